@@ -1,0 +1,141 @@
+//! The events of format version 1. These types are the file format: add optional fields, and
+//! never rename or remove one.
+
+mod pass;
+pub mod probe;
+pub mod rehearsal;
+mod start;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Expectation, Judgement, Span, TestId};
+
+pub use pass::{FailureRecord, LogRef, Outcome, PassEvent};
+pub use start::{
+    Kind, Machine, ProfileRecord, RatePlan, ScorePlan, Settings, Shard, Start, Stop, Tree,
+};
+
+pub const FORMAT_VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "event", rename_all = "kebab-case")]
+pub enum Event {
+    /// Opens a chain.
+    Start(Box<Start>),
+    Source(Source),
+    Mutant(MutantEvent),
+    Roster(Roster),
+    Pass(Box<PassEvent>),
+    Verdict(VerdictEvent),
+    Diagnosis(Diagnosis),
+    /// Something the reader of the run should know, such as a file that changed during it.
+    Warning {
+        text: String,
+    },
+    Probe(probe::ProbeEvent),
+    Rehearsal(rehearsal::RehearsalEvent),
+    /// Closes a chain.
+    End(End),
+}
+
+/// A target's pristine text, so that a report needs no checkout.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Source {
+    pub file: String,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    Named,
+    Generated,
+}
+
+/// A mutant that the run set out to judge.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct MutantEvent {
+    pub name: String,
+    pub origin: Origin,
+    /// Its first target, relative to the root.
+    pub file: String,
+    /// What it replaces in that file. Absent when it does not apply.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub span: Option<Span>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replacement: Option<String>,
+    /// The change as a unified diff. Empty when it does not apply.
+    pub diff: String,
+    /// A named mutant's patch or script, verbatim.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub definition: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub family: Option<String>,
+    /// What a generated mutant does, in words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    pub expected: Expectation,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub why: Option<String>,
+}
+
+/// A set of tests that ran, written once and cited by every pass that ran just these.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Roster {
+    /// A hash of the tests, so equal rosters have equal ids in every chain.
+    pub id: String,
+    pub tests: Vec<TestId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct VerdictEvent {
+    pub mutant: String,
+    pub profile: String,
+    #[serde(flatten)]
+    pub judgement: Judgement,
+    /// The archive in which this verdict was measured, if it was not measured here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub carried_from: Option<String>,
+}
+
+/// What reruns showed about a test that failed in a rate.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Diagnosis {
+    pub profile: String,
+    pub test: TestId,
+    pub seed: u64,
+    pub cause: Cause,
+    /// The test that makes it fail by running first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub polluter: Option<TestId>,
+    /// The counts behind the cause, as a sentence.
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    OrderDependent,
+    LoadDependent,
+    Neither,
+    /// The reruns could not tell.
+    Unproven,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct End {
+    pub status: Ending,
+    /// Why the run stopped early.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    pub seconds: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ending {
+    Finished,
+    Interrupted,
+    BrokeOff,
+}

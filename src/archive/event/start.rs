@@ -1,0 +1,159 @@
+//! The first event of a chain: what was run, on which tree, where and how.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Start {
+    pub format: u32,
+    /// The version of truekill.
+    pub tool: String,
+    pub kind: Kind,
+    #[schemars(with = "String")]
+    pub time: Timestamp,
+    /// The command line, beginning with `truekill`.
+    pub argv: Vec<String>,
+    pub settings: Settings,
+    /// Absent outside a git repository.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tree: Option<Tree>,
+    pub machine: Machine,
+    /// A hash of the working bytes, mutants, toolchain and settings less shard and output.
+    /// Chains can be resumed, merged or reused only when theirs are equal.
+    pub fingerprint: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// The runs were read from saved logs, not made by truekill.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub imported: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Score,
+    Rate,
+    Probe,
+    Rehearse,
+}
+
+/// Shard `index` of `of`, counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Shard {
+    pub index: u32,
+    pub of: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Tree {
+    pub commit: String,
+    pub tree: String,
+    /// Files that differed from the commit.
+    pub dirty: Vec<String>,
+}
+
+#[derive(
+    Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+pub struct Machine {
+    pub host: String,
+    pub os: String,
+    pub arch: String,
+    pub cpu: String,
+    pub cores: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Settings {
+    /// The test command, as one would type it in a shell.
+    pub command: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub build: Option<String>,
+    /// How the output was read: `auto`, a runner's name, `junit`, `regex` or `exit`.
+    pub format: String,
+    pub seed: u64,
+    pub jobs: u32,
+    /// The time limit in seconds, unless it was derived from the controls.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<f64>,
+    pub profiles: Vec<ProfileRecord>,
+    /// Known flakes and their tolerated rates.
+    pub flaky: BTreeMap<String, f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub score: Option<ScorePlan>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rate: Option<RatePlan>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ProfileRecord {
+    pub name: String,
+    pub args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    /// Busy loops.
+    pub load: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cpus: Option<u32>,
+    /// The profile that this one varies, by its load or its revision.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
+    /// The commit measured instead of the working tree.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ScorePlan {
+    pub alpha: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub passes: Option<u32>,
+    pub max_passes: u32,
+    /// Confirmation was skipped.
+    pub quick: bool,
+    /// Run by `prove`.
+    pub prove: bool,
+    /// How many mutants there were before a diff or a name selected some. Shards do not count.
+    pub catalogue: u64,
+    /// Gate: the lowest share of mutants, from 0 to 1, that must be detected.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_score: Option<f64>,
+    /// Gate: the mutants that already survived in the baseline archive.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct RatePlan {
+    pub stop: Stop,
+    /// A red run is the hoped-for result.
+    pub expect_red: bool,
+    /// The tests that the runs were narrowed to.
+    pub tests: Vec<String>,
+    /// The mutant applied during every run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mutant: Option<String>,
+    pub shuffle: bool,
+}
+
+/// When a rate stops. Only a fixed number of runs gives an exact interval.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "rule", rename_all = "kebab-case")]
+pub enum Stop {
+    Runs { runs: u64 },
+    RuleOut { rate: f64, runs: u64 },
+    UntilRed { at_most: Option<u64> },
+    For { seconds: f64 },
+}
+
+impl Default for Stop {
+    fn default() -> Self {
+        Self::Runs { runs: 20 }
+    }
+}

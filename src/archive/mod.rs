@@ -1,0 +1,3 @@
+//! Archives: versioned events, and their writing, reading, verifying and merging.
+
+pub mod event;

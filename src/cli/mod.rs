@@ -1,0 +1,107 @@
+//! The command line. One file per command: arguments to settings, outcome to exit code.
+
+mod exit;
+mod output;
+
+mod check;
+mod clean;
+mod compare;
+mod import;
+mod init;
+mod list;
+mod merge;
+mod new;
+mod probe;
+mod prove;
+mod rate;
+mod recover;
+mod rehearse;
+mod report;
+mod score;
+mod show;
+mod signoff;
+mod slice;
+mod status;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::model::Refusal;
+use exit::Status;
+
+/// Mutation testing and flake rates, with verdicts that stay true on a flaky, loaded machine.
+#[derive(Debug, Parser)]
+#[command(name = "truekill", version)]
+enum Command {
+    Score(score::Args),
+    Rate(rate::Args),
+    Prove(prove::Args),
+    New(new::Args),
+    List(list::Args),
+    Show(show::Args),
+    Check(check::Args),
+    Init(init::Args),
+    Status(status::Args),
+    Recover(recover::Args),
+    Probe(probe::Args),
+    Report(report::Args),
+    Compare(compare::Args),
+    Verify(verify::Args),
+    Merge(merge::Args),
+    Import(import::Args),
+    Slice(slice::Args),
+    Signoff(signoff::Args),
+    Rehearse(rehearse::Args),
+    Clean(clean::Args),
+}
+
+impl Command {
+    fn run(self) -> anyhow::Result<Status> {
+        match self {
+            Self::Score(args) => score::run(args),
+            Self::Rate(args) => rate::run(args),
+            Self::Prove(args) => prove::run(args),
+            Self::New(args) => new::run(args),
+            Self::List(args) => list::run(args),
+            Self::Show(args) => show::run(args),
+            Self::Check(args) => check::run(args),
+            Self::Init(args) => init::run(args),
+            Self::Status(args) => status::run(args),
+            Self::Recover(args) => recover::run(args),
+            Self::Probe(args) => probe::run(args),
+            Self::Report(args) => report::run(args),
+            Self::Compare(args) => compare::run(args),
+            Self::Verify(args) => verify::run(args),
+            Self::Merge(args) => merge::run(args),
+            Self::Import(args) => import::run(args),
+            Self::Slice(args) => slice::run(args),
+            Self::Signoff(args) => signoff::run(args),
+            Self::Rehearse(args) => rehearse::run(args),
+            Self::Clean(args) => clean::run(args),
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    if let Some(code) = crate::workspace::helper_main() {
+        return code;
+    }
+    let status = match Command::try_parse() {
+        Ok(command) => command.run().unwrap_or_else(|error| failed(&error)),
+        Err(error) => {
+            let _ = error.print();
+            if error.use_stderr() { Status::Refused } else { Status::Ok }
+        }
+    };
+    ExitCode::from(status.code())
+}
+
+fn failed(error: &anyhow::Error) -> Status {
+    match error.downcast_ref::<Refusal>() {
+        Some(refusal) => output::say(refusal),
+        None => output::say(format_args!("error: {error:#}")),
+    }
+    Status::Refused
+}

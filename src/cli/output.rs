@@ -1,0 +1,42 @@
+//! The two streams: results go to stdout, everything else to stderr.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use crate::model::printable;
+
+/// Writes results. Styles are dropped unless stdout is a terminal that wants them.
+pub fn print(text: impl Display) -> Result<()> {
+    quiet_on_closed_pipe(writeln!(anstream::stdout(), "{text}"))
+}
+
+/// Writes results byte for byte.
+pub fn print_bytes(bytes: &[u8]) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    quiet_on_closed_pipe(stdout.write_all(bytes).and_then(|()| stdout.flush()))
+}
+
+pub fn print_json(document: &impl Serialize) -> Result<()> {
+    let mut stdout = io::BufWriter::new(io::stdout().lock());
+    let written = serde_json::to_writer(&mut stdout, document).map_err(io::Error::from);
+    quiet_on_closed_pipe(written.and_then(|()| writeln!(stdout)).and_then(|()| stdout.flush()))
+}
+
+/// Writes a diagnostic, which may quote anybody's text.
+pub fn say(text: impl Display) {
+    let mut stderr = io::stderr().lock();
+    for line in text.to_string().lines() {
+        // There is nowhere left to report a failure to write to stderr.
+        let _ = writeln!(stderr, "{}", printable(line));
+    }
+}
+
+fn quiet_on_closed_pipe(written: io::Result<()>) -> Result<()> {
+    match written {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => other.context("cannot write to stdout"),
+    }
+}

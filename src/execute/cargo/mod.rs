@@ -1,0 +1,1 @@
+//! Passes made from prebuilt, instrumented Cargo test binaries.

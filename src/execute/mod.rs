@@ -1,0 +1,71 @@
+//! Making passes: by the test command, or from prebuilt Cargo test binaries.
+
+pub mod cargo;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use crate::archive::event::ProfileRecord;
+use crate::model::{Exit, PassOutcome, Request};
+
+/// Makes one job's passes, one at a time. It is the one seam between named and generated mutants.
+pub trait Executor: Send {
+    /// An error breaks the run off. An interrupt is the error `process::Interrupted`.
+    fn run(&mut self, request: &Request) -> anyhow::Result<Pass>;
+
+    /// Whether a pass can be narrowed to chosen tests. It may become true after the first pass.
+    fn can_narrow(&self) -> bool;
+
+    /// Puts the tree back, and reports a failure to do so.
+    fn close(self: Box<Self>) -> anyhow::Result<()> {
+        Ok(())
+    }
+}
+
+/// What holds for every pass of a run, whichever executor makes it.
+#[derive(Clone, Debug)]
+pub struct Conditions {
+    pub profiles: Vec<ProfileRecord>,
+    /// `None` derives the limit from the controls.
+    pub timeout: Option<Duration>,
+    /// The most that one pass may use, in bytes.
+    pub memory: u64,
+    pub repeats: Vec<(String, regex::Regex)>,
+    pub shuffle: bool,
+}
+
+/// Everything that one pass yielded.
+#[derive(Debug)]
+pub struct Pass {
+    pub outcome: PassOutcome,
+    pub exit: Option<Exit>,
+    pub elapsed: Duration,
+    /// Counts by label; `None` where the output could not show them.
+    pub repeats: BTreeMap<String, Option<u64>>,
+    pub runner: Option<&'static str>,
+    /// Under load: the share of one core that the suite was left.
+    pub cpu_share: Option<f64>,
+    /// Why the pass measured nothing, where the output says.
+    pub detail: Option<String>,
+    /// The raw output, cut to its head and tail. Empty when there is nothing worth keeping.
+    pub log: Vec<u8>,
+    /// What the user should know, such as a tracked file that changed during the pass.
+    pub warnings: Vec<String>,
+}
+
+impl Pass {
+    /// A pass of which nothing is known but its outcome.
+    pub fn bare(outcome: PassOutcome) -> Self {
+        Self {
+            outcome,
+            exit: None,
+            elapsed: Duration::ZERO,
+            repeats: BTreeMap::new(),
+            runner: None,
+            cpu_share: None,
+            detail: None,
+            log: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Rust source in, mutants and instrumented source out.

@@ -1,0 +1,5 @@
+//! The `truekill` program.
+
+fn main() -> std::process::ExitCode {
+    truekill::main()
+}

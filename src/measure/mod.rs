@@ -1,0 +1,1 @@
+//! Drivers that join scheduler, executors and archive. They print nothing.

@@ -1,0 +1,19 @@
+//! The words every other module shares: tests, passes, edits and verdicts.
+
+mod edit;
+mod hash;
+mod outcome;
+mod pass;
+mod refusal;
+mod test;
+mod text;
+mod verdict;
+
+pub use edit::{FileEdit, Position, Span};
+pub use hash::{derive_seed, sha256_hex};
+pub use outcome::{Exit, Failure, PassOutcome, Stream, SuiteResult};
+pub use pass::{PassId, Purpose, Request, Selection, Subject};
+pub use refusal::Refusal;
+pub use test::TestId;
+pub use text::{counted, near_miss, printable};
+pub use verdict::{Evidence, Expectation, Judgement, Tally, Verdict};

@@ -1,0 +1,46 @@
+//! How a test is known.
+
+use std::fmt;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A test, known by its file or binary and its name. Cheap to clone.
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+pub struct TestId {
+    /// The name in the form that its runner filters by.
+    pub name: Arc<str>,
+    /// Its file, binary or package. Empty where the runner does not say, or the name holds it.
+    #[serde(default, skip_serializing_if = "str::is_empty")]
+    pub group: Arc<str>,
+}
+
+const SUITE: &str = "(suite)";
+
+impl TestId {
+    pub fn new(group: &str, name: &str) -> Self {
+        Self { name: name.into(), group: group.into() }
+    }
+
+    pub fn named(name: &str) -> Self {
+        Self::new("", name)
+    }
+
+    /// Stands for a red pass that blames no test by name.
+    pub fn suite() -> Self {
+        Self::named(SUITE)
+    }
+
+    pub fn is_suite(&self) -> bool {
+        self.group.is_empty() && &*self.name == SUITE
+    }
+}
+
+impl fmt::Display for TestId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}

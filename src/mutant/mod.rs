@@ -1,0 +1,1 @@
+//! Named mutants: anchored patches, scripts and their catalogue.

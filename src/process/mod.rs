@@ -1,0 +1,1 @@
+//! Spawning, limiting, loading and reaping processes. Knows nothing about tests.

@@ -1,0 +1,1 @@
+//! Git: the root, dirtiness, trees and diffs.

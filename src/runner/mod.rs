@@ -1,0 +1,1 @@
+//! Test runners: their output to a result, and their seed and filter arguments.

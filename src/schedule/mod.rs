@@ -1,0 +1,1 @@
+//! Which pass comes next, and the verdict. No I/O and no clock.

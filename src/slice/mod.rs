@@ -1,0 +1,1 @@
+//! A unit of work's evidence, and reviews bound to a tree.

@@ -1,0 +1,1 @@
+//! Intervals, comparisons and evidence. Numbers in, numbers out.

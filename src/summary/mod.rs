@@ -1,0 +1,1 @@
+//! Folds over events: rows, rates, comparisons and gates.

@@ -1,0 +1,17 @@
+//! Drives the real binary against real git repositories.
+#![allow(dead_code)]
+
+mod support;
+
+mod evidence;
+mod generated_mutants;
+mod generated_runs;
+mod mutants;
+mod rates;
+mod rehearsals;
+mod reports;
+mod runners;
+mod safety;
+mod scale;
+mod scoring;
+mod verdicts;
