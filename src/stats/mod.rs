@@ -1,1 +1,30 @@
 //! Intervals, comparisons and evidence. Numbers in, numbers out.
+
+mod binomial;
+mod compare;
+
+pub use binomial::{exceeds, interval, runs_to_rule_out, upper_bound};
+pub use compare::{fisher, holm, runs_to_settle};
+
+/// The level of every interval and comparison of rates. Verdicts have their own alpha.
+const LEVEL: f64 = 0.05;
+
+/// Adds up `first` and the terms that follow it by `ratios`, until they no longer matter.
+/// The terms must not grow.
+fn falling_sum(first: f64, ratios: impl Iterator<Item = f64>) -> f64 {
+    let (mut term, mut sum) = (first, first);
+    for ratio in ratios {
+        term *= ratio;
+        sum += term;
+        if term <= sum * f64::EPSILON {
+            break;
+        }
+    }
+    sum
+}
+
+#[cfg(test)]
+#[track_caller]
+fn assert_close(actual: f64, expected: f64) {
+    assert!((actual - expected).abs() <= expected * 1e-6, "{actual} is not {expected}");
+}
