@@ -1,3 +1,26 @@
 //! Archives: versioned events, and their writing, reading, verifying and merging.
+//!
+//! An archive is a directory that holds one chain of its own, and under `chains/` a copy of each
+//! earlier chain that it continues or joins. A chain is an `events.jsonl` and the logs it cites.
 
+mod carry;
+mod chain;
 pub mod event;
+mod line;
+mod log;
+mod origin;
+mod reader;
+#[cfg(test)]
+mod tests;
+mod verify;
+mod writer;
+
+pub use chain::Chain;
+pub use log::read_log;
+pub use reader::{Archive, is_archive, list};
+pub use verify::verify;
+pub use writer::{Destination, Writer};
+
+const EVENTS: &str = "events.jsonl";
+const LOGS: &str = "logs";
+const CHAINS: &str = "chains";

@@ -9,7 +9,7 @@ mod start;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Expectation, Judgement, Span, TestId};
+use crate::model::{Expectation, Judgement, Span, TestId, sha256_hex};
 
 pub use pass::{FailureRecord, LogRef, Outcome, PassEvent};
 pub use start::{
@@ -86,6 +86,19 @@ pub struct Roster {
     /// A hash of the tests, so equal rosters have equal ids in every chain.
     pub id: String,
     pub tests: Vec<TestId>,
+}
+
+impl Roster {
+    pub fn of(mut tests: Vec<TestId>) -> Self {
+        tests.sort_unstable();
+        tests.dedup();
+        let mut listed = Vec::new();
+        for part in tests.iter().flat_map(|test| [&test.group, &test.name]) {
+            listed.extend_from_slice(&(part.len() as u64).to_le_bytes());
+            listed.extend_from_slice(part.as_bytes());
+        }
+        Self { id: sha256_hex(&listed)[..16].to_owned(), tests }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

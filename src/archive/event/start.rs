@@ -1,6 +1,7 @@
 //! The first event of a chain: what was run, on which tree, where and how.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -29,6 +30,9 @@ pub struct Start {
     /// The runs were read from saved logs, not made by truekill.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub imported: bool,
+    /// Written by `merge`: this chain measured nothing, and only joins the ones that it carries.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub merged: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -38,6 +42,17 @@ pub enum Kind {
     Rate,
     Probe,
     Rehearse,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Score => "score",
+            Self::Rate => "rate",
+            Self::Probe => "probe",
+            Self::Rehearse => "rehearse",
+        })
+    }
 }
 
 /// Shard `index` of `of`, counted from 1.

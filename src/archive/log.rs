@@ -1,0 +1,68 @@
+//! Raw output, kept as gzip files that are named for their content, so equal logs are kept once.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use flate2::Compression;
+use flate2::read::MultiGzDecoder;
+use flate2::write::GzEncoder;
+
+use super::LOGS;
+use super::chain::Damage;
+use super::event::LogRef;
+use crate::model::sha256_hex;
+
+fn reference(sha256: &str) -> Option<LogRef> {
+    let name = sha256.get(..20).filter(|name| name.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
+    Some(LogRef { path: format!("{LOGS}/{name}.gz"), sha256: sha256.to_owned() })
+}
+
+pub fn store(chain_dir: &Path, bytes: &[u8]) -> Result<LogRef> {
+    let log = reference(&sha256_hex(bytes)).context("a SHA-256 is 64 hex digits")?;
+    let path = chain_dir.join(&log.path);
+    let written = match File::create_new(&path) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+        // Half a log must not pass for the whole when the same output comes again.
+        created => created.and_then(|file| compress(bytes, file)).inspect_err(|_| {
+            let _ = fs::remove_file(&path);
+        }),
+    };
+    written.with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(log)
+}
+
+fn compress(bytes: &[u8], mut file: File) -> io::Result<()> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    encoder.write_all(bytes)?;
+    file.write_all(&encoder.finish()?)
+}
+
+/// The output that `log` names, checked against its hash.
+pub fn read_log(chain_dir: &Path, log: &LogRef) -> Result<Vec<u8>> {
+    let path = chain_dir.join(&log.path);
+    let damage = |what: &str| Damage(format!("the log {} {what}", path.display()));
+    if reference(&log.sha256).as_ref() != Some(log) {
+        bail!(damage("is not a log of this archive"));
+    }
+    let packed = match fs::read(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => bail!(damage("is lost")),
+        packed => packed.with_context(|| format!("cannot read {}", path.display()))?,
+    };
+    let mut bytes = Vec::new();
+    let unpacked = MultiGzDecoder::new(packed.as_slice()).read_to_end(&mut bytes);
+    if unpacked.is_err() || sha256_hex(&bytes) != log.sha256 {
+        bail!(damage("was edited or cut short"));
+    }
+    Ok(bytes)
+}
+
+/// The logs that a line cites, in whatever kind of event, known to this version or not.
+///
+/// Quotes inside JSON strings are escaped, so nobody's text can look like a reference.
+pub fn cited(line: &[u8]) -> impl Iterator<Item = LogRef> {
+    memchr::memmem::find_iter(line, br#"{"path":"logs/"#)
+        .filter_map(|at| serde_json::Deserializer::from_slice(&line[at..]).into_iter().next()?.ok())
+        .filter(|log: &LogRef| reference(&log.sha256).as_ref() == Some(log))
+}

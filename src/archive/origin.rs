@@ -1,0 +1,40 @@
+//! What a new record says about where it came from: the version, the time and the machine.
+
+use jiff::Timestamp;
+
+use super::event::{FORMAT_VERSION, Kind, Machine, Settings, Start, Tree};
+
+impl Start {
+    pub fn now(kind: Kind, settings: Settings, tree: Option<Tree>, fingerprint: String) -> Self {
+        // Cargo runs `cargo truekill ARGS` as `cargo-truekill truekill ARGS`.
+        let args = std::env::args_os().skip(1).skip_while(|arg| arg == "truekill");
+        let args = args.map(|arg| arg.to_string_lossy().into_owned());
+        Self {
+            format: FORMAT_VERSION,
+            tool: env!("CARGO_PKG_VERSION").to_owned(),
+            kind,
+            time: Timestamp::now(),
+            argv: std::iter::once("truekill".to_owned()).chain(args).collect(),
+            settings,
+            tree,
+            machine: this_machine(),
+            fingerprint,
+            shard: None,
+            imported: false,
+            merged: false,
+        }
+    }
+}
+
+fn this_machine() -> Machine {
+    let cpuinfo = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    let cpu = cpuinfo.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
+    Machine {
+        host: rustix::system::uname().nodename().to_string_lossy().into_owned(),
+        os: std::env::consts::OS.to_owned(),
+        arch: std::env::consts::ARCH.to_owned(),
+        cpu: cpu.map_or("", |(_, name)| name.trim()).to_owned(),
+        cores: std::thread::available_parallelism()
+            .map_or(1, |cores| u32::try_from(cores.get()).unwrap_or(u32::MAX)),
+    }
+}
