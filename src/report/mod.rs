@@ -1,1 +1,4 @@
 //! Rendering, one file per format.
+
+pub mod document;
+mod html;

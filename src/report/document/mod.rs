@@ -1,0 +1,113 @@
+//! A report before it has a format. Its text is plain: each format does its own escaping.
+
+mod markdown;
+mod terminal;
+
+use crate::model::Tally;
+
+pub use markdown::Section;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Document {
+    /// The result, in one line.
+    pub title: String,
+    pub tone: Tone,
+    pub blocks: Vec<Block>,
+}
+
+/// How a result should strike the reader. It only ever underlines what the words say.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tone {
+    #[default]
+    Plain,
+    Good,
+    Bad,
+    Doubt,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Block {
+    /// Opens a section.
+    Heading(String),
+    Text(String),
+    /// A limit on what the report shows, which no format may leave out.
+    Caveat(String),
+    List(Vec<String>),
+    /// Labels and their values.
+    Facts(Vec<(String, String)>),
+    Table {
+        columns: Vec<&'static str>,
+        rows: Vec<Vec<Cell>>,
+    },
+    /// `language` is one word, such as `sh` or `diff`.
+    Code {
+        language: &'static str,
+        text: String,
+    },
+    /// Rates as dots with their intervals. Only HTML draws it, so give the figures in a table too.
+    Intervals(Vec<Dot>),
+    /// Runs in their order. Only HTML draws it.
+    Strip {
+        label: String,
+        marks: Vec<Mark>,
+    },
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Cell {
+    pub text: String,
+    pub tone: Tone,
+    /// A name or a command, set in a fixed-width font.
+    pub code: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dot {
+    pub label: String,
+    pub tally: Tally,
+}
+
+/// One run of a strip, or several neighbours when there are too many to draw.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mark {
+    pub tone: Tone,
+    pub title: String,
+}
+
+impl Document {
+    pub fn new(title: impl Into<String>, tone: Tone) -> Self {
+        Self { title: title.into(), tone, blocks: Vec::new() }
+    }
+
+    pub fn push(&mut self, block: Block) {
+        self.blocks.push(block);
+    }
+
+    /// Adds a section that holds one block, unless that block is an empty list or table.
+    pub fn section(&mut self, heading: impl Into<String>, block: Block) {
+        let empty = match &block {
+            Block::List(items) => items.is_empty(),
+            Block::Table { rows, .. } => rows.is_empty(),
+            _ => false,
+        };
+        if !empty {
+            self.blocks.extend([Block::Heading(heading.into()), block]);
+        }
+    }
+}
+
+impl Cell {
+    pub fn code(text: impl Into<String>) -> Self {
+        Self { text: text.into(), tone: Tone::Plain, code: true }
+    }
+
+    pub fn toned(text: impl Into<String>, tone: Tone) -> Self {
+        Self { text: text.into(), tone, code: false }
+    }
+}
+
+impl<Text: Into<String>> From<Text> for Cell {
+    fn from(text: Text) -> Self {
+        Self::toned(text, Tone::Plain)
+    }
+}

@@ -1,0 +1,153 @@
+//! A document as one HTML file that needs no network, and no script but to explore mutants.
+
+use anyhow::{Context, Result};
+use minijinja::{Environment, Value, context};
+
+use super::document::{Block, Cell, Document, Dot, Tone};
+use crate::model::printable;
+use crate::stats;
+
+/// Beyond this a browser labours, and nobody reads on.
+const MOST_ROWS: usize = 5000;
+
+impl Document {
+    pub fn html(&self) -> Result<String> {
+        page(self, None)
+    }
+}
+
+/// `explorer` is the JSON that the mutant explorer draws, which goes before the first section.
+fn page(document: &Document, explorer: Option<String>) -> Result<String> {
+    let mut templates = Environment::new();
+    // The name's ending turns escaping on.
+    templates.add_template("page.html", include_str!("page.html"))?;
+    let first_section = document.blocks.iter().position(|b| matches!(b, Block::Heading(_)));
+    let (lead, sections) = document.blocks.split_at(first_section.unwrap_or(document.blocks.len()));
+    let values = context! {
+        title => text(&document.title),
+        tone => class(document.tone),
+        lead => each(lead, block),
+        sections => each(sections, block),
+        style => Value::from_safe_string(include_str!("page.css").to_owned()),
+        // No `<` means that no text can close the script element that holds the JSON.
+        explorer => Value::from_safe_string(explorer.unwrap_or_default().replace('<', "\\u003c")),
+        script => Value::from_safe_string(include_str!("explorer.js").to_owned()),
+    };
+    templates.get_template("page.html")?.render(values).context("cannot render the HTML page")
+}
+
+fn each<T>(items: &[T], value: impl Fn(&T) -> Value) -> Value {
+    items.iter().take(MOST_ROWS).map(value).collect::<Vec<_>>().into()
+}
+
+fn text(text: &str) -> Value {
+    printable(text).into_owned().into()
+}
+
+fn class(tone: Tone) -> &'static str {
+    match tone {
+        Tone::Plain => "plain",
+        Tone::Good => "good",
+        Tone::Bad => "bad",
+        Tone::Doubt => "doubt",
+    }
+}
+
+fn block(block: &Block) -> Value {
+    let values = match block {
+        Block::Heading(heading) => context! { kind => "heading", text => text(heading) },
+        Block::Text(prose) => context! { kind => "text", text => text(prose) },
+        Block::Caveat(caveat) => context! { kind => "caveat", text => text(caveat) },
+        Block::List(items) => {
+            context! { kind => "list", rows => each(items, |item| text(item)), all => items.len() }
+        }
+        Block::Facts(facts) => {
+            let rows = each(facts, |(label, value)| vec![text(label), text(value)].into());
+            context! { kind => "facts", rows }
+        }
+        Block::Table { columns, rows } => context! {
+            kind => "table",
+            columns => each(columns, |column| text(column)),
+            rows => each(rows, |row| each(row, cell)),
+            all => rows.len(),
+        },
+        Block::Code { language, text: code } => {
+            let lines: Vec<_> = code.lines().collect();
+            let line = |line: &&str| {
+                let class = match line.as_bytes().first() {
+                    Some(b'+') if *language == "diff" => "added",
+                    Some(b'-') if *language == "diff" => "removed",
+                    _ => "kept",
+                };
+                context! { class, text => text(line) }.into()
+            };
+            context! { kind => "code", rows => each(&lines, line), all => lines.len() }
+        }
+        Block::Intervals(dots) => return intervals(dots),
+        Block::Strip { label, marks } => {
+            let rows = each(marks, |mark| vec![class(mark.tone).into(), text(&mark.title)].into());
+            context! { kind => "strip", label => text(label), rows }
+        }
+    };
+    values.into()
+}
+
+fn cell(cell: &Cell) -> Value {
+    context! { text => text(&cell.text), tone => class(cell.tone), code => cell.code }.into()
+}
+
+/// Places each rate and its interval, in percent of an axis that ends at a round number.
+fn intervals(dots: &[Dot]) -> Value {
+    let measured = |dot: &'_ Dot| stats::interval(dot.tally.failed, dot.tally.ran);
+    let highest = dots.iter().filter_map(measured).map(|[_, high]| high).fold(0.0, f64::max);
+    let ends = [0.0004, 0.001, 0.004, 0.01, 0.02, 0.04, 0.1, 0.2, 0.4, 0.6, 0.8];
+    let end = ends.into_iter().find(|end| highest <= *end).unwrap_or(1.0);
+    let rows = each(dots, |dot| {
+        let Some([low, high]) = measured(dot) else {
+            return context! { label => text(&dot.label), figure => "not measured" }.into();
+        };
+        let rate = dot.tally.failed as f64 / dot.tally.ran as f64;
+        let place = |rate: f64| format!("{:.2}", 100.0 * rate / end);
+        let values = context! {
+            label => text(&dot.label),
+            figure => format!("{} of {}", dot.tally.failed, dot.tally.ran),
+            tone => if dot.tally.failed > 0 { "bad" } else { "good" },
+            low => place(low),
+            width => place(high - low),
+            at => place(rate),
+        };
+        values.into()
+    });
+    let tick = |quarter: &f64| format!("{}%", (end * quarter * 25_000.0).round() / 1000.0).into();
+    context! { kind => "intervals", rows, ticks => each(&[0.0, 1.0, 2.0, 3.0, 4.0], tick) }.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Tally;
+
+    #[test]
+    fn markup_in_a_name_stays_text() {
+        let hostile = "</script><img src=x>\"";
+        let mut document = Document::new(hostile, Tone::Bad);
+        document.section(
+            hostile,
+            Block::Table { columns: vec!["a"], rows: vec![vec![hostile.into()]] },
+        );
+        let html = page(&document, Some(format!("{hostile:?}"))).unwrap();
+        assert!(!html.contains("<img"));
+        assert_eq!(html.matches("&lt;img src=x&gt;&quot;").count(), 4);
+    }
+
+    #[test]
+    fn a_dot_sits_in_its_interval_on_an_axis_that_holds_it() {
+        let mut document = Document::new("rates", Tone::Plain);
+        let tally = Tally { failed: 2, ran: 100 };
+        document.push(Block::Intervals(vec![Dot { label: "mc8".to_owned(), tally }]));
+        let html = document.html().unwrap();
+        for expected in ["left:2.43%;width:67.95%", "left:20.00%", ">2.5%<", ">10%<"] {
+            assert!(html.contains(expected), "{expected}");
+        }
+    }
+}
