@@ -2,3 +2,7 @@
 
 pub mod document;
 mod html;
+
+pub mod json;
+pub mod terminal;
+pub mod words;

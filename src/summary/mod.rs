@@ -1,1 +1,122 @@
-//! Folds over events: rows, rates, comparisons and gates.
+//! Folds over events: rows, rates, comparisons and gates. Live output uses the same folds, so it
+//! cannot disagree with the archive.
+
+mod context;
+pub mod rate;
+pub mod score;
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use crate::archive::Archive;
+use crate::archive::event::{Event, Kind, Start};
+
+pub use context::Context;
+pub use rate::{RateRow, RateSummary};
+pub use score::{ScoreRow, ScoreSummary};
+
+#[derive(Debug)]
+pub enum Summary {
+    Score(ScoreSummary),
+    Rate(RateSummary),
+}
+
+/// What a run comes to. A later variant outranks an earlier one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Conclusion {
+    AsExpected,
+    NoVerdict,
+    Finding,
+}
+
+impl Summary {
+    pub fn read(archive: &Archive) -> Result<Self> {
+        let mut fold = Fold::new(archive.dir(), archive.start())?;
+        archive.for_each(&mut |event| {
+            fold.take(event);
+            Ok(())
+        })?;
+        Ok(fold.finish())
+    }
+
+    pub fn context(&self) -> &Context {
+        match self {
+            Self::Score(summary) => &summary.context,
+            Self::Rate(summary) => &summary.context,
+        }
+    }
+
+    pub fn conclusion(&self) -> Conclusion {
+        let rows = match self {
+            Self::Score(summary) => summary.conclusion(),
+            Self::Rate(summary) => summary.conclusion(),
+        };
+        if self.context().complete() { rows } else { rows.max(Conclusion::NoVerdict) }
+    }
+}
+
+/// Takes an archive's events in order, each chain's `Start` included.
+pub struct Fold {
+    context: Context,
+    rows: Rows,
+}
+
+enum Rows {
+    Score(score::Fold),
+    Rate(rate::Fold),
+}
+
+impl Fold {
+    /// `start` opens the archive's own chain, which comes after those it carries.
+    pub fn new(archive: &Path, start: &Start) -> Result<Self> {
+        let rows = match start.kind {
+            Kind::Score => Rows::Score(score::Fold::default()),
+            Kind::Rate => Rows::Rate(rate::Fold::default()),
+            Kind::Probe | Kind::Rehearse => bail!("this kind of archive has no summary"),
+        };
+        Ok(Self { context: Context::new(archive, start), rows })
+    }
+
+    /// Returns the row that the event completes, if it is a verdict.
+    pub fn take(&mut self, event: Event) -> Option<&ScoreRow> {
+        self.context.take(&event);
+        match &mut self.rows {
+            Rows::Score(fold) => return fold.take(event),
+            Rows::Rate(fold) => fold.take(event),
+        }
+        None
+    }
+
+    pub fn finish(self) -> Summary {
+        match self.rows {
+            Rows::Score(fold) => Summary::Score(fold.finish(self.context)),
+            Rows::Rate(fold) => Summary::Rate(fold.finish(self.context)),
+        }
+    }
+}
+
+/// The most frequent key; of several, the largest.
+fn most_frequent<K: Ord + Copy>(counts: &std::collections::BTreeMap<K, u64>) -> Option<K> {
+    counts.iter().max_by_key(|(key, count)| (**count, **key)).map(|(key, _)| *key)
+}
+
+/// A running mean.
+#[derive(Clone, Copy, Debug, Default)]
+struct Mean {
+    sum: f64,
+    count: u64,
+}
+
+impl Mean {
+    fn add(&mut self, value: Option<f64>) {
+        if let Some(value) = value {
+            self.sum += value;
+            self.count += 1;
+        }
+    }
+
+    fn value(self) -> Option<f64> {
+        (self.count > 0).then(|| self.sum / self.count as f64)
+    }
+}

@@ -1,0 +1,120 @@
+//! The JSON documents of scores and rates.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::archive::event::{Diagnosis, Shard, Stop};
+use crate::summary::rate::Contrast;
+use crate::summary::score::{Controls, Totals};
+use crate::summary::{Context, RateRow, RateSummary, ScoreRow, ScoreSummary, Summary};
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Document<'a> {
+    Score(ScoreDocument<'a>),
+    Rate(RateDocument<'a>),
+}
+
+pub fn document(summary: &Summary) -> Document<'_> {
+    match summary {
+        Summary::Score(summary) => Document::Score(ScoreDocument::of(summary)),
+        Summary::Rate(summary) => Document::Rate(RateDocument::of(summary)),
+    }
+}
+
+/// What every document made from an archive begins with.
+#[derive(Serialize, JsonSchema)]
+pub struct Head<'a> {
+    schema: &'static str,
+    /// The archive's directory.
+    archive: &'a str,
+    /// False when the run was interrupted, broke off or crashed, or a shard is missing.
+    complete: bool,
+    /// The command that was measured.
+    command: &'a str,
+    commit: Option<&'a str>,
+    seed: u64,
+    jobs: u32,
+    shard: Option<Shard>,
+    /// What a reader must know before trusting the rows.
+    caveats: Vec<String>,
+    warnings: &'a [String],
+}
+
+impl<'a> Head<'a> {
+    pub fn new(schema: &'static str, context: &'a Context) -> Self {
+        let start = &context.start;
+        Self {
+            schema,
+            archive: &context.archive,
+            complete: context.complete(),
+            command: &start.settings.command,
+            commit: start.tree.as_ref().map(|tree| tree.commit.as_str()),
+            seed: start.settings.seed,
+            jobs: start.settings.jobs,
+            shard: start.shard,
+            caveats: context.caveats(),
+            warnings: &context.warnings,
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ScoreDocument<'a> {
+    #[serde(flatten)]
+    head: Head<'a>,
+    /// Confirmation was skipped.
+    quick: bool,
+    totals: Totals,
+    /// Why the gates fail. Empty when they pass.
+    findings: Vec<String>,
+    controls: &'a [Controls],
+    rows: &'a [ScoreRow],
+}
+
+impl<'a> ScoreDocument<'a> {
+    fn of(summary: &'a ScoreSummary) -> Self {
+        Self {
+            head: Head::new("truekill/score/1", &summary.context),
+            quick: summary.context.start.settings.score.as_ref().is_some_and(|plan| plan.quick),
+            totals: summary.totals(),
+            findings: summary.findings(),
+            controls: &summary.controls,
+            rows: &summary.rows,
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct RateDocument<'a> {
+    #[serde(flatten)]
+    head: Head<'a>,
+    /// The runs were read from saved logs.
+    imported: bool,
+    stop: Stop,
+    /// The tests that the runs were narrowed to. Empty for the whole suite.
+    narrowed: &'a [String],
+    /// The mutant applied during every run.
+    mutant: Option<&'a str>,
+    /// Why the check fails. Empty when it passes.
+    findings: Vec<String>,
+    rows: &'a [RateRow],
+    contrasts: &'a [Contrast],
+    diagnoses: &'a [Diagnosis],
+}
+
+impl<'a> RateDocument<'a> {
+    fn of(summary: &'a RateSummary) -> Self {
+        Self {
+            head: Head::new("truekill/rate/1", &summary.context),
+            imported: summary.context.start.imported,
+            stop: summary.plan.stop,
+            narrowed: &summary.plan.tests,
+            mutant: summary.plan.mutant.as_deref(),
+            findings: summary.findings(),
+            rows: &summary.rows,
+            contrasts: &summary.contrasts,
+            diagnoses: &summary.diagnoses,
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Phrases that every format words alike. They are plain text: each format escapes them.
+
+use crate::archive::event::{Cause, Diagnosis, Outcome, Stop};
+use crate::model::{Expectation, Verdict, counted};
+use crate::summary::rate::Difference;
+use crate::summary::score::{PassRow, Totals};
+use crate::summary::{RateRow, ScoreRow};
+
+/// `7.0%`, with more digits where one would round a rate to nothing.
+pub fn percent(share: f64) -> String {
+    match share * 100.0 {
+        0.0 => "0%".into(),
+        100.0 => "100%".into(),
+        tiny if tiny < 0.1 => format!("{tiny:.*}", (1.0 - tiny.log10()).ceil() as usize) + "%",
+        nearly_all if nearly_all >= 99.95 => ">99.9%".into(),
+        other => format!("{other:.1}%"),
+    }
+}
+
+pub fn interval([low, high]: [f64; 2]) -> String {
+    format!("{} to {}", percent(low), percent(high))
+}
+
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        ..1.0 => format!("{:.0} ms", seconds * 1000.0),
+        ..120.0 => format!("{seconds:.1} s"),
+        ..7200.0 => format!("{:.0} min", seconds / 60.0),
+        _ => format!("{:.1} h", seconds / 3600.0),
+    }
+}
+
+/// `32 busy loops, suite got 11% of a core`; `None` without load.
+pub fn load(loops: u32, cpu_share: Option<f64>) -> Option<String> {
+    let share = cpu_share.map(|share| format!(", suite got {:.0}% of a core", share * 100.0));
+    (loops > 0).then(|| counted(loops, "busy loop") + &share.unwrap_or_default())
+}
+
+/// `label: 4`, or that it could not be counted.
+pub fn repeat(label: &str, count: Option<u64>) -> String {
+    count.map_or_else(|| format!("{label}: not observable"), |count| format!("{label}: {count}"))
+}
+
+/// How many tests failed in each pass: `1|0|1`. A pass with no count gets a word.
+pub fn failure_counts<'a>(passes: impl IntoIterator<Item = &'a PassRow>) -> String {
+    let count = |pass: &PassRow| match pass.outcome {
+        Outcome::Red if pass.failing.is_empty() => "red".into(),
+        Outcome::Green | Outcome::Red => pass.failing.len().to_string(),
+        Outcome::Crashed => "crash".into(),
+        Outcome::Timeout => "hang".into(),
+        Outcome::OutOfMemory => "memory".into(),
+        Outcome::CutShort | Outcome::BuildError | Outcome::NoTests | Outcome::Void => "-".into(),
+    };
+    passes.into_iter().map(count).collect::<Vec<String>>().join("|")
+}
+
+/// The tests that a row's passes ran: `164 tests`, or `3 tests, narrowed`.
+pub fn population(row: &ScoreRow) -> Option<String> {
+    match row.whole_populations().max() {
+        Some(tests) => Some(counted(tests, "test")),
+        None => {
+            let narrowed = row.passes.iter().filter(|pass| pass.narrowed);
+            let tests = narrowed.filter_map(|pass| pass.tests).max().filter(|tests| *tests > 0)?;
+            Some(counted(tests, "test") + ", narrowed")
+        }
+    }
+}
+
+/// What to say of a row beside its verdict and its evidence, a phrase each.
+pub fn remarks(row: &ScoreRow) -> Vec<String> {
+    let mut remarks = Vec::new();
+    if row.is_unexpected_kill() {
+        remarks.push("expected to survive".into());
+    } else if row.verdict.is_survivor() && row.expected == Expectation::Survived {
+        remarks.push("as expected".into());
+    }
+    if row.verdict.is_detected() && !row.confirmed {
+        remarks.push("not confirmed".into());
+    }
+    remarks
+        .extend(row.rules_out.map(|rate| format!("rules out a kill rate over {}", percent(rate))));
+    remarks.extend(
+        (row.population_differs)
+            .map(|usual| format!("population differs: controls ran {}", counted(usual, "test"))),
+    );
+    let repeats = row.repeats().into_iter().filter(|(_, count)| *count != Some(0));
+    remarks.extend(repeats.map(|(label, count)| repeat(label, count)));
+    if !row.absorbed.is_empty() {
+        remarks.push("the suite absorbed it: more repeats than in any control".into());
+    }
+    remarks.extend(row.carried_from.as_ref().map(|from| format!("carried over from {from}")));
+    remarks
+}
+
+/// `judged 3 of 30 mutants: 2 killed, 1 survived`.
+pub fn totals(totals: &Totals) -> String {
+    let verdicts: Vec<String> =
+        totals.verdicts.iter().map(|(verdict, rows)| format!("{rows} {verdict}")).collect();
+    let mut text = format!("judged {} of {}", totals.judged, counted(totals.of, "mutant"));
+    if !verdicts.is_empty() {
+        text = format!("{text}: {}", verdicts.join(", "));
+    }
+    text
+}
+
+/// `2 of 100 runs red (0.2% to 7.0%)`, with the stopping rule where there is no interval.
+pub fn rate(row: &RateRow, stop: Stop) -> String {
+    let tally = row.tally();
+    let mut text = match tally.ran {
+        0 => "no run gave a result".to_owned(),
+        ran => format!("{} of {} red", tally.failed, counted(ran, "run")),
+    };
+    if let Some(bounds) = row.interval {
+        text += &format!(" ({})", interval(bounds));
+    }
+    if row.no_result > 0 {
+        text += &format!(", {} with no result", row.no_result);
+    }
+    match (stop, row.upper_bound) {
+        (Stop::RuleOut { rate, .. }, Some(bound)) => {
+            let not = if bound <= rate { "" } else { "not " };
+            let (rate, bound) = (percent(rate), format!("{:.2}%", bound * 100.0));
+            text + &format!("; {rate} is {not}ruled out: at most {bound}, one-sided at 95%")
+        }
+        (Stop::UntilRed { .. }, _) => text + "; run until red, so no interval",
+        (Stop::For { seconds }, _) => {
+            text + &format!("; run for {}, so no interval", duration(seconds))
+        }
+        _ => text,
+    }
+}
+
+/// `not shown to differ (p = 0.497); 390 runs a side would settle it`.
+pub fn difference(difference: &Difference) -> String {
+    let p = match difference.p {
+        ..0.001 => "p < 0.001".to_owned(),
+        p => format!("p = {p:.3}"),
+    };
+    if difference.before.ran == 0 || difference.after.ran == 0 {
+        "not compared: one side never ran it".into()
+    } else if difference.differs {
+        format!("shown to differ ({p})")
+    } else {
+        let runs = difference.runs_to_settle;
+        let settle = runs.map(|runs| format!("; {} a side would settle it", counted(runs, "run")));
+        format!("not shown to differ ({p}){}", settle.unwrap_or_default())
+    }
+}
+
+pub fn diagnosis(diagnosis: &Diagnosis) -> String {
+    let cause = match diagnosis.cause {
+        Cause::OrderDependent => "order-dependent",
+        Cause::LoadDependent => "load-dependent",
+        Cause::Neither => "neither order- nor load-dependent",
+        Cause::Unproven => Verdict::Unproven.word(),
+    };
+    let polluter = diagnosis.polluter.as_ref().map(|test| format!(", polluted by {test}"));
+    format!("{}: {cause}{} ({})", diagnosis.test, polluter.unwrap_or_default(), diagnosis.detail)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_share_is_never_rounded_to_none_or_all() {
+        let shown = [0.0, 0.000_253, 0.002_43, 0.070_38, 0.999_9, 1.0].map(percent);
+        assert_eq!(shown, ["0%", "0.025%", "0.2%", "7.0%", ">99.9%", "100%"]);
+    }
+}

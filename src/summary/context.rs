@@ -1,0 +1,116 @@
+//! What every kind of archive says about itself: how it was made, and whether it is whole.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use crate::archive::event::{End, Ending, Event, Machine, Start};
+
+#[derive(Clone, Debug)]
+pub struct Context {
+    /// The archive's directory.
+    pub archive: String,
+    /// The start of its own chain.
+    pub start: Start,
+    /// Every chain, carried ones first.
+    pub chains: Vec<Chain>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Chain {
+    pub start: Start,
+    /// Absent when the run crashed.
+    pub end: Option<End>,
+}
+
+impl Context {
+    pub(super) fn new(archive: &Path, start: &Start) -> Self {
+        Self {
+            archive: archive.display().to_string(),
+            start: start.clone(),
+            chains: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+
+    pub(super) fn take(&mut self, event: &Event) {
+        match event {
+            Event::Start(start) => self.chains.push(Chain { start: (**start).clone(), end: None }),
+            Event::Warning { text } if !self.warnings.contains(text) => {
+                self.warnings.push(text.clone());
+            }
+            Event::End(end) => {
+                if let Some(chain) = self.chains.last_mut() {
+                    chain.end = Some(end.clone());
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn complete(&self) -> bool {
+        self.why_incomplete().is_none()
+    }
+
+    pub fn why_incomplete(&self) -> Option<String> {
+        // A later chain of the same shard resumes an earlier one, so only the last must finish.
+        let last: BTreeMap<Option<u32>, &Chain> = self
+            .chains
+            .iter()
+            .filter(|chain| !chain.start.merged || chain.end.is_none())
+            .map(|chain| (chain.start.shard.map(|shard| shard.index), chain))
+            .collect();
+        for (shard, chain) in &last {
+            let run = shard.map_or("the run".to_owned(), |index| format!("shard {index}"));
+            let Some(end) = &chain.end else {
+                return Some(format!("{run} has no closing event: it crashed, or is still going"));
+            };
+            match (end.status, &end.reason) {
+                (Ending::Finished, _) => {}
+                (Ending::Interrupted, _) => return Some(format!("{run} was interrupted")),
+                (Ending::BrokeOff, Some(why)) => return Some(format!("{run} broke off: {why}")),
+                (Ending::BrokeOff, None) => return Some(format!("{run} broke off")),
+            }
+        }
+        // One shard's archive is whole by itself; a merged one needs them all.
+        let of = self.chains.iter().find_map(|chain| chain.start.shard)?.of;
+        let missing = (1..=of).find(|index| !last.contains_key(&Some(*index)))?;
+        self.start.shard.is_none().then(|| format!("shard {missing} of {of} is missing"))
+    }
+
+    /// The time spent measuring, over all chains.
+    pub fn seconds(&self) -> f64 {
+        self.chains.iter().filter_map(|chain| chain.end.as_ref()).map(|end| end.seconds).sum()
+    }
+
+    pub fn machines(&self) -> BTreeSet<&Machine> {
+        let measuring = self.chains.iter().filter(|chain| !chain.start.merged);
+        measuring.map(|chain| &chain.start.machine).collect()
+    }
+
+    /// What a reader must know before trusting the rows. Every format shows these.
+    pub fn caveats(&self) -> Vec<String> {
+        let settings = &self.start.settings;
+        let mut caveats = Vec::new();
+        caveats.extend(self.why_incomplete().map(|why| format!("incomplete: {why}")));
+        if settings.score.as_ref().is_some_and(|plan| plan.quick) {
+            caveats.push("--quick: kills are not confirmed, so a flaky test can fake one".into());
+        }
+        if self.start.imported {
+            caveats.push("imported: these runs were read from saved logs".into());
+        }
+        if let Some(plan) = &settings.rate {
+            if !plan.tests.is_empty() {
+                caveats.push(format!("narrowed to {}", plan.tests.join(", ")));
+            }
+            caveats.extend(plan.mutant.as_ref().map(|name| format!("with mutant {name} applied")));
+        }
+        caveats.extend(self.start.shard.map(|shard| format!("shard {}/{}", shard.index, shard.of)));
+        caveats
+    }
+
+    /// The command line that made the archive, ready to paste.
+    pub fn command_line(&self) -> String {
+        shell_words::join(&self.start.argv)
+    }
+}

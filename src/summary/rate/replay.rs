@@ -1,0 +1,50 @@
+//! The command that makes one run of a rate again.
+
+use crate::archive::event::Start;
+
+/// `None` for a run that truekill did not make.
+pub fn replay_command(start: &Start, profile: &str, seed: u64) -> Option<String> {
+    let settings = &start.settings;
+    let find = |name: &str| settings.profiles.iter().find(|profile| profile.name == name);
+    let profile = find(profile).filter(|_| !start.imported)?;
+    let mut configured = &profile.name;
+    while let Some(base) = find(configured).and_then(|profile| profile.base.as_ref()) {
+        if base == configured {
+            break;
+        }
+        configured = base;
+    }
+    let (flags, command) = match start.argv.iter().position(|word| word == "--") {
+        Some(at) => start.argv.split_at(at),
+        None => (&start.argv[..], &[][..]),
+    };
+    let given = |flag: &str| flags.iter().any(|word| word.split('=').next() == Some(flag));
+
+    let mut words: Vec<String> = vec!["truekill".into(), "rate".into()];
+    let mut option = |flag: &str, value: &dyn ToString| {
+        words.extend([flag.to_owned(), value.to_string()]);
+    };
+    option("--replay", &seed);
+    option("--profile", configured);
+    if given("--load") {
+        option("--load", &profile.load);
+    }
+    if let Some(cpus) = profile.cpus.filter(|_| given("--cpus")) {
+        option("--cpus", &cpus);
+    }
+    if given("--format") {
+        option("--format", &settings.format);
+    }
+    if let Some(seconds) = settings.timeout.filter(|_| given("--timeout")) {
+        option("--timeout", &format!("{}ms", (seconds * 1000.0).round()));
+    }
+    if let Some(revision) = &profile.revision {
+        option("--against", revision);
+    }
+    if let Some(plan) = &settings.rate {
+        plan.tests.iter().for_each(|test| option("--test", test));
+        plan.mutant.iter().for_each(|mutant| option("--mutant", mutant));
+        words.extend(plan.shuffle.then(|| "--shuffle".to_owned()));
+    }
+    Some(shell_words::join(words.iter().chain(command)))
+}

@@ -1,0 +1,97 @@
+//! Totals over a score's rows, and whether they pass its gates.
+
+use std::collections::{BTreeMap, HashSet};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{ScoreRow, ScoreSummary};
+use crate::archive::event::ScorePlan;
+use crate::model::{Expectation, Verdict, counted};
+use crate::summary::Conclusion;
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Totals {
+    /// Mutants that this run took on, and how many there were to choose from.
+    pub judged: usize,
+    pub of: u64,
+    /// Rows by verdict.
+    pub verdicts: BTreeMap<Verdict, u64>,
+    /// Of the rows expected to be killed: how many were detected, and how many survived.
+    pub detected: u64,
+    pub survivors: u64,
+    /// `detected / (detected + survivors)`, or null.
+    pub score: Option<f64>,
+}
+
+impl ScoreSummary {
+    fn plan(&self) -> Option<&ScorePlan> {
+        self.context.start.settings.score.as_ref()
+    }
+
+    fn count(&self, wanted: impl Fn(&ScoreRow) -> bool) -> u64 {
+        self.rows.iter().filter(|row| wanted(row)).count() as u64
+    }
+
+    pub fn totals(&self) -> Totals {
+        let mut verdicts = BTreeMap::new();
+        for row in &self.rows {
+            *verdicts.entry(row.verdict).or_default() += 1;
+        }
+        let detected =
+            self.count(|row| row.verdict.is_detected() && row.expected == Expectation::Killed);
+        let survivors = self.count(ScoreRow::is_unexpected_survivor);
+        Totals {
+            judged: self.mutants,
+            of: self.plan().map_or(0, |plan| plan.catalogue).max(self.mutants as u64),
+            verdicts,
+            detected,
+            survivors,
+            score: (detected + survivors > 0)
+                .then(|| detected as f64 / (detected + survivors) as f64),
+        }
+    }
+
+    /// Unexpected survivors that the baseline, if there is one, does not have.
+    pub fn new_survivors(&self) -> Vec<&ScoreRow> {
+        let baseline = self.plan().and_then(|plan| plan.baseline.as_ref());
+        let old: HashSet<&String> = baseline.into_iter().flatten().collect();
+        (self.rows.iter())
+            .filter(|row| row.is_unexpected_survivor() && !old.contains(&row.mutant))
+            .collect()
+    }
+
+    /// Why the gates fail, a phrase each. Empty when they pass.
+    pub fn findings(&self) -> Vec<String> {
+        let floor = self.plan().and_then(|plan| plan.min_score);
+        let has_baseline = self.plan().is_some_and(|plan| plan.baseline.is_some());
+        let mut findings = Vec::new();
+        match self.new_survivors().len() {
+            0 => {}
+            new if has_baseline => findings.push(counted(new, "new survivor")),
+            all if floor.is_none() => findings.push(counted(all, "unexpected survivor")),
+            _ => {}
+        }
+        if let (Some(floor), Some(score)) = (floor, self.totals().score)
+            && score < floor - 1e-12
+        {
+            let (score, floor) = (score * 100.0, floor * 100.0);
+            findings.push(format!("the score, {score:.1}%, is under the floor of {floor:.1}%"));
+        }
+        match self.count(ScoreRow::is_unexpected_kill) {
+            0 => {}
+            killed => findings.push(format!("{} killed", counted(killed, "known survivor"))),
+        }
+        findings
+    }
+
+    pub(in crate::summary) fn conclusion(&self) -> Conclusion {
+        if !self.findings().is_empty() {
+            Conclusion::Finding
+        } else if self.rows.iter().any(ScoreRow::lacks_verdict) {
+            Conclusion::NoVerdict
+        } else {
+            Conclusion::AsExpected
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! One mutant's row under one profile.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::controls;
+use crate::archive::event::{MutantEvent, Origin, Outcome, PassEvent};
+use crate::model::{Evidence, Expectation, Judgement, PassId, Purpose, Verdict};
+use crate::summary::Mean;
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct ScoreRow {
+    /// The mutant as the archive holds it, with its diff.
+    #[serde(skip)]
+    pub definition: Arc<MutantEvent>,
+    pub mutant: String,
+    pub profile: String,
+    pub verdict: Verdict,
+    pub expected: Expectation,
+    /// False when confirmation was skipped, or nothing was settled.
+    pub confirmed: bool,
+    pub origin: Origin,
+    pub file: String,
+    pub line: Option<u32>,
+    pub killed_by: Vec<Arc<str>>,
+    /// Each killer's record with the mutant and without it.
+    pub evidence: Vec<Evidence>,
+    /// Tests that failed with the mutant, but not beyond chance.
+    pub flaky: Vec<Evidence>,
+    /// For a survivor: its passes rule out, at 95%, a kill rate above this.
+    pub rules_out: Option<f64>,
+    /// The controls' number of tests, if a whole pass with the mutant ran another number.
+    pub population_differs: Option<u64>,
+    /// The repeats that rose with a mutant that survived: the suite absorbed it.
+    pub absorbed: Vec<String>,
+    /// Under load: the mean share of one core that the suite was left.
+    pub cpu_share: Option<f64>,
+    pub notes: Vec<String>,
+    /// The archive in which the verdict was measured, if it was carried over.
+    pub carried_from: Option<String>,
+    pub passes: Vec<Arc<PassRow>>,
+    /// The controls interleaved with those passes. The evidence also counts shared ones.
+    pub controls: Vec<Arc<PassRow>>,
+    pub canary: Vec<Arc<PassRow>>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct PassRow {
+    pub id: PassId,
+    pub purpose: Purpose,
+    pub outcome: Outcome,
+    pub exit: Option<i32>,
+    pub tests: Option<u64>,
+    /// Only some tests were asked for.
+    pub narrowed: bool,
+    pub failing: Box<[Arc<str>]>,
+    /// Counts by label; null where the output could not show them.
+    pub repeats: BTreeMap<String, Option<u64>>,
+    pub seed: u64,
+    pub seconds: f64,
+    pub job: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cpu_share: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<Box<str>>,
+    /// The raw output, relative to the directory of the pass's chain.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log: Option<Box<str>>,
+}
+
+impl From<PassEvent> for PassRow {
+    fn from(pass: PassEvent) -> Self {
+        Self {
+            id: pass.id,
+            purpose: pass.purpose,
+            outcome: pass.outcome,
+            exit: pass.exit,
+            tests: pass.tests,
+            narrowed: pass.only.is_some(),
+            failing: pass.failing.into_iter().map(|failure| failure.test.name).collect(),
+            repeats: pass.repeats,
+            seed: pass.seed,
+            seconds: pass.seconds,
+            job: pass.job,
+            cpu_share: pass.cpu_share,
+            detail: pass.detail.map(Into::into),
+            log: pass.log.map(|log| log.path.into()),
+        }
+    }
+}
+
+impl ScoreRow {
+    pub(super) fn new(
+        mutant: Arc<MutantEvent>,
+        profile: &str,
+        judgement: Judgement,
+        known: &HashMap<PassId, Arc<PassRow>>,
+        controls: Option<&controls::Fold>,
+    ) -> Self {
+        let cited = |ids: &[PassId]| -> Vec<Arc<PassRow>> {
+            ids.iter().filter_map(|id| known.get(id).cloned()).collect()
+        };
+        let (canary, passes): (Vec<_>, Vec<_>) =
+            cited(&judgement.passes).into_iter().partition(|pass| pass.purpose == Purpose::Canary);
+        let mut cpu_share = Mean::default();
+        passes.iter().for_each(|pass| cpu_share.add(pass.cpu_share));
+        let mut row = Self {
+            mutant: mutant.name.clone(),
+            profile: profile.to_owned(),
+            verdict: judgement.verdict,
+            expected: mutant.expected,
+            confirmed: judgement.confirmed,
+            origin: mutant.origin,
+            file: mutant.file.clone(),
+            line: mutant.span.map(|span| span.start.line),
+            killed_by: judgement.killers.iter().map(|killer| killer.test.name.clone()).collect(),
+            evidence: judgement.killers,
+            flaky: judgement.flaky,
+            rules_out: judgement.rules_out,
+            population_differs: None,
+            absorbed: Vec::new(),
+            cpu_share: cpu_share.value(),
+            notes: judgement.notes,
+            carried_from: None,
+            controls: cited(&judgement.controls),
+            passes,
+            canary,
+            definition: mutant,
+        };
+        if let Some(controls) = controls {
+            row.hold_against(controls);
+        }
+        row
+    }
+
+    fn hold_against(&mut self, controls: &controls::Fold) {
+        self.population_differs = controls
+            .population()
+            .filter(|usual| self.whole_populations().any(|tests| tests != *usual));
+        if self.verdict == Verdict::Survived {
+            let passes = self.passes.len() as u64;
+            self.absorbed = (self.repeats().into_iter())
+                .filter(|(label, sum)| sum.unwrap_or(0) > controls.most_repeats(label) * passes)
+                .map(|(label, _)| label.to_owned())
+                .collect();
+        }
+    }
+
+    /// The number of tests in each whole pass that ran to its end.
+    pub fn whole_populations(&self) -> impl Iterator<Item = u64> {
+        (self.passes.iter())
+            .filter(|pass| !pass.narrowed && matches!(pass.outcome, Outcome::Green | Outcome::Red))
+            .filter_map(|pass| pass.tests)
+    }
+
+    /// Repeats summed over the passes; `None` where no pass could show them.
+    pub fn repeats(&self) -> BTreeMap<&str, Option<u64>> {
+        let mut sums = BTreeMap::<&str, Option<u64>>::new();
+        for (label, count) in self.passes.iter().flat_map(|pass| &pass.repeats) {
+            let sum = sums.entry(label).or_default();
+            if let Some(count) = count {
+                *sum = Some(sum.unwrap_or(0) + count);
+            }
+        }
+        sums
+    }
+
+    /// It survived, and nobody said that it would.
+    pub fn is_unexpected_survivor(&self) -> bool {
+        self.verdict.is_survivor() && self.expected == Expectation::Killed
+    }
+
+    /// It was said to survive, and was detected.
+    pub fn is_unexpected_kill(&self) -> bool {
+        self.verdict.is_detected() && self.expected == Expectation::Survived
+    }
+
+    /// It was asked for and got no verdict. Many generated mutants do not build: that is normal.
+    pub fn lacks_verdict(&self) -> bool {
+        match self.verdict {
+            Verdict::Unproven | Verdict::NotApplied => true,
+            Verdict::Unviable | Verdict::NotBuilt => self.origin == Origin::Named,
+            _ => false,
+        }
+    }
+
+    pub fn needs_attention(&self) -> bool {
+        self.is_unexpected_survivor() || self.is_unexpected_kill() || self.lacks_verdict()
+    }
+}
