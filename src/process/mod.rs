@@ -1,1 +1,86 @@
 //! Spawning, limiting, loading and reaping processes. Knows nothing about tests.
+//!
+//! A [`Supervisor`] is truekill's end of a helper process, which is the parent of everything that
+//! a job runs. Calls that only Linux has are in `system`.
+
+mod family;
+mod helper;
+mod interrupt;
+mod load;
+mod mark;
+mod memory;
+mod serve;
+mod supervisor;
+mod system;
+mod wire;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::model::Exit;
+
+pub use helper::{helper_arguments, helper_command};
+pub use interrupt::{Interrupted, catch_interrupts, check_interrupt};
+pub use mark::Mark;
+pub use memory::{default_memory, parse_size};
+pub use serve::supervisor_main;
+pub use supervisor::Supervisor;
+pub use system::exchange;
+
+/// A variable and its value; `None` unsets it.
+pub type Variable = (OsString, Option<OsString>);
+
+/// One command, and the conditions under which it runs.
+#[derive(Clone, Debug, Default)]
+pub struct Spec {
+    pub argv: Vec<OsString>,
+    pub cwd: PathBuf,
+    pub env: Vec<Variable>,
+    pub timeout: Option<Duration>,
+    /// The most resident memory that the command and its descendants may hold, in bytes.
+    pub memory: Option<u64>,
+    /// Confines the command and the load to this many cores.
+    pub cpus: Option<u32>,
+    /// Busy loops that compete with the command.
+    pub load: u32,
+}
+
+/// What the observer of a running command wants next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flow {
+    Continue,
+    /// Replaces the time limit, counted from now.
+    Deadline(Option<Duration>),
+    Stop,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum Ended {
+    Exited,
+    TimedOut,
+    OutOfMemory,
+    Stopped,
+}
+
+/// A command that is over, with no descendant left.
+#[derive(Clone, Copy, Debug)]
+pub struct Finished {
+    pub ended: Ended,
+    pub exit: Exit,
+    pub elapsed: Duration,
+    pub cpu: Duration,
+    /// Under load: the share of one core that a thread of the command could get.
+    pub cpu_share: Option<f64>,
+    /// Descendants that outlived a command which exited by itself, and had to be ended.
+    pub leftovers: u32,
+}
+
+/// The cores that this process may use.
+pub fn cores() -> u32 {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    u32::try_from(cores).unwrap_or(u32::MAX)
+}
+
+#[cfg(test)]
+mod tests;

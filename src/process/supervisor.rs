@@ -1,0 +1,221 @@
+//! truekill's end of a supervisor: it orders a command, reads its output and keeps the time.
+
+use std::io::{self, PipeReader, Read};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, ExitStatus};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow};
+
+use super::family::GRACE;
+use super::helper::set_env;
+use super::wire::{self, Order, Reply, Report, Task};
+use super::{Ended, Finished, Flow, Mark, Spec, Variable};
+use super::{check_interrupt, helper_command, interrupt, mark, serve};
+use crate::model::{Exit, Stream};
+
+/// No wait is longer, so that one which overruns by `SUSPENDED` shows that truekill was stopped.
+const LONGEST_WAIT: Duration = Duration::from_millis(250);
+const SUSPENDED: Duration = Duration::from_secs(2);
+/// The most that a pipe can be made to hold, unless the system's limit was raised.
+const PIPE_CAPACITY: usize = 1 << 20;
+
+type Output<'a> = &'a mut dyn FnMut(Stream, &[u8]) -> Flow;
+
+/// Runs one job's commands, one at a time, and ends all that they started even if truekill dies.
+pub struct Supervisor {
+    process: Child,
+    socket: UnixStream,
+    mark: u64,
+    buffer: Vec<u8>,
+}
+
+impl Supervisor {
+    pub fn start() -> Result<Self> {
+        Self::start_with(None, &[])
+    }
+
+    /// The supervisor keeps `held` open for as long as it lives, and its commands inherit `env`.
+    pub fn start_with(held: Option<OwnedFd>, env: &[Variable]) -> Result<Self> {
+        static STARTED: AtomicUsize = AtomicUsize::new(0);
+        let number = STARTED.fetch_add(1, Relaxed);
+        let mark = Mark::of_this_run().for_supervisor(number);
+        let start = || -> io::Result<Self> {
+            let (socket, theirs) = UnixStream::pair()?;
+            let mut command = helper_command(serve::ROLE)?;
+            command.args([mark.to_string(), number.to_string()]).stdin(OwnedFd::from(theirs));
+            if let Some(held) = held {
+                command.stdout(held);
+            }
+            set_env(&mut command, env);
+            Ok(Self { process: command.spawn()?, socket, mark, buffer: vec![0; 64 << 10] })
+        };
+        start().context("cannot start a process to supervise the suite")
+    }
+
+    /// Runs a command to its end. An interrupt ends it, and is the error `Interrupted`.
+    pub fn run(&mut self, spec: &Spec, output: Output) -> Result<Finished> {
+        self.run_watching(spec, output, Duration::MAX, &mut || Flow::Continue)
+    }
+
+    /// Also calls `watch` every `tick`. A stop from `watch` is SIGKILL, with no grace.
+    pub fn run_watching(
+        &mut self,
+        spec: &Spec,
+        output: Output,
+        tick: Duration,
+        watch: &mut dyn FnMut() -> Flow,
+    ) -> Result<Finished> {
+        check_interrupt()?;
+        let reply = self.attend(spec, output, tick, watch);
+        if reply.is_err() {
+            let _ = self.process.kill();
+            mark::end_marked(|mark| mark == self.mark)?;
+        }
+        check_interrupt()?;
+        let report = reply.context("lost the process that supervises the suite; was it killed?")?;
+        report.map(finished).map_err(|message| anyhow!(message))
+    }
+
+    fn attend(
+        &mut self,
+        spec: &Spec,
+        output: Output,
+        tick: Duration,
+        watch: &mut dyn FnMut() -> Flow,
+    ) -> io::Result<Reply> {
+        let mut pipes = self.order(spec)?;
+        let mut run = Run { socket: &self.socket, deadline: after(spec.timeout), ending: false };
+        let mut next_tick = after(Some(tick));
+        loop {
+            let before = Instant::now();
+            let due = [run.deadline, next_tick].into_iter().flatten().min();
+            let wait = due.map_or(LONGEST_WAIT, |due| due.saturating_duration_since(before));
+            let [stdout, stderr] =
+                pipes.each_ref().map(|pipe| pipe.reader.as_ref().map(AsFd::as_fd));
+            let alarm = interrupt::alarm().filter(|_| !run.ending);
+            let fds = [stdout, stderr, Some(self.socket.as_fd()), alarm];
+            let [stdout, stderr, replied, interrupted] =
+                wire::readable(fds, Some(wait.min(LONGEST_WAIT)))?;
+            // After Ctrl-Z the command may have been blocked on its output, through no fault of its own.
+            if before.elapsed() > LONGEST_WAIT + SUSPENDED {
+                run.deadline = run.deadline.and_then(|due| due.checked_add(before.elapsed()));
+            }
+            if replied {
+                let (reply, _) = wire::receive(&self.socket)?;
+                for pipe in &mut pipes {
+                    pipe.drain(&mut self.buffer, output);
+                }
+                return Ok(reply);
+            }
+            for (pipe, ready) in pipes.iter_mut().zip([stdout, stderr]) {
+                if let Some(bytes) = ready.then(|| pipe.read(&mut self.buffer)).flatten() {
+                    run.follow(output(pipe.stream, bytes), GRACE)?;
+                }
+            }
+            if interrupted {
+                run.end(Ended::Stopped, GRACE)?;
+            }
+            if next_tick.is_some_and(|due| due <= Instant::now()) {
+                if !run.ending {
+                    run.follow(watch(), Duration::ZERO)?;
+                }
+                next_tick = after(Some(tick)).filter(|_| !run.ending);
+            }
+            if run.deadline.is_some_and(|due| due <= Instant::now()) {
+                run.end(Ended::TimedOut, GRACE)?;
+            }
+        }
+    }
+
+    fn order(&self, spec: &Spec) -> io::Result<[Pipe; 2]> {
+        let Spec { argv, cwd, env, memory, cpus, load, timeout: _ } = spec.clone();
+        let task = Task { argv, cwd: cwd.into(), env, memory, cpus, load };
+        let (stdout, their_stdout) = Pipe::open(Stream::Stdout)?;
+        let (stderr, their_stderr) = Pipe::open(Stream::Stderr)?;
+        wire::send(&self.socket, &Order::Run(task), &[their_stdout.as_fd(), their_stderr.as_fd()])?;
+        Ok([stdout, stderr])
+    }
+}
+
+impl Drop for Supervisor {
+    fn drop(&mut self) {
+        let _ = self.socket.shutdown(std::net::Shutdown::Both);
+        let _ = self.process.wait();
+    }
+}
+
+/// The command that is running.
+struct Run<'a> {
+    socket: &'a UnixStream,
+    deadline: Option<Instant>,
+    ending: bool,
+}
+
+impl Run<'_> {
+    fn follow(&mut self, flow: Flow, grace: Duration) -> io::Result<()> {
+        match flow {
+            Flow::Continue => {}
+            Flow::Deadline(limit) => self.deadline = after(limit),
+            Flow::Stop => self.end(Ended::Stopped, grace)?,
+        }
+        Ok(())
+    }
+
+    fn end(&mut self, why: Ended, grace: Duration) -> io::Result<()> {
+        self.deadline = None;
+        if std::mem::replace(&mut self.ending, true) {
+            return Ok(());
+        }
+        wire::send(self.socket, &Order::End { why, grace }, &[])
+    }
+}
+
+struct Pipe {
+    stream: Stream,
+    /// `None` once every writer has closed it.
+    reader: Option<PipeReader>,
+}
+
+impl Pipe {
+    fn open(stream: Stream) -> io::Result<(Self, io::PipeWriter)> {
+        let (reader, writer) = io::pipe()?;
+        rustix::io::ioctl_fionbio(&reader, true)?;
+        Ok((Self { stream, reader: Some(reader) }, writer))
+    }
+
+    fn read<'a>(&mut self, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
+        match self.reader.as_mut()?.read(buffer) {
+            Ok(length @ 1..) => return Some(&buffer[..length]),
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+            _ => self.reader = None,
+        }
+        None
+    }
+
+    /// Reads what is left without waiting for the end: a process that is no descendant, such as
+    /// a shared ssh connection, may have been handed the pipe.
+    fn drain(&mut self, buffer: &mut [u8], output: Output) {
+        let mut total = 0;
+        while total < PIPE_CAPACITY
+            && let Some(bytes) = self.read(buffer)
+        {
+            total += bytes.len();
+            output(self.stream, bytes);
+        }
+    }
+}
+
+fn after(limit: Option<Duration>) -> Option<Instant> {
+    Instant::now().checked_add(limit?)
+}
+
+fn finished(report: Report) -> Finished {
+    let Report { ended, wait_status, elapsed, cpu, cpu_share, leftovers } = report;
+    let status = ExitStatus::from_raw(wait_status);
+    let exit = status.signal().map_or(Exit::Code(status.code().unwrap_or(-1)), Exit::Signal);
+    Finished { ended, exit, elapsed, cpu, cpu_share, leftovers }
+}

@@ -1,0 +1,92 @@
+//! What has changed since a revision.
+
+use std::fs::{self, File};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+use super::Repo;
+use super::program::{answer, records, run};
+
+/// Overrides every setting that changes the shape of a diff.
+const PLAIN_DIFF: [&str; 13] = [
+    "-c",
+    "diff.suppressBlankEmpty=false",
+    "diff",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--no-color",
+    "--no-relative",
+    "--unified=3",
+    "--find-renames",
+    "--src-prefix=a/",
+    "--dst-prefix=b/",
+    "--submodule=diff",
+    "--ignore-submodules=untracked",
+];
+
+impl Repo {
+    /// The diff from the merge base of `revision` and HEAD to the working tree, with untracked
+    /// files as new ones.
+    pub fn diff_since(&self, revision: &str) -> Result<Vec<u8>> {
+        let (theirs, ours) = (self.resolve(revision)?, self.head()?.commit);
+        let base = match answer(self.git().args(["merge-base", &theirs, &ours]))? {
+            Some(base) => base,
+            None if self.is_shallow() => bail!(
+                "this shallow clone lacks the commit where HEAD left {revision}.\n  {}",
+                how_to_fetch(revision)
+            ),
+            None => bail!(
+                "{revision} and HEAD have no commit in common, so there is no base to compare with"
+            ),
+        };
+        // Even a diff may refresh the index, so it gets one of its own.
+        let dir = tempfile::tempdir().context("cannot make a temporary directory")?;
+        let index = dir.path().join("index");
+        self.index_with_untracked(&index)?;
+        run(self.git_with_index(&index).args(PLAIN_DIFF).args([&base, "--"]))
+    }
+
+    fn index_with_untracked(&self, index: &Path) -> Result<()> {
+        let real = self.git_dir.join("index");
+        if let Ok(metadata) = fs::metadata(&real) {
+            // Git trusts only those entries that are older than the index.
+            let copied = fs::copy(&real, index)
+                .and_then(|_| File::open(index)?.set_modified(metadata.modified()?));
+            copied.with_context(|| format!("cannot copy the index to {}", index.display()))?;
+        }
+        let untracked = self.untracked()?;
+        let files: Vec<_> = records(&untracked).filter(|path| !path.ends_with(b"/")).collect();
+        if !files.is_empty() {
+            let list = index.with_extension("list");
+            fs::write(&list, files.join(&0))
+                .with_context(|| format!("cannot write {}", list.display()))?;
+            let mut add = self.git_with_index(index);
+            add.args([
+                "add",
+                "--intent-to-add",
+                "--sparse",
+                "--pathspec-file-nul",
+                "--pathspec-from-file",
+            ]);
+            run(add.arg(list))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn git_with_index(&self, index: &Path) -> std::process::Command {
+        let mut git = self.git();
+        git.env("GIT_INDEX_FILE", index);
+        git.args(["-c", "core.splitIndex=false", "-c", "core.fsmonitor=false"]);
+        git
+    }
+}
+
+pub(super) fn how_to_fetch(revision: &str) -> String {
+    let branch = revision.strip_prefix("origin/").filter(|name| !name.contains(['~', '^', '@']));
+    let refspec =
+        branch.map(|name| format!(" {name}:refs/remotes/origin/{name}")).unwrap_or_default();
+    format!(
+        "Run `git fetch --unshallow origin{refspec}`, or have CI check out with `fetch-depth: 0`."
+    )
+}
