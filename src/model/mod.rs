@@ -5,6 +5,7 @@ mod hash;
 mod outcome;
 mod pass;
 mod refusal;
+pub mod saved;
 mod test;
 mod text;
 mod verdict;

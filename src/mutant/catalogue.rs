@@ -1,0 +1,193 @@
+//! Reads the folder of named mutants, and tells them from the files that live beside them.
+
+use std::fs;
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use walkdir::WalkDir;
+
+use super::named::{LIMIT_MIB, located};
+use super::script::{Script, is_compiled};
+use super::{Header, Named, patch};
+use crate::model::near_miss;
+use crate::model::saved::{decode, read_limited};
+
+const PATCH_EXTENSIONS: [&str; 2] = ["patch", "diff"];
+/// Prose, and what editors and merge tools leave behind.
+const QUIET_EXTENSIONS: [&str; 9] =
+    ["md", "markdown", "rst", "adoc", "orig", "rej", "bak", "swp", "pyc"];
+
+#[derive(Debug, Default)]
+pub struct Catalogue {
+    /// In order of name.
+    pub mutants: Vec<Named>,
+    /// A sentence for each file that was passed over though it might be meant as a mutant.
+    pub notes: Vec<String>,
+}
+
+/// A file in the folder.
+struct Entry {
+    name: String,
+    path: PathBuf,
+    extension: String,
+    executable: bool,
+    bytes: Vec<u8>,
+}
+
+impl Catalogue {
+    /// `dir` counts from the root. If it does not exist, there are no mutants.
+    pub fn read(root: &Path, dir: &Path, default_target: Option<&Path>) -> Result<Self> {
+        let (patches, others): (Vec<_>, Vec<_>) =
+            entries(root, dir)?.into_iter().partition(|entry| is_patch(&entry.extension));
+        let mut catalogue = Self::default();
+        for Entry { name, path, bytes, .. } in patches {
+            catalogue.mutants.push(Named::patch(root, name, path, &bytes)?);
+        }
+        for entry in others.iter().filter(|entry| !is_private(&entry.name)) {
+            if let Some((script, mut header)) = catalogue.as_script(entry, &others)? {
+                header.target = header.target.or_else(|| default_target.map(Path::to_owned));
+                let (name, path) = (entry.name.clone(), entry.path.clone());
+                let named = Named::script(root, name, path, &entry.bytes, (script, header));
+                catalogue.mutants.push(named);
+            }
+        }
+        catalogue.mutants.sort_by(|a, b| a.name.cmp(&b.name));
+        if let Some([a, b]) = catalogue.mutants.array_windows().find(|[a, b]| a.name == b.name) {
+            let (first, second) = (a.path.display(), b.path.display());
+            bail!("{first} and {second} are both the mutant `{}`. Rename one", a.name);
+        }
+        Ok(catalogue)
+    }
+
+    fn as_script(&mut self, entry: &Entry, all: &[Entry]) -> Result<Option<(Script, Header)>> {
+        let text = decode(&entry.bytes);
+        let script = Script::recognise(&entry.extension, &text, entry.executable);
+        let header = match &script {
+            Some(_) if is_compiled(&text) => Header::default(),
+            Some(_) => Header::of_script(&text).map_err(|fault| located(&entry.path, &fault))?,
+            None => Header::of_script(&text).unwrap_or_default(),
+        };
+        // A lone `Why:` is too common a comment to make a helper a mutant.
+        let declared =
+            header.expected.is_some() || header.target.is_some() || !header.killed_by.is_empty();
+        let runnable = entry.executable || entry.extension == "py";
+        let user = || all.iter().find(|other| other.path != entry.path && uses(other, entry));
+        let why = match script {
+            Some(script) if declared => return Ok(Some((script, header))),
+            Some(script) => match user() {
+                Some(user) => format!(
+                    "{} uses it, so it is taken for a helper. Begin its name with `_` if it is \
+                     one, or give it an `# Expect:` line if it is not",
+                    user.path.display()
+                ),
+                None if runnable => return Ok(Some((script, header))),
+                None => "it is not executable. If it is a mutant, run chmod +x on it".into(),
+            },
+            None if patch::parse(&text).is_ok() => {
+                "it holds a diff, but its name does not end in .patch or .diff".into()
+            }
+            None if declared => "it has a mutant's headers, but no `#!` line to run it by".into(),
+            None => return Ok(None),
+        };
+        self.notes.push(format!("{} is passed over: {why}", entry.path.display()));
+        Ok(None)
+    }
+}
+
+/// The mutants with these names or file names, once each. No names selects them all.
+pub fn select(all: &[Named], names: &[String]) -> Result<Vec<Named>> {
+    if names.is_empty() {
+        return Ok(all.to_vec());
+    }
+    let mut chosen: Vec<Named> = Vec::new();
+    for name in names {
+        let file = Path::new(name.strip_prefix("./").unwrap_or(name));
+        let by_name = all.iter().find(|mutant| mutant.name == *name);
+        let Some(mutant) =
+            by_name.or_else(|| all.iter().find(|mutant| mutant.path.ends_with(file)))
+        else {
+            let hint = match near_miss(name, all.iter().map(|mutant| mutant.name.as_str())) {
+                Some(meant) => format!("Did you mean `{meant}`?"),
+                None if all.is_empty() => "There are none yet: `truekill new` writes one.".into(),
+                None => "`truekill list` shows them all.".into(),
+            };
+            bail!("there is no mutant named `{name}`. {hint}");
+        };
+        if chosen.iter().all(|earlier| earlier.name != mutant.name) {
+            chosen.push(mutant.clone());
+        }
+    }
+    Ok(chosen)
+}
+
+fn is_patch(extension: &str) -> bool {
+    PATCH_EXTENSIONS.contains(&extension)
+}
+
+/// A script is a helper if its name, or a folder's above it, begins with `_`.
+fn is_private(name: &str) -> bool {
+    name == "conftest" || name.split('/').any(|part| part.starts_with('_'))
+}
+
+fn entries(root: &Path, dir: &Path) -> Result<Vec<Entry>> {
+    let folder = root.join(dir);
+    if !folder.exists() {
+        return Ok(Vec::new());
+    }
+    ensure!(folder.is_dir(), "{} should be the folder of mutants, but is a file", dir.display());
+    let visible = |entry: &walkdir::DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 0 || !(name.starts_with(['.', '#']) || name.ends_with('~'))
+    };
+    let mut entries = Vec::new();
+    for found in WalkDir::new(&folder).sort_by_file_name().into_iter().filter_entry(visible) {
+        let found = found.with_context(|| format!("cannot read the folder {}", dir.display()))?;
+        let within = found.path().strip_prefix(&folder)?;
+        let extension = within.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let metadata = fs::metadata(found.path()).ok().filter(fs::Metadata::is_file);
+        let wanted = metadata.is_some() || (is_patch(&extension) && !found.file_type().is_dir());
+        if !wanted || QUIET_EXTENSIONS.contains(&extension.as_str()) {
+            continue;
+        }
+        let path = dir.join(within);
+        let bytes = match read_limited(found.path(), &path, LIMIT_MIB) {
+            Ok(bytes) => bytes,
+            Err(error) if is_patch(&extension) || opens_like_a_program(found.path()) => {
+                return Err(error);
+            }
+            // A large data file beside the mutants is none of our business.
+            Err(_) if extension != "py" => continue,
+            Err(error) => return Err(error),
+        };
+        let name = within.with_extension("").to_string_lossy().into_owned();
+        let executable = metadata.is_some_and(|file| file.permissions().mode() & 0o111 != 0);
+        entries.push(Entry { name, path, extension, executable, bytes });
+    }
+    Ok(entries)
+}
+
+fn opens_like_a_program(path: &Path) -> bool {
+    let mut start = [0; 4];
+    let read = fs::File::open(path).and_then(|mut file| file.read_exact(&mut start));
+    read.is_ok() && (start.starts_with(b"#!") || is_compiled(&start))
+}
+
+/// Whether `user` is a script that imports `helper`, or names its file outside a comment.
+fn uses(user: &Entry, helper: &Entry) -> bool {
+    if Script::recognise(&user.extension, &user.bytes, user.executable).is_none() {
+        return false;
+    }
+    let file = helper.path.file_name().unwrap_or_default().to_string_lossy();
+    let module = helper.name.rsplit('/').next().unwrap_or_default();
+    String::from_utf8_lossy(&user.bytes).lines().map(str::trim_start).any(|line| {
+        let code = line.split('#').next().unwrap_or_default();
+        if helper.extension == "py" && (code.starts_with("import ") || code.starts_with("from ")) {
+            return code.split([' ', ',', '.', ';']).any(|word| word == module);
+        }
+        let mut paths = code.split([' ', '"', '\'', ';', ')']);
+        paths.any(|path| path.strip_suffix(&*file).is_some_and(|dir| dir.ends_with('/')))
+            && user.extension != "py"
+    })
+}
