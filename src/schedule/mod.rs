@@ -1,1 +1,102 @@
-//! Which pass comes next, and the verdict. No I/O and no clock.
+//! Which pass comes next, and the verdict. No I/O and no clock; docs/verdicts.md has the reasoning.
+//!
+//! The `Scheduler` gives each job a few *cases*, each one mutant under one profile. A test that
+//! fails with the mutant becomes a *suspect*. A *trial* compares suspects with the *controls* on
+//! the same selection of tests, until they are convicted or cleared.
+
+mod canary;
+mod case;
+mod controls;
+mod coverage;
+mod history;
+mod narrowing;
+mod ruling;
+mod scheduler;
+mod sighting;
+mod suspect;
+mod trial;
+
+use std::sync::Arc;
+
+use crate::model::{Judgement, Purpose, Request, Selection, Subject, TestId, derive_seed};
+
+pub use scheduler::Scheduler;
+
+/// Passes in a row that may measure nothing before they are given up.
+const BLANKS_ALLOWED: u32 = 3;
+
+#[derive(Clone, Debug)]
+pub struct Rules {
+    /// The most that the chance may be of reporting a harmless mutant as detected.
+    pub alpha: f64,
+    /// Whole passes for every mutant. Unset: two for a survivor, and no more than a kill needs.
+    pub passes: Option<u32>,
+    /// The most passes with one mutant, narrowed ones included. `passes` raises it.
+    pub max_passes: u32,
+    /// Believe the first failure.
+    pub quick: bool,
+    pub seed: u64,
+    pub profiles: usize,
+    pub jobs: usize,
+    /// The names under `[flaky]`.
+    pub tolerated: Vec<String>,
+    pub has_build: bool,
+    /// Mutants are switched at run time, and each test runs in a process of its own.
+    pub cheap_swaps: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Candidate {
+    /// A hash of its name. Ids and seeds derive from it, never from its index or from timing.
+    pub key: u64,
+    /// Its `Killed-by` tests, or its last killer. An empty group matches any group.
+    pub try_first: Vec<TestId>,
+    /// `try_first` came from a `Killed-by` header, so the user is told when it no longer kills.
+    pub declared: bool,
+    /// The tests that reach it, best killer first. It then needs no pass of the others.
+    pub reach: Option<Arc<[TestId]>>,
+    /// A key of its targets, if it needs the canary to survive. Equal keys share one canary.
+    pub canary: Option<u64>,
+}
+
+impl Candidate {
+    fn hints_at(&self, test: &TestId) -> bool {
+        self.try_first.iter().any(|hint| matches(hint, test))
+    }
+}
+
+fn matches(hint: &TestId, test: &TestId) -> bool {
+    hint.name == test.name && (hint.group.is_empty() || hint.group == test.group)
+}
+
+#[derive(Debug)]
+pub enum Next {
+    Run(Request),
+    /// Nothing for this job, while others still have passes to make.
+    Wait,
+    /// Every mutant has its verdicts.
+    Done,
+}
+
+#[derive(Clone, Debug)]
+pub struct Decided {
+    pub mutant: usize,
+    pub profile: usize,
+    pub judgement: Judgement,
+}
+
+/// A request whose id and seed follow from the run's seed, the profile and `labels` alone.
+fn request(
+    rules: &Rules,
+    profile: usize,
+    labels: [u64; 4],
+    subject: Subject,
+    selection: Selection,
+    purpose: Purpose,
+) -> Request {
+    let [a, b, c, d] = labels;
+    let draw = |part| derive_seed(rules.seed, &[part, profile as u64, a, b, c, d]);
+    // 53 bits: as many as a reader that takes JSON numbers for floats can keep apart.
+    let id = (draw(0) << 22) ^ draw(1);
+    Request { id, subject, profile, selection, purpose, seed: draw(2), stop_at_failure: false }
+}

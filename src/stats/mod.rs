@@ -2,9 +2,11 @@
 
 mod binomial;
 mod compare;
+mod evidence;
 
 pub use binomial::{exceeds, interval, runs_to_rule_out, upper_bound};
 pub use compare::{fisher, holm, runs_to_settle};
+pub use evidence::{e_value, split_ratio};
 
 /// The level of every interval and comparison of rates. Verdicts have their own alpha.
 const LEVEL: f64 = 0.05;

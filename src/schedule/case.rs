@@ -1,0 +1,321 @@
+//! One mutant under one profile: which pass it needs next, until it has a verdict.
+
+use super::controls::{Controls, ROSTER_SETTLES};
+use super::coverage::Coverage;
+use super::narrowing::{Narrowing, Share};
+use super::ruling::Ruling;
+use super::sighting::Sighting;
+use super::suspect::Suspect;
+use super::trial::{Plan, Terms, Trial};
+use super::{BLANKS_ALLOWED, Candidate, Rules, request};
+use crate::model::{
+    PassId, PassOutcome, Purpose, Request, Selection, Subject, TestId, derive_seed,
+};
+
+/// The passes that a survivor needs when `--passes` is not given.
+const SURVIVOR_PASSES: u32 = 2;
+/// Passes that are spent waiting for a missing test to run. A green one counts three times, since
+/// no failure can have hidden the test.
+const PATIENCE: u32 = 9;
+/// Up to this many passes asked for by `--passes` may run with no control between them.
+const LONGEST_SEARCH: u32 = 4;
+/// A canary's passes are not the user's to ration: without them no survivor can be reported.
+const CANARY_PASSES: u32 = 40;
+
+pub enum Want {
+    Mutant(Selection, Purpose),
+    Control(Selection),
+    Verdict(Ruling),
+}
+
+/// What a job knows when it takes up a case.
+#[derive(Clone, Copy)]
+pub struct Setting {
+    pub profile: usize,
+    pub can_narrow: bool,
+    /// The run has enough mutants for extra whole controls to pay.
+    pub crowded: bool,
+}
+
+pub struct Case {
+    /// The mutant or its canary.
+    pub subject: Subject,
+    pub profile: usize,
+    pub candidate: Candidate,
+    pub want: Want,
+    /// The trial over all tests that can reach the mutant.
+    pub wide: Trial,
+    pub narrowing: Narrowing,
+    pub coverage: Coverage,
+    pub passes: Vec<PassId>,
+    pub controls: Vec<PassId>,
+    /// Its part of alpha for suspects in the wide trial.
+    share: Share,
+    /// Passes over the whole scope that a kill needs, and that a survivor needs.
+    quota: u32,
+    runs_to_survive: u32,
+    limit: u32,
+    /// Passes in a row that measured nothing, with the mutant and without.
+    blanks: u32,
+    blank_controls: u32,
+    /// Whether anything but a build error has come of the mutant.
+    built: bool,
+    waited: u32,
+    /// Requests made, which numbers the next.
+    requests: u64,
+}
+
+impl Case {
+    pub fn new(subject: Subject, candidate: Candidate, setting: Setting, rules: &Rules) -> Self {
+        let canary = matches!(subject, Subject::Canary(_));
+        let scope = candidate.reach.clone().map_or(Selection::Whole, Selection::Only);
+        let seed = derive_seed(rules.seed, &[candidate.key, setting.profile as u64]);
+        let narrows = setting.can_narrow && !rules.cheap_swaps;
+        let pooled = setting.crowded && !narrows && !rules.cheap_swaps;
+        let asked = if canary { None } else { rules.passes };
+        let (narrowing, share) = Narrowing::new(narrows, seed);
+        let mut case = Self {
+            subject,
+            profile: setting.profile,
+            want: Want::Mutant(scope.clone(), Purpose::Search),
+            wide: Trial::new(scope, if pooled { 4 } else { 1 }, seed),
+            narrowing,
+            coverage: Coverage::default(),
+            passes: Vec::new(),
+            controls: Vec::new(),
+            share,
+            quota: asked.unwrap_or(0),
+            runs_to_survive: asked.unwrap_or(if canary { 1 } else { SURVIVOR_PASSES }).max(1),
+            limit: rules.max_passes.max(if canary { CANARY_PASSES } else { asked.unwrap_or(1) }),
+            blanks: 0,
+            blank_controls: 0,
+            built: false,
+            waited: 0,
+            requests: 0,
+            candidate,
+        };
+        if setting.can_narrow && asked.is_none() && !case.candidate.try_first.is_empty() {
+            case.try_first(rules);
+        }
+        case
+    }
+
+    fn try_first(&mut self, rules: &Rules) {
+        let hints = &self.candidate.try_first;
+        if !rules.cheap_swaps {
+            let selection = self.narrowing.start_with(hints);
+            self.want = Want::Mutant(selection, Purpose::Confirm);
+        } else if let Some(reach) = &self.candidate.reach {
+            let hinted = |test: &&TestId| self.candidate.hints_at(test);
+            let first: Vec<_> = reach.iter().filter(hinted).cloned().collect();
+            if !first.is_empty() && first.len() < reach.len() {
+                self.want = Want::Mutant(Selection::Only(first.into()), Purpose::Search);
+            }
+        }
+    }
+
+    /// The pass that it wants; `None` once it has a verdict.
+    pub fn request(&mut self, rules: &Rules) -> Option<Request> {
+        let canary = matches!(self.subject, Subject::Canary(_));
+        let (subject, selection, purpose) = match &self.want {
+            Want::Mutant(selection, _) if canary => (self.subject, selection, Purpose::Canary),
+            Want::Mutant(selection, purpose) => (self.subject, selection, *purpose),
+            Want::Control(selection) => (Subject::Control, selection, Purpose::Control),
+            Want::Verdict(_) => return None,
+        };
+        self.requests += 1;
+        // A control's number must not shift the mutant's: how many it needs depends on other jobs.
+        let number = match subject {
+            Subject::Control => [0, self.requests],
+            _ => [1, self.passes.len() as u64],
+        };
+        let labels = [self.candidate.key, u64::from(canary), number[0], number[1]];
+        // After one failure that was no kill, more may follow, and each would cost a pass.
+        let hopeful = self.wide.suspects.is_empty() && self.quota == 0;
+        Some(Request {
+            stop_at_failure: rules.cheap_swaps && purpose == Purpose::Search && hopeful,
+            ..request(rules, self.profile, labels, subject, selection.clone(), purpose)
+        })
+    }
+
+    /// Takes a pass made with its subject in place.
+    pub fn record(
+        &mut self,
+        request: &Request,
+        outcome: &PassOutcome,
+        rules: &Rules,
+        controls: &mut Controls,
+    ) {
+        self.passes.push(request.id);
+        let canary = matches!(self.subject, Subject::Canary(_));
+        let narrowed = self.narrowing.trial.is_some();
+        let seen = match (Sighting::of(outcome, rules.cheap_swaps), outcome) {
+            (Ok(seen), _) => seen,
+            (_, PassOutcome::Void { reason }) => return self.rule(Ruling::Void(reason.clone())),
+            (Err(_), _) if narrowed => {
+                self.narrowing.abandon(*outcome == PassOutcome::NoTestsRan);
+                return self.plan(rules, controls);
+            }
+            (_, PassOutcome::BuildFailed) if canary => return self.rule(Ruling::Unviable),
+            // A suite that breaks off only when the file is broken does load it.
+            (Err(_), _) if canary => Sighting::crash(),
+            (Err(why), _) => return self.record_blank(outcome, why, rules, controls),
+        };
+        (self.blanks, self.built) = (0, true);
+        if narrowed {
+            self.narrowing.record(&seen, &self.candidate, controls);
+        } else {
+            self.record_wide(&request.selection, &seen, controls);
+        }
+        self.plan(rules, controls);
+    }
+
+    fn record_wide(&mut self, selection: &Selection, seen: &Sighting, controls: &mut Controls) {
+        let whole = *selection == self.wide.selection;
+        if self.coverage.passes >= self.runs_to_survive && self.wide.lead(controls).is_none() {
+            self.waited += if seen.failed.is_empty() { 3 } else { 1 };
+        }
+        self.wide.record(selection, seen, controls);
+        let is_new = |test: &&TestId| !self.wide.suspects.contains_key(test);
+        let new: Vec<_> = seen.failed.iter().filter(is_new).collect();
+        if !new.is_empty() {
+            let weight = self.share.take() / new.len() as f64;
+            let population = controls.population(&self.wide.selection);
+            for test in new {
+                let passed = self.coverage.runs_of(test, population);
+                self.wide.add(test, Suspect::new(weight, seen.symptom, passed.into()), controls);
+            }
+        }
+        self.coverage.record(seen, whole);
+    }
+
+    fn record_blank(
+        &mut self,
+        outcome: &PassOutcome,
+        why: &'static str,
+        rules: &Rules,
+        controls: &Controls,
+    ) {
+        self.blanks += 1;
+        self.built |= *outcome != PassOutcome::BuildFailed;
+        // A build can fail by chance too, so it gets a second try.
+        if !self.built && (self.blanks >= 2 || rules.quick || !self.may_run()) {
+            self.want = Want::Control(self.wide.selection.clone());
+        } else if self.blanks >= BLANKS_ALLOWED || !self.may_run() {
+            self.rule(Ruling::Blank(why));
+        } else {
+            self.plan(rules, controls);
+        }
+    }
+
+    /// Takes a control from its own job and profile, whichever case asked for it.
+    pub fn record_control(
+        &mut self,
+        request: &Request,
+        seen: &Result<Sighting, &'static str>,
+        rules: &Rules,
+        controls: &Controls,
+    ) {
+        let wanted = matches!(&self.want, Want::Control(wanted) if *wanted == request.selection);
+        if !wanted {
+            return;
+        }
+        self.controls.push(request.id);
+        match seen {
+            Ok(_) if !self.built => return self.rule(Ruling::Unviable),
+            Ok(seen) => {
+                self.blank_controls = 0;
+                let trial = self.narrowing.trial.as_mut().unwrap_or(&mut self.wide);
+                trial.record_control(&request.selection, seen, controls);
+            }
+            Err(_) if self.narrowing.trial.is_some() => self.narrowing.abandon(false),
+            Err(why) => {
+                self.blank_controls += 1;
+                if self.blank_controls >= BLANKS_ALLOWED {
+                    self.rule(Ruling::BlankControls(why));
+                }
+                return;
+            }
+        }
+        self.plan(rules, controls);
+    }
+
+    fn plan(&mut self, rules: &Rules, controls: &Controls) {
+        self.want =
+            self.plan_narrowed(rules, controls).unwrap_or_else(|| self.plan_wide(rules, controls));
+    }
+
+    fn plan_narrowed(&mut self, rules: &Rules, controls: &Controls) -> Option<Want> {
+        let terms = Terms { rules, may_run: self.may_run(), must_run: false };
+        let trial = self.narrowing.trial.as_mut()?;
+        match trial.plan(terms, controls) {
+            Plan::Convict(killers) => Some(Want::Verdict(Ruling::Detected(killers))),
+            Plan::RunMutant => Some(Want::Mutant(trial.selection.clone(), Purpose::Confirm)),
+            Plan::RunControl => Some(Want::Control(trial.selection.clone())),
+            Plan::Stuck if !terms.may_run => Some(Want::Verdict(Ruling::Unsettled)),
+            Plan::Rest | Plan::Stuck => {
+                self.narrowing.abandon(false);
+                None
+            }
+        }
+    }
+
+    fn plan_wide(&mut self, rules: &Rules, controls: &Controls) -> Want {
+        let must_run = self.coverage.passes < self.quota && self.may_run();
+        let search = Want::Mutant(self.wide.selection.clone(), Purpose::Search);
+        if must_run && self.narrowing.is_possible() && self.quota <= LONGEST_SEARCH {
+            return search;
+        }
+        let plan = self.wide.plan(Terms { rules, may_run: self.may_run(), must_run }, controls);
+        // Half of the passes are kept for the whole suite, where a survivor has to be shown.
+        let affordable = (self.passes.len() as u32) < self.quota.midpoint(self.limit);
+        if matches!(plan, Plan::RunMutant | Plan::RunControl) && affordable && !must_run {
+            let narrowed = self.narrowing.start(&mut self.wide, &self.candidate, controls);
+            if let Some(selection) = narrowed {
+                return Want::Mutant(selection, Purpose::Confirm);
+            }
+        }
+        match plan {
+            Plan::Convict(killers) => Want::Verdict(Ruling::Detected(killers)),
+            Plan::RunMutant if must_run => search,
+            Plan::RunMutant => Want::Mutant(self.suspects_only(controls), Purpose::Confirm),
+            Plan::RunControl => Want::Control(self.suspects_only(controls)),
+            Plan::Stuck => Want::Verdict(Ruling::Unsettled),
+            Plan::Rest => self.plan_survival(search, controls),
+        }
+    }
+
+    fn plan_survival(&self, search: Want, controls: &Controls) -> Want {
+        let scope = &self.wide.selection;
+        let runs = self.coverage.fewest_runs(scope, controls);
+        if runs >= self.runs_to_survive {
+            return Want::Verdict(Ruling::Unnoticed);
+        }
+        let overdue = self.coverage.passes >= self.runs_to_survive && runs == 0;
+        if overdue && *scope == Selection::Whole && controls.whole_passes() < ROSTER_SETTLES {
+            return Want::Control(Selection::Whole);
+        }
+        if self.may_run() && self.waited < PATIENCE {
+            return search;
+        }
+        Want::Verdict(if runs > 0 { Ruling::Unnoticed } else { Ruling::TestsMissing })
+    }
+
+    /// The smallest selection whose passes count for the open suspects of the wide trial.
+    fn suspects_only(&self, controls: &Controls) -> Selection {
+        let open = || self.wide.open(controls).map(|entry| entry.test);
+        if open().all(|test| controls.is_shared(test)) {
+            Selection::Only(open().cloned().collect())
+        } else {
+            self.wide.selection.clone()
+        }
+    }
+
+    fn may_run(&self) -> bool {
+        (self.passes.len() as u32) < self.limit
+    }
+
+    fn rule(&mut self, ruling: Ruling) {
+        self.want = Want::Verdict(ruling);
+    }
+}

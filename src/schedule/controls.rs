@@ -1,0 +1,125 @@
+//! The controls of one profile, pooled by selection and shared by every mutant.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::history::History;
+use super::sighting::Sighting;
+use crate::model::{Selection, TestId};
+
+/// With this many whole controls, a test that only one of them ran is taken to have a name that
+/// changes from pass to pass.
+pub const ROSTER_SETTLES: u64 = 3;
+
+#[derive(Default)]
+struct Pool {
+    tests: BTreeMap<TestId, History>,
+    /// The history of any test that no control has named: it passed in each full one.
+    unnamed: History,
+    /// The most tests that one control ran.
+    population: Option<u64>,
+    passes: u64,
+}
+
+impl Pool {
+    fn entry(&mut self, test: &TestId) -> &mut History {
+        self.tests.entry(test.clone()).or_insert_with(|| self.unnamed.clone())
+    }
+
+    fn record_named(&mut self, seen: &Sighting) {
+        for test in seen.failed.iter().filter(|test| !test.is_suite()) {
+            self.entry(test).push(true);
+        }
+        for test in seen.passed.iter().flatten() {
+            let history = self.entry(test);
+            if !history.listed && history.all.failed == 0 {
+                // The runner names this test when it passes, so it did not run before.
+                *history = History::default();
+            }
+            history.listed = true;
+            history.push(false);
+        }
+    }
+
+    fn record_rest(&mut self, seen: &Sighting) {
+        self.passes += 1;
+        self.population = self.population.max(seen.population);
+        let suite = TestId::suite();
+        let broke = seen.failed.contains(&suite);
+        if broke || seen.finished {
+            self.tests.entry(suite).or_default().push(broke);
+        }
+        if seen.is_full(self.population) {
+            self.unnamed.push(false);
+            for (test, history) in &mut self.tests {
+                let inferred = seen.passed.is_none() || !history.listed;
+                if inferred && !test.is_suite() && !seen.failed.contains(test) {
+                    history.push(false);
+                }
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Controls {
+    /// Each test runs in its own process, so its result does not depend on the selection.
+    isolated: bool,
+    whole: Pool,
+    narrowed: HashMap<Selection, Pool>,
+    /// Stands in for a pool that has no control yet.
+    empty: Pool,
+}
+
+impl Controls {
+    pub fn new(isolated: bool) -> Self {
+        Self { isolated, ..Self::default() }
+    }
+
+    pub fn record(&mut self, selection: &Selection, seen: &Sighting) {
+        self.pool_mut(selection, self.isolated).record_named(seen);
+        self.pool_mut(selection, false).record_rest(seen);
+    }
+
+    pub fn history(&self, selection: &Selection, test: &TestId) -> &History {
+        let pool = self.pool(selection, self.is_shared(test));
+        pool.tests.get(test).unwrap_or(&pool.unnamed)
+    }
+
+    pub fn history_mut(&mut self, selection: &Selection, test: &TestId) -> &mut History {
+        self.pool_mut(selection, self.is_shared(test)).entry(test)
+    }
+
+    /// Whether a pass on one selection says anything about `test` on another.
+    pub fn is_shared(&self, test: &TestId) -> bool {
+        self.isolated && !test.is_suite()
+    }
+
+    pub fn population(&self, selection: &Selection) -> Option<u64> {
+        self.pool(selection, false).population
+    }
+
+    pub fn whole_passes(&self) -> u64 {
+        self.whole.passes
+    }
+
+    /// The tests that a whole pass should run. Empty where the runner names only failures.
+    pub fn roster(&self) -> impl Iterator<Item = &TestId> {
+        let settled = self.whole.passes >= ROSTER_SETTLES;
+        let regular = move |history: &History| history.listed && (!settled || history.all.ran > 1);
+        self.whole.tests.iter().filter(move |(_, history)| regular(history)).map(|(test, _)| test)
+    }
+
+    fn pool(&self, selection: &Selection, shared: bool) -> &Pool {
+        if shared || *selection == Selection::Whole {
+            return &self.whole;
+        }
+        self.narrowed.get(selection).unwrap_or(&self.empty)
+    }
+
+    fn pool_mut(&mut self, selection: &Selection, shared: bool) -> &mut Pool {
+        if shared || *selection == Selection::Whole {
+            return &mut self.whole;
+        }
+        self.narrowed.entry(selection.clone()).or_default()
+    }
+}

@@ -1,0 +1,141 @@
+//! One test's results in the controls of one pool, and which of them still count.
+
+use crate::model::Tally;
+use crate::stats::split_ratio;
+
+/// After this many red controls in a row, a test is taken to be broken rather than flaky.
+pub const BROKEN_AFTER: u64 = 8;
+
+/// The likelihood ratio from which a rate is taken to have risen. A false alarm only costs passes.
+const RISE: f64 = 100.0;
+/// The same for a fall. A false alarm would forget failures and favour a kill, so the bar is high.
+const FALL: f64 = 1e6;
+/// A change is looked for next to this many of the latest failures.
+const LOOK_BACK: usize = 24;
+
+#[derive(Clone, Default)]
+pub struct History {
+    /// Every control, retired or not.
+    pub all: Tally,
+    /// The controls that speak for the test's present rate.
+    pub counted: Tally,
+    /// Controls that failed since the last one that passed.
+    pub red_streak: u64,
+    /// The runner has named it as passing.
+    pub listed: bool,
+    /// How many mutants it has been a suspect for.
+    pub suspected: u32,
+    /// Controls before this one are retired for good.
+    first: u64,
+    /// The failures from `first` on, by their place among all the controls.
+    failures: Vec<u64>,
+}
+
+impl History {
+    pub fn push(&mut self, failed: bool) {
+        if failed {
+            self.failures.push(self.all.ran);
+        }
+        self.all.count(failed);
+        self.red_streak = if failed { self.red_streak + 1 } else { 0 };
+        if let Some(fall) = self.change(1, FALL, |older, newer| rate(newer) < rate(older)) {
+            self.retire_before(fall);
+        }
+        // A rise is judged afresh each time, so that one rare flake does not cost the older
+        // controls for ever.
+        let rise = self.change(0, RISE, |older, newer| rate(newer) > rate(older));
+        self.counted = self.since(rise.unwrap_or(self.first));
+    }
+
+    /// The test has both failed and passed with one mutant. If its controls are spotless, that may
+    /// be the first sign of a new flake, so it has to earn its record again.
+    pub fn doubt(&mut self) {
+        if self.failures.is_empty() && self.counted.ran > 1 {
+            self.retire_before(self.all.ran - 1);
+            self.counted = self.since(self.first);
+        }
+    }
+
+    pub fn is_broken(&self) -> bool {
+        self.red_streak >= BROKEN_AFTER
+    }
+
+    /// Whether it can pass as things stand, which a test must to kill anything.
+    pub fn can_pass(&self) -> bool {
+        self.counted.failed < self.counted.ran && !self.is_broken()
+    }
+
+    fn retire_before(&mut self, place: u64) {
+        self.first = place;
+        self.failures.retain(|&failure| failure >= place);
+    }
+
+    fn since(&self, place: u64) -> Tally {
+        let older = self.failures.partition_point(|&failure| failure < place);
+        Tally { failed: (self.failures.len() - older) as u64, ran: self.all.ran - place }
+    }
+
+    /// The likeliest place for a change in the given direction, `offset` controls after a failure,
+    /// if its likelihood ratio reaches `bar`.
+    fn change(&self, offset: u64, bar: f64, went: impl Fn(Tally, Tally) -> bool) -> Option<u64> {
+        let kept = self.since(self.first);
+        let places = self.failures.iter().rev().take(LOOK_BACK).map(|failure| failure + offset);
+        let ratios = places.filter_map(|place| {
+            let newer = self.since(place);
+            let older = Tally { failed: kept.failed - newer.failed, ran: kept.ran - newer.ran };
+            (older.ran > 0 && newer.ran > 0 && went(older, newer))
+                .then(|| (split_ratio(older, newer), place))
+        });
+        let (ratio, place) = ratios.max_by(|a, b| a.0.total_cmp(&b.0))?;
+        (ratio >= bar).then_some(place)
+    }
+}
+
+/// The share of runs that failed; 0 without a run.
+pub fn rate(tally: Tally) -> f64 {
+    tally.failed as f64 / tally.ran.max(1) as f64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `stretches` are pairs of a pattern, with `x` for a failure, and how often it repeats.
+    fn after(stretches: &[(&str, usize)]) -> History {
+        let mut history = History::default();
+        for (pattern, times) in stretches {
+            pattern.repeat(*times).chars().for_each(|result| history.push(result == 'x'));
+        }
+        history
+    }
+
+    #[test]
+    fn a_steady_flake_keeps_all_its_controls() {
+        assert_eq!(after(&[("..x.x", 20)]).counted.to_string(), "40/100");
+    }
+
+    #[test]
+    fn a_rise_retires_the_controls_before_it() {
+        assert_eq!(after(&[(".", 60), ("x.x.", 1)]).counted.to_string(), "2/4");
+    }
+
+    #[test]
+    fn one_rare_flake_does_not_retire_them_for_ever() {
+        assert_eq!(after(&[(".", 60), ("x", 1), (".", 9)]).counted.to_string(), "1/70");
+    }
+
+    #[test]
+    fn a_long_outage_is_forgotten_once_it_is_clearly_over() {
+        assert_eq!(after(&[("x", 12), (".", 3)]).counted.to_string(), "12/15");
+        assert_eq!(after(&[("x", 12), (".", 12)]).counted.to_string(), "0/12");
+    }
+
+    #[test]
+    fn doubt_retires_only_a_spotless_record() {
+        let (mut spotless, mut flaky) = (after(&[(".", 30)]), after(&[("..x", 10)]));
+        spotless.doubt();
+        flaky.doubt();
+        assert_eq!(spotless.counted.to_string(), "0/1");
+        assert_eq!(flaky.counted.to_string(), "10/30");
+    }
+}

@@ -1,0 +1,213 @@
+//! Turns a finished case into a judgement: the verdict, its evidence, and sentences for the reader.
+
+use super::case::Case;
+use super::controls::Controls;
+use super::trial::{Entry, Trial};
+use super::{BLANKS_ALLOWED, Rules};
+use crate::model::{Evidence, Judgement, TestId, Verdict, counted};
+use crate::stats::upper_bound;
+
+/// Why a case needs no further pass.
+pub enum Ruling {
+    Detected(Vec<TestId>),
+    /// Every test has run, and no suspect is open.
+    Unnoticed,
+    /// The passes allowed left a suspect open.
+    Unsettled,
+    TestsMissing,
+    Unviable,
+    Void(String),
+    /// Its passes, or its controls, measured nothing. The phrase says what they did.
+    Blank(&'static str),
+    BlankControls(&'static str),
+    Stopped(String),
+}
+
+pub fn judge(case: &Case, ruling: &Ruling, rules: &Rules, controls: &Controls) -> Judgement {
+    let trial = case.narrowing.trial.as_ref().unwrap_or(&case.wide);
+    let mut judgement = Judgement {
+        passes: case.passes.clone(),
+        controls: case.controls.clone(),
+        notes: Vec::new(),
+        ..Judgement::unmeasured(Verdict::Unproven, "")
+    };
+    let mut note = |text: String| judgement.notes.push(text);
+    match ruling {
+        Ruling::Detected(killers) => detected(&mut judgement, case, killers, rules, controls),
+        Ruling::Unnoticed => unnoticed(&mut judgement, case, rules, controls),
+        Ruling::Unsettled => note(unsettled(case, trial, rules, controls)),
+        Ruling::TestsMissing => note(tests_missing(case, controls)),
+        Ruling::Unviable => {
+            note("it does not build, and the control that followed it does".into());
+            judgement.verdict = Verdict::Unviable;
+        }
+        Ruling::Void(reason) => {
+            note(reason.clone());
+            judgement.verdict = Verdict::NotApplied;
+        }
+        Ruling::Blank(what) => note(format!(
+            "its last passes {what}, so they measured nothing; a test that fails instead would \
+             settle it"
+        )),
+        Ruling::BlankControls(what) => note(blank_controls(what)),
+        Ruling::Stopped(why) => note(why.clone()),
+    }
+    let is_killer = |test: &TestId| judgement.killers.iter().any(|killer| killer.test == *test);
+    let flakes = |entry: &Entry| entry.suspect.has_passed() || entry.history.all.failed > 0;
+    let flaky = case.wide.all(controls).filter(|entry| flakes(entry) && !is_killer(entry.test));
+    judgement.flaky = flaky.map(|entry| evidence(&entry)).collect();
+    if case.candidate.declared {
+        let stale = stale_killers(case, &judgement, controls);
+        judgement.notes.extend(stale);
+    }
+    let settled = !matches!(judgement.verdict, Verdict::Unproven | Verdict::NotApplied);
+    judgement.confirmed = settled && !rules.quick;
+    judgement
+}
+
+pub fn blank_controls(what: &str) -> String {
+    format!(
+        "{BLANKS_ALLOWED} controls in a row {what}; make the test command work with no mutant, and \
+         score again"
+    )
+}
+
+fn evidence(entry: &Entry) -> Evidence {
+    Evidence { test: entry.test.clone(), with: entry.suspect.seen, without: entry.history.counted }
+}
+
+fn detected(
+    judgement: &mut Judgement,
+    case: &Case,
+    killers: &[TestId],
+    rules: &Rules,
+    controls: &Controls,
+) {
+    let trial = case.narrowing.trial.as_ref().unwrap_or(&case.wide);
+    let named = killers.iter().any(|test| !test.is_suite());
+    let is_shown = |entry: &Entry| killers.binary_search(entry.test).is_ok();
+    let shown = || trial.all(controls).filter(is_shown).filter(|e| !(named && e.test.is_suite()));
+    judgement.verdict = shown().map(|e| e.suspect.symptom()).min().unwrap_or(Verdict::Killed);
+    judgement.killers = shown().map(|entry| evidence(&entry)).collect();
+    if !named && judgement.verdict == Verdict::Killed && !rules.has_build {
+        let note = "possibly a build error, since no test is named; a `build` command in \
+                    truekill.toml would tell them apart";
+        judgement.notes.push(note.into());
+    }
+    let untried = case.wide.all(controls).filter(|entry| {
+        let steady = !entry.suspect.has_passed() && entry.history.all.failed == 0;
+        steady && !is_shown(entry) && !entry.test.is_suite()
+    });
+    let untried: Vec<_> = untried.map(|entry| entry.test).collect();
+    if !untried.is_empty() {
+        judgement.notes.push(format!("also failed, unconfirmed: {}", some_of(&untried)));
+    }
+}
+
+fn unnoticed(judgement: &mut Judgement, case: &Case, rules: &Rules, controls: &Controls) {
+    let mut blocked = Vec::new();
+    let mut excused = Vec::new();
+    let runs = case.coverage.fewest_runs(&case.wide.selection, controls);
+    let mut rules_out = upper_bound(0, runs.into());
+    for Entry { test, suspect, history } in case.wide.all(controls) {
+        let never_passed = history.all.failed == history.all.ran;
+        if suspect.has_passed() {
+            rules_out = rules_out.max(upper_bound(suspect.seen.failed, suspect.seen.ran));
+        } else if never_passed && rules.tolerated.iter().any(|name| **name == *test.name) {
+            excused.push(test);
+        } else {
+            blocked.push((test, history.red_streak, never_passed));
+        }
+    }
+    if !excused.is_empty() {
+        let names = some_of(&excused);
+        judgement.notes.push(format!("red in every control, and listed under [flaky]: {names}"));
+    }
+    let Some(streak) = blocked.iter().map(|&(_, streak, _)| streak).min() else {
+        judgement.verdict = Verdict::Survived;
+        judgement.rules_out = Some(rules_out);
+        return;
+    };
+    let names = some_of(&blocked.iter().map(|&(test, ..)| test).collect::<Vec<_>>());
+    judgement.notes.push(if blocked.iter().all(|&(.., never_passed)| never_passed) {
+        format!(
+            "red in every control, so unable to kill: {names}; mend it, or list it under [flaky], \
+             to settle this"
+        )
+    } else {
+        format!(
+            "red in the last {streak} controls, so unable to kill: {names}; score again once it \
+             passes with no mutant"
+        )
+    });
+}
+
+fn unsettled(case: &Case, trial: &Trial, rules: &Rules, controls: &Controls) -> String {
+    let spent = counted(case.passes.len(), "pass");
+    let Some(lead) = trial.lead(controls) else {
+        return format!("{spent} did not settle it; raise --max-passes");
+    };
+    let record = evidence(&lead);
+    if lead.suspect.missed > 0 && !lead.history.can_pass() {
+        return format!("{record}; the controls do not run this test, so make them get that far");
+    }
+    match lead.passes_to_convict(rules.alpha) {
+        Some(fresh) => {
+            let limit = case.passes.len() as u64 + fresh - lead.suspect.fresh.ran;
+            format!(
+                "{spent} did not settle {record}; at these rates, --max-passes {} would",
+                limit.next_multiple_of(10)
+            )
+        }
+        None => format!("{spent} did not settle {record}; it takes a steadier test"),
+    }
+}
+
+fn tests_missing(case: &Case, controls: &Controls) -> String {
+    let scope = &case.wide.selection;
+    let missing = case.coverage.missing(scope, controls);
+    let what = match (case.wide.population, controls.population(scope)) {
+        _ if case.coverage.passes == 0 => {
+            return "no pass was left for the whole suite; raise --max-passes".into();
+        }
+        _ if !missing.is_empty() => {
+            format!("{} never ran with it: {}", counted(missing.len(), "test"), some_of(&missing))
+        }
+        (Some(ran), Some(of)) if ran < of => format!("at most {ran} of {of} tests ran with it"),
+        _ => "no pass with it ran the suite to its end".into(),
+    };
+    format!("{what}; a survivor needs every test, so find what skips or hides them")
+}
+
+/// A sentence for each `Killed-by` test that has stopped killing.
+fn stale_killers(case: &Case, judgement: &Judgement, controls: &Controls) -> Vec<String> {
+    let trials = || std::iter::once(&case.wide).chain(&case.narrowing.trial);
+    let stale = case.candidate.try_first.iter().filter_map(|hint| {
+        let is_it = |test: &TestId| super::matches(hint, test);
+        let still_fails = |entry: Entry| is_it(entry.test) && !entry.suspect.has_passed();
+        if judgement.killers.iter().any(|killer| is_it(&killer.test))
+            || trials().any(|trial| trial.all(controls).any(still_fails))
+        {
+            return None;
+        }
+        let absent = match controls.roster().next() {
+            Some(_) => !controls.roster().any(is_it),
+            None => case.narrowing.hints_missing,
+        };
+        let named = controls.population(&case.wide.selection).is_some();
+        let ran = named && (case.narrowing.hints_ran || case.coverage.finished > 0);
+        let fate = if absent { "no longer exists" } else { ran.then_some("no longer kills it")? };
+        Some(format!("its Killed-by test {fate}: {hint}"))
+    });
+    stale.collect()
+}
+
+/// The first few names, and how many more there are.
+fn some_of(tests: &[&TestId]) -> String {
+    const SHOWN: usize = 3;
+    let names: Vec<_> = tests.iter().take(SHOWN).map(|test| &*test.name).collect();
+    match tests.len().saturating_sub(SHOWN) {
+        0 => names.join(", "),
+        more => format!("{} and {more} more", names.join(", ")),
+    }
+}

@@ -1,0 +1,226 @@
+//! Deals cases out to jobs, and orders each job's passes so that its cases share controls.
+
+use super::canary::Canaries;
+use super::case::{Case, Setting, Want};
+use super::controls::Controls;
+use super::ruling::{Ruling, blank_controls, judge};
+use super::sighting::Sighting;
+use super::{BLANKS_ALLOWED, Candidate, Decided, Next, Rules, request};
+use crate::model::{Judgement, PassOutcome, Purpose, Request, Selection, Subject, Verdict};
+
+/// The cases that a job gathers before it runs a whole control for them. More would share it more
+/// widely, but delay verdicts and lose more to an interrupt.
+const CASES_PER_JOB: usize = 4;
+/// The same where passes take milliseconds.
+const CHEAP_CASES_PER_JOB: usize = 16;
+/// From this many mutants on, extra whole controls cost less than the passes they save.
+const CROWD: usize = 4;
+
+/// How a job's first control under a profile went.
+#[derive(Clone, Copy)]
+enum Baseline {
+    Due { blanks: u32 },
+    Measured,
+    Failed(&'static str),
+}
+
+struct Job {
+    baselines: Vec<Baseline>,
+    /// A case stays with its job, since its failures and controls must come from one working copy.
+    cases: Vec<Case>,
+    can_narrow: bool,
+    /// What its latest pass had in place, and under which profile.
+    last: (Subject, usize),
+}
+
+pub struct Scheduler {
+    rules: Rules,
+    candidates: Vec<Candidate>,
+    /// Cases are numbered mutant by mutant, so that profiles interleave. This many are taken.
+    taken: usize,
+    jobs: Vec<Job>,
+    /// By profile.
+    controls: Vec<Controls>,
+    canaries: Canaries,
+    decided: Vec<Decided>,
+}
+
+impl Scheduler {
+    pub fn new(rules: Rules, candidates: Vec<Candidate>) -> Self {
+        let job = |_| Job {
+            baselines: vec![Baseline::Due { blanks: 0 }; rules.profiles],
+            cases: Vec::new(),
+            can_narrow: false,
+            last: (Subject::Control, 0),
+        };
+        Self {
+            jobs: (0..rules.jobs.max(1)).map(job).collect(),
+            controls: (0..rules.profiles).map(|_| Controls::new(rules.cheap_swaps)).collect(),
+            rules,
+            candidates,
+            taken: 0,
+            canaries: Canaries::default(),
+            decided: Vec::new(),
+        }
+    }
+
+    /// The next pass for a job, whose last one must have been recorded. A job's first pass under
+    /// each profile is a whole control.
+    pub fn next(&mut self, job: usize) -> Next {
+        loop {
+            if let Some(case) = self.pick(job) {
+                let request = self.jobs[job].cases[case].request(&self.rules);
+                if let Some(request) = request {
+                    self.jobs[job].last = (request.subject, request.profile);
+                    return Next::Run(request);
+                }
+            }
+            let Some((mutant, profile)) = self.upcoming() else {
+                let idle = self.jobs.iter().all(|job| job.cases.is_empty());
+                return if idle { Next::Done } else { Next::Wait };
+            };
+            match self.jobs[job].baselines[profile] {
+                Baseline::Due { blanks } => {
+                    let labels = [job as u64, 2, 0, blanks.into()];
+                    let (subject, purpose) = (Subject::Control, Purpose::Control);
+                    let whole = Selection::Whole;
+                    return Next::Run(request(
+                        &self.rules,
+                        profile,
+                        labels,
+                        subject,
+                        whole,
+                        purpose,
+                    ));
+                }
+                Baseline::Failed(what) => self.skip(Verdict::Unproven, &blank_controls(what)),
+                Baseline::Measured => self.take(job, mutant, profile),
+            }
+        }
+    }
+
+    pub fn record(
+        &mut self,
+        job: usize,
+        request: &Request,
+        outcome: &PassOutcome,
+        can_narrow: bool,
+    ) {
+        let (state, controls) = (&mut self.jobs[job], &mut self.controls[request.profile]);
+        state.can_narrow = can_narrow;
+        let mut cases = state.cases.iter_mut().filter(|case| case.profile == request.profile);
+        if request.subject == Subject::Control {
+            let seen = Sighting::of(outcome, self.rules.cheap_swaps);
+            if let Ok(seen) = &seen {
+                controls.record(&request.selection, seen);
+            }
+            let baseline = &mut state.baselines[request.profile];
+            if let Baseline::Due { blanks } = *baseline {
+                *baseline = match seen {
+                    Ok(_) => Baseline::Measured,
+                    Err(what) if blanks + 1 >= BLANKS_ALLOWED => Baseline::Failed(what),
+                    Err(_) => Baseline::Due { blanks: blanks + 1 },
+                };
+            }
+            cases.for_each(|case| case.record_control(request, &seen, &self.rules, controls));
+        } else if let Some(case) = cases.find(|case| case.subject == request.subject) {
+            case.record(request, outcome, &self.rules, controls);
+        }
+        self.conclude(job);
+    }
+
+    /// The verdicts reached since the last call.
+    pub fn decided(&mut self) -> Vec<Decided> {
+        std::mem::take(&mut self.decided)
+    }
+
+    /// Makes all that is still open `unproven`, for this reason.
+    pub fn give_up(&mut self, why: &str) {
+        for job in 0..self.jobs.len() {
+            for case in &mut self.jobs[job].cases {
+                case.want = Want::Verdict(Ruling::Stopped(why.into()));
+            }
+            self.conclude(job);
+        }
+        while self.upcoming().is_some() {
+            self.skip(Verdict::Unproven, why);
+        }
+    }
+
+    /// The job's case whose pass should come next; `None` if it should take another case first.
+    /// It keeps to what is in place while it can, since a swap may cost a rebuild.
+    fn pick(&self, job: usize) -> Option<usize> {
+        let Job { cases, last, .. } = &self.jobs[job];
+        let find = |wanted: &dyn Fn(&Case) -> bool| cases.iter().position(wanted);
+        let wants_control = |case: &Case| matches!(case.want, Want::Control(_));
+        let in_place = |case: &Case| match last {
+            (Subject::Control, _) => wants_control(case),
+            _ => !wants_control(case) && (case.subject, case.profile) == *last,
+        };
+        let cheap = self.rules.cheap_swaps;
+        let room = if cheap { CHEAP_CASES_PER_JOB } else { CASES_PER_JOB };
+        let gathering = cases.len() < room && self.upcoming().is_some();
+        // Other cases are unlikely to want the same narrowed control, so it is not worth a wait.
+        let unshared =
+            |case: &Case| !cheap && matches!(case.want, Want::Control(Selection::Only(_)));
+        find(&in_place)
+            .or_else(|| find(&|case| !wants_control(case)))
+            .or_else(|| find(&|case| !gathering || unshared(case)))
+    }
+
+    fn upcoming(&self) -> Option<(usize, usize)> {
+        let mutant = self.taken.checked_div(self.rules.profiles)?;
+        (mutant < self.candidates.len()).then(|| (mutant, self.taken % self.rules.profiles))
+    }
+
+    fn take(&mut self, job: usize, mutant: usize, profile: usize) {
+        let candidate = self.candidates[mutant].clone();
+        if candidate.reach.as_ref().is_some_and(|reach| reach.is_empty()) {
+            return self.skip(Verdict::Uncovered, "no test reaches it");
+        }
+        self.taken += 1;
+        self.start(job, Subject::Mutant(mutant), candidate, profile);
+    }
+
+    fn start(&mut self, job: usize, subject: Subject, candidate: Candidate, profile: usize) {
+        let job = &mut self.jobs[job];
+        let crowded = self.candidates.len() >= CROWD;
+        let setting = Setting { profile, can_narrow: job.can_narrow, crowded };
+        job.cases.push(Case::new(subject, candidate, setting, &self.rules));
+    }
+
+    /// Decides the upcoming case without a pass.
+    fn skip(&mut self, verdict: Verdict, note: &str) {
+        let Some((mutant, profile)) = self.upcoming() else { return };
+        self.taken += 1;
+        let confirmed = verdict == Verdict::Uncovered && !self.rules.quick;
+        let judgement = Judgement { confirmed, ..Judgement::unmeasured(verdict, note) };
+        self.decided.push(Decided { mutant, profile, judgement });
+    }
+
+    /// Judges the job's cases that want no more passes.
+    fn conclude(&mut self, job: usize) {
+        let is_over = |case: &mut Case| matches!(case.want, Want::Verdict(_));
+        let over: Vec<_> = self.jobs[job].cases.extract_if(.., is_over).collect();
+        for case in over {
+            let Want::Verdict(ruling) = &case.want else { continue };
+            let profile = case.profile;
+            let judgement = judge(&case, ruling, &self.rules, &self.controls[profile]);
+            let Subject::Mutant(mutant) = case.subject else {
+                self.canaries.judged(profile, case.candidate.key, &judgement, &mut self.decided);
+                continue;
+            };
+            let canary = case.candidate.canary.filter(|_| judgement.verdict == Verdict::Survived);
+            let decided = Decided { mutant, profile, judgement };
+            match canary {
+                None => self.decided.push(decided),
+                Some(key) => {
+                    if self.canaries.hold(key, decided, &mut self.decided) {
+                        let candidate = Candidate { key, ..Candidate::default() };
+                        self.start(job, Subject::Canary(mutant), candidate, profile);
+                    }
+                }
+            }
+        }
+    }
+}
