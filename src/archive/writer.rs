@@ -27,6 +27,14 @@ pub enum Destination {
     Exactly(PathBuf),
 }
 
+impl Destination {
+    /// Refuses at once a directory that `Writer::create` would refuse later.
+    pub fn exactly(dir: PathBuf) -> Result<Self> {
+        ensure!(dir.symlink_metadata().is_err(), taken(&dir));
+        Ok(Self::Exactly(dir))
+    }
+}
+
 #[derive(Debug)]
 pub struct Writer {
     dir: PathBuf,

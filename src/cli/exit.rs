@@ -1,5 +1,7 @@
 //! Exit codes.
 
+use crate::summary::Conclusion;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     /// Everything was measured and is as expected.
@@ -22,6 +24,16 @@ impl Status {
             Self::Finding => 2,
             Self::NoVerdict => 3,
             Self::Interrupted(signal) => u8::try_from(128 + signal).unwrap_or(u8::MAX),
+        }
+    }
+}
+
+impl From<Conclusion> for Status {
+    fn from(conclusion: Conclusion) -> Self {
+        match conclusion {
+            Conclusion::AsExpected => Self::Ok,
+            Conclusion::NoVerdict => Self::NoVerdict,
+            Conclusion::Finding => Self::Finding,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The command line. One file per command: arguments to settings, outcome to exit code.
 
+mod destination;
 mod exit;
 mod output;
 
@@ -29,6 +30,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::model::Refusal;
+use crate::process::Interrupted;
 use exit::Status;
 
 /// Mutation testing and flake rates, with verdicts that stay true on a flaky, loaded machine.
@@ -99,6 +101,10 @@ pub fn main() -> ExitCode {
 }
 
 fn failed(error: &anyhow::Error) -> Status {
+    if let Some(interrupted) = error.downcast_ref::<Interrupted>() {
+        output::say(interrupted);
+        return Status::Interrupted(interrupted.0);
+    }
     match error.downcast_ref::<Refusal>() {
         Some(refusal) => output::say(refusal),
         None => output::say(format_args!("error: {error:#}")),

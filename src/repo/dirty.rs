@@ -30,6 +30,17 @@ impl Repo {
         Ok(dirty.into_iter().collect())
     }
 
+    /// Those of `paths` that this work tree's index lists.
+    pub fn tracked_among(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let mut tracked = Vec::new();
+        for batch in paths.chunks(BATCH) {
+            let listed =
+                run(self.git().args(["--literal-pathspecs", "ls-files", "-z", "--"]).args(batch))?;
+            tracked.extend(records(&listed).map(|path| as_path(path).to_owned()));
+        }
+        Ok(tracked)
+    }
+
     /// Those of `paths` whose bytes, or staged bytes, are not HEAD's. It reads the files, so
     /// neither `assume-unchanged` nor an ignore rule hides one.
     pub fn dirty_among(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {

@@ -96,6 +96,11 @@ impl Repo {
         self.git_dir.join("truekill")
     }
 
+    /// Where archives go unless the user says otherwise.
+    pub fn runs_dir(&self) -> PathBuf {
+        self.state_dir().join("runs")
+    }
+
     pub fn head(&self) -> Result<Head> {
         self.commit("HEAD")?.ok_or_else(|| {
             anyhow!(
