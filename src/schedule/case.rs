@@ -198,9 +198,11 @@ impl Case {
     ) {
         self.blanks += 1;
         self.built |= *outcome != PassOutcome::BuildFailed;
-        // A build can fail by chance too, so it gets a second try.
-        if !self.built && (self.blanks >= 2 || rules.quick || !self.may_run()) {
+        // A build can fail by chance too, so it must fail on both sides of a control that builds.
+        if !self.built && self.blanks == 1 {
             self.want = Want::Control(self.wide.selection.clone());
+        } else if !self.built {
+            self.rule(Ruling::Unviable);
         } else if self.blanks >= BLANKS_ALLOWED || !self.may_run() {
             self.rule(Ruling::Blank(why));
         } else {
@@ -222,7 +224,9 @@ impl Case {
         }
         self.controls.push(request.id);
         match seen {
-            Ok(_) if !self.built => return self.rule(Ruling::Unviable),
+            Ok(_) if !self.built && (rules.quick || !self.may_run()) => {
+                return self.rule(Ruling::Unviable);
+            }
             Ok(seen) => {
                 self.blank_controls = 0;
                 let trial = self.narrowing.trial.as_mut().unwrap_or(&mut self.wide);

@@ -5,6 +5,8 @@ use crate::stats::split_ratio;
 
 /// After this many red controls in a row, a test is taken to be broken rather than flaky.
 pub const BROKEN_AFTER: u64 = 8;
+/// The same for a test that has passed before, and so may well pass again.
+const BROKEN_AGAIN_AFTER: u64 = 16;
 
 /// The likelihood ratio from which a rate is taken to have risen. A false alarm only costs passes.
 const RISE: f64 = 100.0;
@@ -57,7 +59,8 @@ impl History {
     }
 
     pub fn is_broken(&self) -> bool {
-        self.red_streak >= BROKEN_AFTER
+        let has_passed = self.all.failed < self.all.ran;
+        self.red_streak >= if has_passed { BROKEN_AGAIN_AFTER } else { BROKEN_AFTER }
     }
 
     /// Whether it can pass as things stand, which a test must to kill anything.

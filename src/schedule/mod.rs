@@ -14,6 +14,8 @@ mod ruling;
 mod scheduler;
 mod sighting;
 mod suspect;
+#[cfg(test)]
+mod tests;
 mod trial;
 
 use std::sync::Arc;

@@ -38,7 +38,7 @@ pub fn judge(case: &Case, ruling: &Ruling, rules: &Rules, controls: &Controls) -
         Ruling::Unsettled => note(unsettled(case, trial, rules, controls)),
         Ruling::TestsMissing => note(tests_missing(case, controls)),
         Ruling::Unviable => {
-            note("it does not build, and the control that followed it does".into());
+            note("it does not build, and a control does".into());
             judgement.verdict = Verdict::Unviable;
         }
         Ruling::Void(reason) => {

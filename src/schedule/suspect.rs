@@ -2,7 +2,7 @@
 
 use super::history::{History, rate};
 use crate::model::{Tally, Verdict};
-use crate::stats::e_value;
+use crate::stats::{e_value, split_ratio};
 
 /// However good the controls, a kill takes this many fresh failures. With fewer, a test that had
 /// just begun to flake would too often pass for a killer.
@@ -11,6 +11,8 @@ const LEAST_FRESH_FAILURES: u64 = 2;
 const EXCESS_TO_FOLLOW: f64 = 0.25;
 /// It is also followed, or taken up again, while its e-value is at least this.
 const EVIDENCE_TO_FOLLOW: f64 = 3.0;
+/// After this many fresh passes, a test that also fails in controls must stand out from the others.
+const PASSES_TO_STAND_OUT: u64 = 4;
 
 /// Progress through the order that no single burst of failures can produce: a failure, a passing
 /// control, a failure, and a passing control, all in one working copy.
@@ -94,13 +96,20 @@ impl Suspect {
     }
 
     /// Decides whether more passes are worth their cost. It has no bearing on false kills.
-    pub fn review(&mut self, history: &History) {
+    /// Among many `suspects` some will look bad by chance, so each must look worse.
+    pub fn review(&mut self, history: &History, suspects: usize) {
         if !self.has_passed() {
             return;
         }
-        if e_value(self.fresh, history.counted) >= EVIDENCE_TO_FOLLOW {
+        let crowd = suspects as f64;
+        let stands_out = || split_ratio(self.seen, history.counted) >= crowd;
+        if e_value(self.fresh, history.counted) >= EVIDENCE_TO_FOLLOW * crowd {
             self.cleared = false;
-        } else if self.excess(history) < EXCESS_TO_FOLLOW {
+        } else if self.excess(history) < EXCESS_TO_FOLLOW
+            || (self.fresh.ran >= PASSES_TO_STAND_OUT
+                && history.counted.failed > 0
+                && !stands_out())
+        {
             self.cleared = true;
         }
     }

@@ -155,8 +155,9 @@ impl Trial {
             if !killers.is_empty() {
                 return Plan::Convict(killers);
             }
+            let suspects = self.suspects.len();
             for (test, suspect) in &mut self.suspects {
-                suspect.review(controls.history(&self.selection, test));
+                suspect.review(controls.history(&self.selection, test), suspects);
             }
         }
         let Some(lead) = self.lead(controls) else { return Plan::Rest };
