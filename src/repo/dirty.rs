@@ -41,6 +41,13 @@ impl Repo {
         Ok(tracked)
     }
 
+    /// Tracked files that differ from HEAD. It is quicker than `dirty`, as it reads no directory.
+    pub fn modified(&self) -> Result<Vec<PathBuf>> {
+        let arguments = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no"];
+        let status = run(self.git().args(arguments))?;
+        Ok(records(&status).filter_map(|record| Some(as_path(record.get(3..)?).into())).collect())
+    }
+
     /// Those of `paths` whose bytes, or staged bytes, are not HEAD's. It reads the files, so
     /// neither `assume-unchanged` nor an ignore rule hides one.
     pub fn dirty_among(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {

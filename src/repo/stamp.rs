@@ -15,6 +15,14 @@ pub struct HeadStamp {
     files: Vec<Option<(u64, u64, i64, i64)>>,
 }
 
+impl HeadStamp {
+    /// Whether git has logged a move of HEAD since `earlier`, even one that ended where it began.
+    pub fn has_logged_more_than(&self, earlier: &Self) -> bool {
+        let log_length = |stamp: &Self| stamp.files[0].map_or(0, |(_, length, ..)| length);
+        log_length(self) > log_length(earlier)
+    }
+}
+
 impl Repo {
     pub fn head_stamp(&self) -> HeadStamp {
         let common = self.common_dir();

@@ -1,8 +1,29 @@
 //! Lock, journal, guardian and scratch copies: the only code that writes to sources.
 
+mod guardian;
+mod journal;
+mod lock;
+mod mtime;
+mod refuse;
+mod scratch;
+mod swap;
+mod tree;
+mod tree_lock;
+mod watch;
+
+pub use journal::{Found, Journal, Target};
+pub use lock::{Holder, LockState};
+pub use refuse::refuse_dirty;
+pub use scratch::{CopyPlan, IdleCopy, Scratch, idle_copies};
+pub use tree::Workspace;
+pub use tree_lock::{Recovery, TreeLock, lock_state, recover, recover_if_abandoned};
+
+/// Receives what the user should hear of, such as a wait for the lock.
+pub type Notify<'a> = &'a dyn Fn(&str);
+
 /// Runs this process as one of truekill's own helper processes, if it was started as one.
 pub fn helper_main() -> Option<std::process::ExitCode> {
-    crate::process::supervisor_main()
+    crate::process::supervisor_main().or_else(guardian::guardian_main)
 }
 
 /// Helpers are this program run again, which in a unit test is the test harness.
@@ -17,3 +38,6 @@ static HELPERS_BEFORE_THE_HARNESS: extern "C" fn() = {
     }
     enter
 };
+
+#[cfg(test)]
+mod tests;

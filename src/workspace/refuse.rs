@@ -1,0 +1,59 @@
+//! Targets that truekill declines to mutate.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use rustix::fs::Access;
+
+use crate::model::Refusal;
+use crate::repo::Repo;
+
+/// Call it with the lock held: until then a target may hold another run's mutant.
+pub fn refuse_dirty(repo: &Repo, targets: &[PathBuf]) -> Result<()> {
+    let dirty = repo.dirty_among(targets)?;
+    let names: Vec<_> = dirty.iter().map(|path| path.display().to_string()).collect();
+    let message = match &names[..] {
+        [] => return Ok(()),
+        [name] => format!(
+            "{name} has uncommitted changes, so it may hold a leftover mutant.\n  \
+             Commit or stash it, or pass --allow-dirty to score it as it is."
+        ),
+        names => format!(
+            "{} have uncommitted changes, so they may hold a leftover mutant.\n  \
+             Commit or stash them, or pass --allow-dirty to score them as they are.",
+            names.join(", ")
+        ),
+    };
+    Err(Refusal(message).into())
+}
+
+/// A target is replaced, not written to, so its mode alone would not protect it.
+pub fn refuse_read_only(root: &Path, target: &Path) -> Result<(), Refusal> {
+    let path = root.join(target);
+    let denied = |path: &Path| rustix::fs::access(path, Access::WRITE_OK).is_err();
+    let what = if fs::metadata(&path).is_ok_and(|m| m.permissions().readonly()) || denied(&path) {
+        "is read-only"
+    } else if path.parent().is_some_and(denied) {
+        "is in a read-only directory"
+    } else {
+        return Ok(());
+    };
+    Err(Refusal(format!(
+        "{} {what}.\n  Make it writable, or pass --jobs 2 to score it in scratch copies.",
+        target.display()
+    )))
+}
+
+/// The file that `target` names, from the root and with no link on the way.
+pub fn resolve(root: &Path, target: &Path) -> Result<PathBuf> {
+    let name = target.display();
+    let real = root
+        .join(target)
+        .canonicalize()
+        .with_context(|| format!("cannot find the target {name}"))?;
+    let inner = real.strip_prefix(root).ok().filter(|path| !path.iter().any(|part| part == ".git"));
+    let inner = inner.with_context(|| format!("the target {name} is outside the work tree"))?;
+    ensure!(real.is_file(), "the target {name} is not a regular file");
+    Ok(inner.into())
+}

@@ -1,0 +1,132 @@
+//! What a directory tree holds, in enough detail to see a change without reading the files.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, Metadata};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use anyhow::Result;
+
+use crate::process::check_interrupt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Dir,
+    File,
+    Link,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stat {
+    pub kind: Kind,
+    pub mode: u32,
+    pub size: u64,
+    pub modified: SystemTime,
+    /// The inode and its ctime, which no program can set back.
+    version: (u64, i64, i64),
+}
+
+impl Stat {
+    /// `None` also for sockets, pipes and devices, which are not copied.
+    pub fn of(path: &Path) -> Option<Self> {
+        Self::from(&fs::symlink_metadata(path).ok()?)
+    }
+
+    fn from(metadata: &Metadata) -> Option<Self> {
+        let mode = metadata.mode() & 0o7777;
+        if metadata.is_dir() {
+            // What is in a directory is listed by itself.
+            return Some(Self {
+                kind: Kind::Dir,
+                mode,
+                size: 0,
+                modified: UNIX_EPOCH,
+                version: (0, 0, 0),
+            });
+        }
+        let link = metadata.is_symlink().then_some(Kind::Link);
+        Some(Self {
+            kind: link.or(metadata.is_file().then_some(Kind::File))?,
+            mode,
+            size: metadata.len(),
+            modified: metadata.modified().ok()?,
+            version: (metadata.ino(), metadata.ctime(), metadata.ctime_nsec()),
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// The directory that its path counts from.
+    pub base: Arc<Path>,
+    pub stat: Stat,
+}
+
+/// In the order of paths, so a directory comes before what it holds.
+#[derive(Default)]
+pub struct Listing {
+    pub entries: BTreeMap<PathBuf, Entry>,
+    /// What was left out, git dirs apart.
+    pub skipped: Vec<PathBuf>,
+    /// Sockets, pipes and devices.
+    pub special: Vec<PathBuf>,
+}
+
+impl Listing {
+    /// Everything under `base` but git dirs and the directories and links that `skip` picks.
+    pub fn of(base: &Path, skip: &dyn Fn(&Path) -> bool) -> Result<Self> {
+        let mut listing = Self::default();
+        listing.add(base, Path::new(""), skip)?;
+        Ok(listing)
+    }
+
+    /// Adds what is in the directory `start`.
+    pub fn add(&mut self, base: &Path, start: &Path, skip: &dyn Fn(&Path) -> bool) -> Result<()> {
+        let shared: Arc<Path> = base.into();
+        let mut waiting = vec![start.to_owned()];
+        while let Some(dir) = waiting.pop() {
+            check_interrupt()?;
+            // A directory that cannot be read, such as a container's volume, is no use to the suite.
+            for found in fs::read_dir(base.join(&dir)).into_iter().flatten().flatten() {
+                let path = dir.join(found.file_name());
+                match found.metadata().ok().as_ref().and_then(Stat::from) {
+                    _ if found.file_name() == ".git" => {}
+                    None => self.special.push(path),
+                    Some(stat) if stat.kind != Kind::File && skip(&found.path()) => {
+                        self.skipped.push(path);
+                    }
+                    Some(stat) => {
+                        if stat.kind == Kind::Dir {
+                            waiting.push(path.clone());
+                        }
+                        self.entries.insert(path, Entry { base: Arc::clone(&shared), stat });
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.entries.keys()
+    }
+
+    pub fn stat(&self, path: &Path) -> Option<Stat> {
+        self.entries.get(path).map(|entry| entry.stat)
+    }
+
+    /// Puts `other` in the place of the files `replaced`, and of the directories that hold no more.
+    pub fn overlay(&mut self, replaced: &BTreeSet<PathBuf>, other: Self) {
+        let in_the_way = |dir: &Path| other.stat(dir).is_some_and(|stat| stat.kind != Kind::Dir);
+        self.entries
+            .retain(|path, _| !replaced.contains(path) && !path.ancestors().any(in_the_way));
+        let files = self.entries.iter().filter(|(_, entry)| entry.stat.kind != Kind::Dir);
+        let needed: BTreeSet<PathBuf> =
+            files.flat_map(|(path, _)| path.ancestors()).map(Path::to_owned).collect();
+        let emptied: BTreeSet<&Path> = replaced.iter().flat_map(|path| path.ancestors()).collect();
+        self.entries.retain(|path, _| needed.contains(path) || !emptied.contains(path.as_path()));
+        self.entries.extend(other.entries);
+    }
+}

@@ -1,0 +1,180 @@
+//! The lock on the user's work tree. Whoever takes it first clears up after a run that died.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::journal::{Found, Journal};
+use super::lock::{self, Lock, LockState};
+use super::{Notify, scratch};
+use crate::model::{Refusal, counted};
+use crate::process::{catch_interrupts, check_interrupt};
+use crate::repo::Repo;
+
+/// Longer than a guardian tries to end the processes of a run.
+const CLEAN_UP: Duration = Duration::from_secs(45);
+const POLL: Duration = Duration::from_millis(20);
+
+/// While it is held, the work tree has no mutant of any other run in it.
+pub struct TreeLock {
+    pub(super) repo: Repo,
+    pub(super) lock: Lock,
+}
+
+impl TreeLock {
+    /// For a moment's reading or copying, which other commands wait for without being asked to.
+    pub fn take(repo: &Repo, wait: bool, notify: Notify) -> Result<Self> {
+        Self::take_for(repo, true, wait, notify)
+    }
+
+    pub(super) fn take_for(repo: &Repo, brief: bool, wait: bool, notify: Notify) -> Result<Self> {
+        let lock = acquire(repo, brief, wait, notify)?;
+        let recovery = clear_up(repo, &lock, false)?;
+        recovery.lines().iter().for_each(|line| notify(line));
+        recovery.refuse_if_unresolved()?;
+        Ok(Self { repo: repo.clone(), lock })
+    }
+}
+
+pub fn lock_state(repo: &Repo) -> LockState {
+    lock::state(&lock_dir(repo))
+}
+
+/// Clears up after a run that died. With `keep`, files that were edited since stay as they are.
+pub fn recover(repo: &Repo, keep: bool, wait: bool, notify: Notify) -> Result<Recovery> {
+    clear_up(repo, &acquire(repo, true, wait, notify)?, keep)
+}
+
+/// For commands that only read: clears up after a run that died, and else takes no lock.
+pub fn recover_if_abandoned(repo: &Repo, notify: Notify) -> Result<()> {
+    let abandoned = match lock_state(repo) {
+        LockState::Held(_) => false,
+        LockState::Stale(_) => true,
+        LockState::Free | LockState::Changing => Journal::read(repo)?.is_some(),
+    };
+    if abandoned {
+        let recovery = recover(repo, false, false, notify)?;
+        recovery.lines().into_iter().chain(recovery.unresolved_message()).for_each(|l| notify(&l));
+    }
+    Ok(())
+}
+
+pub(super) fn lock_dir(repo: &Repo) -> PathBuf {
+    repo.git_dir().join("truekill.lock")
+}
+
+fn acquire(repo: &Repo, brief: bool, wait: bool, notify: Notify) -> Result<Lock> {
+    catch_interrupts()?;
+    let dir = lock_dir(repo);
+    let mut announced = false;
+    let mut last_held = Instant::now();
+    loop {
+        check_interrupt()?;
+        if let Some(lock) = Lock::try_take(&dir, brief)? {
+            return Ok(lock);
+        }
+        match lock::state(&dir) {
+            LockState::Held(holder) if wait || holder.brief => {
+                last_held = Instant::now();
+                if !std::mem::replace(&mut announced, true) {
+                    notify(&format!("waiting for {holder} to release the lock"));
+                }
+            }
+            LockState::Held(holder) => Err(Refusal(format!(
+                "{holder} holds the lock on this work tree, and may have a mutant in it.\n  \
+                 Let it finish, or pass --wait."
+            )))?,
+            _ if !wait && last_held.elapsed() > CLEAN_UP => Err(Refusal(format!(
+                "the lock {} is kept by a helper process of a run that died.\n  \
+                 Continue or end any stopped tk-guardian or tk-supervisor, or pass --wait.",
+                dir.display()
+            )))?,
+            _ => {}
+        }
+        std::thread::sleep(POLL);
+    }
+}
+
+/// What was done about a run that died.
+#[derive(Debug, Default)]
+pub struct Recovery {
+    /// Processes that it had left running.
+    pub ended: usize,
+    pub restored: Vec<PathBuf>,
+    /// Edited targets that were accepted as they are, each with its pristine copy.
+    pub kept: Vec<(PathBuf, PathBuf)>,
+    /// Edited targets that may still hold a mutant, each with its pristine copy.
+    pub unresolved: Vec<(PathBuf, PathBuf)>,
+}
+
+fn clear_up(repo: &Repo, lock: &Lock, keep: bool) -> Result<Recovery> {
+    let ended = lock.ended + scratch::end_leftovers(repo)?;
+    let Some(journal) = Journal::read(repo)? else {
+        return Ok(Recovery { ended, ..Recovery::default() });
+    };
+    let mut recovery = Recovery { ended, ..Recovery::of(&journal)? };
+    let edited: Vec<_> = recovery.unresolved.iter().map(|(path, _)| path.clone()).collect();
+    // After a checkout, a stash or a commit, git has what the user wants the file to be.
+    if !edited.is_empty() && (keep || repo.dirty_among(&edited)?.is_empty()) {
+        let aside = journal.set_aside()?;
+        for (path, copy) in recovery.unresolved.drain(..) {
+            recovery.kept.push((path, aside.join(copy.file_name().unwrap_or_default())));
+        }
+    }
+    Ok(recovery)
+}
+
+impl Recovery {
+    /// Restores what `journal` lists.
+    pub(super) fn of(journal: &Journal) -> Result<Self> {
+        Ok(Self::from_targets(journal.restore(journal.fresh_time())?))
+    }
+
+    pub(super) fn from_targets(targets: Vec<super::Target>) -> Self {
+        let mut recovery = Self::default();
+        for target in targets {
+            match target.found {
+                Found::Pristine => {}
+                Found::Mutant => recovery.restored.push(target.path),
+                Found::Edited => recovery.unresolved.push((target.path, target.pristine_copy)),
+            }
+        }
+        recovery
+    }
+
+    /// One sentence for each thing that was done.
+    pub fn lines(&self) -> Vec<String> {
+        let ended = (self.ended > 0)
+            .then(|| format!("ended {} left by a run that died", counted(self.ended, "process")));
+        let restored = self.restored.iter().map(|path| {
+            format!("restored {}, where a run that died had left a mutant", path.display())
+        });
+        let kept = self.kept.iter().map(|(path, copy)| {
+            format!(
+                "kept {} as it is. It was changed while it held a mutant, so check that it holds \
+                 none; the file as it was before is {}",
+                path.display(),
+                copy.display()
+            )
+        });
+        ended.into_iter().chain(restored).chain(kept).collect()
+    }
+
+    pub fn refuse_if_unresolved(&self) -> Result<(), Refusal> {
+        self.unresolved_message().map_or(Ok(()), |message| Err(Refusal(message)))
+    }
+
+    pub(super) fn unresolved_message(&self) -> Option<String> {
+        let files = self.unresolved.iter().map(|(path, copy)| {
+            format!(
+                "{} was edited while it held a mutant, and may still hold it. It was left as it is.\n  \
+                 Its pristine copy is {}\n  ",
+                path.display(),
+                copy.display()
+            )
+        });
+        let next = "Compare the two, take the mutant out, then run `truekill recover --keep`.";
+        (!self.unresolved.is_empty()).then(|| files.collect::<String>() + next)
+    }
+}
