@@ -9,8 +9,8 @@ use crate::stats::{e_value, split_ratio};
 const LEAST_FRESH_FAILURES: u64 = 2;
 /// A suspect is followed while its rate with the mutant is at least this much above its controls'.
 const EXCESS_TO_FOLLOW: f64 = 0.25;
-/// It is also followed, or taken up again, while its e-value is at least this.
-const EVIDENCE_TO_FOLLOW: f64 = 3.0;
+/// It is also followed, or taken up again, while two rates fit it this many times better than one.
+const RATIO_TO_FOLLOW: f64 = 30.0;
 /// After this many fresh passes, a test that also fails in controls must stand out from the others.
 const PASSES_TO_STAND_OUT: u64 = 4;
 
@@ -101,15 +101,12 @@ impl Suspect {
         if !self.has_passed() {
             return;
         }
-        let crowd = suspects as f64;
-        let stands_out = || split_ratio(self.seen, history.counted) >= crowd;
-        if e_value(self.fresh, history.counted) >= EVIDENCE_TO_FOLLOW * crowd {
+        let excess = self.excess(history);
+        let ratio = split_ratio(self.seen, history.counted) / suspects as f64;
+        let is_known = self.fresh.ran >= PASSES_TO_STAND_OUT && history.counted.failed > 0;
+        if excess > 0.0 && ratio >= RATIO_TO_FOLLOW {
             self.cleared = false;
-        } else if self.excess(history) < EXCESS_TO_FOLLOW
-            || (self.fresh.ran >= PASSES_TO_STAND_OUT
-                && history.counted.failed > 0
-                && !stands_out())
-        {
+        } else if excess < EXCESS_TO_FOLLOW || (is_known && ratio < 1.0) {
             self.cleared = true;
         }
     }
