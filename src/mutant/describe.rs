@@ -1,6 +1,7 @@
 //! Describes edits for a reader: the place, the replacement, and a diff that `git apply` accepts.
 
 use std::ops::Range;
+use std::path::Path;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices, group_diff_ops};
 
@@ -79,6 +80,19 @@ pub fn unified_diff(edits: &[FileEdit]) -> Vec<u8> {
                 }
             }
         }
+    }
+    diff
+}
+
+/// The diff of one known change, which takes no search. Each part is whole lines, and `before`
+/// starts at the line with the index `first`.
+pub fn one_hunk_diff(path: &Path, first: usize, [before, old, new, after]: [&[u8]; 4]) -> Vec<u8> {
+    let [before, old, new, after] = [before, old, new, after]
+        .map(|bytes| bytes.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());
+    let side = |changed: &[&[u8]]| first..first + before.len() + changed.len() + after.len();
+    let mut diff = (file_header(path) + &hunk_header(&side(&old), &side(&new))).into_bytes();
+    for (sign, lines) in [(b' ', &before), (b'-', &old), (b'+', &new), (b' ', &after)] {
+        write_lines(&mut diff, sign, lines);
     }
     diff
 }

@@ -23,7 +23,7 @@ pub use canary::canary;
 pub use catalogue::{Catalogue, select};
 pub use changed::{ChangedFile, changed_files};
 pub use compose::compose;
-pub use describe::{Change, describe, unified_diff};
+pub use describe::{Change, describe, one_hunk_diff, unified_diff};
 pub use header::Header;
 pub use named::{Named, NotApplied};
 pub use target::read_target;

@@ -1,0 +1,112 @@
+//! The flags that choose generated mutants.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::output;
+use super::place::Place;
+use crate::generate::{CargoSelection, Filter, Plan, plan};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
+#[command(next_help_heading = "Generated mutants")]
+pub struct GeneratedArgs {
+    /// Only these families: body, binary, assignment, unary, arm, guard, field, boundary, condition,
+    /// statement, call, literal, jump, method; or cargo-mutants, for just what that tool makes
+    #[arg(long = "family", value_name = "NAME", value_delimiter = ',')]
+    families: Vec<String>,
+
+    /// Only in the files or folders that match (repeatable)
+    #[arg(long = "file", value_name = "GLOB")]
+    files: Vec<String>,
+
+    /// Not in the files or folders that match (repeatable)
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+
+    /// Only those whose name, or `FILE:LINE:COLUMN: DESCRIPTION`, matches (repeatable)
+    #[arg(long, value_name = "REGEX")]
+    re: Vec<String>,
+
+    /// Not those that match in the same way (repeatable)
+    #[arg(long, value_name = "REGEX")]
+    exclude_re: Vec<String>,
+
+    /// Only this package of the workspace (repeatable) [default: all]
+    #[arg(short, long = "package", value_name = "NAME")]
+    packages: Vec<String>,
+
+    /// Cargo features to build with
+    #[arg(long, value_name = "FEATURES", value_delimiter = ',')]
+    features: Vec<String>,
+
+    /// Build with every feature
+    #[arg(long)]
+    all_features: bool,
+
+    /// Build without the default features
+    #[arg(long)]
+    no_default_features: bool,
+
+    /// The project's manifest [default: the outermost Cargo.toml from the root down to here]
+    #[arg(long, value_name = "FILE")]
+    manifest_path: Option<PathBuf>,
+}
+
+impl GeneratedArgs {
+    /// Whether any of the flags was typed.
+    pub fn is_given(&self) -> bool {
+        *self != Self::default()
+    }
+
+    pub fn selection(&self, place: &Place) -> CargoSelection {
+        let typed = self.manifest_path.as_deref().map(|typed| place.path_from_root(typed));
+        CargoSelection {
+            manifest_path: typed.or_else(|| outermost_manifest(place.repo.root())),
+            packages: self.packages.clone(),
+            features: self.features.clone(),
+            all_features: self.all_features,
+            no_default_features: self.no_default_features,
+        }
+    }
+
+    /// Flags that choose take the place of the config's keys; those that exclude add to them.
+    pub fn filter(&self, place: &Place) -> Filter {
+        let config = &place.config.generated;
+        let or = |typed: Vec<String>, set: &[String]| if typed.is_empty() { set.into() } else { typed };
+        let from_root = |globs: &[String]| globs.iter().map(|glob| glob_from_root(place, glob)).collect();
+        Filter {
+            families: or(self.families.clone(), &config.families),
+            files: or(from_root(&self.files), &config.files),
+            exclude: [from_root(&self.exclude), config.exclude.clone()].concat(),
+            re: self.re.clone(),
+            exclude_re: self.exclude_re.clone(),
+            ..Filter::default()
+        }
+    }
+
+    /// Plans the mutants, and says what was passed over.
+    pub fn plan(&self, place: &Place) -> Result<Plan> {
+        let plan = plan(place.repo.root(), &self.selection(place), &self.filter(place))?;
+        plan.warnings.iter().for_each(|warning| output::say(format_args!("note: {warning}")));
+        Ok(plan)
+    }
+}
+
+/// The manifest of the Cargo project that the current directory is in.
+pub fn outermost_manifest(root: &Path) -> Option<PathBuf> {
+    let here = env::current_dir().ok()?;
+    let folders = here.strip_prefix(root).unwrap_or(Path::new("")).ancestors();
+    folders.map(|folder| folder.join("Cargo.toml")).filter(|path| root.join(path).is_file()).last()
+}
+
+/// A path that exists from here means that path. Anything else is a glob from the root.
+fn glob_from_root(place: &Place, typed: &str) -> String {
+    let path = Path::new(typed).canonicalize().ok();
+    match path.as_deref().and_then(|path| path.strip_prefix(place.repo.root()).ok()?.to_str()) {
+        Some("") => "**".into(),
+        Some(path) => format!("./{}", globset::escape(path)),
+        None => typed.into(),
+    }
+}

@@ -1,0 +1,92 @@
+//! A generated mutant, and the places where its switch can stand.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::Family;
+use crate::model::Span;
+
+#[derive(Clone, Debug)]
+pub struct Generated {
+    pub name: String,
+    /// An index into the plan's files.
+    pub file: usize,
+    pub span: Span,
+    pub family: Family,
+    /// What it does, in words.
+    pub description: String,
+    pub replacement: String,
+    /// Why it cannot compile, where the syntax alone makes that certain.
+    pub unviable: Option<&'static str>,
+    /// The switch to try first.
+    pub switch: Switch,
+    /// The marker that is compiled exactly when this mutant's code is.
+    pub gate: usize,
+    /// The bytes that it replaces.
+    pub(super) range: Range<usize>,
+    pub(super) site: Option<Site>,
+    /// An index into its file's bodies.
+    pub(super) body: Option<usize>,
+    /// Whether it can change what is moved, borrowed or reachable in the code after it.
+    pub(super) alters_flow: bool,
+}
+
+/// How a mutant is built, from the cheapest way to the dearest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Switch {
+    /// Beside a copy of the expression or statement that it changes.
+    Narrow,
+    /// As a copy of its function's whole body.
+    Wide,
+    /// Left out of the shared build.
+    Off,
+}
+
+/// The code that a narrow switch wraps.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Site {
+    pub range: Range<usize>,
+    pub form: Form,
+    /// Whether its context dictates its type, so that a copy of another type is truly wrong.
+    pub fixed: bool,
+    /// Unique in the file, and larger for a site around another.
+    pub order: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Expression,
+    /// An expression that ends in a block, and so may stand without a comma or semicolon.
+    BlockLike,
+    Statement,
+    /// A block's last expression before edition 2024, whose temporaries outlive the block's locals.
+    Tail,
+    /// The empty place after a match arm's pattern.
+    Guard,
+}
+
+/// The statements of a function that runs at run time.
+#[derive(Clone, Debug)]
+pub struct Body {
+    pub range: Range<usize>,
+    pub returns: Returns,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Returns {
+    /// A type that a `let` can name, written here.
+    Named(Range<usize>),
+    /// `()` or `!`.
+    Nothing,
+    /// A plain `impl Iterator` that only the last expression returns, so that it can be wrapped.
+    Iterator,
+    /// Any other `impl Trait`: every return must have the same hidden type.
+    Opaque,
+}
+
+impl Returns {
+    pub fn is_fixed(&self) -> bool {
+        matches!(self, Self::Named(_) | Self::Nothing)
+    }
+}

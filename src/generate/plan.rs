@@ -1,0 +1,182 @@
+//! A project's generated mutants.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use cargo_metadata::{Edition, Metadata};
+use rayon::prelude::*;
+
+use super::filter::Scope;
+use super::mutants_toml::MutantsToml;
+use super::name::Namer;
+use super::project::{self, CargoSelection};
+use super::source::Lines;
+use super::tree::{self, Crate, File};
+use super::walk::{Layout, Skipped};
+use super::{Filter, Generated, Switch};
+use crate::model::{Span, counted};
+
+/// syn recurses once for each link of a chain of calls or operators.
+const STACK_BYTES: usize = 256 << 20;
+
+/// A mutant's id is its index. They are in the order of their files and places.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// Of the members alone, with the paths of the tree that was read.
+    pub metadata: Metadata,
+    /// The Cargo workspace, relative to the root.
+    pub workspace: PathBuf,
+    /// The arguments of `cargo test` that choose the packages and features.
+    pub selection: Vec<String>,
+    pub files: Vec<SourceFile>,
+    pub mutants: Vec<Generated>,
+    /// How many mutants there were before names and lines chose among them.
+    pub total: usize,
+    /// The filter's names that chose nothing.
+    pub unmatched: Vec<String>,
+    /// Code that gets no mutants though nobody excluded it, and why.
+    pub warnings: Vec<String>,
+    pub(super) root: PathBuf,
+}
+
+#[derive(Clone, Debug)]
+pub struct SourceFile {
+    /// Relative to the root.
+    pub path: PathBuf,
+    pub text: String,
+    pub package: String,
+    pub(super) edition: Edition,
+    pub(super) lines: Lines,
+    pub(super) layout: Layout,
+    /// The number of the first of its layout's gates, among all files'.
+    pub(super) first_gate: usize,
+}
+
+pub fn plan(root: &Path, selection: &CargoSelection, filter: &Filter) -> Result<Plan> {
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
+    let root = root.canonicalize().with_context(|| format!("cannot read {}", root.display()))?;
+    let metadata = project::read(&root, selection)?;
+    pool.context("cannot start threads")?
+        .install(|| make(root, metadata, selection.clone(), filter))
+}
+
+fn make(
+    root: PathBuf,
+    metadata: Metadata,
+    mut selection: CargoSelection,
+    filter: &Filter,
+) -> Result<Plan> {
+    let workspace = metadata.workspace_root.canonicalize()?;
+    let settings = MutantsToml::read(&workspace)?;
+    let workspace = workspace.strip_prefix(&root).map(PathBuf::from).ok().with_context(|| {
+        format!("the Cargo workspace {} is not inside the repository", workspace.display())
+    })?;
+    let scope = Scope::new(filter, &settings, &workspace)?;
+    selection.features.extend_from_slice(&settings.features);
+    selection.all_features |= settings.all_features;
+    selection.no_default_features |= settings.no_default_features;
+
+    let crates = selection
+        .chosen(&metadata)?
+        .into_iter()
+        .flat_map(|package| package.targets.iter().map(move |target| Crate { package, target }));
+    let (products, mut scripts): (Vec<_>, Vec<_>) =
+        crates.partition(|it| project::is_product(it.target));
+    scripts.retain(|it| it.target.is_custom_build());
+    let mut tree = tree::read(&root, &products, &settings);
+    filter.check_files(&tree.files.iter().map(|file| file.path.as_path()).collect::<Vec<_>>())?;
+    tree.files.retain(|file| scope.has_file(&file.path));
+    let mut warnings = tree.warnings;
+    warnings.extend(passed_over(tree.files.iter().map(|file| file.walked.skipped)));
+
+    let early_packages = project::run_while_building(&metadata);
+    let early_files = tree::read(&root, &scripts, &settings).files;
+    let list = |file: File| {
+        let runs_early = early_files.iter().any(|early| early.path == file.path)
+            || (early_packages.contains(file.of.package.name.as_str()) && !file.of.target.is_bin());
+        mutants_of(file, &scope, runs_early)
+    };
+    let (mut files, mut mutants, mut first_gate) = (Vec::new(), Vec::new(), 0);
+    for (file, found) in tree.files.into_par_iter().map(list).collect::<Vec<_>>() {
+        let number =
+            |it: Generated| Generated { file: files.len(), gate: first_gate + it.gate, ..it };
+        mutants.extend(found.into_iter().map(number));
+        let gates = file.layout.gates.len();
+        files.push(SourceFile { first_gate, ..file });
+        first_gate += gates;
+    }
+
+    let total = mutants.len();
+    let unmatched = filter.keep_named(&mut mutants);
+    mutants.retain(|mutant| filter.has_lines(mutant, &files[mutant.file].path));
+    let selection = selection.args();
+    Ok(Plan { metadata, workspace, selection, files, mutants, total, unmatched, warnings, root })
+}
+
+/// Their `file` and `gate` count from this file.
+fn mutants_of(file: File, scope: &Scope, runs_early: bool) -> (SourceFile, Vec<Generated>) {
+    let File { path, text, of, walked } = file;
+    let mut found = walked.found;
+    found.sort_by_key(|it| (it.mutation.range.start, it.mutation.family));
+    let (lines, mut namer) = (Lines::new(&text), Namer::new(&path, &text));
+    let (mut mutants, mut edits) = (Vec::new(), HashSet::new());
+    for found in found {
+        // Two families can arrive at the same text, as for a body that is just `true`.
+        if !edits.insert((found.mutation.range.clone(), found.mutation.replacement.clone())) {
+            continue;
+        }
+        let name = namer.name(&found, &walked.layout.gates[found.gate]);
+        let mutation = found.mutation;
+        let switch = match (&found.site, found.body) {
+            _ if runs_early || mutation.unviable.is_some() => Switch::Off,
+            (Some(_), _) => Switch::Narrow,
+            (None, Some(_)) => Switch::Wide,
+            (None, None) => Switch::Off,
+        };
+        let [start, end] =
+            [mutation.range.start, mutation.range.end].map(|at| lines.position(at, &text));
+        let mutant = Generated {
+            name,
+            file: 0,
+            span: Span { start, end },
+            family: mutation.family,
+            description: mutation.description,
+            replacement: mutation.replacement,
+            unviable: mutation.unviable,
+            switch,
+            gate: found.gate,
+            range: mutation.range,
+            site: found.site,
+            body: found.body,
+            alters_flow: mutation.alters_flow,
+        };
+        if scope.has(&mutant, &path, found.in_cargo_mutants) {
+            mutants.push(mutant);
+        }
+    }
+    let (package, edition) = (of.package.name.to_string(), of.target.edition);
+    let layout = walked.layout;
+    (SourceFile { path, text, package, edition, lines, layout, first_gate: 0 }, mutants)
+}
+
+fn passed_over(files: impl Iterator<Item = Skipped> + Clone) -> Option<String> {
+    let part = |count: fn(Skipped) -> usize, noun| {
+        let count: usize = files.clone().map(count).sum();
+        (count > 0).then(|| counted(count, noun))
+    };
+    let parts = [
+        part(|it| it.macro_calls, "macro call"),
+        part(|it| it.unsafe_functions, "unsafe function"),
+        part(|it| it.tables, "constant table"),
+    ];
+    let parts: Vec<String> = parts.into_iter().flatten().collect();
+    (!parts.is_empty()).then(|| format!("skipped, with no mutants inside: {}", parts.join(", ")))
+}
+
+impl Plan {
+    /// Keeps some of the mutants, which gives them new ids.
+    pub fn retain(&mut self, keep: impl FnMut(&Generated) -> bool) {
+        self.mutants.retain(keep);
+    }
+}

@@ -1,0 +1,182 @@
+//! The text of the switches. `pick(first, mask)` answers which mutant of a switch is on: `k` for
+//! the mutant `first + k`, and 64 for none.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use cargo_metadata::Edition;
+
+use super::one_line::one_line;
+use super::splice::{Insertion, Nesting, Rank, Spliced};
+use crate::generate::mutant::{Body, Form, Returns, Site};
+use crate::generate::{Family, Generated, Plan, SourceFile, Switch};
+
+/// The bits in a mask.
+const WIDTH: usize = 64;
+
+struct Wrapper<'a> {
+    file: &'a SourceFile,
+    mutants: &'a [Generated],
+    /// The path of the runtime crate.
+    runtime: &'static str,
+    insertions: Vec<Insertion>,
+}
+
+pub fn file(plan: &Plan, index: usize, ids: Range<usize>, switches: &[Switch]) -> Spliced {
+    let file = &plan.files[index];
+    // In 2015 a leading `::` means the crate's own root.
+    let runtime = if file.edition == Edition::E2015 { "truekill_rt" } else { "::truekill_rt" };
+    let mut wrapper = Wrapper { file, mutants: &plan.mutants, runtime, insertions: Vec::new() };
+
+    let mut sites: BTreeMap<usize, (&Site, Vec<usize>)> = BTreeMap::new();
+    let mut bodies: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    for id in ids.clone() {
+        match (switches[id], &plan.mutants[id]) {
+            (Switch::Narrow, Generated { site: Some(site), .. }) => {
+                sites.entry(site.order).or_insert((site, Vec::new())).1.push(id);
+            }
+            (Switch::Wide, Generated { body: Some(body), .. }) => {
+                bodies.entry(*body).or_default().push(id)
+            }
+            _ => {}
+        }
+    }
+    if !sites.is_empty() || !bodies.is_empty() {
+        for &at in &file.layout.loops {
+            wrapper.insertions.push(Insertion::new(
+                at,
+                Rank::Between,
+                format!("{runtime}::tick();"),
+            ));
+        }
+    }
+    for (site, ids) in sites.values() {
+        windows(ids).for_each(|ids| wrapper.narrow(site, ids));
+    }
+    for (body, ids) in &bodies {
+        wrapper.wide(&file.layout.bodies[*body], ids);
+    }
+    wrapper.mark(plan.mutants[ids].iter().map(|mutant| mutant.gate).collect());
+    Spliced::new(&file.text, wrapper.insertions)
+}
+
+/// Runs of ids that one mask can hold.
+fn windows(mut ids: &[usize]) -> impl Iterator<Item = &[usize]> {
+    std::iter::from_fn(move || {
+        let first = *ids.first()?;
+        ids.split_off(..ids.partition_point(|id| *id < first + WIDTH))
+    })
+}
+
+fn open(at: usize, nesting: Nesting, text: impl Into<String>) -> Insertion {
+    Insertion::new(at, Rank::Open(Reverse(nesting)), text)
+}
+
+impl Wrapper<'_> {
+    fn pick(&self, ids: &[usize]) -> String {
+        let mask = ids.iter().fold(0u64, |mask, id| mask | 1 << (id - ids[0]));
+        format!("{}::pick({}, {mask})", self.runtime, ids[0])
+    }
+
+    /// The original text of `range` with one mutant's change, and no switch.
+    fn copy(&self, range: &Range<usize>, id: usize) -> String {
+        let (text, mutant) = (&self.file.text, &self.mutants[id]);
+        let (before, after) = (range.start..mutant.range.start, mutant.range.end..range.end);
+        one_line(&[&text[before], &mutant.replacement, &text[after]].concat()).into_owned()
+    }
+
+    /// The original comes first where it can: its type is then the one that the copies are held to.
+    fn narrow(&mut self, site: &Site, ids: &[usize]) {
+        let (pick, nesting) = (self.pick(ids), (site.order, ids[0]));
+        let (before, after, end) = match site.form {
+            Form::Expression => (format!("(match {pick} {{ {WIDTH} => "), ",", "})"),
+            Form::BlockLike => (format!("match {pick} {{ {WIDTH} => "), ",", "}"),
+            Form::Statement => (format!("match {pick} {{ {WIDTH} => {{ "), " }", "};"),
+            Form::Tail => return self.tail(site, ids),
+            Form::Guard => {
+                let mut guard = Insertion::new(site.range.start, Rank::Between, " ");
+                guard.push_arm(ids[0], &format!("if {pick} == {WIDTH} "));
+                return self.insertions.push(guard);
+            }
+        };
+        let mut arms = Insertion::new(site.range.end, Rank::Close(nesting), after);
+        for &id in ids {
+            let pattern =
+                if Some(&id) == ids.last() { "_".into() } else { (id - ids[0]).to_string() };
+            let copy = self.copy(&site.range, id);
+            arms.push(&format!(" {pattern} => "));
+            arms.push_arm(
+                id,
+                &if site.form == Form::Statement { format!("{{ {copy} }}") } else { copy },
+            );
+            arms.push(", ");
+        }
+        arms.push(end);
+        self.insertions.extend([open(site.range.start, nesting, before), arms]);
+    }
+
+    /// The original stays the end of a block, where its temporaries live as long as they did.
+    fn tail(&mut self, site: &Site, ids: &[usize]) {
+        let nesting = (site.order, ids[0]);
+        let label = format!("'truekill_{}", ids[0]);
+        let mut arms =
+            open(site.range.start, nesting, format!("{label}: {{ match {} {{", self.pick(ids)));
+        for &id in ids {
+            arms.push(&format!(" {} => break {label} ", id - ids[0]));
+            arms.push_arm(id, &format!("({})", self.copy(&site.range, id)));
+            arms.push(",");
+        }
+        arms.push(" _ => {} }; ");
+        self.insertions.extend([arms, Insertion::new(site.range.end, Rank::Close(nesting), " }")]);
+    }
+
+    /// Each copy returns before the original starts, so it cannot disturb it.
+    fn wide(&mut self, body: &Body, ids: &[usize]) {
+        let nesting = (usize::MAX, 0);
+        let mut arms = open(body.range.start, nesting, "");
+        let mut wraps_iterator = false;
+        for ids in windows(ids) {
+            arms.push(&format!("match {} {{", self.pick(ids)));
+            for &id in ids {
+                let copy = self.copy(&body.range, id);
+                let arm = match &body.returns {
+                    // Of several `return`s of a wrong type, the compiler reports only the first.
+                    Returns::Named(named) => {
+                        let named = one_line(&self.file.text[named.clone()]);
+                        format!(
+                            "{{ let truekill_value: {named} = {{ {copy} }}; return truekill_value }}"
+                        )
+                    }
+                    Returns::Iterator if self.mutants[id].family == Family::Body => {
+                        wraps_iterator = true;
+                        format!("return {}::Items::first_of({copy})", self.runtime)
+                    }
+                    _ => format!("return {{ {copy} }}"),
+                };
+                arms.push(&format!(" {} => ", id - ids[0]));
+                arms.push_arm(id, &arm);
+                arms.push(",");
+            }
+            arms.push(" _ => {} }; ");
+        }
+        if wraps_iterator {
+            arms.push(&format!("{}::Items::Original({{ ", self.runtime));
+            self.insertions.push(Insertion::new(body.range.end, Rank::Close(nesting), " })"));
+        }
+        self.insertions.push(arms);
+    }
+
+    /// A marker under each gate's `cfg` lets the compiler say whether that code was compiled.
+    fn mark(&mut self, gates: BTreeSet<usize>) {
+        let mut markers = String::from("\n");
+        for gate in gates {
+            let (predicate, runtime) =
+                (&self.file.layout.gates[gate - self.file.first_gate], self.runtime);
+            markers += &format!(
+                "#[cfg({predicate})] const _: () = {{ fn built() {{ {runtime}::on!({gate}); }} }};\n"
+            );
+        }
+        self.insertions.push(Insertion::new(self.file.text.len(), Rank::Between, markers));
+    }
+}

@@ -1,0 +1,163 @@
+//! Items: functions, and the things that hold them or constants.
+
+use std::mem;
+use std::ops::Range;
+
+use syn::visit::{self, Visit};
+use syn::{Attribute, Block, Expr, Ident, ImplItem, Item, ItemImpl, ReturnType, Signature};
+use syn::{TraitItem, Type, TypeParamBound};
+
+use super::{Context, Walker};
+use crate::generate::family::Needs;
+use crate::generate::family::body::{Values, iterator_item};
+use crate::generate::mutant::{Body, Returns};
+
+impl Walker<'_> {
+    pub(super) fn item(&mut self, item: &Item) {
+        match item {
+            Item::Fn(it) => self.function(&it.attrs, &it.sig, &it.block, false),
+            Item::Mod(it) => self.under(&it.attrs, |walker| walker.module(it)),
+            Item::Macro(it) => self.under(&it.attrs, |walker| walker.item_macro(it)),
+            Item::Impl(it) => self.under(&it.attrs, |walker| walker.implementation(it)),
+            Item::Trait(it) => self.under(&it.attrs, |walker| {
+                walker.named(it.ident.to_string(), |walker| {
+                    it.items.iter().for_each(|item| walker.trait_item(item));
+                });
+            }),
+            Item::Const(it) => self.value(&it.attrs, &it.ident, &it.ty, &it.expr),
+            Item::Static(it) => self.value(&it.attrs, &it.ident, &it.ty, &it.expr),
+            Item::Enum(it) => {
+                self.definition(&it.attrs, |walker| visit::visit_item_enum(walker, it))
+            }
+            Item::Struct(it) => {
+                self.definition(&it.attrs, |walker| walker.visit_fields(&it.fields))
+            }
+            Item::Type(it) => self.definition(&it.attrs, |walker| walker.visit_type(&it.ty)),
+            _ => {}
+        }
+    }
+
+    fn implementation(&mut self, block: &ItemImpl) {
+        let mut name = self.source.words(&block.self_ty);
+        let mut is_default = false;
+        if let Some((_, of, _)) = &block.trait_ {
+            name = format!("<impl {} for {name}>", self.source.words(of));
+            is_default = of.segments.last().is_some_and(|last| last.ident == "Default");
+        }
+        self.named(name, |walker| {
+            for item in &block.items {
+                match item {
+                    ImplItem::Fn(it) => {
+                        let constructs = is_default || it.sig.ident == "new";
+                        walker.function(&it.attrs, &it.sig, &it.block, constructs);
+                    }
+                    ImplItem::Const(it) => walker.value(&it.attrs, &it.ident, &it.ty, &it.expr),
+                    ImplItem::Macro(_) => walker.out.skipped.macro_calls += 1,
+                    _ => {}
+                }
+            }
+        });
+    }
+
+    fn trait_item(&mut self, item: &TraitItem) {
+        match item {
+            TraitItem::Fn(it) if let Some(block) = &it.default => {
+                self.function(&it.attrs, &it.sig, block, it.sig.ident == "new");
+            }
+            TraitItem::Const(it) if let Some((_, value)) = &it.default => {
+                self.value(&it.attrs, &it.ident, &it.ty, value);
+            }
+            _ => {}
+        }
+    }
+
+    /// A constant or a static. Inside a function, a copy of that function's body can switch it.
+    fn value(&mut self, attrs: &[Attribute], name: &Ident, of: &Type, value: &Expr) {
+        self.under(attrs, |walker| {
+            let depth = walker.names.len();
+            if !walker.context.in_function {
+                walker.names.push(name.to_string());
+            }
+            walker.constant(Needs::Body, |walker| {
+                walker.visit_type(of);
+                walker.visit_expr(value);
+            });
+            walker.names.truncate(depth);
+        });
+    }
+
+    fn definition(&mut self, attrs: &[Attribute], visit: impl FnOnce(&mut Self)) {
+        self.under(attrs, |walker| {
+            let context = Context { no_literals: true, ..walker.context };
+            walker.within(context, |walker| walker.constant(Needs::Body, visit));
+        });
+    }
+
+    /// A constructor keeps its body: `Default::default()` there would usually call itself.
+    fn function(
+        &mut self,
+        attrs: &[Attribute],
+        signature: &Signature,
+        block: &Block,
+        constructs: bool,
+    ) {
+        let (Some(first), Some(last)) = (block.stmts.first(), block.stmts.last()) else { return };
+        self.under(attrs, |walker| {
+            if signature.unsafety.is_some() {
+                walker.out.skipped.unsafe_functions += 1;
+                return;
+            }
+            let range = walker.source.range(first).start..walker.source.range(last).end;
+            let returns = walker.returns(signature, range.clone());
+            let fixed = returns.is_fixed();
+            let constant = signature.constness.is_some();
+            let bodies = &mut walker.out.layout.bodies;
+            let body = (!constant).then_some(bodies.len());
+            bodies.extend(body.map(|_| Body { range: range.clone(), returns }));
+            let context = Context {
+                body,
+                in_function: true,
+                constant,
+                sealed: walker.context.sealed,
+                no_literals: false,
+                beyond_cargo_mutants: walker.context.beyond_cargo_mutants || constructs,
+            };
+            let outer = (mem::take(&mut walker.open), mem::take(&mut walker.locals));
+            walker.named(signature.ident.to_string(), |walker| {
+                walker
+                    .within(Context { body: None, ..context }, |it| it.visit_signature(signature));
+                walker.within(context, |walker| {
+                    if !constructs {
+                        let errors = &walker.settings.error_values;
+                        let values = Values { source: walker.source, errors };
+                        walker.add(values.of(signature, range, &walker.names.join("::")));
+                    }
+                    walker.block(block, true, fixed);
+                });
+            });
+            (walker.open, walker.locals) = outer;
+        });
+    }
+
+    fn returns(&self, signature: &Signature, body: Range<usize>) -> Returns {
+        let ReturnType::Type(_, returned) = &signature.output else { return Returns::Nothing };
+        let range = self.source.range(returned);
+        let has_word = |range: Range<usize>, word| {
+            self.source.text[range]
+                .split(|c: char| !c.is_alphanumeric() && c != '_')
+                .any(|it| it == word)
+        };
+        let is_plain = |bound: &TypeParamBound| {
+            !matches!(bound, TypeParamBound::Trait(_)) || iterator_item(bound).is_some()
+        };
+        match &**returned {
+            Type::Never(_) => Returns::Nothing,
+            Type::ImplTrait(it) if it.bounds.iter().all(is_plain) && !has_word(body, "return") => {
+                Returns::Iterator
+            }
+            Type::Macro(_) => Returns::Opaque,
+            _ if has_word(range.clone(), "impl") => Returns::Opaque,
+            _ => Returns::Named(range),
+        }
+    }
+}
