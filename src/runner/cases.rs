@@ -1,0 +1,151 @@
+//! The tests that a run names, and why they failed, kept in bounded memory.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::scan::clipped;
+use crate::model::{Failure, TestId};
+
+/// Roughly the most bytes kept of each list. Failures have room of their own, so that no number of
+/// passes can crowd one out.
+const ROOM_FOR_PASSES: usize = 12 << 20;
+const ROOM_FOR_FAILURES: usize = 4 << 20;
+/// Between a group and the number that tells tests of one name apart.
+const TWIN: &str = " #";
+
+fn weight(test: &TestId) -> usize {
+    test.name.len() + test.group.len() + 96
+}
+
+#[derive(Clone, Default)]
+pub struct Cases {
+    pub passed: Vec<TestId>,
+    pub failed: Vec<Failure>,
+    pub retries: BTreeMap<TestId, u64>,
+    /// Whether some test had no room.
+    pub overflowed: bool,
+    passed_bytes: usize,
+    failed_bytes: usize,
+}
+
+impl Cases {
+    pub fn pass(&mut self, test: TestId) {
+        self.passed_bytes += weight(&test);
+        if self.passed_bytes <= ROOM_FOR_PASSES {
+            self.passed.push(test);
+        } else {
+            self.overflowed = true;
+        }
+    }
+
+    pub fn fail(&mut self, test: TestId, message: Option<&str>) {
+        self.failed_bytes += weight(&test) + 300;
+        if self.failed_bytes <= ROOM_FOR_FAILURES {
+            self.failed.push(Failure { test, message: None });
+            self.explain(message.unwrap_or_default());
+        } else {
+            self.overflowed = true;
+        }
+    }
+
+    /// Gives the latest failure its message, unless it has one.
+    pub fn explain(&mut self, message: &str) {
+        if let Some(failure) = self.failed.last_mut().filter(|_| !message.trim().is_empty()) {
+            failure.message.get_or_insert_with(|| clipped(message));
+        }
+    }
+
+    pub fn retried(&mut self, test: TestId, times: u64) {
+        self.failed_bytes += weight(&test);
+        if times > 0 && self.failed_bytes <= ROOM_FOR_FAILURES {
+            *self.retries.entry(test).or_default() += times;
+        }
+    }
+
+    pub fn len(&self) -> u64 {
+        (self.passed.len() + self.failed.len()) as u64
+    }
+
+    pub fn append(&mut self, other: Self) {
+        self.append_as(other, |test| test);
+    }
+
+    /// Takes in tests whose file, binary or package has only now become known.
+    pub fn append_in(&mut self, group: &str, other: Self) {
+        let group: std::sync::Arc<str> = group.into();
+        self.append_as(other, |test| TestId { group: group.clone(), ..test });
+    }
+
+    fn append_as(&mut self, other: Self, rename: impl Fn(TestId) -> TestId) {
+        self.overflowed |= other.overflowed;
+        other.passed.into_iter().for_each(|test| self.pass(rename(test)));
+        for failure in other.failed {
+            self.fail(rename(failure.test), failure.message.as_deref());
+        }
+        other.retries.into_iter().for_each(|(test, times)| self.retried(rename(test), times));
+    }
+
+    /// For runners that mention one test several times: keeps each once, failed if it ever failed.
+    pub fn merge_mentions(&mut self) {
+        let mut known = HashSet::new();
+        self.failed.retain(|failure| known.insert(failure.test.clone()));
+        self.passed.retain(|test| known.insert(test.clone()));
+    }
+
+    /// Tells tests of one name apart by number. Failures come first, so that the numbers do not
+    /// depend on the order of the run: the second fails when at least two of them do.
+    pub fn number_twins(&mut self) {
+        let mut met: HashMap<TestId, u64> = HashMap::new();
+        let failed = self.failed.iter_mut().map(|failure| &mut failure.test);
+        for test in failed.chain(&mut self.passed) {
+            let nth = met.entry(test.clone()).and_modify(|nth| *nth += 1).or_insert(1);
+            if *nth > 1 {
+                test.group = format!("{}{TWIN}{nth}", test.group).into();
+            }
+        }
+    }
+}
+
+/// A test's file, binary or package, without the number that a twin has.
+pub fn group_of(test: &TestId) -> &str {
+    let twin = test.group.rsplit_once(TWIN).filter(|(_, nth)| nth.parse::<u64>().is_ok());
+    twin.map_or(&test.group, |(group, _)| group)
+}
+
+/// Failure messages, for runners that print them apart from the results.
+#[derive(Default)]
+pub struct Messages {
+    subject: Option<String>,
+    by_name: HashMap<String, (u8, String)>,
+}
+
+impl Messages {
+    /// The lines that follow are about this test, or about none.
+    pub fn about(&mut self, name: Option<&str>) {
+        self.subject = name.filter(|name| name.len() <= 1024).map(str::to_owned);
+    }
+
+    /// Keeps the first line of the highest rank.
+    pub fn offer(&mut self, rank: u8, line: &str) {
+        let Some(name) = self.subject.as_ref().filter(|_| !line.trim().is_empty()) else { return };
+        let better = match self.by_name.get(name) {
+            Some((kept, _)) => rank > *kept,
+            None => self.by_name.len() < 4096,
+        };
+        if better {
+            self.by_name.insert(name.clone(), (rank, clipped(line)));
+        }
+    }
+
+    pub fn take(&mut self, name: &str) -> Option<String> {
+        self.by_name.remove(name).map(|(_, line)| line)
+    }
+
+    /// Gives each failure the message kept under its name.
+    pub fn explain(&self, cases: &mut Cases) {
+        for failure in &mut cases.failed {
+            if let Some((_, line)) = self.by_name.get(&*failure.test.name) {
+                failure.message = Some(line.clone());
+            }
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! A runner's arguments, while its file adds to them.
+
+use super::shell::Word;
+
+#[derive(Debug, Default)]
+pub struct Call {
+    /// Arguments written before a placeholder. They can be read but not changed.
+    fixed: Vec<Word>,
+    own: Vec<Word>,
+    pub env: Vec<(String, String)>,
+    /// Whether passing tests' output is shown, where the arguments tell.
+    pub shows_output: Option<bool>,
+    /// Holds files that the arguments refer to.
+    pub files: Option<tempfile::TempDir>,
+    /// Whether the runner is invoked directly, so that these are all its arguments.
+    pub is_direct: bool,
+}
+
+impl Call {
+    pub(super) fn of(own: Vec<Word>) -> Self {
+        Self { own, is_direct: true, ..Self::default() }
+    }
+
+    pub(super) fn after(fixed: &[Word]) -> Self {
+        Self { fixed: fixed.to_vec(), ..Self::default() }
+    }
+
+    pub(super) fn own(&self) -> &[Word] {
+        &self.own
+    }
+
+    pub fn args(&self) -> impl Iterator<Item = &str> {
+        self.fixed.iter().chain(&self.own).map(|word| word.text.as_str())
+    }
+
+    /// Whether one of `flags` is given, alone or as `flag=value`.
+    pub fn has(&self, flags: &[&str]) -> bool {
+        self.args().any(|arg| flags.contains(&flag_of(arg)))
+    }
+
+    pub fn push(&mut self, args: impl IntoIterator<Item: AsRef<str>>) {
+        self.insert(self.own.len(), args);
+    }
+
+    /// Adds `args` in front of `marker`, or last if there is none.
+    pub fn put_before(&mut self, marker: &str, args: impl IntoIterator<Item: AsRef<str>>) {
+        self.insert(self.position(marker).unwrap_or(self.own.len()), args);
+    }
+
+    /// Adds `args` right behind `marker`, or first if there is none.
+    pub fn put_after(&mut self, marker: &str, args: impl IntoIterator<Item: AsRef<str>>) {
+        self.insert(self.position(marker).map_or(0, |at| at + 1), args);
+    }
+
+    /// Adds `args` behind a `--`.
+    pub fn pass_on(&mut self, args: impl IntoIterator<Item: AsRef<str>>) {
+        if !self.has(&["--"]) {
+            self.push(["--"]);
+        }
+        self.push(args);
+    }
+
+    /// Adds `args`, of which those behind a `--` join those behind the call's own.
+    pub fn merge(&mut self, args: &[String]) {
+        match args.iter().position(|arg| arg == "--") {
+            Some(at) => {
+                self.put_before("--", &args[..at]);
+                self.pass_on(&args[at + 1..]);
+            }
+            None => self.push(args),
+        }
+    }
+
+    /// Removes these options and their values, to make way for a filter of ours.
+    pub fn remove_option(&mut self, flags: &[&str]) {
+        let mut is_value = false;
+        self.own.retain(|word| {
+            let was_value = std::mem::replace(&mut is_value, flags.contains(&word.text.as_str()));
+            !was_value && !flags.contains(&flag_of(&word.text))
+        });
+    }
+
+    pub fn remove_switch(&mut self, flag: &str) {
+        self.own.retain(|word| flag_of(&word.text) != flag);
+    }
+
+    /// Removes the arguments that surely select tests. One that follows an option may be its value
+    /// and stays, unless `is_switch` says that the option takes none.
+    pub fn remove_operands(&mut self, is_switch: impl Fn(&str) -> bool) {
+        let mut may_be_value = false;
+        self.own.retain(|Word { text, .. }| {
+            let is_option = text.starts_with('-');
+            let stays = is_option || may_be_value || text == "2>&1";
+            may_be_value = is_option && !text.contains('=') && !is_switch(text);
+            stays
+        });
+    }
+
+    /// Adds to a list that the environment may already have.
+    pub fn extend_variable(&mut self, name: &str, separator: &str, item: &str) {
+        let inherited = std::env::var(name).ok().filter(|list| !list.is_empty());
+        let list = inherited.map_or_else(|| item.into(), |list| [&list, separator, item].concat());
+        self.env.push((name.into(), list));
+    }
+
+    fn position(&self, marker: &str) -> Option<usize> {
+        self.own.iter().position(|word| word.text == marker)
+    }
+
+    fn insert(&mut self, at: usize, args: impl IntoIterator<Item: AsRef<str>>) {
+        self.own.splice(at..at, args.into_iter().map(Word::new));
+    }
+}
+
+fn flag_of(arg: &str) -> &str {
+    arg.split_once('=').map_or(arg, |(flag, _)| flag)
+}

@@ -1,0 +1,182 @@
+//! The test command, and what is added to it for one pass.
+
+mod call;
+mod launcher;
+mod shell;
+
+use std::fmt;
+use std::path::Path;
+
+use super::known::{self, Runner};
+use crate::model::TestId;
+use shell::Word;
+
+pub use call::Call;
+
+/// Marks the place in a wrapper where the runner's arguments go.
+const PLACEHOLDER: &str = "{args}";
+/// The most bytes of test names on a command line. Linux allows 128 KiB in one argument.
+const LONGEST_FILTER: usize = 32 * 1024;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum TestCommand {
+    /// Runs through sh.
+    Shell(String),
+    /// Runs as it is.
+    Argv(Vec<String>),
+}
+
+/// What one pass asks of the runner.
+#[derive(Clone, Copy, Debug)]
+pub struct Extras<'a> {
+    /// Where the command runs.
+    pub root: &'a Path,
+    /// The profile's arguments.
+    pub args: &'a [String],
+    pub seed: Option<u64>,
+    pub shuffle: bool,
+    /// The tests to run. The runner may run more, where its filter is coarse.
+    pub only: Option<&'a [TestId]>,
+    /// Asks for the output of passing tests.
+    pub show_output: bool,
+}
+
+/// What can be asked of a command.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Abilities {
+    /// It takes a profile's arguments.
+    pub args: bool,
+    pub narrow: bool,
+    pub shuffle: bool,
+    /// A narrowed pass runs its tests in the order given.
+    pub order: bool,
+}
+
+/// The command of one pass. It must outlive the pass.
+#[derive(Debug, Default)]
+pub struct Invocation {
+    pub argv: Vec<String>,
+    pub env: Vec<(String, String)>,
+    /// Whether passing tests' output is shown, where the arguments tell.
+    pub(super) shows_output: Option<bool>,
+    /// The runner that is expected to speak.
+    pub(super) runner: Option<&'static Runner>,
+    /// The runner, if the command is nothing else.
+    pub(super) direct: Option<&'static Runner>,
+    /// Holds files that the arguments refer to.
+    _files: Option<tempfile::TempDir>,
+}
+
+/// How a command reaches its runner.
+enum Route {
+    /// These words lead up to the runner's own arguments.
+    Direct(Vec<Word>),
+    Placeholder,
+    Closed,
+}
+
+impl TestCommand {
+    /// The command with nothing added.
+    pub fn plain(&self) -> Vec<String> {
+        self.filled(&[])
+    }
+
+    /// `seen` is what read the output of an earlier pass, or what the format says will.
+    pub fn abilities(&self, seen: Option<&str>) -> Abilities {
+        let (route, runner, call) = self.open(seen);
+        if matches!(route, Route::Closed) {
+            return Abilities::default();
+        }
+        let able = runner.map(|runner| (runner.abilities)(&call)).unwrap_or_default();
+        // Names that come from a report or a regex need not be those that the runner filters by.
+        let names_fit = seen.is_none_or(|seen| runner.is_some_and(|runner| runner.name == seen));
+        Abilities {
+            args: true,
+            narrow: able.narrow && names_fit,
+            shuffle: able.shuffle,
+            order: able.order && names_fit,
+        }
+    }
+
+    pub fn invocation(&self, seen: Option<&str>, extras: &Extras) -> Invocation {
+        let (route, runner, mut call) = self.open(seen);
+        let fits = |tests: &&[TestId]| {
+            let length: usize = tests.iter().map(|t| t.name.len() + t.group.len() + 16).sum();
+            (1..=LONGEST_FILTER).contains(&length) && !tests.iter().any(TestId::is_suite)
+        };
+        let only = extras.only.filter(fits).filter(|_| self.abilities(seen).narrow);
+        let extras = Extras { only, ..*extras };
+        match runner {
+            Some(runner) if matches!(route, Route::Closed) => (runner.from_afar)(&mut call),
+            Some(runner) => (runner.arrange)(&mut call, &extras),
+            None => call.push(extras.args),
+        }
+        let argv = match (&route, self) {
+            (Route::Direct(lead), Self::Argv(_)) => {
+                lead.iter().chain(call.own()).map(|word| word.text.clone()).collect()
+            }
+            (Route::Direct(lead), Self::Shell(_)) => {
+                shell::run(shell::join(lead.iter().chain(call.own())))
+            }
+            (Route::Placeholder | Route::Closed, _) => self.filled(call.own()),
+        };
+        Invocation {
+            argv,
+            env: call.env,
+            shows_output: call.shows_output,
+            runner,
+            direct: runner.filter(|_| matches!(route, Route::Direct(_))),
+            _files: call.files,
+        }
+    }
+
+    /// Finds the runner, and the arguments that it has so far.
+    fn open(&self, seen: Option<&str>) -> (Route, Option<&'static Runner>, Call) {
+        let seen = seen.and_then(known::named);
+        let mut commands = match self {
+            Self::Shell(line) => shell::commands(line),
+            Self::Argv(argv) => vec![argv.iter().map(Word::new).collect()],
+        };
+        let is_placeholder = |word: &Word| word.text.contains(PLACEHOLDER);
+        if let Some(words) = commands.iter().find(|words| words.iter().any(is_placeholder)) {
+            let before = &words[..words.iter().position(is_placeholder).unwrap_or(0)];
+            return match launcher::find(before) {
+                Some((runner, start)) => {
+                    (Route::Placeholder, Some(runner), Call::after(&before[start..]))
+                }
+                None => (Route::Placeholder, seen, Call::after(&[])),
+            };
+        }
+        if let [words] = &mut commands[..]
+            && let Some((runner, start)) = launcher::find(words)
+        {
+            let own = words.split_off(start);
+            return (Route::Direct(std::mem::take(words)), Some(runner), Call::of(own));
+        }
+        let written = commands.iter().find_map(|words| launcher::find(words));
+        (Route::Closed, seen.or(written.map(|(runner, _)| runner)), Call::after(&[]))
+    }
+
+    /// The command with `args` at its placeholder.
+    fn filled(&self, args: &[Word]) -> Vec<String> {
+        match self {
+            Self::Shell(line) => shell::run(shell::fill(line, PLACEHOLDER, args)),
+            Self::Argv(argv) => {
+                let fill = |word: &String| match word.as_str() {
+                    PLACEHOLDER => args.iter().map(|arg| arg.text.clone()).collect(),
+                    _ => vec![word.replace(PLACEHOLDER, &shell::nested(&argv[0], args))],
+                };
+                argv.iter().flat_map(fill).collect()
+            }
+        }
+    }
+}
+
+impl fmt::Display for TestCommand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Shell(line) => f.write_str(line),
+            Self::Argv(argv) => f.write_str(&shell_words::join(argv)),
+        }
+    }
+}

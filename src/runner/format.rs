@@ -1,0 +1,77 @@
+//! How a suite's results are to be read.
+
+use std::fmt;
+
+use anyhow::{Context, Result};
+
+use super::known::{self, RUNNERS, Runner};
+use super::{Patterns, junit};
+use crate::model::near_miss;
+
+#[derive(Clone, Debug, Default)]
+pub enum Format {
+    /// Whichever runners the output shows, or else the exit status.
+    #[default]
+    Auto,
+    Runner(&'static Runner),
+    /// JUnit XML, in the files that match.
+    Junit(junit::Glob),
+    Regex(Patterns),
+    Exit,
+}
+
+impl Format {
+    /// The format called `name`, given the config's `junit` key and `[regex]` table.
+    pub fn named(name: &str, junit: Option<&str>, patterns: Option<Patterns>) -> Result<Self> {
+        let name = name.trim().to_lowercase();
+        Ok(match name.as_str() {
+            "auto" => Self::Auto,
+            "exit" => Self::Exit,
+            "junit" => Self::Junit(junit::Glob::new(junit.context(
+                "the junit format needs the reports' path. Set junit = \"reports/*.xml\" in \
+                 truekill.toml",
+            )?)?),
+            "regex" => {
+                let patterns = patterns.context(
+                    "the regex format needs patterns. Add a [regex] table to truekill.toml, with \
+                     failed = 'FAIL (.+)' for one",
+                )?;
+                patterns.check()?;
+                Self::Regex(patterns)
+            }
+            _ => Self::Runner(known::named(&name).with_context(|| unknown(&name))?),
+        })
+    }
+
+    /// The output of `cargo test`, or of one of its test binaries.
+    pub fn cargo() -> Self {
+        Self::Runner(&known::CARGO)
+    }
+
+    /// What is known to read the output before any has been seen.
+    pub fn seen(&self) -> Option<&'static str> {
+        match self {
+            Self::Auto => None,
+            Self::Runner(runner) => Some(runner.name),
+            Self::Junit(_) => Some("junit"),
+            Self::Regex(_) => Some("regex"),
+            Self::Exit => Some("exit"),
+        }
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.seen().unwrap_or("auto"))
+    }
+}
+
+fn unknown(name: &str) -> String {
+    let runners = RUNNERS.iter().map(|runner| runner.name);
+    let names: Vec<&str> =
+        ["auto"].into_iter().chain(runners).chain(["junit", "regex", "exit"]).collect();
+    match near_miss(name, names.iter().copied()) {
+        Some(meant) => format!("there is no format `{name}`. Did you mean `{meant}`?"),
+        None => format!("there is no format `{name}`. There are: {}", names.join(", ")),
+    }
+}

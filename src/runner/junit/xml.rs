@@ -1,0 +1,157 @@
+//! Reads one JUnit file. Its counts are ignored: every producer means something else by them.
+
+use std::io::BufRead;
+
+use anyhow::{Context, Result, ensure};
+use quick_xml::events::{BytesStart, Event};
+
+use crate::model::TestId;
+use crate::runner::known::vitest_name;
+use crate::runner::report::Report;
+
+#[derive(Default)]
+struct Case {
+    class: String,
+    name: String,
+    failed: bool,
+    skipped: bool,
+    retries: u64,
+    message: String,
+}
+
+#[derive(Default)]
+struct Document {
+    report: Report,
+    /// The name of the outermost suite, which gives the producer away.
+    producer: Option<String>,
+    case: Option<Case>,
+    /// Whether text is the start of a failure that has no message attribute.
+    wants_text: bool,
+}
+
+pub fn parse(source: impl BufRead) -> Result<Report> {
+    let mut reader = quick_xml::Reader::from_reader(source);
+    reader.config_mut().expand_empty_elements = true;
+    let mut document = Document::default();
+    // Whether the tests' own output was shown is up to a runner that we do not know.
+    document.report = Report { hid_output: true, ..Report::counted(Default::default(), 0, 0) };
+    let mut buffer = Vec::new();
+    let mut depth = 0_u64;
+    loop {
+        buffer.clear();
+        let at = reader.buffer_position();
+        let event = reader.read_event_into(&mut buffer);
+        match event.with_context(|| format!("the XML is malformed near byte {at}"))? {
+            Event::Start(tag) => {
+                depth += 1;
+                document.open(&tag);
+            }
+            Event::End(tag) => {
+                depth = depth.saturating_sub(1);
+                document.close(&text(tag.local_name()));
+            }
+            Event::Text(part) => document.text(&text(&*part)),
+            Event::CData(part) => document.text(&text(&*part)),
+            Event::GeneralRef(name) => document.text(&unescaped(&format!("&{};", text(&*name)))),
+            Event::Eof => break,
+            _ => {}
+        }
+    }
+    ensure!(document.producer.is_some(), "it is not a JUnit report: it has no <testsuite>");
+    ensure!(depth == 0, "the XML is cut short");
+    Ok(document.report)
+}
+
+fn text(raw: impl AsRef<str>) -> String {
+    raw.as_ref().to_owned()
+}
+
+fn unescaped(raw: &str) -> String {
+    quick_xml::escape::unescape(raw).map_or_else(|_| raw.to_owned(), Into::into)
+}
+
+fn attribute(tag: &BytesStart, name: &str) -> String {
+    let found = tag.try_get_attribute(name).ok().flatten();
+    found.map(|attribute| unescaped(&text(&attribute.value))).unwrap_or_default()
+}
+
+impl Document {
+    fn open(&mut self, tag: &BytesStart) {
+        match (text(tag.local_name()).to_lowercase().as_str(), &mut self.case) {
+            ("testsuites" | "testsuite", _) => {
+                let producer = self.producer.get_or_insert_default();
+                if producer.is_empty() {
+                    *producer = attribute(tag, "name");
+                }
+            }
+            ("testcase", _) => {
+                let status = attribute(tag, "status");
+                self.case = Some(Case {
+                    class: attribute(tag, "classname"),
+                    name: attribute(tag, "name"),
+                    skipped: matches!(status.as_str(), "notrun" | "disabled" | "skipped"),
+                    ..Case::default()
+                });
+            }
+            ("failure" | "error", Some(case)) if !case.failed => {
+                case.failed = true;
+                case.message = attribute(tag, "message");
+                self.wants_text = case.message.trim().is_empty();
+            }
+            ("failure" | "error", None) => self.report.red = true,
+            ("skipped", Some(case)) => case.skipped = attribute(tag, "type") != "pytest.xfail",
+            ("flakyfailure" | "flakyerror" | "rerunfailure" | "rerunerror", Some(case)) => {
+                case.retries += 1;
+            }
+            _ => {}
+        }
+    }
+
+    fn text(&mut self, part: &str) {
+        if let Some(case) = self.case.as_mut().filter(|_| self.wants_text) {
+            case.message.push_str(part);
+            self.wants_text = !case.message.trim_start().contains('\n');
+        }
+    }
+
+    fn close(&mut self, tag: &str) {
+        self.wants_text = false;
+        let Some(case) = self.case.take_if(|_| tag.eq_ignore_ascii_case("testcase")) else {
+            return;
+        };
+        let report = &mut self.report;
+        let test = identify(self.producer.as_deref().unwrap_or_default(), &case.class, &case.name);
+        if case.message == "collection failure" {
+            report.build_error = Some(format!("{} did not load", case.name));
+        } else if case.skipped && !case.failed {
+            *report.skipped.get_or_insert(0) += 1;
+        } else {
+            *report.tests.get_or_insert(0) += 1;
+            if case.retries > 0 {
+                report.cases.retried(test.clone(), case.retries);
+            }
+            if case.failed {
+                report.cases.fail(test, case.message.trim_start().lines().next());
+            } else {
+                report.cases.pass(test);
+            }
+        }
+    }
+}
+
+/// Names a test as its runner's own output does, so that the two can be compared.
+fn identify(producer: &str, class: &str, name: &str) -> TestId {
+    match producer {
+        "pytest" | "pytest tests" if !class.is_empty() => {
+            let parts: Vec<&str> = class.split('.').collect();
+            let classes = parts.iter().rev().take_while(|p| p.starts_with(char::is_uppercase));
+            let (module, classes) = parts.split_at((parts.len() - classes.count()).max(1));
+            let inner = [classes, &[name]].concat().join("::");
+            TestId::named(&format!("{}.py::{inner}", module.join("/")))
+        }
+        "vitest tests" => TestId::new(class, &vitest_name(name)),
+        "Mocha Tests" if !name.starts_with(class) => TestId::named(&format!("{class} {name}")),
+        _ if class == name || class == "test" => TestId::named(name),
+        _ => TestId::new(class, name),
+    }
+}

@@ -1,0 +1,265 @@
+//! `cargo test`, and the test binaries that it runs.
+
+use std::collections::HashSet;
+
+use super::{Parser, Runner, Stage, names, parser};
+use crate::model::{Stream, TestId};
+use crate::runner::cases::{Cases, Messages};
+use crate::runner::command::{Call, Extras};
+use crate::runner::report::Report;
+use crate::runner::scan::{clipped, count, number};
+
+pub static CARGO: Runner = Runner {
+    name: "cargo",
+    aliases: &["cargo-test", "cargo test", "libtest"],
+    parser: parser::<Output>,
+    invoked: |program, args| program == "cargo" && matches!(subcommand(args), Some("test" | "t")),
+    arrange,
+    compiles: true,
+    ..Runner::USUAL
+};
+
+const MOST_BINARIES: usize = 4096;
+
+pub fn subcommand<'a>(args: &[&'a str]) -> Option<&'a str> {
+    args.iter().copied().find(|arg| !arg.starts_with(['+', '-']))
+}
+
+fn arrange(call: &mut Call, extras: &Extras) {
+    call.merge(extras.args);
+    if extras.show_output {
+        if !call.has(&["--nocapture", "--no-capture", "--show-output"]) {
+            call.pass_on(["--show-output"]);
+        }
+        call.shows_output = Some(true);
+    }
+    let Some(tests) = extras.only else { return };
+    let names = names(tests);
+    if names.iter().any(|name| doctest_filter(name).is_some()) {
+        return call.pass_on(names.iter().map(|name| doctest_filter(name).unwrap_or(name)));
+    }
+    let targets = ["--lib", "--bin", "--test", "--example", "--bench", "--all-targets", "--doc"];
+    if call.is_direct && !call.args().any(|arg| targets.iter().any(|flag| arg.starts_with(flag))) {
+        // Rustdoc takes its time to find that no doctest matches.
+        call.put_before("--", ["--tests"]);
+    }
+    if !call.has(&["--exact"]) {
+        call.pass_on(["--exact"]);
+    }
+    call.pass_on(names);
+}
+
+/// Rustdoc splits filters at spaces, so `src/lib.rs - half (line 5)` is asked for as `half`.
+fn doctest_filter(name: &str) -> Option<&str> {
+    let (file, item) = name.split_once(" - ").filter(|_| name.contains("(line "))?;
+    item.split(' ').next().filter(|word| *word != "(line").or(Some(file))
+}
+
+/// The output of one test binary.
+#[derive(Default)]
+struct Binary {
+    planned: u64,
+    /// Its name, if cargo printed that on the same stream.
+    name: Option<String>,
+    cases: Cases,
+    /// Whether the results are over, and what follows is the output of tests.
+    in_details: bool,
+    /// The latest list under `failures:`. Only the last is the binary's own.
+    listed: Cases,
+    in_list: bool,
+    messages: Messages,
+    after_panic: bool,
+    slow: Option<String>,
+    /// The test whose name has been printed, and not yet its result.
+    started: Option<TestId>,
+    /// Tests run and ignored, once its summary is seen.
+    summary: Option<(u64, u64)>,
+}
+
+/// The name and result in `test NAME ... RESULT`.
+fn result(line: &str) -> Option<(&str, &str)> {
+    let (name, result) = line.strip_prefix("test ")?.split_once(" ... ")?;
+    let modes = [" - should panic", " - compile fail", " - compile"];
+    Some((modes.iter().find_map(|mode| name.strip_suffix(mode)).unwrap_or(name).trim(), result))
+}
+
+impl Binary {
+    fn line(&mut self, line: &str) {
+        if line == "failures:" || line == "successes:" {
+            self.in_details = true;
+            self.in_list = line == "failures:";
+            self.listed = Cases::default();
+            self.messages.about(None);
+        } else if self.in_details {
+            self.detail(line);
+        } else if let Some((name, result)) = result(line) {
+            self.slow.take_if(|slow| slow == name);
+            self.started = Some(TestId::named(name));
+            self.settle(result);
+        } else if let Some(name) = line.strip_suffix(" --- FAILED") {
+            self.cases.fail(TestId::named(name), None);
+        } else if let Some(name) = line.strip_suffix(" has been running for over 60 seconds") {
+            self.slow = name.strip_prefix("test ").map(str::to_owned);
+        } else if self.started.is_some() {
+            self.settle(line);
+        }
+    }
+
+    /// Uncaptured output may stand between a test's name and its result.
+    fn settle(&mut self, result: &str) {
+        let passed = result == "ok" || result.starts_with("ok <");
+        let failed = result == "FAILED" || result.starts_with("FAILED <");
+        match self.started.take_if(|_| passed || failed || result.starts_with("ignored")) {
+            Some(test) if passed => self.cases.pass(test),
+            Some(test) if failed => self.cases.fail(test, None),
+            _ => {}
+        }
+    }
+
+    fn detail(&mut self, line: &str) {
+        if let Some(name) = line.strip_prefix("    ").filter(|_| self.in_list) {
+            return self.listed.fail(TestId::named(name), None);
+        }
+        self.in_list = false;
+        match line.strip_prefix("---- ").and_then(|rest| rest.strip_suffix(" stdout ----")) {
+            Some(name) => self.messages.about(Some(name)),
+            None => self.messages.offer(u8::from(self.after_panic), line),
+        }
+        self.after_panic = line.starts_with("thread '") && line.contains(" panicked at ");
+    }
+
+    fn close(&mut self, summary: &str) {
+        let failed = count(summary, &["failed"]);
+        let listed = std::mem::take(&mut self.listed).failed;
+        if failed == 0 {
+            self.cases.failed.clear();
+        } else if listed.len() as u64 == failed {
+            self.cases.failed = listed;
+        }
+        let failures: HashSet<&TestId> = self.cases.failed.iter().map(|f| &f.test).collect();
+        self.cases.passed.retain(|test| !failures.contains(test));
+        std::mem::take(&mut self.messages).explain(&mut self.cases);
+        self.summary = Some((count(summary, &["passed"]) + failed, count(summary, &["ignored"])));
+    }
+}
+
+#[derive(Default)]
+struct Output {
+    binaries: Vec<Binary>,
+    /// Indexes of the binaries that have no summary yet.
+    open: Vec<usize>,
+    /// The binaries that cargo announced, and on which stream it last did.
+    announced: Vec<String>,
+    announced_on: Option<Stream>,
+    compiling: bool,
+    built: bool,
+    shows_successes: bool,
+}
+
+impl Output {
+    fn cargo_line(&mut self, stream: Stream, line: &str) {
+        let name = if let Some(target) = line.strip_prefix("     Running ") {
+            let Some((source, binary)) = target.rsplit_once(" (") else { return };
+            let binary = binary.rsplit('/').next().and_then(|file| file.rsplit_once('-'));
+            match (source.strip_prefix("unittests "), binary) {
+                (Some(source), Some((binary, _hash))) => format!("{binary} {source}"),
+                _ => source.to_owned(),
+            }
+        } else if line.starts_with("   Doc-tests ") {
+            String::new()
+        } else {
+            let finished = line.starts_with("    Finished `test`");
+            self.built |= finished;
+            self.compiling |= line.starts_with("   Compiling ") || line.starts_with("    Blocking");
+            self.compiling &= !line.starts_with("    Finished ");
+            return;
+        };
+        if self.announced.len() < MOST_BINARIES {
+            self.announced.push(clipped(&name));
+            self.announced_on = Some(stream);
+        }
+    }
+
+    /// A test may print a whole run of its own. That shows when the binary around it ends.
+    fn summary(&mut self, summary: &str) {
+        let total = count(summary, &["passed", "failed", "ignored", "measured"]);
+        if let Some(at) = self.open.iter().rposition(|&at| self.binaries[at].planned == total) {
+            let index = self.open[at];
+            self.open.truncate(at);
+            self.binaries.truncate(index + 1);
+            self.binaries[index].close(summary);
+        }
+    }
+
+    /// Cargo names binaries on stderr and they report on stdout. The two may be read in any order,
+    /// so they are paired by count.
+    fn group(&self, index: usize, test: &str) -> &str {
+        let name = self.binaries[index].name.as_ref().or(self.announced.get(index));
+        name.filter(|_| doctest_filter(test).is_none()).map_or("", String::as_str)
+    }
+}
+
+impl Parser for Output {
+    fn line(&mut self, stream: Stream, line: &str) {
+        if let Some((planned, " test" | " tests")) = line.strip_prefix("running ").and_then(number)
+            && self.binaries.len() < MOST_BINARIES
+        {
+            let name = self.announced.last().filter(|_| self.announced_on == Some(stream));
+            self.open.push(self.binaries.len());
+            self.binaries.push(Binary { planned, name: name.cloned(), ..Binary::default() });
+            self.compiling = false;
+        } else if let Some(summary) = line.strip_prefix("test result: ") {
+            self.summary(summary.split_once(". ").map_or(summary, |(_, counts)| counts));
+        } else {
+            if line.starts_with("   ") {
+                self.cargo_line(stream, line);
+            }
+            if let Some(&open) = self.open.last().filter(|_| stream == Stream::Stdout) {
+                self.shows_successes |= line == "successes:";
+                self.binaries[open].line(line);
+            }
+        }
+    }
+
+    fn stage(&self) -> Stage {
+        match (self.open.is_empty(), self.binaries.is_empty()) {
+            (false, _) => Stage::Running,
+            (true, false) => Stage::Ended,
+            (true, true) if self.built && !self.announced.is_empty() => Stage::Hinted,
+            (true, true) => Stage::Unseen,
+        }
+    }
+
+    fn building(&self) -> bool {
+        self.compiling
+    }
+
+    fn running(&self, unfinished_line: &str) -> Option<TestId> {
+        let index = *self.open.last()?;
+        let Binary { started, slow, .. } = &self.binaries[index];
+        let named = result(unfinished_line).map(|(name, _)| name);
+        let name = named.or(started.as_ref().map(|test| &*test.name)).or(slow.as_deref())?;
+        Some(TestId::new(self.group(index, name), name))
+    }
+
+    fn finish(mut self: Box<Self>, failed: bool) -> Report {
+        let mut cases = Cases::default();
+        let (mut tests, mut ignored) = (0, 0);
+        for index in 0..self.binaries.len() {
+            let own = std::mem::take(&mut self.binaries[index].cases);
+            let first = own.passed.first().or(own.failed.first().map(|failure| &failure.test));
+            cases.append_in(self.group(index, first.map_or("", |test| &test.name)), own);
+            let (run, skipped) = self.binaries[index].summary.unwrap_or_default();
+            (tests, ignored) = (tests + run, ignored + skipped);
+        }
+        let mut report = Report::counted(cases, tests, ignored);
+        if !self.open.is_empty() {
+            report.cut_short = Some("a test binary ended before its summary".into());
+        }
+        // A target with `harness = false` runs tests that nothing counts.
+        if tests == 0 && self.announced.len() > self.binaries.len() {
+            report.tests = None;
+        }
+        Report { red: failed, hid_output: !self.shows_successes, ..report }
+    }
+}

@@ -1,0 +1,113 @@
+//! Elixir's ExUnit, as `mix test` runs it.
+
+use super::{Parser, Runner, SHUFFLES, Stage, names, parser, project_file, seed};
+use crate::model::{Stream, TestId};
+use crate::runner::cases::Cases;
+use crate::runner::command::{Call, Extras};
+use crate::runner::report::{Report, Summaries};
+use crate::runner::scan::{clipped, count, counts, number, numbered};
+
+pub static EXUNIT: Runner = Runner {
+    name: "exunit",
+    aliases: &["mix", "mix test", "elixir"],
+    parser: parser::<Output>,
+    invoked: |program, args| program == "mix" && args.first() == Some(&"test"),
+    abilities: |_| SHUFFLES,
+    arrange,
+    ..Runner::USUAL
+};
+
+fn arrange(call: &mut Call, extras: &Extras) {
+    call.push(extras.args);
+    // A project that sets a seed of its own has chosen its order.
+    let pinned = !extras.shuffle && project_file(extras, "test/test_helper.exs").contains("seed:");
+    if let Some(seed) = seed(extras).filter(|_| !pinned && !call.has(&["--seed"])) {
+        call.push(["--seed", &seed.to_string()]);
+    }
+    if let Some(tests) = extras.only {
+        call.remove_option(&["--only", "--include"]);
+        // Its threshold is set for the whole suite, and would turn a part of it red.
+        call.remove_switch("--cover");
+        for name in names(tests) {
+            let has_kind = ["test ", "doctest ", "property "].iter().any(|k| name.starts_with(k));
+            call.push(["--only", &format!("test:{}{name}", if has_kind { "" } else { "test " })]);
+        }
+    }
+}
+
+#[derive(Default)]
+struct Output {
+    stage: Stage,
+    cases: Cases,
+    /// Lines until the latest failure's message.
+    message_in: u8,
+    after_time: bool,
+    build_error: Option<String>,
+    runs: Summaries,
+}
+
+/// Tests run and skipped, and whether any failed, in either form of the summary.
+fn summary(line: &str) -> Option<(u64, u64, bool)> {
+    let invalid = count(line, &["invalid"]);
+    let skipped = count(line, &["skipped", "excluded"]);
+    // `Result: 667/669 passed (10/10 doctests, 657/659 tests), 2 skipped`
+    if let Some(result) = line.strip_prefix("Result: ") {
+        let (passed, rest) = number(result)?;
+        let ran = rest.strip_prefix('/').and_then(number).map_or(passed, |(ran, _)| ran);
+        return Some((ran, skipped, passed < ran || invalid > 0));
+    }
+    // `2 doctests, 3 tests, 1 failure, 1 skipped`. Excluded tests are in the total unless they
+    // are in parentheses.
+    let failures = counts(line).find(|(_, label)| label.starts_with("failure"))?.0;
+    let kinds = counts(line).take_while(|(_, label)| !label.starts_with("failure"));
+    let total: u64 = kinds.map(|(count, _)| count).sum();
+    let unrun = count(line.split('(').next()?, &["skipped", "excluded", "invalid"]);
+    Some((total.saturating_sub(unrun), skipped, failures + invalid > 0))
+}
+
+impl Parser for Output {
+    fn line(&mut self, _: Stream, line: &str) {
+        if let Some((name, module)) = numbered(line)
+            .and_then(|title| title.strip_suffix(')')?.rsplit_once(" ("))
+            .filter(|(_, module)| module.starts_with(char::is_uppercase) && !module.contains(' '))
+        {
+            self.cases.fail(TestId::new(module, name), None);
+            self.message_in = 2;
+        } else if line.starts_with("Finished in ") {
+            self.after_time = !line.contains("files took");
+        } else if self.after_time
+            && let Some((tests, skipped, red)) = summary(line)
+        {
+            let cases = std::mem::take(&mut self.cases);
+            self.runs.latest = Some(Report { red, ..Report::counted(cases, tests, skipped) });
+            (self.stage, self.after_time) = (Stage::Ended, false);
+        } else if line.starts_with("Running ExUnit with seed") {
+            self.runs.close_run();
+            self.stage = Stage::Running;
+        } else if line.starts_with("Randomized with seed") || line.starts_with("==> ") {
+            self.runs.close_run();
+        } else if line.starts_with("== Compilation error in file") {
+            self.build_error = Some(clipped(line));
+        } else if line == "There are no tests to run" {
+            self.runs.latest.get_or_insert_with(|| Report::counted(Cases::default(), 0, 0));
+            self.stage = Stage::Ended;
+        } else if self.message_in > 0 {
+            self.message_in -= 1;
+            self.cases.explain(if self.message_in == 0 { line } else { "" });
+        }
+    }
+
+    fn stage(&self) -> Stage {
+        match self.stage {
+            Stage::Unseen if self.cases.len() > 0 && self.message_in == 0 => Stage::Hinted,
+            stage => stage,
+        }
+    }
+
+    fn finish(self: Box<Self>, failed: bool) -> Report {
+        let report = self.runs.total((self.stage != Stage::Ended).then_some(self.cases));
+        // A test may compile broken code on purpose.
+        let blames_no_test = failed && report.cases.failed.is_empty();
+        Report { build_error: self.build_error.filter(|_| blames_no_test), ..report }
+    }
+}

@@ -1,0 +1,280 @@
+//! `go test`: plain, with `-v` and with `-json`.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde::Deserialize;
+
+use super::{Parser, Runner, SHUFFLES, Stage, names, parser, seed};
+use crate::model::{Stream, TestId};
+use crate::runner::cases::{Cases, Messages};
+use crate::runner::command::{Call, Extras};
+use crate::runner::report::Report;
+use crate::runner::scan::{any_of, clipped, without_time};
+
+/// Without it go replays an earlier green result, and a flaky test would never fail in a control.
+const UNCACHED: &str = "-count=1";
+
+pub static GO: Runner = Runner {
+    name: "go",
+    aliases: &["go-test", "go test", "gotest"],
+    parser: parser::<Output>,
+    invoked: |program, args| program == "go" && args.first() == Some(&"test"),
+    abilities: |_| SHUFFLES,
+    arrange,
+    from_afar: |call| call.extend_variable("GOFLAGS", " ", UNCACHED),
+    ..Runner::USUAL
+};
+
+fn arrange(call: &mut Call, extras: &Extras) {
+    call.push(extras.args);
+    if !call.has(&["-count", "--count"]) {
+        call.put_before("-args", [UNCACHED]);
+    }
+    // It also names the tests that pass, and shows which one a crash cut short.
+    if !call.has(&["-v", "-json"]) {
+        call.put_before("-args", ["-v"]);
+    }
+    let shuffles = extras.shuffle || call.args().any(|arg| arg == "-shuffle=on");
+    if let Some(seed) = seed(extras).filter(|_| shuffles) {
+        call.put_before("-args", [format!("-shuffle={seed}")]);
+    }
+    if let Some(tests) = extras.only {
+        let levels =
+            |name: &&str| name.split('/').map(|l| any_of([l])).collect::<Vec<_>>().join("/");
+        let filter: Vec<String> = names(tests).iter().map(levels).collect();
+        call.put_before("-args", [format!("-run={}", filter.join("|"))]);
+    }
+}
+
+/// The output of one package's test binary.
+#[derive(Default)]
+struct Package {
+    verbose: bool,
+    unfinished: Vec<String>,
+    cases: Cases,
+    skipped: Cases,
+    messages: Messages,
+    /// Whether the binary printed its closing `PASS` or `FAIL`.
+    concluded: bool,
+}
+
+impl Package {
+    fn start(&mut self, name: &str) {
+        self.verbose = true;
+        if !name.starts_with("Benchmark") && name.len() < 4096 && self.unfinished.len() < 1 << 16 {
+            self.unfinished.push(name.into());
+        }
+    }
+
+    fn end(&mut self, status: &str, name: &str) {
+        match self.unfinished.iter().rposition(|started| started == name) {
+            Some(at) => drop(self.unfinished.remove(at)),
+            None if self.verbose => return,
+            None => {}
+        }
+        if status.eq_ignore_ascii_case("fail") {
+            return self.cases.fail(TestId::named(name), None);
+        }
+        self.messages.take(name);
+        let is_skipped = status.eq_ignore_ascii_case("skip");
+        if is_skipped { &mut self.skipped } else { &mut self.cases }.pass(TestId::named(name));
+    }
+
+    fn log(&mut self, line: &str) {
+        if line.starts_with("panic: ") {
+            self.messages.offer(2, line);
+        } else if line.starts_with(' ') {
+            match line.trim_start().strip_prefix("Error:") {
+                Some(message) => self.messages.offer(1, message),
+                None if line.contains(".go:") => self.messages.offer(0, line),
+                None => {}
+            }
+        }
+    }
+
+    /// Only leaves count as tests. A parent that passed is listed all the same, since it is a leaf
+    /// in a run where it fails before its subtests start.
+    fn report(mut self, name: &str, passed: bool) -> Report {
+        self.cases.merge_mentions();
+        let parents_of = |tests: &mut dyn Iterator<Item = &TestId>| -> HashSet<String> {
+            let above = |test: &TestId| -> Vec<String> {
+                test.name
+                    .match_indices('/')
+                    .map(|(at, _)| test.name[..at].into())
+                    .take(32)
+                    .collect()
+            };
+            tests.flat_map(above).collect()
+        };
+        let blamed = parents_of(&mut self.cases.failed.iter().map(|failure| &failure.test));
+        self.cases.failed.retain(|failure| !blamed.contains(&*failure.test.name));
+        let parents = parents_of(&mut self.cases.passed.iter().chain(&self.skipped.passed));
+        let leaves = self.cases.passed.iter().filter(|test| !parents.contains(&*test.name)).count();
+        let tests = (leaves + self.cases.failed.len()) as u64;
+        self.messages.explain(&mut self.cases);
+        let mut cases = Cases::default();
+        cases.append_in(name, self.cases);
+        let finished = self.unfinished.is_empty() && (passed || self.concluded);
+        Report {
+            tests: Some(tests).filter(|_| self.verbose && !cases.overflowed),
+            skipped: Some(self.skipped.len()).filter(|_| self.verbose),
+            cases,
+            red: !passed,
+            cut_short: (!finished).then(|| format!("the tests of {name} did not reach their end")),
+            hid_output: !self.verbose,
+            ..Report::default()
+        }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Event {
+    action: String,
+    package: String,
+    test: Option<String>,
+    output: String,
+}
+
+#[derive(Default)]
+struct Output {
+    /// Text names a package only at its end.
+    current: Package,
+    /// JSON interleaves packages.
+    open: BTreeMap<String, Package>,
+    report: Option<Report>,
+    compiler_error: Option<String>,
+}
+
+impl Output {
+    fn add(&mut self, report: Report) {
+        self.report = self.report.take().into_iter().chain([report]).reduce(Report::and);
+    }
+
+    /// Handles the lines about a package that ran no tests.
+    fn untested(&mut self, line: &str) -> bool {
+        let line = line.trim_end();
+        let unbuilt = line.starts_with("FAIL\t") && line.ends_with(" failed]");
+        let empty = line.starts_with("?   \t") && line.ends_with("[no test files]")
+            || line.starts_with("ok  \t") && line.ends_with("[no tests to run]");
+        if unbuilt || empty {
+            let build_error = unbuilt.then(|| clipped(line));
+            self.add(Report { build_error, ..Report::counted(Cases::default(), 0, 0) });
+        }
+        unbuilt || empty
+    }
+
+    fn event(&mut self, event: Event) {
+        if event.package.is_empty() {
+            return self.compiler_line(&event.output);
+        }
+        if event.test.is_none() && self.untested(&event.output) {
+            return drop(self.open.remove(&event.package));
+        }
+        if matches!(event.action.as_str(), "start" | "run") && self.open.len() < 1024 {
+            self.open.entry(event.package.clone()).or_default().verbose = true;
+        }
+        let Some(package) = self.open.get_mut(&event.package) else { return };
+        match (event.action.as_str(), event.test.as_deref()) {
+            ("run", Some(test)) => package.start(test),
+            (status @ ("pass" | "fail" | "skip"), Some(test)) => package.end(status, test),
+            ("output", Some(test)) => {
+                package.messages.about(Some(test));
+                package.log(&event.output);
+            }
+            ("output", None) => package.concluded |= matches!(&*event.output, "PASS\n" | "FAIL\n"),
+            (status @ ("pass" | "fail" | "skip"), None) => {
+                let report = std::mem::take(package).report(&event.package, status != "fail");
+                self.open.remove(&event.package);
+                self.add(report);
+            }
+            _ => {}
+        }
+    }
+
+    fn compiler_line(&mut self, line: &str) {
+        if self.compiler_error.is_none() && !line.starts_with([' ', '\t']) && line.contains(".go:")
+        {
+            self.compiler_error = Some(clipped(line));
+        }
+    }
+
+    fn text(&mut self, line: &str) {
+        let package = &mut self.current;
+        if let Some(name) = line.strip_prefix("=== RUN   ") {
+            package.start(name);
+            package.messages.about(Some(name));
+        } else if let Some(name) = line.strip_prefix("=== ").and_then(|rest| rest.get(6..)) {
+            package.messages.about(Some(name));
+        } else if let Some((status, name)) = result(line) {
+            package.messages.about(Some(name).filter(|_| status == "FAIL"));
+            package.end(status, name);
+        } else if line == "PASS" || line == "FAIL" {
+            package.concluded = true;
+        } else if let Some(rest) = line.strip_prefix("ok  \t").or(line.strip_prefix("FAIL\t")) {
+            // A binary concludes after its last test, so this came from a test that still runs.
+            if package.concluded && !package.unfinished.is_empty() {
+                package.concluded = false;
+                return;
+            }
+            let package = std::mem::take(package);
+            if !self.untested(line) {
+                let name = rest.split('\t').next().unwrap_or(rest);
+                self.add(package.report(name, line.starts_with("ok")));
+            }
+        } else if line.starts_with('?') {
+            self.untested(line);
+        } else {
+            package.log(line);
+        }
+    }
+}
+
+/// The status and name in `--- FAIL: TestAdds (0.00s)`, which may follow an unfinished line.
+fn result(line: &str) -> Option<(&str, &str)> {
+    let (status, name) = without_time(line)?.split_once("--- ")?.1.split_once(": ")?;
+    matches!(status, "PASS" | "FAIL" | "SKIP").then_some((status, name))
+}
+
+impl Parser for Output {
+    fn line(&mut self, stream: Stream, line: &str) {
+        if line.starts_with("{\"")
+            && line.contains("\"Action\":")
+            && let Ok(event) = serde_json::from_str(line)
+        {
+            self.event(event);
+        } else if stream == Stream::Stderr {
+            self.compiler_line(line);
+        } else {
+            self.text(line);
+        }
+    }
+
+    fn stage(&self) -> Stage {
+        if self.current.verbose || !self.open.is_empty() {
+            Stage::Running
+        } else if self.report.is_some() {
+            Stage::Ended
+        } else if self.current.cases.len() > 0 {
+            Stage::Hinted
+        } else {
+            Stage::Unseen
+        }
+    }
+
+    fn finish(mut self: Box<Self>, failed: bool) -> Report {
+        let current = std::mem::take(&mut self.current);
+        // A test binary that is run by itself has no line for its package.
+        if current.verbose || current.cases.len() > 0 {
+            let passed = current.concluded && !failed;
+            self.add(Report { red: false, ..current.report("", passed) });
+        }
+        for (name, mut package) in std::mem::take(&mut self.open) {
+            package.concluded = false;
+            self.add(Report { red: false, ..package.report(&name, false) });
+        }
+        let mut report = self.report.take().unwrap_or_default();
+        report.build_error = report.build_error.map(|line| self.compiler_error.unwrap_or(line));
+        report
+    }
+}

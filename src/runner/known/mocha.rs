@@ -1,0 +1,136 @@
+//! Mocha.
+
+use super::{Parser, Runner, Stage, names, parser};
+use crate::model::{Stream, TestId};
+use crate::runner::cases::Cases;
+use crate::runner::command::{Call, Extras};
+use crate::runner::report::Report;
+use crate::runner::scan::{Outline, any_of, indented, number, numbered, without_time};
+
+pub static MOCHA: Runner = Runner {
+    name: "mocha",
+    parser: parser::<Output>,
+    invoked: |program, _| matches!(program, "mocha" | "_mocha"),
+    arrange,
+    ..Runner::USUAL
+};
+
+fn arrange(call: &mut Call, extras: &Extras) {
+    call.push(extras.args);
+    // An inverted filter would leave out just the tests that we want.
+    if let Some(tests) = extras.only.filter(|_| !call.has(&["-i", "--invert"])) {
+        call.remove_option(&["-g", "--grep", "-f", "--fgrep"]);
+        call.push([format!("--grep=/{}/", any_of(names(tests)))]);
+    }
+}
+
+/// What follows `N passing`.
+#[derive(Default)]
+struct Epilogue {
+    passing: u64,
+    failing: u64,
+    pending: u64,
+    hooks: u64,
+    failures: Cases,
+    listed: u64,
+    /// The titles so far of a failure whose heading spans several lines.
+    titles: Option<Vec<String>>,
+    explaining: bool,
+}
+
+impl Epilogue {
+    fn line(&mut self, line: &str) {
+        let (indent, text) = indented(line);
+        match number(text) {
+            Some((count, " failing")) if indent == 2 => self.failing = count,
+            Some((count, " pending")) if indent == 2 => self.pending = count,
+            Some((nth, _)) if indent == 2 && nth == self.listed + 1 && nth <= self.failing => {
+                self.listed = nth;
+                self.titles = Some(Vec::new());
+                self.title(numbered(line).unwrap_or(text));
+            }
+            _ if self.titles.is_some() => self.title(text),
+            _ if self.explaining => self.failures.explain(line),
+            _ => {}
+        }
+    }
+
+    fn title(&mut self, text: &str) {
+        let Some(titles) = self.titles.as_mut().filter(|titles| titles.len() < 64) else { return };
+        let Some(last) = text.strip_suffix(':') else { return titles.push(text.into()) };
+        let is_hook = last.starts_with("\"before ") || last.starts_with("\"after ");
+        titles.push(last.into());
+        if is_hook {
+            self.hooks += 1;
+        } else {
+            self.failures.fail(TestId::named(&titles.join(" ")), None);
+        }
+        (self.titles, self.explaining) = (None, !is_hook);
+    }
+}
+
+#[derive(Default)]
+struct Output {
+    outline: Outline,
+    passes: Cases,
+    /// Whether tests printed amid the tree, so that its titles cannot be trusted.
+    noisy: bool,
+    in_tree: bool,
+    after_blank: bool,
+    ends_in_pass: bool,
+    epilogue: Option<Epilogue>,
+}
+
+impl Output {
+    fn tree_line(&mut self, line: &str) {
+        let (indent, text) = indented(line);
+        let passed = text.strip_prefix("✔ ").or(text.strip_prefix("✓ "));
+        self.in_tree |= self.after_blank && indent == 2;
+        self.ends_in_pass = self.in_tree && passed.is_some();
+        if indent < 2 || indent % 2 == 1 {
+            self.noisy |= self.in_tree;
+        } else if let Some(title) = passed {
+            let path = self.outline.path(indent, without_time(title).unwrap_or(title));
+            self.passes.pass(TestId::named(&path.join(" ")));
+        } else if numbered(text).is_none() && !text.starts_with("- ") {
+            self.outline.enter(indent, text);
+        }
+    }
+}
+
+impl Parser for Output {
+    fn line(&mut self, stream: Stream, line: &str) {
+        if line.starts_with("Error: No test files found") {
+            self.epilogue.get_or_insert_default();
+        } else if stream == Stream::Stderr {
+            return;
+        } else if let Some((passing, rest)) = line.strip_prefix("  ").and_then(number)
+            && rest.starts_with(" passing (")
+        {
+            self.noisy |= self.epilogue.is_some();
+            self.epilogue = Some(Epilogue { passing, ..Epilogue::default() });
+        } else if let Some(epilogue) = &mut self.epilogue {
+            epilogue.line(line);
+        } else if !line.is_empty() {
+            self.tree_line(line);
+        }
+        self.after_blank = line.is_empty();
+    }
+
+    fn stage(&self) -> Stage {
+        match self.epilogue {
+            Some(_) => Stage::Ended,
+            // Many programs print check marks, but those end with a conclusion of their own.
+            None if self.ends_in_pass => Stage::Hinted,
+            None => Stage::Unseen,
+        }
+    }
+
+    fn finish(self: Box<Self>, _: bool) -> Report {
+        let mut cases = if self.noisy { Cases::default() } else { self.passes };
+        let Some(end) = self.epilogue else { return Report::unfinished(cases) };
+        cases.append(end.failures);
+        let tests = end.passing + end.failing.saturating_sub(end.hooks);
+        Report { red: end.failing > 0, ..Report::counted(cases, tests, end.pending) }
+    }
+}

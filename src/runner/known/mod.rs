@@ -1,0 +1,167 @@
+//! The runners that truekill knows, one file each, and what each must provide.
+
+mod cargo;
+mod ctest;
+mod exunit;
+mod go;
+mod jest;
+mod mocha;
+mod nextest;
+mod node;
+mod prove;
+mod pytest;
+mod rspec;
+mod tap;
+mod unittest;
+mod vitest;
+
+use std::fmt;
+
+use super::command::{Abilities, Call, Extras};
+use super::report::Report;
+use crate::model::{Stream, TestId};
+
+pub use cargo::CARGO;
+pub use tap::TAP;
+pub use vitest::full_name as vitest_name;
+
+/// Where the output only hints at several, the first of them is taken.
+pub static RUNNERS: [&Runner; 14] = [
+    &nextest::NEXTEST,
+    &CARGO,
+    &pytest::PYTEST,
+    &unittest::UNITTEST,
+    &go::GO,
+    &vitest::VITEST,
+    &jest::JEST,
+    &exunit::EXUNIT,
+    &rspec::RSPEC,
+    &ctest::CTEST,
+    &node::NODE,
+    &prove::PROVE,
+    &TAP,
+    &mocha::MOCHA,
+];
+
+pub fn named(name: &str) -> Option<&'static Runner> {
+    RUNNERS.iter().copied().find(|runner| runner.name == name || runner.aliases.contains(&name))
+}
+
+pub struct Runner {
+    pub name: &'static str,
+    pub(super) aliases: &'static [&'static str],
+    pub(super) parser: fn() -> Box<dyn Parser>,
+    /// Whether this program with these arguments is the runner.
+    pub(super) invoked: fn(&str, &[&str]) -> bool,
+    pub(super) abilities: fn(&Call) -> Abilities,
+    /// Adds what a pass asks for to the runner's arguments.
+    pub(super) arrange: fn(&mut Call, &Extras),
+    /// Sets what must be set even when a wrapper keeps the arguments out of reach.
+    pub(super) from_afar: fn(&mut Call),
+    /// It prints nothing of its own until the code is compiled.
+    pub(super) compiles: bool,
+    /// The runner whose output may appear in the midst of this one's.
+    pub(super) wraps: Option<&'static str>,
+}
+
+impl Runner {
+    /// What most runners have in common.
+    const USUAL: Self = Self {
+        name: "",
+        aliases: &[],
+        parser: parser::<tap::Output>,
+        invoked: |_, _| false,
+        abilities: |_| NARROWS,
+        arrange: |call, extras| call.push(extras.args),
+        from_afar: |_| {},
+        compiles: false,
+        wraps: None,
+    };
+
+    /// The runners whose output may come under this one's name.
+    pub(super) fn family(&'static self) -> Vec<&'static Self> {
+        if self.name == TAP.name { vec![&prove::PROVE, self] } else { vec![self] }
+    }
+}
+
+impl fmt::Debug for Runner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+const NARROWS: Abilities = Abilities { args: true, narrow: true, shuffle: false, order: false };
+const SHUFFLES: Abilities = Abilities { shuffle: true, ..NARROWS };
+
+/// How much of its runner a parser has seen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    #[default]
+    Unseen,
+    /// Lines that could be its runner's, and could be another's.
+    Hinted,
+    /// An unmistakable start, and no end yet.
+    Running,
+    Ended,
+}
+
+impl Stage {
+    fn hint(&mut self) {
+        *self = Self::Hinted.max(*self);
+    }
+}
+
+/// Reads one runner's output, a line at a time. It must keep only a bounded amount of it.
+pub trait Parser: Send {
+    fn line(&mut self, stream: Stream, line: &str);
+
+    fn stage(&self) -> Stage;
+
+    /// `failed` is whether the command's status was other than 0.
+    fn finish(self: Box<Self>, failed: bool) -> Report;
+
+    fn building(&self) -> bool {
+        false
+    }
+
+    /// The runner whose output this one passed through, and has counted already.
+    fn relayed(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether the latest line quotes source code, rather than something that a test printed.
+    fn quoting(&self) -> bool {
+        false
+    }
+
+    /// The test that has started and not ended, given the line that has begun and not ended.
+    fn running(&self, _unfinished_line: &str) -> Option<TestId> {
+        None
+    }
+}
+
+fn parser<P: Parser + Default + 'static>() -> Box<dyn Parser> {
+    Box::<P>::default()
+}
+
+/// The names of `tests`, each once and in order.
+fn names(tests: &[TestId]) -> Vec<&str> {
+    let mut met = std::collections::HashSet::new();
+    tests.iter().map(|test| &*test.name).filter(|name| met.insert(*name)).collect()
+}
+
+/// The seed of a pass, within the range that every runner accepts.
+fn seed(extras: &Extras) -> Option<u64> {
+    extras.seed.map(|seed| seed % (1 << 31))
+}
+
+/// A file of the project, or nothing.
+fn project_file(extras: &Extras, path: &str) -> String {
+    std::fs::read_to_string(extras.root.join(path)).unwrap_or_default()
+}
+
+/// The files that hold `tests`, if each is known and there.
+fn files<'a>(extras: &Extras, tests: &'a [TestId]) -> Option<std::collections::BTreeSet<&'a str>> {
+    let files = tests.iter().map(super::cases::group_of);
+    files.map(|file| extras.root.join(file).is_file().then_some(file)).collect()
+}

@@ -1,0 +1,165 @@
+//! `cargo nextest run`.
+
+use std::collections::BTreeMap;
+
+use super::cargo::{CARGO, subcommand};
+use super::{Parser, Runner, Stage, names, parser};
+use crate::model::{Stream, TestId};
+use crate::runner::cases::{Cases, Messages};
+use crate::runner::command::{Call, Extras};
+use crate::runner::report::{Report, Summaries};
+use crate::runner::scan::{count, number};
+
+pub static NEXTEST: Runner = Runner {
+    name: "nextest",
+    aliases: &["cargo-nextest"],
+    parser: parser::<Output>,
+    invoked: |program, args| {
+        matches!(program, "cargo" | "cargo-nextest") && subcommand(args) == Some("nextest")
+    },
+    arrange,
+    compiles: true,
+    wraps: Some("cargo"),
+    ..Runner::USUAL
+};
+
+fn arrange(call: &mut Call, extras: &Extras) {
+    call.merge(extras.args);
+    if extras.show_output {
+        if !call.has(&["--no-capture", "--nocapture"]) {
+            call.remove_option(&["--success-output"]);
+            call.put_before("--", ["--success-output=immediate"]);
+        }
+        call.shows_output = Some(true);
+    }
+    if let Some(tests) = extras.only {
+        let exactly = |name: &&str| {
+            let escaped = name.replace('\\', r"\\").replace(')', r"\)").replace(',', r"\,");
+            format!("test(={escaped})")
+        };
+        let filter: Vec<String> = names(tests).iter().map(exactly).collect();
+        call.remove_option(&["-E", "--filterset", "--filter-expr"]);
+        call.put_before("--", ["-E", &filter.join(" | ")]);
+    }
+}
+
+#[derive(Default)]
+struct Output {
+    stage: Stage,
+    planned: u64,
+    cases: Cases,
+    /// The tests that have failed and not passed since, with the number of their latest try.
+    failing: BTreeMap<TestId, u64>,
+    messages: Messages,
+    after_panic: bool,
+    slow: Option<TestId>,
+    uncaptured: bool,
+    runs: Summaries,
+}
+
+/// The status and the rest of `        PASS [   0.008s] (1/3) shop tests::adds`. A test's own
+/// output is indented further.
+fn status_line(line: &str) -> Option<(&str, &str)> {
+    let (status, rest) = line.split_once(" [")?;
+    let aligned = status.len() == 12 || (status.len() > 12 && status.starts_with("TRY "));
+    Some((status.trim_start(), rest.split_once("] ").filter(|_| aligned)?.1))
+}
+
+impl Output {
+    fn status(&mut self, status: &str, rest: &str) -> Option<()> {
+        let (place, rest) = match rest.strip_prefix('(') {
+            Some(rest) => rest.split_once(") ")?,
+            None => ("", rest),
+        };
+        if place.split_once('/').is_some_and(|(_, of)| of.parse() != Ok(self.planned)) {
+            return None;
+        }
+        let (binary, name) = rest.trim().split_once(' ')?;
+        let test = TestId::new(binary, name.trim_start());
+        let (attempt, status) = status.strip_prefix("TRY ").and_then(number).unwrap_or((1, status));
+        self.uncaptured |= status == "START";
+        match status.trim_start().split(' ').next()? {
+            "SLOW" | "START" | "TERMINATING" | "TRMNTG" => self.slow = Some(test),
+            "SKIP" | "SETUP" | "RETRY" | "DELAY" => {}
+            "PASS" | "LEAK" | "TIMEOUT-PASS" | "TMPASS" | "SLOW+TMPASS" => {
+                self.slow.take_if(|slow| *slow == test);
+                self.messages.about(None);
+                self.failing.remove(&test);
+                if attempt > 1 {
+                    self.cases.retried(test.clone(), attempt - 1);
+                }
+                self.cases.pass(test);
+            }
+            word if word.starts_with(char::is_uppercase) && self.failing.len() < 10_000 => {
+                self.slow.take_if(|slow| *slow == test);
+                self.messages.about(Some(&test.name));
+                self.messages.offer(0, word);
+                self.failing.insert(test, attempt);
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn take_cases(&mut self) -> Cases {
+        let mut cases = std::mem::take(&mut self.cases);
+        for (test, attempt) in std::mem::take(&mut self.failing) {
+            cases.retried(test.clone(), attempt.saturating_sub(1));
+            cases.fail(test, None);
+        }
+        self.messages.explain(&mut cases);
+        cases
+    }
+
+    /// `2/7 tests run: 1 passed, 1 failed, 0 skipped`
+    fn summary(&mut self, summary: &str) -> Option<()> {
+        let (ran, rest) = number(summary)?;
+        let planned = rest.strip_prefix('/').and_then(number).map_or(ran, |(planned, _)| planned);
+        let counts = rest.split_once(": ").filter(|_| planned == self.planned)?.1;
+        let report = Report::counted(self.take_cases(), ran, count(counts, &["skipped"]));
+        let red = count(counts, &["passed"]) < planned;
+        self.runs.latest = Some(Report { red, hid_output: true, ..report });
+        self.runs.close_run();
+        self.stage = Stage::Ended;
+        Some(())
+    }
+}
+
+impl Parser for Output {
+    fn line(&mut self, _: Stream, line: &str) {
+        if self.stage != Stage::Running {
+            if let Some((planned, rest)) = line.strip_prefix("    Starting ").and_then(number)
+                && rest.contains(" across ")
+            {
+                (self.stage, self.planned) = (Stage::Running, planned);
+            }
+            return;
+        }
+        match status_line(line) {
+            Some(("Summary", summary)) => _ = self.summary(summary),
+            Some((status, rest)) => _ = self.status(status, rest),
+            None if self.after_panic || line.starts_with("    Error: ") => {
+                self.messages.offer(1, line);
+            }
+            None => {}
+        }
+        self.after_panic = line.contains("' ") && line.contains(" panicked at ");
+    }
+
+    fn stage(&self) -> Stage {
+        self.stage
+    }
+
+    fn relayed(&self) -> Option<&'static str> {
+        self.uncaptured.then_some(CARGO.name)
+    }
+
+    fn running(&self, _: &str) -> Option<TestId> {
+        self.slow.clone()
+    }
+
+    fn finish(mut self: Box<Self>, _: bool) -> Report {
+        let open = (self.stage == Stage::Running).then(|| self.take_cases());
+        Report { hid_output: true, ..self.runs.total(open) }
+    }
+}

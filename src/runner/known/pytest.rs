@@ -1,0 +1,294 @@
+//! pytest, with or without xdist and rerunfailures.
+
+use std::fs;
+
+use super::{Parser, Runner, SHUFFLES, Stage, names, parser, seed};
+use crate::model::{Stream, TestId};
+use crate::runner::cases::Cases;
+use crate::runner::command::{Abilities, Call, Extras};
+use crate::runner::report::{Report, Summaries};
+use crate::runner::scan::{clipped, count, counts};
+
+pub static PYTEST: Runner = Runner {
+    name: "pytest",
+    parser: parser::<Output>,
+    invoked: |program, _| matches!(program, "pytest" | "py.test" | "pytest-3"),
+    // Behind a wrapper, the paths that it names come first and the plugin may be out of reach.
+    abilities: |call| Abilities { order: call.is_direct, shuffle: call.is_direct, ..SHUFFLES },
+    arrange,
+    ..Runner::USUAL
+};
+
+fn arrange(call: &mut Call, extras: &Extras) {
+    call.push(extras.args);
+    if let Some(tests) = extras.only {
+        let names = names(tests);
+        if names.iter().all(|name| name.contains("::")) {
+            call.remove_operands(|flag| {
+                flag.starts_with("-r") && flag.len() > 2
+                    || flag[1..].chars().all(|letter| "vqxsl".contains(letter))
+                    || matches!(flag, "--verbose" | "--quiet" | "--doctest-modules")
+            });
+            call.push(names);
+        } else {
+            // A name that somebody typed. `-k` takes no spaces, so parameters are left out.
+            let bare = names.iter().filter_map(|name| name.split('[').next()?.rsplit("::").next());
+            call.push(["-k", &bare.collect::<Vec<_>>().join(" or ")]);
+        }
+    }
+    // The closing list is to name failures, errors, passes, expected failures and reruns.
+    let uncaptured = call.has(&["-s"]) || call.args().any(|arg| arg == "--capture=no");
+    call.push([if extras.show_output && !uncaptured { "-rfEpxXRP" } else { "-rfEpxXR" }]);
+    call.shows_output = Some(extras.show_output && !call.has(&["--no-summary"]));
+    if let Some(seed) = seed(extras).filter(|_| extras.shuffle && call.is_direct) {
+        // Should the plugin not get written, pytest says that it is missing and runs nothing.
+        call.files = tempfile::Builder::new().prefix("truekill-").tempdir().ok();
+        if let Some(folder) = call.files.as_ref().map(|folder| folder.path().to_owned())
+            && fs::write(folder.join("truekill_shuffle.py"), SHUFFLE).is_ok()
+        {
+            call.extend_variable("PYTHONPATH", ":", &folder.to_string_lossy());
+        }
+        call.env.push(("TRUEKILL_SHUFFLE".into(), seed.to_string()));
+        call.push(["-p", "truekill_shuffle"]);
+    }
+}
+
+const SHUFFLE: &str = include_str!("pytest_shuffle.py");
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Section {
+    #[default]
+    Progress,
+    Traceback,
+    Captured,
+    Reruns,
+    List,
+}
+
+#[derive(Default)]
+struct Output {
+    stage: Stage,
+    section: Section,
+    /// Sessions that a test has started and that have not ended.
+    nested: u64,
+    /// What `-v` printed as the tests ran.
+    progress: Cases,
+    /// The latest "short test summary info".
+    list: Cases,
+    reruns: Cases,
+    load_error: Option<String>,
+    teardown_errors: u64,
+    reached_the_end: bool,
+    shows_passes: bool,
+    runs: Summaries,
+}
+
+/// Splits `NODE_ID - message`. The id's parameters may hold the same separator.
+fn id_and_message(text: &str) -> (&str, Option<&str>) {
+    let mut cuts = text.match_indices(" - ").map(|(at, _)| at).take(64);
+    let cut = cuts.find(|&at| !text[..at].contains('[') || text[..at].ends_with(']'));
+    cut.map_or((text.trim_end(), None), |at| (&text[..at], Some(&text[at + 3..])))
+}
+
+fn record(cases: &mut Cases, status: &str, id: &str, message: Option<&str>) {
+    match status {
+        "PASSED" | "XFAIL" | "XPASS" => cases.pass(TestId::named(id)),
+        "FAILED" | "ERROR" | "SUBFAILED" | "SUBFAIL" => cases.fail(TestId::named(id), message),
+        "RERUN" => cases.retried(TestId::named(id), 1),
+        _ => {}
+    }
+}
+
+/// The counts of `1 failed, 2 passed in 0.02s`.
+fn summary(text: &str) -> Option<&str> {
+    if !text.starts_with(|c: char| c.is_ascii_digit() || c == 'n') {
+        return None;
+    }
+    let (items, time) = text.rsplit_once(" in ")?;
+    let seconds = time.split(' ').next()?.strip_suffix('s')?;
+    let labels = ["passed", "failed", "error", "skipped", "deselected", "xfailed", "xpassed"];
+    let is_ours = counts(items).any(|(_, label)| labels.contains(&label.trim_end_matches('s')));
+    let is_empty =
+        items == "no tests ran" || items.ends_with(" warning") || items.ends_with("ings");
+    ((is_ours || is_empty) && seconds.contains('.')).then_some(items)
+}
+
+impl Output {
+    fn heading(&mut self, title: &str) {
+        if title == "test session starts" {
+            if self.stage == Stage::Running {
+                self.nested += 1;
+            } else {
+                self.runs.close_run();
+                let runs = std::mem::take(&mut self.runs);
+                *self = Self { stage: Stage::Running, runs, ..Self::default() };
+            }
+        } else if let Some(items) = summary(title) {
+            match self.nested.checked_sub(1) {
+                Some(nested) => self.nested = nested,
+                None => self.end(items),
+            }
+        } else if self.nested == 0 {
+            self.shows_passes |= title == "PASSES";
+            self.section = match title {
+                "FAILURES" | "ERRORS" | "XFAILURES" => {
+                    if self.stage == Stage::Hinted {
+                        self.stage = Stage::Running;
+                    }
+                    Section::Traceback
+                }
+                "rerun test summary info" => Section::Reruns,
+                "short test summary info" => {
+                    (self.list, self.load_error) = (Cases::default(), None);
+                    self.stage = Stage::Running;
+                    Section::List
+                }
+                _ if self.section == Section::Progress && !self.reached_the_end => return,
+                _ => Section::Captured,
+            };
+        }
+    }
+
+    /// `NODE_ID PASSED [ 20%]`, or from xdist `[gw0] [ 20%] PASSED NODE_ID`.
+    fn progress_line(&mut self, line: &str) -> Option<()> {
+        if line.ends_with("[100%]") {
+            self.reached_the_end = true;
+            self.stage.hint();
+        }
+        let (status, id) = if line.starts_with("[gw") {
+            line.split_once("%] ")?.1.split_once(' ')?
+        } else if self.stage == Stage::Running && line.contains("::") {
+            let statuses = [" PASSED", " FAILED", " ERROR", " XFAIL", " XPASS", " RERUN"];
+            let found = statuses.iter().filter_map(|status| Some((line.rfind(status)?, status)));
+            let (at, status) = found.max()?;
+            (&status[1..], line[..at].split(" <- ").next()?)
+        } else {
+            return None;
+        };
+        record(&mut self.progress, status, id.trim_end(), None);
+        Some(())
+    }
+
+    fn list_line(&mut self, line: &str) -> Option<()> {
+        let (status, mut rest) = line.split_at(line.find([' ', '(', '['])?);
+        if status.starts_with("SUB") {
+            rest = &rest[rest[..rest.find("::")?].rfind(' ')?..];
+        }
+        let (id, message) = id_and_message(rest.strip_prefix(' ')?);
+        if id.contains("::") {
+            let id =
+                if status == "XPASS" && !id.ends_with(']') { id.split(' ').next()? } else { id };
+            record(&mut self.list, status, id, message);
+        } else if status == "ERROR" {
+            self.load_error = Some(clipped(line));
+        }
+        Some(())
+    }
+
+    fn cases(&mut self) -> Cases {
+        let mut cases = std::mem::take(&mut self.list);
+        cases.append(self.progress.clone());
+        cases.merge_mentions();
+        let reruns = if self.reruns.retries.is_empty() { &self.progress } else { &self.reruns };
+        cases.retries.clone_from(&reruns.retries);
+        cases
+    }
+
+    fn end(&mut self, items: &str) {
+        let mut cases = self.cases();
+        let red = count(items, &["failed", "error"]);
+        if red == 0 {
+            cases.failed.clear();
+        }
+        let reruns = count(items, &["rerun"]);
+        if cases.retries.is_empty() {
+            cases.retried(TestId::suite(), reruns);
+        }
+        // A test whose teardown fails is counted under its own result too, and each failed subtest
+        // beside its parent.
+        let passed = count(items, &["passed", "xfailed", "xpassed"]);
+        let by_counts = (passed + red).saturating_sub(self.teardown_errors);
+        let by_names = passed + cases.failed.len() as u64;
+        let named = !cases.failed.is_empty() && !cases.overflowed;
+        let tests = if named { by_counts.min(by_names) } else { by_counts };
+        let report = Report::counted(cases, tests, count(items, &["skipped"]));
+        self.runs.latest =
+            Some(Report { red: red > 0, build_error: self.load_error.take(), ..report });
+        (self.stage, self.section) = (Stage::Ended, Section::Progress);
+    }
+
+    /// A line between exclamation marks, before or after the summary.
+    fn interruption(&mut self, line: &str) {
+        let why = clipped(line.trim_matches(['!', ' ']));
+        if why.ends_with(" during collection") {
+            self.load_error.get_or_insert(why);
+        } else if let Some(report) = &mut self.runs.latest
+            && (why.starts_with("_pytest.outcomes.Exit") || why.starts_with("KeyboardInterrupt"))
+        {
+            report.cut_short = Some(why);
+        }
+    }
+}
+
+impl Parser for Output {
+    fn line(&mut self, stream: Stream, line: &str) {
+        if let Some(title) = line.strip_prefix('=').and_then(|rest| rest.strip_suffix('=')) {
+            return self.heading(title.trim_matches('=').trim());
+        }
+        if self.nested > 0 {
+            return;
+        }
+        if line.starts_with("!!") || line.starts_with("! ") {
+            return self.interruption(line);
+        }
+        if stream == Stream::Stderr && self.section != Section::Progress {
+            return;
+        }
+        match self.section {
+            // With -q the summary has no rule around it.
+            _ if let Some(items) = summary(line) => self.end(items),
+            Section::Progress => _ = self.progress_line(line),
+            Section::List => _ = self.list_line(line),
+            Section::Reruns => {
+                let (status, id) = line.split_once(' ').unwrap_or_default();
+                record(&mut self.reruns, status, id, None);
+            }
+            Section::Traceback | Section::Captured => {
+                if line.starts_with('-') && line.contains("- Captured ") {
+                    self.section = Section::Captured;
+                } else if line.starts_with('_') && line.ends_with('_') && !self.shows_passes {
+                    self.section = Section::Traceback;
+                    self.teardown_errors += u64::from(line.contains("_ ERROR at teardown of "));
+                }
+            }
+        }
+    }
+
+    fn stage(&self) -> Stage {
+        self.stage
+    }
+
+    fn quoting(&self) -> bool {
+        matches!(self.section, Section::Traceback | Section::List)
+    }
+
+    fn running(&self, unfinished_line: &str) -> Option<TestId> {
+        let id = unfinished_line.strip_suffix(' ').filter(|id| id.contains("::"))?;
+        Some(TestId::named(id))
+    }
+
+    fn finish(mut self: Box<Self>, _: bool) -> Report {
+        let hid_output = !self.shows_passes;
+        if self.stage == Stage::Ended {
+            return Report { hid_output, ..self.runs.total(None) };
+        }
+        let cases = self.cases();
+        let build_error = self.load_error.take();
+        // With -qq there is no summary at all.
+        if self.reached_the_end && (self.section == Section::List || self.stage == Stage::Hinted) {
+            let tests = Some(cases.len()).filter(|_| !cases.passed.is_empty());
+            return Report { cases, tests, build_error, hid_output, ..Report::default() };
+        }
+        Report { build_error, hid_output, ..self.runs.total(Some(cases)) }
+    }
+}

@@ -1,0 +1,98 @@
+//! RSpec.
+
+use super::{Parser, Runner, SHUFFLES, Stage, names, parser, project_file, seed};
+use crate::model::{Stream, TestId};
+use crate::runner::cases::{Cases, Messages};
+use crate::runner::command::{Call, Extras};
+use crate::runner::report::Report;
+use crate::runner::scan::{clipped, count, numbered};
+
+pub static RSPEC: Runner = Runner {
+    name: "rspec",
+    parser: parser::<Output>,
+    invoked: |program, _| program == "rspec",
+    abilities: |_| SHUFFLES,
+    arrange,
+    ..Runner::USUAL
+};
+
+fn arrange(call: &mut Call, extras: &Extras) {
+    call.push(extras.args);
+    let pinned = call.has(&["--seed"]) || call.args().any(|arg| arg.contains("rand:"));
+    // `--seed` also turns random order on, so it is for suites that have that anyway.
+    if let Some(seed) = seed(extras).filter(|_| !pinned)
+        && (extras.shuffle || runs_in_random_order(call, extras))
+    {
+        call.push(["--seed", &seed.to_string()]);
+    }
+    if let Some(tests) = extras.only {
+        call.remove_option(&["-e", "--example"]);
+        call.push(names(tests).into_iter().map(|name| format!("--example={name}")));
+    }
+}
+
+fn runs_in_random_order(call: &Call, extras: &Extras) -> bool {
+    if call.has(&["--order"]) {
+        return call.args().any(|arg| arg.trim_start_matches("--order=").starts_with("rand"));
+    }
+    let settings =
+        project_file(extras, ".rspec") + "\n" + &project_file(extras, "spec/spec_helper.rb");
+    // The helper that RSpec generates has the setting inside a block comment.
+    let mut commented = false;
+    settings.lines().any(|line| {
+        commented = line.starts_with("=begin") || commented && !line.starts_with("=end");
+        let code = line.split('#').next().unwrap_or_default();
+        !commented && (code.contains("--order") || code.contains(".order")) && code.contains("rand")
+    })
+}
+
+#[derive(Default)]
+struct Output {
+    messages: Messages,
+    after_time: bool,
+    load_error: Option<String>,
+    report: Option<Report>,
+}
+
+/// The test in `rspec ./spec/cart_spec.rb:5 # cart rounds`.
+fn rerun_line(line: &str) -> Option<TestId> {
+    let (place, name) = line.strip_prefix("rspec ")?.split_once(" # ")?;
+    let file = place.trim_matches(['\'', '"']).split([':', '[']).next()?;
+    Some(TestId::new(file.trim_start_matches("./"), name))
+}
+
+impl Parser for Output {
+    fn line(&mut self, _: Stream, line: &str) {
+        if std::mem::take(&mut self.after_time) && line.contains(" example") {
+            let pending = count(line, &["pending"]);
+            let tests = count(line, &["example"]).saturating_sub(pending);
+            let red = count(line, &["failure", "error"]) > 0;
+            self.report = Some(Report { red, ..Report::counted(Cases::default(), tests, pending) });
+        } else if line.starts_with("Finished in ") {
+            self.after_time = line.contains("(files took ");
+            self.messages.about(None);
+        } else if line.starts_with("An error occurred while loading ")
+            || line.starts_with("While loading ")
+        {
+            self.load_error = Some(clipped(line));
+        } else if let Some(report) = &mut self.report
+            && let Some(test) = rerun_line(line)
+        {
+            report.cases.fail(test, None);
+        } else if let Some(name) = numbered(line) {
+            self.messages.about(Some(name));
+        } else if let Some(code) = line.strip_prefix("     Failure/Error:") {
+            self.messages.offer(0, code);
+        }
+    }
+
+    fn stage(&self) -> Stage {
+        if self.report.is_some() { Stage::Ended } else { Stage::Unseen }
+    }
+
+    fn finish(self: Box<Self>, _: bool) -> Report {
+        let mut report = self.report.unwrap_or_default();
+        self.messages.explain(&mut report.cases);
+        Report { build_error: self.load_error.filter(|_| report.red), ..report }
+    }
+}

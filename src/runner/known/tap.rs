@@ -1,0 +1,148 @@
+//! The Test Anything Protocol, as scripts, bats and many C suites print it.
+
+use super::{Parser, Runner, Stage};
+use crate::model::{Stream, TestId};
+use crate::runner::cases::Cases;
+use crate::runner::command::Abilities;
+use crate::runner::report::Report;
+use crate::runner::scan::{clipped, number};
+
+pub static TAP: Runner = Runner {
+    name: "tap",
+    aliases: &["bats"],
+    abilities: |_| Abilities::default(),
+    ..Runner::USUAL
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Directive {
+    Skip,
+    Todo,
+}
+
+/// A line such as `not ok 2 - rounds # TODO`.
+pub struct Point {
+    pub ok: bool,
+    pub number: Option<u64>,
+    pub name: String,
+    pub directive: Option<Directive>,
+}
+
+impl Point {
+    pub fn parse(line: &str) -> Option<Self> {
+        let rest = line.strip_prefix("not ").unwrap_or(line).strip_prefix("ok")?;
+        // `go test` has lines that start with `ok` too.
+        if !(rest.is_empty() || rest.starts_with(' ')) || rest.starts_with("  \t") {
+            return None;
+        }
+        let rest = rest.trim_start();
+        let numbered = number(rest).filter(|(_, rest)| rest.is_empty() || rest.starts_with(' '));
+        let text = numbered.map_or(rest, |(_, text)| text.trim_start());
+        let text = text.strip_prefix("- ").unwrap_or(text);
+        let (mut name, mut directive) = (String::new(), None);
+        let mut chars = text.chars();
+        while let Some(c) = chars.next() {
+            let rest = chars.as_str();
+            if c == '\\' && rest.starts_with(['#', '\\']) {
+                name.extend(chars.next());
+                continue;
+            }
+            if c == '#' {
+                match rest.trim_start().get(..4).map(str::to_lowercase).as_deref() {
+                    Some("skip") => directive = Some(Directive::Skip),
+                    Some("todo") => directive = Some(Directive::Todo),
+                    _ if rest.starts_with(" time=") => break,
+                    _ => {}
+                }
+            }
+            if directive.is_some() {
+                break;
+            }
+            name.push(c);
+        }
+        let number = numbered.map(|(number, _)| number);
+        Some(Self { ok: line.starts_with("ok"), number, name: name.trim().into(), directive })
+    }
+}
+
+#[derive(Default)]
+pub struct Output {
+    cases: Cases,
+    /// Whether a version line has come, and no plan since.
+    awaits_plan: bool,
+    /// The sum of all plans, since one command may run several scripts.
+    planned: Option<u64>,
+    points: u64,
+    skipped: u64,
+    explaining: bool,
+    bailed_out: Option<String>,
+}
+
+impl Output {
+    fn point(&mut self, point: Point) {
+        self.points += 1;
+        let unnamed = || format!("test {}", point.number.unwrap_or(self.points));
+        let test = TestId::named(&if point.name.is_empty() { unnamed() } else { point.name });
+        self.explaining = !point.ok && point.directive.is_none();
+        match point.directive {
+            Some(Directive::Skip) => self.skipped += 1,
+            None if !point.ok => self.cases.fail(test, None),
+            _ => self.cases.pass(test),
+        }
+    }
+
+    fn is_open(&self) -> bool {
+        self.awaits_plan || self.planned.is_some_and(|planned| self.points < planned)
+    }
+}
+
+impl Parser for Output {
+    fn line(&mut self, stream: Stream, line: &str) {
+        if stream == Stream::Stderr {
+            return;
+        }
+        if let Some(point) = Point::parse(line) {
+            // Outside a plan, a bare `ok` is more likely a script's own word.
+            if point.number.is_some() || self.is_open() || line.contains("ok - ") {
+                self.point(point);
+            }
+        } else if let Some((planned, rest)) = line.strip_prefix("1..").and_then(number) {
+            if rest.trim().is_empty() || rest.trim_start().starts_with('#') {
+                *self.planned.get_or_insert(0) += planned;
+                self.awaits_plan = false;
+            }
+        } else if line.starts_with("TAP version ") {
+            self.awaits_plan = true;
+        } else if line.starts_with("Bail out!") {
+            self.bailed_out = Some(clipped(line));
+        } else if self.explaining {
+            let text = line.trim_start();
+            let message = ["#", "message:", "error:"].iter().find_map(|key| text.strip_prefix(key));
+            self.cases.explain(message.filter(|m| !m.starts_with(" Subtest")).unwrap_or_default());
+        }
+    }
+
+    fn stage(&self) -> Stage {
+        match self.planned {
+            _ if self.is_open() => Stage::Running,
+            Some(_) => Stage::Ended,
+            None if self.points > 0 || self.bailed_out.is_some() => Stage::Hinted,
+            None => Stage::Unseen,
+        }
+    }
+
+    fn finish(self: Box<Self>, _: bool) -> Report {
+        let unplanned =
+            "the TAP output has no plan such as `1..3`, so nothing shows that it is whole";
+        let cut_short = match self.planned.filter(|_| !self.awaits_plan) {
+            None => Some(unplanned.into()),
+            Some(planned) if planned == self.points => None,
+            Some(planned) => Some(format!("{} of {planned} planned tests reported", self.points)),
+        };
+        Report {
+            red: self.bailed_out.is_some(),
+            cut_short: self.bailed_out.or(cut_short),
+            ..Report::counted(self.cases, self.points - self.skipped, self.skipped)
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! Reads one pass's output as it arrives, and says what the pass showed.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use regex::Regex;
+
+use super::known::{Runner, TAP};
+use super::lines::{Lines, plain};
+use super::load_error::is_load_error;
+use super::panel::Panel;
+use super::repeats::Repeats;
+use super::report::Report;
+use super::scan::clipped;
+use super::{Format, Invocation, junit};
+use crate::model::{Exit, PassOutcome, Stream, TestId};
+
+/// Past this many copies of one line in a row, it is a loop gone wild and no longer parsed.
+const FLOOD: u64 = 100_000;
+
+#[derive(Debug, PartialEq)]
+pub struct Reading {
+    pub outcome: PassOutcome,
+    /// What read the output: a runner's name, `junit`, `regex` or `exit`. `None` when the pass
+    /// ended too early to tell.
+    pub runner: Option<&'static str>,
+    /// Counts by label, the runner's own retries among them. `None` is not observable.
+    pub repeats: BTreeMap<String, Option<u64>>,
+    /// Why the pass measured nothing, or was cut short.
+    pub detail: Option<String>,
+}
+
+pub struct Reader {
+    stdout: Lines,
+    stderr: Lines,
+    listener: Listener,
+    format: Format,
+    /// The runner that the format, the command or an earlier pass leads us to expect.
+    expected: Option<&'static Runner>,
+    compiles_first: bool,
+    shows_output: Option<bool>,
+    reports: Option<junit::Watch>,
+}
+
+/// Everything that looks at lines.
+struct Listener {
+    panel: Panel,
+    repeats: Repeats,
+    latest: Vec<u8>,
+    copies: u64,
+    load_error: Option<String>,
+    /// The best line to explain a command that never reached its tests.
+    complaint: Option<String>,
+}
+
+impl Listener {
+    fn piece(&mut self, stream: Stream, bytes: &[u8], starts_line: bool) {
+        if starts_line && bytes == self.latest {
+            self.copies += 1;
+            if self.copies > FLOOD {
+                return self.repeats.again();
+            }
+        } else {
+            bytes.clone_into(&mut self.latest);
+            self.copies = 0;
+        }
+        let text = plain(bytes);
+        if starts_line {
+            self.panel.line(stream, &text);
+            if self.load_error.is_none() && is_load_error(&text) {
+                self.load_error = Some(clipped(&text));
+            }
+            let settled = || self.complaint.as_ref().is_some_and(|line| line.contains("rror"));
+            if stream == Stream::Stderr && !text.trim().is_empty() && !settled() {
+                self.complaint = Some(clipped(&text));
+            }
+        }
+        self.repeats.piece(if self.panel.quoting() { "" } else { &text }, starts_line);
+    }
+}
+
+impl Reader {
+    /// Call it before the command starts, so that it knows which JUnit files are old.
+    pub fn new(
+        format: &Format,
+        root: &Path,
+        repeats: &[(String, Regex)],
+        invocation: &Invocation,
+    ) -> Self {
+        let (panel, expected) = match (format, invocation.direct) {
+            (&Format::Runner(runner), _) | (Format::Auto, Some(runner)) => {
+                (Panel::of(&runner.family()), Some(runner))
+            }
+            (Format::Auto, None) => (Panel::of_all(), invocation.runner),
+            (Format::Regex(patterns), _) => (Panel::custom("regex", patterns.parser()), None),
+            (Format::Junit(_) | Format::Exit, _) => (Panel::default(), None),
+        };
+        Self {
+            stdout: Lines::default(),
+            stderr: Lines::default(),
+            listener: Listener {
+                panel,
+                repeats: Repeats::new(repeats),
+                latest: Vec::new(),
+                copies: 0,
+                load_error: None,
+                complaint: None,
+            },
+            format: format.clone(),
+            expected,
+            compiles_first: expected.and(invocation.direct).is_some_and(|runner| runner.compiles),
+            shows_output: invocation.shows_output,
+            reports: match format {
+                Format::Junit(glob) => Some(junit::Watch::begin(glob, root)),
+                _ => None,
+            },
+        }
+    }
+
+    pub fn feed(&mut self, stream: Stream, bytes: &[u8]) {
+        let lines = match stream {
+            Stream::Stdout => &mut self.stdout,
+            Stream::Stderr => &mut self.stderr,
+        };
+        lines.feed(bytes, |piece, starts_line| self.listener.piece(stream, piece, starts_line));
+    }
+
+    /// Whether the runner is compiling, which no time limit on tests should count.
+    pub fn building(&self) -> bool {
+        let panel = &self.listener.panel;
+        panel.building() || (self.compiles_first && panel.is_silent())
+    }
+
+    /// The test that is running, where the output tells.
+    pub fn running(&self) -> Option<TestId> {
+        let mut lines = [&self.stdout, &self.stderr].into_iter();
+        lines.find_map(|lines| self.listener.panel.running(&lines.unfinished()))
+    }
+
+    pub fn finish(mut self, exit: Exit) -> Reading {
+        let in_mid_progress = [&self.stdout, &self.stderr].iter().any(|lines| {
+            let marks = lines.unfinished();
+            marks.contains('.') && marks.chars().all(|mark| ".FEsx*".contains(mark))
+        });
+        self.feed(Stream::Stdout, b"\n");
+        self.feed(Stream::Stderr, b"\n");
+        let Listener { panel, repeats, load_error, complaint, .. } = self.listener;
+        let heard = match self.reports {
+            Some(reports) => reports.read().map(|report| ("junit", report)),
+            None => panel.finish(!exit.success()),
+        };
+        let load_error = load_error.filter(|_| !exit.success());
+        let (runner, report) = match heard {
+            Some((name, mut report)) => {
+                if report.cases.len() == 0 && report.tests.unwrap_or(0) == 0 {
+                    let unreached = report.cut_short.is_some() && name != "regex";
+                    let early = load_error.clone().filter(|_| unreached && !in_mid_progress);
+                    report.build_error = report.build_error.or(early);
+                }
+                // The compiler's own words say more than the runner's "build failed".
+                report.build_error = report.build_error.map(|line| load_error.unwrap_or(line));
+                (Some(name), report)
+            }
+            None => {
+                let silence = Silence { exit, in_mid_progress, load_error, complaint };
+                silence.read(&self.format, self.expected)
+            }
+        };
+        let hidden = self.shows_output.map_or(report.hid_output, |shown| !shown);
+        let repeats = repeats.counts(hidden, &report.cases.retries);
+        let (outcome, detail) = report.outcome(exit);
+        Reading { outcome, runner, repeats, detail }
+    }
+}
+
+/// A pass in which no runner spoke.
+struct Silence {
+    exit: Exit,
+    /// The output stops in a row of progress dots.
+    in_mid_progress: bool,
+    load_error: Option<String>,
+    complaint: Option<String>,
+}
+
+impl Silence {
+    fn read(self, format: &Format, expected: Option<&Runner>) -> (Option<&'static str>, Report) {
+        let unbuilt = |why| (None, Report { build_error: Some(why), ..Report::default() });
+        let cut_short = |why| (None, Report { cut_short: Some(why), ..Report::default() });
+        let complaint = self.complaint.unwrap_or_else(|| self.exit.to_string());
+        if matches!(self.exit, Exit::Code(126 | 127)) {
+            return unbuilt(format!("the test command could not be run: {complaint}"));
+        }
+        if matches!(format, Format::Exit) {
+            return (Some("exit"), Report::default());
+        }
+        if let Some(line) = self.load_error {
+            return unbuilt(line);
+        }
+        let missing = match (format, expected) {
+            (Format::Junit(glob), _) => Some(format!("the pass wrote no JUnit file at {glob}")),
+            (_, Some(runner)) => Some(format!("the output has no results from {}", runner.name)),
+            _ => None,
+        };
+        let died = (129..160).contains(&self.exit.status());
+        // A TAP script has no start-up of its own that could fail, only the code under test.
+        let is_script = expected.is_some_and(|runner| runner.name == TAP.name);
+        match missing {
+            _ if died => cut_short(format!("the suite died with {}", self.exit)),
+            _ if self.in_mid_progress => cut_short("the output ends in mid-run".into()),
+            Some(missing) if self.exit.success() || is_script => cut_short(missing),
+            Some(missing) => unbuilt(format!("{missing}: {complaint}")),
+            None => (Some("exit"), Report::default()),
+        }
+    }
+}

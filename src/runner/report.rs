@@ -1,0 +1,107 @@
+//! What a runner's output said, and the outcome that this makes with the exit status.
+
+use super::cases::Cases;
+use crate::model::{Exit, PassOutcome, SuiteResult};
+
+#[derive(Default)]
+pub struct Report {
+    pub cases: Cases,
+    /// Tests run, without skipped ones. `None` when the output cannot tell.
+    pub tests: Option<u64>,
+    pub skipped: Option<u64>,
+    /// Set where `cases` is known to be whole although it is not as long as `tests`.
+    pub names_all: bool,
+    /// The runner says that something failed, which may be no test.
+    pub red: bool,
+    /// What shows that the run did not reach its end.
+    pub cut_short: Option<String>,
+    /// The line that says that something did not compile or load.
+    pub build_error: Option<String>,
+    /// The runner kept the output of passing tests to itself.
+    pub hid_output: bool,
+}
+
+impl Report {
+    pub fn counted(cases: Cases, tests: u64, skipped: u64) -> Self {
+        Self { cases, tests: Some(tests), skipped: Some(skipped), ..Self::default() }
+    }
+
+    pub fn unfinished(cases: Cases) -> Self {
+        let why = "the output ends before the runner's summary";
+        Self { cases, cut_short: Some(why.into()), ..Self::default() }
+    }
+
+    /// Whether `cases` lists every test that ran.
+    fn is_whole(&self) -> bool {
+        let long_enough = self.tests.is_some_and(|tests| self.cases.len() >= tests);
+        (self.names_all || long_enough) && !self.cases.overflowed
+    }
+
+    /// The report of two runs that one command made.
+    pub fn and(mut self, other: Self) -> Self {
+        self.names_all = self.is_whole() && other.is_whole();
+        self.tests = self.tests.zip(other.tests).map(|(a, b)| a + b);
+        self.skipped = self.skipped.zip(other.skipped).map(|(a, b)| a + b);
+        self.cases.append(other.cases);
+        self.red |= other.red;
+        self.cut_short = self.cut_short.or(other.cut_short);
+        self.build_error = self.build_error.or(other.build_error);
+        self.hid_output |= other.hid_output;
+        self
+    }
+
+    /// The outcome, and why it measured nothing or less than everything.
+    pub fn outcome(mut self, exit: Exit) -> (PassOutcome, Option<String>) {
+        if self.build_error.is_some() {
+            return (PassOutcome::BuildFailed, self.build_error);
+        }
+        let failed = self.red || !self.cases.failed.is_empty();
+        let finished = self.cut_short.is_none();
+        // Several runners exit non-zero when they select nothing, so the status is not asked.
+        if finished && self.tests == Some(0) && !failed {
+            return (PassOutcome::NoTestsRan, None);
+        }
+        // Of a run that was cut short, no test may be presumed to have passed.
+        let passes_named = self.is_whole() || !finished;
+        if !passes_named {
+            self.cases.passed.clear();
+        }
+        self.cases.number_twins();
+        let result = SuiteResult {
+            tests: self.tests.filter(|_| finished),
+            skipped: self.skipped.filter(|_| finished),
+            failed: self.cases.failed,
+            passed: self.cases.passed,
+            passes_named,
+            red: failed || !exit.success(),
+            retries: self.cases.retries,
+        };
+        let outcome = if finished { PassOutcome::Completed } else { PassOutcome::Incomplete };
+        (outcome(result), self.cut_short)
+    }
+}
+
+/// The summaries in one command's output. A test may print something that looks like one, so each
+/// replaces the one before it, until the runner shows that a run is over.
+#[derive(Default)]
+pub struct Summaries {
+    closed: Option<Report>,
+    pub latest: Option<Report>,
+}
+
+impl Summaries {
+    pub fn close_run(&mut self) {
+        self.closed = self.closed.take().into_iter().chain(self.latest.take()).reduce(Report::and);
+    }
+
+    pub fn any(&self) -> bool {
+        self.closed.is_some() || self.latest.is_some()
+    }
+
+    /// All runs together, with the tests of one that is still `open`.
+    pub fn total(mut self, open: Option<Cases>) -> Report {
+        self.close_run();
+        let reports = self.closed.into_iter().chain(open.map(Report::unfinished));
+        reports.reduce(Report::and).unwrap_or_else(|| Report::unfinished(Cases::default()))
+    }
+}

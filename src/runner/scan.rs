@@ -1,0 +1,78 @@
+//! Small pieces of parsing that the runners share. No regexes: compiling them would cost more than
+//! a short suite does.
+
+/// The number that `text` starts with, and the rest.
+pub fn number(text: &str) -> Option<(u64, &str)> {
+    let digits = text.bytes().take_while(u8::is_ascii_digit).count();
+    Some((text[..digits].parse().ok().filter(|&n| n <= u64::from(u32::MAX))?, &text[digits..]))
+}
+
+/// How far a line is indented, and the rest.
+pub fn indented(line: &str) -> (usize, &str) {
+    let rest = line.trim_start_matches(' ');
+    (line.len() - rest.len(), rest)
+}
+
+/// The title of a numbered item such as `  3) title`.
+pub fn numbered(line: &str) -> Option<&str> {
+    number(indented(line).1)?.1.strip_prefix(") ")
+}
+
+/// The items of a summary such as `2 passed, 1 failed`, each as its count and its label.
+pub fn counts(summary: &str) -> impl Iterator<Item = (u64, &str)> {
+    let items = summary.split([',', ';', '|', '(', ')']);
+    items.filter_map(|item| number(item.trim())).map(|(count, label)| (count, label.trim()))
+}
+
+/// The sum of a summary's counts whose label starts with one of `labels`.
+pub fn count(summary: &str, labels: &[&str]) -> u64 {
+    let wanted = counts(summary).filter(|(_, label)| labels.iter().any(|l| label.starts_with(l)));
+    wanted.map(|(count, _)| count).sum()
+}
+
+/// `text` without a closing time such as ` (12 ms)` or ` (0.5s)`, if it has one.
+pub fn without_time(text: &str) -> Option<&str> {
+    let (rest, time) = text.strip_suffix(')')?.rsplit_once(" (")?;
+    let unit = number(time)?.1.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+    matches!(unit.trim_start(), "ms" | "s").then_some(rest)
+}
+
+/// A pattern that matches exactly `text` in the regex dialects of JavaScript, Go and CMake.
+pub fn literal(text: &str) -> String {
+    let mut pattern = String::with_capacity(text.len());
+    for c in text.chars() {
+        if r"\^$.|?*+()[]{}".contains(c) {
+            pattern.push('\\');
+        }
+        pattern.push(c);
+    }
+    pattern
+}
+
+/// A pattern that matches these whole texts and no other.
+pub fn any_of<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
+    format!("^({})$", texts.into_iter().map(literal).collect::<Vec<_>>().join("|"))
+}
+
+/// The start of a line, short enough to keep.
+pub fn clipped(line: &str) -> String {
+    let line = line.trim();
+    line[..line.floor_char_boundary(300)].to_owned()
+}
+
+/// The titles of the suites around a line, in output that nests them by two spaces a level.
+#[derive(Default)]
+pub struct Outline(Vec<String>);
+
+impl Outline {
+    pub fn enter(&mut self, indent: usize, title: &str) {
+        self.0.truncate((indent / 2).saturating_sub(1).min(64));
+        self.0.push(title[..title.floor_char_boundary(1024)].to_owned());
+    }
+
+    /// The titles that lead to a test at this indent, its own last.
+    pub fn path<'a>(&'a self, indent: usize, title: &'a str) -> Vec<&'a str> {
+        let around = self.0.iter().take((indent / 2).saturating_sub(1));
+        around.map(String::as_str).chain([title]).collect()
+    }
+}
