@@ -3,6 +3,7 @@
 mod destination;
 mod exit;
 mod output;
+mod place;
 
 mod check;
 mod clean;

@@ -1,0 +1,122 @@
+//! Where a command runs, and the flags of those that read named mutants or touch the tree.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::FalseyValueParser;
+
+use super::output;
+use crate::config::Config;
+use crate::mutant::{Catalogue, Named};
+use crate::repo::Repo;
+use crate::workspace::{Workspace, recover_if_abandoned};
+
+pub struct Place {
+    pub repo: Repo,
+    pub config: Config,
+}
+
+impl Place {
+    pub fn here() -> Result<Self> {
+        let repo = repo_here()?;
+        let config = Config::load(repo.root())?;
+        Ok(Self { repo, config })
+    }
+
+    /// For commands that read targets without the lock: first restores what a dead run left.
+    pub fn settled() -> Result<Self> {
+        let place = Self::here()?;
+        recover_if_abandoned(&place.repo, &|text| output::say(text))?;
+        Ok(place)
+    }
+
+    /// A path from the root as the user would type it here, in a shell.
+    pub fn path_to_type(&self, path: &Path) -> String {
+        let path = self.repo.root().join(path);
+        let short = env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok());
+        shell_words::quote(&short.unwrap_or(&path).to_string_lossy()).into_owned()
+    }
+
+    /// A path from the command line, counted from the root. It may have been typed from the
+    /// current directory or from the root.
+    pub fn path_from_root(&self, typed: &Path) -> PathBuf {
+        let folder = typed.parent().filter(|parent| !parent.as_os_str().is_empty());
+        // The last part stays as typed, so that a message about a link names the link.
+        let found = match (folder.unwrap_or(Path::new(".")).canonicalize(), typed.file_name()) {
+            (Ok(folder), Some(name)) if typed.symlink_metadata().is_ok() => folder.join(name),
+            _ => typed.to_owned(),
+        };
+        found.strip_prefix(self.repo.root()).unwrap_or(&found).to_owned()
+    }
+}
+
+/// For commands that have no use for the config, and so must not fail on it.
+pub fn repo_here() -> Result<Repo> {
+    Repo::discover(&env::current_dir().context("cannot find the current directory")?)
+}
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct MutantArgs {
+    /// The folder of named mutants [default: mutants] [env: MUTANTS_DIR]
+    #[arg(long, value_name = "DIR")]
+    mutants_dir: Option<PathBuf>,
+
+    /// The target of script mutants that name none [env: TARGET]
+    #[arg(long, value_name = "FILE")]
+    target: Option<PathBuf>,
+}
+
+impl MutantArgs {
+    /// The folder of named mutants, from the root. It need not exist.
+    pub fn dir(&self, place: &Place) -> PathBuf {
+        self.typed_dir(place).unwrap_or_else(|| place.config.mutants_dir.clone())
+    }
+
+    pub fn none_yet(&self, place: &Place) -> String {
+        let dir = self.dir(place);
+        format!("there are no mutants in {}/ yet. `truekill new` writes one", dir.display())
+    }
+
+    fn typed_dir(&self, place: &Place) -> Option<PathBuf> {
+        let typed = self.mutants_dir.clone().or_else(|| variable("MUTANTS_DIR"))?;
+        Some(place.path_from_root(&typed))
+    }
+
+    pub fn catalogue(&self, place: &Place) -> Result<Vec<Named>> {
+        let (root, dir) = (place.repo.root(), self.dir(place));
+        if self.typed_dir(place).is_some() {
+            ensure!(root.join(&dir).exists(), "there is no folder of mutants at {}", dir.display());
+        }
+        // `TARGET` comes last, since build tools set it for reasons of their own.
+        let target = (self.target.as_deref().map(|typed| place.path_from_root(typed)))
+            .or_else(|| place.config.target.clone())
+            .or_else(|| Some(place.path_from_root(&variable("TARGET")?)));
+        let catalogue = Catalogue::read(root, &dir, target.as_deref())?;
+        for note in &catalogue.notes {
+            output::say(format_args!("note: {note}"));
+        }
+        Ok(catalogue.mutants)
+    }
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+#[derive(Clone, Copy, Debug, Default, clap::Args)]
+pub struct TreeArgs {
+    /// Go on though a target has uncommitted changes. They are put back afterwards
+    #[arg(long, env = "MUTATE_ALLOW_DIRTY_TARGET", value_parser = FalseyValueParser::new())]
+    pub allow_dirty: bool,
+
+    /// Wait for another truekill in this work tree to finish, and do not refuse
+    #[arg(long)]
+    pub wait: bool,
+}
+
+impl TreeArgs {
+    pub fn lock(self, repo: &Repo) -> Result<Workspace> {
+        Workspace::open(repo, self.wait, &|text| output::say(text))
+    }
+}

@@ -1,0 +1,95 @@
+//! Works out a project's test command from the files at its root. A detected command goes on
+//! after a failure, names the tests that pass, and calls the runner itself where it can.
+
+mod node;
+mod python;
+
+use std::fs;
+use std::path::Path;
+
+use crate::model::saved::decode;
+use crate::runner::TestCommand;
+
+#[derive(Clone, Debug)]
+pub struct Detected {
+    pub command: TestCommand,
+    /// The file that gave it away.
+    pub from: &'static str,
+}
+
+impl Detected {
+    fn new(from: &'static str, command: impl Into<String>) -> Self {
+        Self { command: TestCommand::Shell(command.into()), from }
+    }
+}
+
+pub fn detect_test_command(root: &Path) -> Option<Detected> {
+    let detectors =
+        [cargo, mix, python::declared, go, node::detect, ruby, cmake, make, python::any];
+    detectors.iter().find_map(|detect| detect(root))
+}
+
+fn read(root: &Path, file: &str) -> Option<String> {
+    let bytes = root.join(file).is_file().then(|| fs::read(root.join(file)).ok())??;
+    Some(String::from_utf8_lossy(&decode(&bytes)).into_owned())
+}
+
+/// The first of these files that exists.
+fn first_of(root: &Path, files: &[&'static str]) -> Option<&'static str> {
+    files.iter().copied().find(|file| root.join(file).exists())
+}
+
+fn cargo(root: &Path) -> Option<Detected> {
+    let manifest: toml::Table = read(root, "Cargo.toml")?.parse().unwrap_or_default();
+    // Beside a root package, cargo would otherwise leave the other members untested.
+    let has_members = manifest.get("workspace").is_some_and(|workspace| {
+        workspace.get("members").is_some() && workspace.get("default-members").is_none()
+    });
+    let scope = if has_members { " --workspace" } else { "" };
+    Some(Detected::new("Cargo.toml", format!("cargo test{scope} --no-fail-fast")))
+}
+
+fn mix(root: &Path) -> Option<Detected> {
+    Some(Detected::new(first_of(root, &["mix.exs"])?, "mix test"))
+}
+
+fn go(root: &Path) -> Option<Detected> {
+    // Without -count=1, go replays a cached green result and runs nothing.
+    Some(Detected::new(first_of(root, &["go.mod"])?, "go test -v -count=1 ./..."))
+}
+
+fn ruby(root: &Path) -> Option<Detected> {
+    let gemfile = read(root, "Gemfile");
+    let bundle = if gemfile.is_some() { "bundle exec " } else { "" };
+    let uses_rspec = gemfile.as_ref().is_some_and(|gems| gems.contains("rspec"));
+    let from =
+        first_of(root, &[".rspec", "spec/spec_helper.rb"]).or(uses_rspec.then_some("Gemfile"));
+    if let Some(from) = from {
+        let stops = read(root, ".rspec").is_some_and(|options| options.contains("--fail-fast"));
+        let go_on = if stops { " --no-fail-fast" } else { "" };
+        return Some(Detected::new(from, format!("{bundle}rspec --format documentation{go_on}")));
+    }
+    let from = first_of(root, &["Rakefile"]).filter(|_| root.join("test").is_dir())?;
+    Some(Detected::new(from, format!("{bundle}rake test")))
+}
+
+fn cmake(root: &Path) -> Option<Detected> {
+    let from = first_of(root, &["CMakeLists.txt"])?;
+    first_of(root, &["build/CTestTestfile.cmake"])?;
+    Some(Detected::new(from, "cmake --build build && ctest --test-dir build {args}"))
+}
+
+fn make(root: &Path) -> Option<Detected> {
+    let from = first_of(root, &["GNUmakefile", "makefile", "Makefile"])?;
+    let makefile = read(root, from)?;
+    let has_rule = |goal: &&str| {
+        let mut rules = makefile.lines().filter_map(|line| line.split_once(':'));
+        rules.any(|(goals, rest)| {
+            !rest.starts_with('=')
+                && goals.split(' ').any(|g| g == *goal)
+                && !goals.starts_with(['\t', '#'])
+        })
+    };
+    let goal = ["test", "check"].into_iter().find(has_rule)?;
+    Some(Detected::new(from, format!("make -k {goal}")))
+}

@@ -1,0 +1,92 @@
+//! The test command of a Python project: pytest where it is used or installed, else unittest.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use ignore::WalkBuilder;
+
+use super::{Detected, first_of, read};
+
+const MARKERS: [&str; 9] = [
+    "pyproject.toml",
+    "pytest.ini",
+    "setup.cfg",
+    "setup.py",
+    "tox.ini",
+    "conftest.py",
+    "manage.py",
+    "requirements-dev.txt",
+    "requirements.txt",
+];
+
+/// A marker with tests beside it. Projects in other languages keep a `pyproject.toml` for tools.
+pub fn declared(root: &Path) -> Option<Detected> {
+    let from = first_of(root, &MARKERS)?;
+    let test = a_test_file(root)?;
+    Some(Detected::new(from, command(root, Some(&test))))
+}
+
+/// A marker, or tests.
+pub fn any(root: &Path) -> Option<Detected> {
+    let test = a_test_file(root);
+    let from = first_of(root, &MARKERS).or(test.as_ref().map(|_| "test_*.py"))?;
+    Some(Detected::new(from, command(root, test.as_deref())))
+}
+
+/// The shallowest file named like a test, from the root.
+fn a_test_file(root: &Path) -> Option<PathBuf> {
+    (1..=4).find_map(|depth| {
+        let walk =
+            WalkBuilder::new(root).max_depth(Some(depth)).sort_by_file_name(Ord::cmp).build();
+        let test = walk.flatten().take(20_000).find(|entry| {
+            let stem = entry.file_name().to_str().and_then(|name| name.strip_suffix(".py"));
+            stem.is_some_and(|stem| stem.starts_with("test") || stem.ends_with("_test"))
+        })?;
+        Some(test.path().strip_prefix(root).ok()?.to_owned())
+    })
+}
+
+fn command(root: &Path, test: Option<&Path>) -> String {
+    let settings: String = MARKERS.iter().filter_map(|file| read(root, file)).collect();
+    let venv = first_of(root, &[".venv/bin/python", "venv/bin/python"]);
+    let python = venv.unwrap_or("python3");
+    let wanted = settings.contains("pytest") || root.join("conftest.py").exists();
+    if !wanted && root.join("manage.py").exists() {
+        return format!("{python} manage.py test -v 2");
+    }
+    let has_pytest = match venv {
+        Some(venv) => root.join(venv).with_file_name("pytest").exists().then(|| venv.to_owned()),
+        None => python_with_pytest(),
+    };
+    let source = test.and_then(|test| read(root, test.to_str()?)).unwrap_or_default();
+    let only_unittest = has_pytest.is_none() && !wanted && source.contains("unittest");
+    if only_unittest {
+        // Discovery does not enter a folder that is no package.
+        let folder = test.and_then(Path::parent).filter(|folder| {
+            !folder.as_os_str().is_empty() && !root.join(folder).join("__init__.py").exists()
+        });
+        return match folder.map(Path::to_string_lossy) {
+            Some(dir) => {
+                format!("{python} -m unittest discover -v -s {}", shell_words::quote(&dir))
+            }
+            None => format!("{python} -m unittest -v"),
+        };
+    }
+    let mut words = settings.split([' ', '"', '\'', '=', '\n', '\r']);
+    let stops = words.any(|word| matches!(word, "-x" | "--exitfirst" | "--maxfail"));
+    let go_on = if stops { " --maxfail=0" } else { "" };
+    // Unlike plain `pytest`, `-m pytest` lets tests import modules that lie at the root.
+    format!("{} -m pytest -v{go_on}", shell_words::quote(has_pytest.as_deref().unwrap_or(python)))
+}
+
+/// The interpreter of the `pytest` on the PATH, which pipx, for one, keeps apart from `python3`.
+fn python_with_pytest() -> Option<String> {
+    let path = env::var_os("PATH")?;
+    let find = |program: &str| env::split_paths(&path).find(|dir| dir.join(program).is_file());
+    let launcher = read(&find("pytest")?, "pytest")?;
+    let own = launcher.strip_prefix("#!").and_then(|line| line.split_whitespace().next());
+    let apart = own.filter(|own| {
+        own.contains("python") && Path::new(own).parent() != find("python3").as_deref()
+    });
+    Some(apart.unwrap_or("python3").to_owned())
+}
