@@ -1,10 +1,79 @@
 //! `truekill show`.
 
-use super::Status;
+use std::io::{self, IsTerminal};
 
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::list::Listed;
+use super::place::{MutantArgs, Place};
+use super::{Status, output};
+use crate::model::FileEdit;
+use crate::mutant::{select, unified_diff};
+use crate::report::terminal::{BAD, BOLD, GOOD, Lines, PLAIN};
+
+/// Print a mutant as a diff that `git apply` accepts
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  truekill show off-by-one
+  truekill show off-by-one | git apply    # leaves it in the tree, to debug it")]
+pub struct Args {
+    name: String,
 
-pub fn run(_args: Args) -> anyhow::Result<Status> {
-    anyhow::bail!("this command is not built yet")
+    #[command(flatten)]
+    mutants: MutantArgs,
+
+    /// Print one JSON document
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ShowDocument {
+    schema: &'static str,
+    #[serde(flatten)]
+    mutant: Listed,
+    /// Empty when it does not apply.
+    diff: String,
+}
+
+pub fn run(args: Args) -> Result<Status> {
+    let place = Place::settled()?;
+    let mutant = select(&args.mutants.catalogue(&place)?, &[args.name])?.remove(0);
+    let edits = mutant.edits(place.repo.root())?;
+    let listed = Listed::named(&mutant, edits.as_deref().map_err(ToString::to_string));
+    show(listed, &edits.unwrap_or_default(), args.json)
+}
+
+fn show(mutant: Listed, edits: &[FileEdit], json: bool) -> Result<Status> {
+    let diff = unified_diff(edits);
+    let status = if mutant.not_applied.is_some() { Status::NoVerdict } else { Status::Ok };
+    if json {
+        let diff = String::from_utf8_lossy(&diff).into_owned();
+        output::print_json(&ShowDocument { schema: "truekill/show/1", mutant, diff })?;
+    } else if let Some(why) = &mutant.not_applied {
+        output::say(format_args!("{} is not-applied: {why}", mutant.name));
+    } else {
+        print_diff(&diff)?;
+    }
+    Ok(status)
+}
+
+/// Byte for byte into a pipe or a file. A terminal gets colour, and nothing that it would obey.
+fn print_diff(diff: &[u8]) -> Result<()> {
+    if !io::stdout().is_terminal() {
+        return output::print_bytes(diff);
+    }
+    let mut lines = Lines::default();
+    for line in String::from_utf8_lossy(diff).lines() {
+        let style = match line.as_bytes() {
+            [b'-', b'-', b'-', b' ', ..] | [b'+', b'+', b'+', b' ', ..] => BOLD,
+            [b'-', ..] => BAD,
+            [b'+', ..] => GOOD,
+            _ => PLAIN,
+        };
+        lines.add(style, line);
+    }
+    output::print(lines.finish())
 }

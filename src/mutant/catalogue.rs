@@ -11,8 +11,8 @@ use walkdir::WalkDir;
 use super::named::{LIMIT_MIB, located};
 use super::script::{Script, is_compiled};
 use super::{Header, Named, patch};
-use crate::model::near_miss;
 use crate::model::saved::{decode, read_limited};
+use crate::model::{Refusal, near_miss};
 
 const PATCH_EXTENSIONS: [&str; 2] = ["patch", "diff"];
 /// Prose, and what editors and merge tools leave behind.
@@ -120,6 +120,34 @@ pub fn select(all: &[Named], names: &[String]) -> Result<Vec<Named>> {
         }
     }
     Ok(chosen)
+}
+
+/// Where the patch of a new mutant belongs, from the root. Refuses a name that is taken, or that
+/// would not be read back.
+pub fn new_patch_path(root: &Path, dir: &Path, typed: &str) -> Result<(String, PathBuf)> {
+    let name = match typed.rsplit_once('.') {
+        Some((stem, extension)) if is_patch(&extension.to_lowercase()) => stem,
+        _ => typed,
+    };
+    let readable = |part: &str| !part.is_empty() && !part.starts_with(['.', '#', '-']);
+    ensure!(
+        name.split('/').all(readable) && !name.contains(char::is_control),
+        "`{typed}` cannot name a mutant. Give a plain name such as off-by-one or parser/off-by-one"
+    );
+    let is_mutant = |entry: &Entry| {
+        is_patch(&entry.extension)
+            || Script::recognise(&entry.extension, &entry.bytes, entry.executable).is_some()
+    };
+    // Names that differ only in case would be one file in a checkout on macOS.
+    let same = |entry: &Entry| entry.name.to_lowercase() == name.to_lowercase() && is_mutant(entry);
+    if let Some(taken) = entries(root, dir)?.into_iter().find(same) {
+        bail!(Refusal(format!(
+            "{} already exists, and a mutant is never overwritten.\n  Choose another name, or \
+             delete it first.",
+            taken.path.display()
+        )));
+    }
+    Ok((name.to_owned(), dir.join(format!("{name}.patch"))))
 }
 
 fn is_patch(extension: &str) -> bool {

@@ -12,7 +12,12 @@ use crate::model::FileEdit;
 
 /// A patch that has been read back and shown to reproduce `edits` exactly.
 pub fn compose(header: &Header, edits: &[FileEdit]) -> Result<Vec<u8>> {
-    let mut patch = header.to_string().into_bytes();
+    below(header.to_string(), edits)
+}
+
+/// The same, under a header that is already written.
+pub(super) fn below(header: String, edits: &[FileEdit]) -> Result<Vec<u8>> {
+    let mut patch = header.into_bytes();
     for edit in edits {
         patch.extend(file_diff(edit));
     }

@@ -32,6 +32,11 @@ const KEYS: [(&str, Key); 4] = [
 const COMMENT_MARKS: [&str; 3] = ["#", "//", "--"];
 
 impl Header {
+    /// Reads the value of `Expect:`.
+    pub fn expectation(value: &str) -> Result<Expectation, String> {
+        expectation(value).ok_or_else(|| bad_expectation(value))
+    }
+
     /// Reads the lines above a diff. In a commit message, other prose is passed over.
     pub(super) fn of_patch(lines: &[&[u8]], in_commit: bool) -> Result<Self, Malformed> {
         let mut header = Self::default();
@@ -82,8 +87,7 @@ impl Header {
         };
         match key {
             Key::Expect => {
-                let expected =
-                    expectation(value).ok_or_else(|| fault_at(value, bad_expectation(value)))?;
+                let expected = Self::expectation(value).map_err(|why| fault_at(value, why))?;
                 if self.expected.replace(expected).is_some_and(|earlier| earlier != expected) {
                     return Err(fault_at(text, "this contradicts an earlier `Expect:`".into()));
                 }

@@ -13,6 +13,7 @@ mod named;
 mod nearest;
 mod patch;
 mod refresh;
+mod replace;
 mod script;
 mod target;
 
@@ -20,12 +21,13 @@ mod target;
 mod tests;
 
 pub use canary::canary;
-pub use catalogue::{Catalogue, select};
+pub use catalogue::{Catalogue, new_patch_path, select};
 pub use changed::{ChangedFile, changed_files};
 pub use compose::compose;
 pub use describe::{Change, describe, one_hunk_diff, unified_diff};
 pub use header::Header;
 pub use named::{Named, NotApplied};
+pub use replace::replace_once;
 pub use target::read_target;
 
 /// A fault in a patch or in a script's headers. Its reader adds the file's name.

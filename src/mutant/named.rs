@@ -48,7 +48,7 @@ impl NotApplied {
 }
 
 impl Named {
-    pub(super) fn patch(root: &Path, name: String, path: PathBuf, bytes: &[u8]) -> Result<Self> {
+    pub fn patch(root: &Path, name: String, path: PathBuf, bytes: &[u8]) -> Result<Self> {
         let text = decode(bytes);
         let patch = patch::parse(&text).map_err(|fault| located(&path, &fault))?;
         let mut files: Vec<(PathBuf, Vec<Hunk>)> = Vec::new();
@@ -148,9 +148,9 @@ impl Named {
             let mutated = refresh::carry_over(&pristine, hunks).filter(|new| *new != pristine)?;
             edits.push(FileEdit { path, pristine, mutated });
         }
-        let (why, killed_by) = (self.why.clone(), self.killed_by.clone());
-        compose(&Header { expected: Some(self.expected), why, killed_by, target: None }, &edits)
-            .ok()
+        let header_lines = patch::parse(self.definition.as_bytes()).ok()?.header_lines;
+        let header = self.definition.lines().take(header_lines).flat_map(|line| [line, "\n"]);
+        compose::below(header.collect(), &edits).ok()
     }
 
     /// Makes these tests the mutant's `Killed-by:` headers. True if its file changed.

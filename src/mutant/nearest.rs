@@ -15,9 +15,14 @@ const MOST_DIFFERENCES_SHOWN: usize = 3;
 /// Below this mean likeness, from 0 to 1, a place is no candidate.
 const LEAST_LIKENESS: f64 = 0.3;
 
-/// The index of the line at which the nearest candidate begins.
-pub fn find(text: &Text, hunk: &Hunk) -> Option<usize> {
-    let anchor = &hunk.old[..hunk.old.len().min(MOST_ANCHOR_LINES)];
+/// The index of the line at which the hunk's nearest candidate begins.
+pub fn of_hunk(text: &Text, hunk: &Hunk) -> Option<usize> {
+    find(text, &hunk.old, hunk.splices.first().map_or(0, |splice| splice.at))
+}
+
+/// The same for any lines, of which the one at index `changed` matters most.
+pub fn find(text: &Text, anchor: &[Vec<u8>], changed: usize) -> Option<usize> {
+    let anchor = &anchor[..anchor.len().min(MOST_ANCHOR_LINES)];
     let mut places: HashMap<&[u8], Vec<usize>> = HashMap::new();
     for (index, line) in text.lines.iter().enumerate() {
         places.entry(line.text.trim_ascii()).or_default().push(index);
@@ -30,7 +35,6 @@ pub fn find(text: &Text, hunk: &Hunk) -> Option<usize> {
             votes[index.saturating_sub(offset)] += 1.0 / found.len() as f64;
         }
     }
-    let changed = hunk.splices.first().map_or(0, |splice| splice.at);
     let key = changed.min(anchor.len().checked_sub(1)?);
     for (index, line) in text.lines.iter().enumerate().skip(key) {
         votes[index - key] += likeness(&anchor[key], line.text);
@@ -51,7 +55,7 @@ pub fn find(text: &Text, hunk: &Hunk) -> Option<usize> {
 
 /// What follows "matches nothing": the candidate, and its lines beside the patch's.
 pub fn explain(text: &Text, hunk: &Hunk) -> String {
-    let Some(start) = find(text, hunk) else {
+    let Some(start) = of_hunk(text, hunk) else {
         return ", and nothing there resembles it".into();
     };
     let mut shown = format!(". The nearest candidate is at line {}:", start + 1);
@@ -77,7 +81,7 @@ pub fn explain(text: &Text, hunk: &Hunk) -> String {
     shown
 }
 
-fn excerpt(line: &[u8]) -> Cow<'_, str> {
+pub fn excerpt(line: &[u8]) -> Cow<'_, str> {
     String::from_utf8_lossy(&line[..line.len().min(MOST_BYTES_COMPARED)])
 }
 

@@ -36,7 +36,7 @@ pub fn carry_over(pristine: &[u8], hunks: &[Hunk]) -> Option<Vec<u8>> {
 
 /// For each line of the anchor, the line of the file that it has become.
 fn align(text: &Text, hunk: &Hunk) -> Option<Vec<Option<usize>>> {
-    let start = nearest::find(text, hunk)?;
+    let start = nearest::of_hunk(text, hunk)?;
     let from = start.saturating_sub(SLACK);
     let window = &text.lines[from..text.lines.len().min(start + hunk.old.len() + SLACK)];
     let now: Vec<&[u8]> = window.iter().map(|line| line.text.trim_ascii()).collect();

@@ -4,9 +4,11 @@
 //! does so where libgit2 cannot (reftable, SHA-256), and does all that involves the index: it
 //! knows sparse and split indexes and filters, and is faster in a large tree.
 
+mod committed;
 mod diff;
 mod dirty;
 mod program;
+mod pruned;
 mod replica;
 mod stamp;
 
@@ -15,6 +17,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail};
 use git2::{Repository, RepositoryOpenFlags};
 
+pub use committed::Staged;
 pub use program::LOCATING_VARIABLES;
 pub use replica::{Export, Replica};
 pub use stamp::HeadStamp;
