@@ -1,1 +1,6 @@
-//! A unit of work's evidence, and reviews bound to a tree.
+mod folder;
+mod record;
+pub mod signoff;
+
+pub use folder::Slice;
+pub use record::{Decision, Record};

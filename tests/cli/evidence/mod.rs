@@ -1,1 +1,3 @@
 //! Evidence.
+
+mod signoff;
