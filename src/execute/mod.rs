@@ -1,6 +1,7 @@
 //! Making passes: by the test command, or from prebuilt Cargo test binaries.
 
 pub mod cargo;
+pub mod command;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -15,6 +16,11 @@ pub trait Executor: Send {
 
     /// Whether a pass can be narrowed to chosen tests. It may become true after the first pass.
     fn can_narrow(&self) -> bool;
+
+    /// What the user should know about the run as a whole. Asked once, after the last pass.
+    fn warnings(&mut self) -> anyhow::Result<Vec<String>> {
+        Ok(Vec::new())
+    }
 
     /// Puts the tree back, and reports a failure to do so.
     fn close(self: Box<Self>) -> anyhow::Result<()> {

@@ -30,17 +30,6 @@ impl Repo {
         Ok(dirty.into_iter().collect())
     }
 
-    /// Those of `paths` that this work tree's index lists.
-    pub fn tracked_among(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-        let mut tracked = Vec::new();
-        for batch in paths.chunks(BATCH) {
-            let listed =
-                run(self.git().args(["--literal-pathspecs", "ls-files", "-z", "--"]).args(batch))?;
-            tracked.extend(records(&listed).map(|path| as_path(path).to_owned()));
-        }
-        Ok(tracked)
-    }
-
     /// Tracked files that differ from HEAD. It is quicker than `dirty`, as it reads no directory.
     pub fn modified(&self) -> Result<Vec<PathBuf>> {
         let arguments = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no"];

@@ -69,6 +69,10 @@ impl Workspace {
         &self.root
     }
 
+    pub fn is_copy(&self) -> bool {
+        matches!(self.site, Site::Copy(_))
+    }
+
     /// What it runs is ended before the tree is restored, even if truekill is killed.
     pub fn supervisor(&mut self) -> &mut Supervisor {
         &mut self.supervisor

@@ -1,0 +1,272 @@
+//! Passes made by the project's own test command, in the work tree or in a copy of it.
+
+mod limit;
+mod log;
+mod stopwatch;
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+
+use super::{Conditions, Executor, Pass};
+use crate::model::{Exit, FileEdit, PassOutcome, Request, Selection, Subject};
+use crate::mutant::canary;
+use crate::process::{Ended, Flow, Spec, Variable};
+use crate::runner::{Abilities, Extras, Format, Reader, TestCommand};
+use crate::workspace::Workspace;
+use limit::Limits;
+use log::telling_line;
+use stopwatch::Stopwatch;
+
+pub use log::Log;
+
+/// How a project's suite is built, run and read.
+#[derive(Clone, Debug)]
+pub struct Suite {
+    pub command: TestCommand,
+    pub build: Option<TestCommand>,
+    pub format: Format,
+    pub conditions: Conditions,
+    /// Is handed the suite's output as it comes.
+    pub echo: Option<fn(&[u8])>,
+}
+
+impl Suite {
+    /// Refuses to run something other than what a profile says.
+    pub fn check(&self) -> Result<()> {
+        let with_args = self.conditions.profiles.iter().find(|profile| !profile.args.is_empty());
+        match with_args {
+            Some(profile) if !self.command.abilities(self.format.seen()).args => bail!(
+                "profile {} has arguments, but `{}` is no runner that truekill knows. Put {{args}} \
+                 in the command where they go",
+                profile.name,
+                self.command
+            ),
+            _ => Ok(()),
+        }
+    }
+}
+
+pub struct CommandExecutor {
+    suite: Suite,
+    /// Each mutant's edits, by its index.
+    edits: Arc<[Vec<FileEdit>]>,
+    job: usize,
+    workspace: Workspace,
+    limits: Limits,
+    /// What read the output of a pass that ran to its end.
+    seen: Option<&'static str>,
+    /// The subject and profile of the build that is in the tree.
+    built: Option<(Subject, usize)>,
+    made_a_pass: bool,
+}
+
+impl CommandExecutor {
+    pub fn new(
+        suite: Suite,
+        edits: Arc<[Vec<FileEdit>]>,
+        job: usize,
+        mut workspace: Workspace,
+    ) -> Result<Self> {
+        let mut targets: Vec<_> = edits.iter().flatten().map(|edit| edit.path.clone()).collect();
+        targets.sort();
+        targets.dedup();
+        workspace.watch(&targets)?;
+        let (seen, limits) = (suite.format.seen(), Limits::default());
+        Ok(Self { suite, edits, job, workspace, limits, seen, built: None, made_a_pass: false })
+    }
+
+    pub fn abilities(&self) -> Abilities {
+        self.suite.command.abilities(self.seen)
+    }
+
+    pub fn conditions_mut(&mut self) -> &mut Conditions {
+        &mut self.suite.conditions
+    }
+
+    fn spec(&self, request: &Request, argv: &[String], more: &[(String, String)]) -> Spec {
+        let conditions = &self.suite.conditions;
+        let profile = &conditions.profiles[request.profile];
+        let root = self.workspace.root();
+        let set = |name: &str, value: &str| -> Variable { (name.into(), Some(value.into())) };
+        let mut env = vec![("PWD".into(), Some(root.into()))];
+        env.extend(more.iter().map(|(name, value)| set(name, value)));
+        env.extend(profile.env.iter().map(|(name, value)| set(name, value)));
+        env.push(set("TRUEKILL_SEED", &request.seed.to_string()));
+        env.push(set("TRUEKILL_JOB", &(self.job + 1).to_string()));
+        Spec {
+            argv: argv.iter().map(Into::into).collect(),
+            cwd: root.to_owned(),
+            env,
+            timeout: Some(limit::UNKNOWN),
+            memory: Some(conditions.memory),
+            cpus: profile.cpus,
+            load: profile.load,
+        }
+    }
+
+    /// The pass, if it ends here.
+    fn build(&mut self, request: &Request) -> Result<Option<Pass>> {
+        let wanted = Some((request.subject, request.profile));
+        let Some(command) = self.suite.build.as_ref().filter(|_| self.built != wanted) else {
+            return Ok(None);
+        };
+        let spec = Spec { cpus: None, load: 0, ..self.spec(request, &command.plain(), &[]) };
+        let (mut log, echo) = (Log::default(), self.suite.echo);
+        let finished = self.workspace.supervisor().run(&spec, &mut |_, bytes| {
+            echo.inspect(|echo| echo(bytes));
+            log.push(bytes);
+            Flow::Continue
+        })?;
+        let succeeded = finished.ended == Ended::Exited && finished.exit.success();
+        self.built = wanted.filter(|_| succeeded);
+        if succeeded {
+            return Ok(None);
+        }
+        let log = log.into_bytes();
+        self.refuse_missing(command, request, finished.exit, &log)?;
+        let why = telling_line(&log).unwrap_or_else(|| finished.exit.to_string());
+        Ok(Some(Pass {
+            exit: Some(finished.exit),
+            elapsed: finished.elapsed,
+            detail: Some(format!("`{command}` failed: {why}")),
+            log,
+            ..Pass::bare(PassOutcome::BuildFailed)
+        }))
+    }
+
+    fn test(&mut self, request: &Request) -> Result<Pass> {
+        let Suite { command, format, conditions, echo, .. } = &self.suite;
+        let root = self.workspace.root().to_owned();
+        let extras = Extras {
+            root: &root,
+            args: &conditions.profiles[request.profile].args,
+            seed: Some(request.seed),
+            shuffle: conditions.shuffle,
+            only: match &request.selection {
+                Selection::Whole => None,
+                Selection::Only(tests) => Some(tests),
+            },
+            show_output: !conditions.repeats.is_empty(),
+        };
+        let invocation = command.invocation(self.seen, &extras);
+        let limit = conditions.timeout.unwrap_or_else(|| self.limits.of(request));
+        let spec = self.spec(request, &invocation.argv, &invocation.env);
+        let spec = Spec { timeout: Some(limit), ..spec };
+        let mut reader = Reader::new(format, &root, &conditions.repeats, &invocation);
+        let (mut log, mut stopwatch) = (Log::default(), Stopwatch::start(limit));
+        let finished = self.workspace.supervisor().run(&spec, &mut |stream, bytes| {
+            echo.inspect(|echo| echo(bytes));
+            log.push(bytes);
+            reader.feed(stream, bytes);
+            stopwatch.note(reader.building())
+        })?;
+
+        let (building, running) = (reader.building(), reader.running());
+        let reading = reader.finish(finished.exit);
+        let (outcome, detail) = match finished.ended {
+            Ended::TimedOut | Ended::OutOfMemory if building => {
+                (PassOutcome::BuildFailed, Some("the build ran out of time or memory".into()))
+            }
+            Ended::TimedOut => (PassOutcome::TimedOut { after: limit, running }, None),
+            Ended::OutOfMemory => {
+                (PassOutcome::OutOfMemory { limit: conditions.memory, running }, None)
+            }
+            Ended::Exited | Ended::Stopped => (reading.outcome, reading.detail),
+        };
+        let log = log.into_bytes();
+        if outcome.result().is_none_or(|result| result.tests.is_none()) {
+            self.refuse_missing(command, request, finished.exit, &log)?;
+        }
+        if matches!(outcome, PassOutcome::Completed(_)) {
+            self.limits.learn(request, stopwatch.testing());
+            // A red run may have ended before its runner could show itself.
+            let settles = finished.exit.success() || reading.runner != Some("exit");
+            if settles && self.seen.is_none_or(|seen| seen == "exit") {
+                self.seen = reading.runner;
+            }
+        }
+        let leftovers = (finished.leftovers > 0)
+            .then(|| "the suite left processes running, which were ended after it".to_owned());
+        Ok(Pass {
+            outcome,
+            exit: Some(finished.exit),
+            elapsed: finished.elapsed,
+            repeats: reading.repeats,
+            runner: reading.runner,
+            cpu_share: finished.cpu_share,
+            detail,
+            log,
+            warnings: Vec::from_iter(leftovers),
+        })
+    }
+
+    /// A shell reports a program that it cannot find or run as 127 or 126, which is no red suite.
+    fn refuse_missing(
+        &self,
+        command: &TestCommand,
+        request: &Request,
+        exit: Exit,
+        log: &[u8],
+    ) -> Result<()> {
+        let is_first_control = !self.made_a_pass && request.subject == Subject::Control;
+        ensure!(
+            !is_first_control || !matches!(exit, Exit::Code(126 | 127)),
+            "cannot run `{command}`: {}",
+            telling_line(log).unwrap_or_else(|| exit.to_string())
+        );
+        Ok(())
+    }
+}
+
+impl Executor for CommandExecutor {
+    fn run(&mut self, request: &Request) -> Result<Pass> {
+        if self.made_a_pass && self.workspace.is_copy() {
+            self.workspace.reset()?;
+            self.built = None;
+        }
+        match request.subject {
+            Subject::Control => self.workspace.put(&[])?,
+            Subject::Mutant(index) => self.workspace.put(&self.edits[index])?,
+            Subject::Canary(index) => {
+                self.workspace.put(&Vec::from_iter(self.edits[index].iter().map(canary)))?;
+            }
+        }
+        let mut pass = self.build(request)?.map_or_else(|| self.test(request), Ok)?;
+        self.made_a_pass = true;
+        if let Some(reason) = self.workspace.check()? {
+            pass.outcome = PassOutcome::Void { reason };
+        }
+        Ok(pass)
+    }
+
+    fn can_narrow(&self) -> bool {
+        self.abilities().narrow
+    }
+
+    fn warnings(&mut self) -> Result<Vec<String>> {
+        let mut warnings = Vec::new();
+        if matches!(self.suite.format, Format::Auto) && self.seen == Some("exit") {
+            warnings.push(
+                "the output is no known runner's, so only the exit status was read. Setting \
+                 `format` to junit or regex gives test names"
+                    .into(),
+            );
+        }
+        if self.made_a_pass && self.suite.conditions.shuffle && !self.abilities().shuffle {
+            let command = &self.suite.command;
+            warnings
+                .push(format!("`{command}` cannot be told to shuffle, so only the seed varied"));
+        }
+        let changed = self.workspace.changed_meanwhile()?;
+        if !changed.is_empty() {
+            let names: Vec<_> = changed.iter().map(|path| path.to_string_lossy()).collect();
+            warnings.push(format!("tracked files changed during the run: {}", names.join(", ")));
+        }
+        Ok(warnings)
+    }
+
+    fn close(self: Box<Self>) -> Result<()> {
+        self.workspace.close()
+    }
+}
