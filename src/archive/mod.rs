@@ -19,7 +19,7 @@ pub use chain::Chain;
 pub use log::read_log;
 pub use reader::{Archive, is_archive, list};
 pub use verify::verify;
-pub use writer::{Destination, Writer};
+pub use writer::{Destination, Writer, is_being_written};
 
 const EVENTS: &str = "events.jsonl";
 const LOGS: &str = "logs";

@@ -118,7 +118,15 @@ fn lay_out(dir: &Path) -> std::io::Result<File> {
         fs::write(dir.join(name), rules)?;
     }
     fs::create_dir(dir.join(LOGS))?;
-    File::options().append(true).create_new(true).open(dir.join(EVENTS))
+    let file = File::options().append(true).create_new(true).open(dir.join(EVENTS))?;
+    // The lock only tells `is_being_written`, so a file system that has none is no obstacle.
+    let _ = file.try_lock();
+    Ok(file)
+}
+
+pub fn is_being_written(dir: &Path) -> bool {
+    File::open(dir.join(EVENTS))
+        .is_ok_and(|file| matches!(file.try_lock_shared(), Err(fs::TryLockError::WouldBlock)))
 }
 
 /// Gives the draft its name. A rename never replaces a directory that holds something.

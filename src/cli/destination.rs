@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 
 use crate::archive::Destination;
 use crate::repo::Repo;
+use crate::slice::Slice;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct DestinationArgs {
@@ -24,12 +25,7 @@ impl DestinationArgs {
         match (&self.out, &self.slice, repo) {
             (Some(dir), ..) => Destination::exactly(std::path::absolute(dir)?),
             (None, Some(name), Some(repo)) => {
-                let slice = repo.root().join("slices").join(name);
-                ensure!(
-                    !name.contains('/') && slice.join("PLAN.md").is_file(),
-                    "there is no slice `{name}`. `truekill slice new {name}` starts one"
-                );
-                Ok(Destination::Under(slice.join("logs")))
+                Ok(Destination::Under(Slice::open(repo.root(), name)?.logs()))
             }
             (None, None, Some(repo)) => Ok(Destination::Under(repo.runs_dir())),
             (None, _, None) => {

@@ -2,8 +2,10 @@
 
 mod destination;
 mod exit;
+mod live;
 mod output;
 mod place;
+mod suite;
 
 mod check;
 mod clean;
@@ -39,6 +41,9 @@ use exit::Status;
 #[command(name = "truekill", version)]
 enum Command {
     Score(score::Args),
+    /// Score, and show the suite's output
+    #[command(after_help = "Example:\n  truekill run off-by-one")]
+    Run(score::Args),
     Rate(rate::Args),
     Prove(prove::Args),
     New(new::Args),
@@ -63,7 +68,8 @@ enum Command {
 impl Command {
     fn run(self) -> anyhow::Result<Status> {
         match self {
-            Self::Score(args) => score::run(args),
+            Self::Score(args) => score::run(args, false),
+            Self::Run(args) => score::run(args, true),
             Self::Rate(args) => rate::run(args),
             Self::Prove(args) => prove::run(args),
             Self::New(args) => new::run(args),

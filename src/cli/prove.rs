@@ -1,10 +1,67 @@
 //! `truekill prove`.
 
+use anyhow::{Result, bail, ensure};
+
 use super::Status;
+use super::place::Place;
+use super::score::{JudgingArgs, default_profiles, judge};
+use super::suite::SuiteArgs;
+use crate::archive::event::ScorePlan;
+use crate::config::Load;
+use crate::measure::score::Scoring;
+use crate::model::Expectation;
+use crate::{mutant, process};
 
+const FEWEST_PASSES: u32 = 4;
+
+/// Show that known survivors still survive, under load
+///
+/// The load is 1x unless a flag or the profile sets one, and each mutant gets at least 4 passes.
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  truekill prove
+  truekill prove empty-list-guard --load 4x --passes 10")]
+pub struct Args {
+    /// The known survivors to prove [default: all]
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
 
-pub fn run(_args: Args) -> anyhow::Result<Status> {
-    anyhow::bail!("this command is not built yet")
+    #[command(flatten)]
+    judging: JudgingArgs,
+
+    #[command(flatten)]
+    suite: SuiteArgs,
+}
+
+pub fn run(args: Args) -> Result<Status> {
+    let place = Place::here()?;
+    let catalogue = args.judging.mutants.catalogue(&place)?;
+    let (named, others): (Vec<_>, Vec<_>) = mutant::select(&catalogue, &args.names)?
+        .into_iter()
+        .partition(|named| named.expected == Expectation::Survived);
+    if let Some(other) = others.first().filter(|_| !args.names.is_empty()) {
+        bail!(
+            "nothing to prove of {}: it is no known survivor. Mark one with `Expect: survived`",
+            other.name
+        );
+    }
+    ensure!(!named.is_empty(), "nothing to prove: no mutant has the header `Expect: survived`");
+
+    let plan = args.judging.plan(&place.config.score);
+    let passes = plan.passes.unwrap_or(0).max(FEWEST_PASSES);
+    let known = catalogue.iter().filter(|named| named.expected == Expectation::Survived);
+    let scoring = Scoring {
+        named,
+        named_total: known.count(),
+        diff: None,
+        plan: ScorePlan { passes: Some(passes), prove: true, ..plan },
+        baseline: None,
+        budget: args.judging.budget,
+    };
+    let mut profiles = args.suite.profiles(&place, &default_profiles(&place))?;
+    for idle in profiles.iter_mut().filter(|p| p.load == 0 && args.suite.load.is_empty()) {
+        idle.load = Load::PerCore(1.0).loops(idle.cpus.unwrap_or_else(process::cores));
+    }
+    let setup = args.suite.setup(place, profiles)?;
+    judge(&setup, &scoring, &args.suite, true, false)
 }

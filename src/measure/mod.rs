@@ -1,1 +1,47 @@
-//! Drivers that join scheduler, executors and archive. They print nothing.
+//! Drivers that join settings, schedule, executors and archive. They print nothing.
+
+mod batch;
+mod changes;
+pub mod clean;
+mod forecast;
+mod history;
+mod named;
+mod pool;
+pub mod rate;
+mod recorder;
+pub mod score;
+mod setup;
+pub mod shard;
+mod tree;
+
+use crate::archive::event::{MutantEvent, PassEvent, Start};
+use crate::summary::{ScoreRow, Summary};
+
+pub use changes::DiffSource;
+pub use forecast::Forecast;
+pub use history::Resume;
+pub use setup::Setup;
+pub use tree::TreeState;
+
+/// Follows a run as it happens. Any job's thread may call it.
+pub trait Observer: Sync {
+    /// Something the user should read.
+    fn notice(&self, text: &str);
+
+    /// What is taking time before the first pass.
+    fn preparing(&self, what: &str);
+
+    /// The archive is open. `work` is the verdicts or runs still to come, where that is known.
+    fn begun(&self, start: &Start, mutants: &[&MutantEvent], work: Option<u64>);
+
+    fn passed(&self, pass: &PassEvent);
+
+    fn judged(&self, row: &ScoreRow);
+}
+
+/// A run that got as far as an archive.
+pub struct Measured {
+    pub summary: Summary,
+    /// Why it ended early: an interrupt, or whatever broke it off.
+    pub stopped: Option<anyhow::Error>,
+}

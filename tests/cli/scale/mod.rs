@@ -1,1 +1,55 @@
-//! Scale.
+//! Scoring only what changed, resuming, jobs, shards and `clean`.
+
+mod changed;
+mod jobs;
+mod resume;
+
+use serde_json::Value;
+
+use crate::scoring::project;
+
+fn mutants(document: &Value) -> Vec<&str> {
+    document["rows"].as_array().unwrap().iter().map(|row| row["mutant"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn shards_are_disjoint_and_complete_and_merge_into_the_whole() {
+    let project = project("");
+    project.mutant("double", "", "lib.sh", "double() { echo $(($1 * 2)); }", "double() { :; }");
+    let shard = |shard: &str, out: &str| {
+        project.truekill(&["score", "--json", "--shard", shard, "--out", out]).json()
+    };
+    assert_eq!(mutants(&shard("1/2", "one")), ["broken-add", "unused"]);
+    assert_eq!(mutants(&shard("2/2", "two")), ["double"]);
+    project.truekill(&["merge", "one", "two", "--out", "both"]);
+    let merged = project.truekill(&["report", "both", "--format", "json"]).json();
+    assert_eq!(merged["totals"]["verdicts"], serde_json::json!({"killed": 2, "survived": 1}));
+}
+
+#[test]
+fn the_shards_of_a_rate_add_up_to_its_runs() {
+    let project = project("");
+    let runs = ["1/3", "2/3", "3/3"].map(|shard| {
+        let document = project.truekill(&["rate", "-n", "7", "--shard", shard, "--json"]).json();
+        document["rows"][0]["runs"].as_u64().unwrap()
+    });
+    assert_eq!(runs, [3, 2, 2]);
+}
+
+#[test]
+fn clean_removes_copies_and_old_archives_but_no_slice() {
+    let project = project("");
+    project.truekill(&["slice", "new", "kept"]).exits(0);
+    project.truekill(&["rate", "-n", "1", "--slice", "kept"]).exits(0);
+    project.truekill(&["rate", "-n", "1", "--jobs", "1"]).exits(0);
+    project.truekill(&["rate", "-n", "1"]).exits(0);
+    let count = |dir: &str| std::fs::read_dir(project.path(dir)).unwrap().count();
+    let in_slice = count("slices/kept/logs");
+
+    let args = ["clean", "--keep", "1", "--dry-run"];
+    project.truekill(&args).exits(0).prints("1 scratch copy").prints("1 old archive");
+    assert_eq!(count(".git/truekill/runs"), 2);
+    project.truekill(&args[..3]).exits(0);
+    assert_eq!((count(".git/truekill/runs"), count("slices/kept/logs")), (1, in_slice));
+    project.truekill(&args).exits(0).prints("0 scratch copies");
+}

@@ -1,0 +1,163 @@
+//! A run as it happens: a progress bar on a terminal, plain lines elsewhere, rows as they finish.
+
+use std::io::IsTerminal;
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{Status, output};
+use crate::archive::event::{Kind, MutantEvent, PassEvent, Start};
+use crate::measure::{Measured, Observer};
+use crate::model::{Purpose, counted, printable};
+use crate::process::Interrupted;
+use crate::report::terminal::{self, Table};
+use crate::report::{json, words};
+use crate::summary::{Conclusion, ScoreRow};
+
+/// Without a terminal, the longest silence before a line of progress.
+const SILENCE: Duration = Duration::from_secs(15);
+
+pub struct Live {
+    /// Hidden without a terminal, where it still counts and estimates.
+    bar: ProgressBar,
+    json: bool,
+    every_row: bool,
+    /// Set once a score has begun.
+    table: OnceLock<Table>,
+    counts: Mutex<Counts>,
+}
+
+struct Counts {
+    passes: u64,
+    red: u64,
+    spoke: Instant,
+}
+
+impl Live {
+    /// `echoing` means that the suite writes to the terminal, where a bar would be in its way.
+    pub fn new(json: bool, every_row: bool, echoing: bool) -> Self {
+        let draws = std::io::stderr().is_terminal() && !echoing && std::env::var_os("CI").is_none();
+        let bar = if draws { ProgressBar::new_spinner() } else { ProgressBar::hidden() };
+        if !bar.is_hidden() {
+            bar.enable_steady_tick(Duration::from_millis(200));
+        }
+        let counts = Mutex::new(Counts { passes: 0, red: 0, spoke: Instant::now() });
+        Self { bar, json, every_row, table: OnceLock::new(), counts }
+    }
+
+    /// Prints what is left to print, and gives the exit status.
+    pub fn finish(self, measured: Measured) -> Result<Status> {
+        self.bar.finish_and_clear();
+        let Measured { summary, stopped } = measured;
+        let passes = self.counts.lock().unwrap_or_else(PoisonError::into_inner).passes;
+        let mut status = Status::from(summary.conclusion());
+        if let Some(error) = stopped {
+            status = match error.downcast_ref::<Interrupted>() {
+                Some(interrupted) => Status::Interrupted(interrupted.0),
+                None if passes == 0 => return Err(error),
+                None => summary.conclusion().max(Conclusion::NoVerdict).into(),
+            };
+            output::say(format_args!("stopped: {error:#}"));
+        }
+        if self.json {
+            let context = summary.context();
+            context.warnings.iter().for_each(|text| output::say(format_args!("warning: {text}")));
+            output::say(format_args!("archive: {}", context.archive));
+            output::print_json(&json::document(&summary))?;
+        } else {
+            output::print(terminal::closing(&summary))?;
+        }
+        Ok(status)
+    }
+
+    fn row(&self, text: String) {
+        if !self.json {
+            // A failure to write shows again, and is reported, with the closing lines.
+            let _ = self.bar.suspend(|| output::print(text));
+        }
+    }
+
+    fn progress(&self, counts: &mut Counts, message: String) {
+        if self.bar.is_hidden() && counts.spoke.elapsed() >= SILENCE {
+            counts.spoke = Instant::now();
+            let done = self.bar.position();
+            let of = self.bar.length().map(|length| format!(" of {length}")).unwrap_or_default();
+            let left = self.bar.length().filter(|_| done > 0).map(|length| {
+                let each = self.bar.elapsed().as_secs_f64() / done as f64;
+                format!(
+                    ", about {} left",
+                    words::duration(each * length.saturating_sub(done) as f64)
+                )
+            });
+            output::say(format_args!("{done}{of} done, {message}{}", left.unwrap_or_default()));
+        }
+        self.bar.set_message(message);
+    }
+}
+
+impl Drop for Live {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}
+
+impl Observer for Live {
+    fn notice(&self, text: &str) {
+        self.bar.suspend(|| output::say(text));
+    }
+
+    fn preparing(&self, what: &str) {
+        if self.bar.is_hidden() {
+            output::say(what);
+        }
+        self.bar.set_message(printable(what).into_owned());
+    }
+
+    fn begun(&self, start: &Start, mutants: &[&MutantEvent], work: Option<u64>) {
+        let template = match work {
+            Some(_) => "{bar:24} {pos}/{len} · ETA {eta} · {wide_msg}",
+            None => "{spinner} {pos} · {elapsed} · {wide_msg}",
+        };
+        if let Ok(style) = ProgressStyle::with_template(template) {
+            self.bar.set_style(style.progress_chars("=> "));
+        }
+        work.inspect(|work| self.bar.set_length(*work));
+        self.bar.set_message("first pass");
+        self.bar.reset();
+        if start.kind == Kind::Score {
+            let table = Table::new(start, mutants.iter().copied(), self.every_row);
+            self.row(self.table.get_or_init(|| table).heading());
+        }
+    }
+
+    fn passed(&self, pass: &PassEvent) {
+        let mut counts = self.counts.lock().unwrap_or_else(PoisonError::into_inner);
+        counts.passes += 1;
+        if self.table.get().is_some() {
+            let last = pass.mutant.as_deref().unwrap_or("control");
+            let message = format!("{} (last: {})", counted(counts.passes, "pass"), printable(last));
+            self.progress(&mut counts, message);
+        } else if pass.purpose == Purpose::Rate {
+            self.bar.inc(1);
+            if pass.outcome.red() == Some(true) {
+                counts.red += 1;
+                let names: Vec<&str> = pass.failing.iter().map(|f| &*f.test.name).take(3).collect();
+                let why =
+                    if names.is_empty() { pass.detail.clone() } else { Some(names.join(", ")) };
+                let why = why.map(|why| format!(": {why}")).unwrap_or_default();
+                self.notice(&format!("red under {} with seed {}{why}", pass.profile, pass.seed));
+            }
+            let message = format!("{} red", counts.red);
+            self.progress(&mut counts, message);
+        }
+    }
+
+    fn judged(&self, row: &ScoreRow) {
+        self.bar.inc(1);
+        if let Some(text) = self.table.get().and_then(|table| table.row(row)) {
+            self.row(text);
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! The flags that `score`, `rate` and `prove` share: how the suite is run, and by how many jobs.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use super::destination::DestinationArgs;
+use super::place::{Place, TreeArgs};
+use super::{Status, output};
+use crate::archive::event::{ProfileRecord, Shard};
+use crate::config::{self, Load, Profile, detect_test_command, parse_duration};
+use crate::execute::Conditions;
+use crate::execute::command::Suite;
+use crate::measure::{Forecast, Resume, Setup, shard};
+use crate::model::counted;
+use crate::process::{self, parse_size};
+use crate::report::words;
+use crate::runner::{Format, TestCommand};
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Running the suite")]
+pub struct SuiteArgs {
+    /// A profile from the config. Repeat it to run several, interleaved
+    #[arg(long, value_name = "NAME")]
+    pub profile: Vec<String>,
+
+    /// Busy loops beside the suite: a number, or 1x for one per core. A list, as 0,1x,4x, sweeps
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    pub load: Vec<Load>,
+
+    /// Confine the suite and the load to this many cores
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    cpus: Option<u32>,
+
+    /// The time limit of one pass, such as 90s [default: derived from the controls]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    timeout: Option<Duration>,
+
+    /// The memory limit of one pass, such as 2GiB [default: 3/4 of the machine's, over the jobs]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    memory: Option<u64>,
+
+    /// How to read the output: auto, a runner's name, junit, regex or exit
+    #[arg(long, value_name = "NAME")]
+    format: Option<String>,
+
+    /// Run this many passes at once, each job in a scratch copy
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1024))]
+    jobs: Option<u32>,
+
+    /// Do part K of N. `auto` reads K from Slurm, Kubernetes, GitLab, CircleCI or Buildkite
+    #[arg(long, value_name = "K/N", value_parser = parse_shard)]
+    shard: Option<Shard>,
+
+    /// Go on from the latest matching archive, or from this one
+    #[arg(long, value_name = "ARCHIVE", require_equals = true)]
+    resume: Option<Option<PathBuf>>,
+
+    /// What every pass's seed is derived from [default: random]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+
+    #[command(flatten)]
+    tree: TreeArgs,
+
+    #[command(flatten, next_help_heading = "Output")]
+    destination: DestinationArgs,
+
+    /// Print one JSON document
+    #[arg(long)]
+    pub json: bool,
+
+    /// Print the planned passes, and make none
+    #[arg(long)]
+    pub dry_run: bool,
+
+    /// The test command, run from the repository root [default: from the config, or detected]
+    #[arg(last = true, value_name = "COMMAND", help_heading = None)]
+    command: Vec<String>,
+}
+
+fn parse_shard(text: &str) -> Result<Shard> {
+    shard::parse(text, &|name| std::env::var(name).ok())
+}
+
+impl SuiteArgs {
+    /// The profiles asked for, or else `otherwise`, with the flags applied to each.
+    pub fn profiles(&self, place: &Place, otherwise: &[String]) -> Result<Vec<ProfileRecord>> {
+        let mut records: Vec<ProfileRecord> = Vec::new();
+        for name in if self.profile.is_empty() { otherwise } else { &self.profile } {
+            let profile = place.config.profile(name)?;
+            let varied = match self.load.as_slice() {
+                [] => vec![self.record(profile, profile.load)],
+                [load] => vec![self.record(profile, *load)],
+                loads => Vec::from_iter(loads.iter().map(|load| ProfileRecord {
+                    name: format!("{name}@{load}"),
+                    base: Some(name.clone()),
+                    ..self.record(profile, *load)
+                })),
+            };
+            for record in varied {
+                if records.iter().all(|known| known.name != record.name) {
+                    records.push(record);
+                }
+            }
+        }
+        Ok(records)
+    }
+
+    fn record(&self, profile: &Profile, load: Load) -> ProfileRecord {
+        Profile { load, cpus: self.cpus.or(profile.cpus), ..profile.clone() }.record()
+    }
+
+    pub fn setup(&self, place: Place, profiles: Vec<ProfileRecord>) -> Result<Setup> {
+        let Place { repo, config } = place;
+        repo.head()?;
+        let given = (!self.command.is_empty()).then(|| TestCommand::Argv(self.command.clone()));
+        let chosen = given.or(config.test);
+        let detected = chosen.is_none();
+        let command = chosen.map_or_else(|| detect(repo.root()), Ok)?;
+        let format = match &self.format {
+            Some(name) => Format::named(name, config.junit.as_deref(), config.patterns)?,
+            None => config.format,
+        };
+        let memory = self.memory.or(config.memory);
+        let conditions = Conditions {
+            profiles,
+            timeout: self.timeout.or(config.timeout),
+            memory: memory.unwrap_or_else(|| process::default_memory(self.jobs.unwrap_or(1))),
+            repeats: config.repeats,
+            shuffle: false,
+        };
+        let suite = Suite { command, build: config.build, format, conditions, echo: None };
+        suite.check()?;
+        process::catch_interrupts()?;
+        Ok(Setup {
+            destination: self.destination.resolve(Some(&repo))?,
+            repo,
+            suite,
+            detected,
+            junit: config.junit,
+            flaky: config.flaky,
+            seed: self.seed,
+            jobs: self.jobs,
+            memory,
+            // Shards that share a checkout take turns, since none of them is a mistake.
+            wait: self.tree.wait || self.shard.is_some(),
+            allow_dirty: self.tree.allow_dirty,
+            shard: self.shard,
+            resume: self.resume.clone().map(|from| from.map_or(Resume::Latest, Resume::From)),
+        })
+    }
+
+    pub fn print_forecast(&self, forecast: &Forecast) -> Result<Status> {
+        if self.json {
+            output::print_json(forecast)?;
+            return Ok(Status::Ok);
+        }
+        let Forecast { command, profiles, mutants, passes, most_passes, .. } = forecast;
+        let mut lines = vec![format!("command: {command}")];
+        lines.push(format!("profiles: {}", profiles.join(", ")));
+        lines.extend(mutants.iter().map(|name| format!("mutant: {name}")));
+        let planned = counted(*passes, "pass");
+        lines.push(match most_passes {
+            Some(most) if most == passes => format!("planned: {planned}"),
+            Some(most) => format!("planned: from {passes} to {}", counted(*most, "pass")),
+            None => format!("planned: at least {planned}"),
+        });
+        lines.push(match forecast.seconds_per_pass {
+            Some(each) => {
+                let all = each * *passes as f64 / f64::from(self.jobs.unwrap_or(1));
+                let (each, all) = (words::duration(each), words::duration(all));
+                format!("time: {each} a whole pass when last measured, so {all} for {planned}")
+            }
+            None => "time: unknown, since no archive here has run this command".into(),
+        });
+        lines.iter().try_for_each(|line| output::print(crate::model::printable(line)))?;
+        Ok(Status::Ok)
+    }
+}
+
+fn detect(root: &std::path::Path) -> Result<TestCommand> {
+    let detected = detect_test_command(root).with_context(|| {
+        format!(
+            "found no test command for this project. Give one after `--`, or set `test` in {}",
+            config::FILE_NAME
+        )
+    })?;
+    output::say(format_args!("test command: {} (from {})", detected.command, detected.from));
+    Ok(detected.command)
+}

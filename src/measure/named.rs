@@ -1,0 +1,155 @@
+//! Named mutants, made ready to be judged by the test command.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::batch::{Batch, Entry, State, key};
+use super::changes::Changes;
+use super::history::Killers;
+use super::{Observer, Setup};
+use crate::archive::event::{MutantEvent, Origin, Source};
+use crate::execute::Executor;
+use crate::execute::command::CommandExecutor;
+use crate::model::{FileEdit, Judgement, TestId, Verdict};
+use crate::mutant::{Named, NotApplied, describe};
+use crate::schedule::Candidate;
+use crate::workspace::{CopyPlan, Scratch, Workspace, refuse_dirty};
+
+/// A mutant, and what it does to the tree as it is now.
+pub struct Anchored {
+    pub named: Named,
+    pub edits: Result<Vec<FileEdit>, NotApplied>,
+}
+
+/// The caller holds the lock, since another run's mutant would look like an edit.
+pub fn anchor(setup: &Setup, mutants: &[Named]) -> Result<Vec<Anchored>> {
+    let root = setup.repo.root();
+    if !setup.allow_dirty {
+        let targets: Vec<PathBuf> = mutants.iter().flat_map(Named::targets).collect();
+        refuse_dirty(&setup.repo, &targets)?;
+    }
+    mutants
+        .iter()
+        .map(|named| Ok(Anchored { edits: named.edits(root)?, named: named.clone() }))
+        .collect()
+}
+
+impl Anchored {
+    pub fn declared_killers(&self) -> impl Iterator<Item = TestId> {
+        self.named.killed_by.iter().map(|name| TestId::named(name))
+    }
+
+    /// Whether these changes could have changed its verdict. One that does not apply is always
+    /// reported.
+    pub fn affected_by(&self, changes: &Changes, earlier: &Killers) -> bool {
+        let mut killers: Vec<TestId> = self.declared_killers().collect();
+        killers.extend(earlier.get(&self.named.name).into_iter().flatten().cloned());
+        self.edits.is_err()
+            || changes.touches(&self.named.path)
+            || self.named.targets().iter().any(|target| changes.touches(target))
+            || (killers.is_empty() && changes.touches_tests())
+            || killers.iter().any(|killer| changes.may_weaken(killer))
+    }
+
+    pub fn event(&self) -> MutantEvent {
+        let Named { name, expected, why, definition, .. } = self.named.clone();
+        let target = self.named.targets().first().map(|path| path.display().to_string());
+        let mut event = MutantEvent {
+            name,
+            origin: Origin::Named,
+            file: target.unwrap_or_default(),
+            span: None,
+            replacement: None,
+            diff: String::new(),
+            definition: Some(definition),
+            family: None,
+            description: None,
+            expected,
+            why,
+        };
+        if let Ok(edits) = &self.edits {
+            let change = describe(edits);
+            (event.file, event.diff) = (change.file, change.diff);
+            (event.span, event.replacement) = (Some(change.span), Some(change.replacement));
+        }
+        event
+    }
+
+    fn entry(&self) -> Entry {
+        let state = match &self.edits {
+            Err(why) => State::Settled(Judgement::unmeasured(Verdict::NotApplied, why.to_string())),
+            Ok(edits) => {
+                let targets: Vec<_> =
+                    edits.iter().map(|edit| edit.path.to_string_lossy()).collect();
+                State::Open(Candidate {
+                    key: key(&self.named.name),
+                    try_first: self.declared_killers().collect(),
+                    declared: !self.named.killed_by.is_empty(),
+                    reach: None,
+                    canary: Some(key(&targets.join("\0"))),
+                })
+            }
+        };
+        Entry { mutant: self.event(), state }
+    }
+}
+
+pub fn batch(
+    setup: &Setup,
+    mutants: Vec<Anchored>,
+    catalogue: usize,
+    observer: &dyn Observer,
+) -> Result<Batch> {
+    let entries = mutants.iter().map(Anchored::entry).collect();
+    let edits: Vec<_> =
+        mutants.into_iter().map(|mutant| mutant.edits.unwrap_or_default()).collect();
+    let texts: BTreeMap<_, _> = edits.iter().flatten().map(|e| (&e.path, &e.pristine)).collect();
+    let sources = (texts.into_iter())
+        .map(|(path, bytes)| Source {
+            file: path.display().to_string(),
+            text: String::from_utf8_lossy(bytes).into_owned(),
+        })
+        .collect();
+    let applying = edits.iter().filter(|edits| !edits.is_empty()).count();
+    let cases = applying * setup.suite.conditions.profiles.len();
+    let executors = executors(setup, edits.into(), cases, observer)?;
+    Ok(Batch {
+        sources,
+        entries,
+        catalogue: catalogue as u64,
+        executors: executors.into_iter().map(|job| Box::new(job) as Box<dyn Executor>).collect(),
+        cheap_swaps: false,
+        has_build: setup.suite.build.is_some(),
+        warnings: Vec::new(),
+    })
+}
+
+/// One executor in the work tree, or one per job in copies of it, but no more than `most`.
+pub fn executors(
+    setup: &Setup,
+    edits: Arc<[Vec<FileEdit>]>,
+    most: usize,
+    observer: &dyn Observer,
+) -> Result<Vec<CommandExecutor>> {
+    let executor =
+        |job, workspace| CommandExecutor::new(setup.suite.clone(), edits.clone(), job, workspace);
+    if most == 0 {
+        return Ok(Vec::new());
+    }
+    let Some(jobs) = setup.jobs else {
+        let workspace = Workspace::open(&setup.repo, setup.wait, &|text| observer.notice(text))?;
+        return Ok(vec![executor(0, workspace)?]);
+    };
+    let held = setup.lock(observer)?;
+    (0..most.min(jobs as usize))
+        .map(|job| {
+            observer.preparing(&format!("copying the tree for job {}", job + 1));
+            let name = &format!("job-{}", job + 1);
+            let plan = CopyPlan { name, revision: None, build_caches: true };
+            executor(job, Scratch::prepare(&held, &plan)?.workspace()?)
+        })
+        .collect()
+}

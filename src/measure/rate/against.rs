@@ -1,0 +1,120 @@
+//! Another revision beside the working tree: each job also gets a copy of that revision.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+
+use super::Rating;
+use super::canary::Check;
+use crate::execute::command::CommandExecutor;
+use crate::execute::{Executor, Pass};
+use crate::measure::changes::is_test_file;
+use crate::measure::{Observer, Setup};
+use crate::model::{FileEdit, Request};
+use crate::mutant::changed_files;
+use crate::repo::Repo;
+use crate::workspace::{CopyPlan, Scratch};
+
+/// Files that a suite cannot load once the canary has broken them.
+const CODE: [&str; 27] = [
+    "bash", "c", "cc", "cjs", "clj", "cpp", "cs", "erl", "ex", "go", "h", "hs", "java", "js",
+    "jsx", "kt", "lua", "mjs", "php", "pl", "py", "rb", "rs", "sh", "swift", "ts", "tsx",
+];
+const MOST_BROKEN: usize = 200;
+
+/// One for each job; none if no profile names a revision.
+pub fn executors(
+    setup: &Setup,
+    rating: &Rating,
+    checks: &mut Vec<Check>,
+    observer: &dyn Observer,
+) -> Result<Vec<CommandExecutor>> {
+    let mut profiles = setup.suite.conditions.profiles.iter().enumerate();
+    let Some((profile, commit)) = profiles.find_map(|(i, p)| Some((i, p.revision.as_ref()?)))
+    else {
+        return Ok(Vec::new());
+    };
+    let held = setup.lock(observer)?;
+    let mut executors = Vec::new();
+    for job in 0..setup.jobs.unwrap_or(1) as usize {
+        observer.preparing(&format!("checking out {commit:.12} for job {}", job + 1));
+        let name = &format!("against-{}", job + 1);
+        let plan = CopyPlan { name, revision: Some(commit), build_caches: true };
+        let copy = Scratch::prepare(&held, &plan)?;
+        let mut edits = vec![match &rating.mutant {
+            None => Vec::new(),
+            Some(mutant) => mutant
+                .edits(copy.root())?
+                .map_err(|why| anyhow!("{} does not apply at {commit:.12}: {why}", mutant.name))?,
+        }];
+        if job == 0 {
+            edits.extend(to_break(&setup.repo, commit, copy.root())?);
+            let what = format!("the code of {commit:.12}");
+            checks.push(Check { profile, tries: (1..edits.len()).collect(), what });
+        }
+        let suite = setup.suite.clone();
+        executors.push(CommandExecutor::new(suite, edits.into(), job, copy.workspace()?)?);
+    }
+    Ok(executors)
+}
+
+/// A job that makes each pass in the working tree or in the other revision, as its profile says.
+pub fn pair(
+    setup: &Setup,
+    own: Box<dyn Executor>,
+    other: Option<CommandExecutor>,
+) -> Box<dyn Executor> {
+    let Some(other) = other else { return own };
+    let profiles = &setup.suite.conditions.profiles;
+    let theirs = profiles.iter().map(|profile| profile.revision.is_some()).collect();
+    Box::new(Both { own, other: Box::new(other), theirs })
+}
+
+/// The code that differs from the working tree's; then, should the suite not load that, all code.
+/// Tests are spared, since a copy runs its own tests even where it imports the original's code.
+fn to_break(repo: &Repo, commit: &str, copy: &Path) -> Result<Vec<Vec<FileEdit>>> {
+    let changed = repo.diff_since(commit).and_then(|diff| changed_files(&diff)).unwrap_or_default();
+    let changed: Vec<PathBuf> = changed.into_iter().filter_map(|file| file.old).collect();
+    let edits = |paths: Vec<PathBuf>| -> Vec<FileEdit> {
+        let is_code =
+            |path: &PathBuf| CODE.iter().any(|code| path.extension() == Some(code.as_ref()));
+        let read = |path: PathBuf| {
+            copy.join(&path).symlink_metadata().ok().filter(fs::Metadata::is_file)?;
+            let pristine = fs::read(copy.join(&path)).ok()?;
+            Some(FileEdit { path, mutated: pristine.clone(), pristine })
+        };
+        let code = paths.into_iter().filter(is_code).filter(|path| !is_test_file(path));
+        code.filter_map(read).take(MOST_BROKEN).collect()
+    };
+    let mut sets = vec![edits(changed), edits(repo.files()?.0)];
+    sets.dedup();
+    sets.retain(|set| !set.is_empty());
+    Ok(sets)
+}
+
+struct Both {
+    own: Box<dyn Executor>,
+    other: Box<dyn Executor>,
+    /// For each profile, whether it runs the other revision.
+    theirs: Vec<bool>,
+}
+
+impl Executor for Both {
+    fn run(&mut self, request: &Request) -> Result<Pass> {
+        if self.theirs[request.profile] { &mut self.other } else { &mut self.own }.run(request)
+    }
+
+    fn can_narrow(&self) -> bool {
+        self.own.can_narrow() && self.other.can_narrow()
+    }
+
+    fn warnings(&mut self) -> Result<Vec<String>> {
+        self.own.warnings()
+    }
+
+    fn close(self: Box<Self>) -> Result<()> {
+        let other = self.other.close();
+        self.own.close().and(other)
+    }
+}

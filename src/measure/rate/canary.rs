@@ -1,0 +1,77 @@
+//! Shows that the suite in a scratch copy runs the copy's code, and not the original's.
+
+use anyhow::{Result, bail};
+
+use crate::archive::event::Start;
+use crate::execute::Executor;
+use crate::measure::recorder::{Recorder, stop_if_void};
+use crate::model::{Purpose, Request, Subject, Verdict, derive_seed};
+use crate::schedule::{Candidate, Next, Rules, Scheduler};
+
+pub struct Check {
+    pub profile: usize,
+    /// The executor's edits whose files are broken, set after set, until the suite notices.
+    pub tries: Vec<usize>,
+    /// The code in question, in words.
+    pub what: String,
+}
+
+impl Check {
+    pub fn run(
+        &self,
+        start: &Start,
+        executor: &mut dyn Executor,
+        recorder: &mut Recorder,
+    ) -> Result<()> {
+        let mut unnoticed = !self.tries.is_empty();
+        for edits in &self.tries {
+            match self.judge(start, *edits, executor, recorder)? {
+                verdict if verdict == Verdict::Unviable || verdict.is_detected() => return Ok(()),
+                verdict => unnoticed &= verdict.is_survivor(),
+            }
+        }
+        let what = &self.what;
+        if unnoticed {
+            bail!(
+                "the suite in the copy does not load {what}: it stayed green with that code broken \
+                 on purpose. An editable install or an absolute path may point at the original"
+            );
+        }
+        recorder.warn(format!("the canary could not show that the suite in the copy loads {what}"))
+    }
+
+    /// The broken files are judged as a mutant is, so that a flake cannot stand in for them.
+    fn judge(
+        &self,
+        start: &Start,
+        edits: usize,
+        executor: &mut dyn Executor,
+        recorder: &mut Recorder,
+    ) -> Result<Verdict> {
+        let rules = Rules {
+            alpha: 0.001,
+            passes: None,
+            max_passes: 20,
+            quick: false,
+            seed: derive_seed(start.settings.seed, &[self.profile as u64, edits as u64]),
+            profiles: 1,
+            jobs: 1,
+            tolerated: start.settings.flaky.keys().cloned().collect(),
+            has_build: start.settings.build.is_some(),
+            cheap_swaps: false,
+        };
+        let mut scheduler = Scheduler::new(rules, vec![Candidate::default()]);
+        while let Next::Run(asked) = scheduler.next(0) {
+            let (subject, purpose) = match asked.subject {
+                Subject::Control => (Subject::Control, Purpose::Control),
+                _ => (Subject::Canary(edits), Purpose::Canary),
+            };
+            let made = Request { subject, purpose, profile: self.profile, ..asked.clone() };
+            let pass = executor.run(&made)?;
+            recorder.pass(0, &made, None, &pass)?;
+            stop_if_void(&pass)?;
+            scheduler.record(0, &asked, &pass.outcome, executor.can_narrow());
+        }
+        Ok(scheduler.decided().pop().map_or(Verdict::Unproven, |one| one.judgement.verdict))
+    }
+}

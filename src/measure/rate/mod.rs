@@ -1,0 +1,174 @@
+//! Rates: running the suite again and again, under each profile in turn.
+
+mod against;
+mod canary;
+mod diagnose;
+mod runs;
+
+use std::collections::HashSet;
+use std::time::Instant;
+
+use anyhow::{Result, anyhow, ensure};
+
+use super::named::{self, Anchored};
+use super::recorder::Recorder;
+use super::{Forecast, Measured, Observer, Setup, TreeState, history, pool, shard};
+use crate::archive::Archive;
+use crate::archive::event::{Event, Kind, RatePlan, Start, Stop};
+use crate::execute::Executor;
+use crate::model::{FileEdit, Purpose, Request, Selection, Subject, TestId};
+use crate::mutant::Named;
+use canary::Check;
+use runs::{Progress, Runs};
+
+pub struct Rating {
+    pub plan: RatePlan,
+    /// Applied during every run.
+    pub mutant: Option<Named>,
+    /// Every run gets this very seed.
+    pub replay: Option<u64>,
+    pub diagnose: bool,
+}
+
+/// The executors know the rate's mutant by this index.
+const MUTANT: usize = 0;
+
+pub fn run(setup: &Setup, rating: &Rating, observer: &dyn Observer) -> Result<Measured> {
+    let started = Instant::now();
+    let locked = setup.lock(observer)?;
+    let mutant = named::anchor(setup, rating.mutant.as_slice())?.pop();
+    let edits = mutant.as_ref().map(applied).transpose()?.unwrap_or_default();
+    let tree = TreeState::for_suite(setup)?;
+    drop(locked);
+    let mut start = start(setup, rating, &tree, mutant.as_ref())?;
+    let resumed = history::resumed(setup, &mut start)?;
+    let progress = resumed.as_ref().map(progress).transpose()?.unwrap_or_default();
+
+    let (mut executors, checks) = executors(setup, rating, &edits, observer)?;
+    let resumed = resumed.map(|archive| archive.dir().to_owned());
+    let mut recorder = Recorder::create(&setup.destination, &start, resumed, started, observer)?;
+    let mut runs = Runs::new(&start, rating, progress);
+    observer.begun(&start, &[], runs.remaining());
+
+    let mut ran = (|| {
+        mutant.iter().try_for_each(|mutant| recorder.event(Event::Mutant(mutant.event())))?;
+        for check in checks {
+            check.run(&start, executors[0].as_mut(), &mut recorder)?;
+        }
+        warm_up(&start, rating, &mut executors, &mut recorder)?;
+        runs.make(&mut executors, &mut recorder)
+    })();
+    ran = pool::close(executors, ran, &mut recorder);
+    if rating.diagnose {
+        ran = ran.and_then(|()| diagnose::run(setup, &runs, edits, &mut recorder, observer));
+    }
+    Ok(recorder.close(ran))
+}
+
+pub fn forecast(setup: &Setup, rating: &Rating) -> Forecast {
+    let profiles = setup.suite.conditions.profiles.len() as u64;
+    let ours = |runs| (0..runs).filter(|run| shard::holds(setup.shard, *run)).count() as u64;
+    let (fewest, most) = match rating.plan.stop {
+        Stop::Runs { runs } | Stop::RuleOut { runs, .. } => {
+            (ours(runs) * profiles, Some(ours(runs) * profiles))
+        }
+        Stop::UntilRed { at_most } => (1, at_most.map(|runs| ours(runs) * profiles)),
+        Stop::For { .. } => (profiles, None),
+    };
+    Forecast::new(setup, rating.plan.mutant.iter().cloned().collect(), fewest, most)
+}
+
+fn applied(mutant: &Anchored) -> Result<Vec<FileEdit>> {
+    mutant.edits.clone().map_err(|why| anyhow!("{} does not apply: {why}", mutant.named.name))
+}
+
+fn start(
+    setup: &Setup,
+    rating: &Rating,
+    tree: &TreeState,
+    mutant: Option<&Anchored>,
+) -> Result<Start> {
+    let mut settings = setup.settings(setup.jobs.unwrap_or(1) as usize);
+    settings.rate = Some(rating.plan.clone());
+    let diff = mutant.map(|mutant| mutant.event().diff).unwrap_or_default();
+    let replay = format!("{:?}", rating.replay);
+    let fingerprint = tree.fingerprint(&settings, [&*diff, &*replay, &*setup.unrecorded()])?;
+    let start = Start::now(Kind::Rate, settings, Some(tree.record.clone()), fingerprint);
+    Ok(Start { shard: setup.shard, ..start })
+}
+
+fn progress(earlier: &Archive) -> Result<Progress> {
+    let mut progress = Progress { made: HashSet::new(), seconds: 0.0, red: false };
+    earlier.for_each(&mut |event| {
+        if let Event::Pass(pass) = event
+            && pass.purpose == Purpose::Rate
+        {
+            progress.made.insert(pass.id);
+            progress.seconds += pass.seconds / f64::from(earlier.start().settings.jobs.max(1));
+            progress.red |= pass.outcome.red() == Some(true);
+        }
+        Ok(())
+    })?;
+    Ok(progress)
+}
+
+/// The jobs, and what must be shown about their copies before a run in them counts.
+fn executors(
+    setup: &Setup,
+    rating: &Rating,
+    edits: &[FileEdit],
+    observer: &dyn Observer,
+) -> Result<(Vec<Box<dyn Executor>>, Vec<Check>)> {
+    let mut checks = Vec::new();
+    if let (Some(mutant), Some(_)) = (&rating.mutant, setup.jobs) {
+        let what = format!("the target of {}", mutant.name);
+        checks.push(Check { profile: 0, tries: vec![MUTANT], what });
+    }
+    let mut others = against::executors(setup, rating, &mut checks, observer)?.into_iter();
+    let own = named::executors(setup, [edits.to_vec()].into(), usize::MAX, observer)?;
+    let jobs = own.into_iter().map(|own| against::pair(setup, Box::new(own), others.next()));
+    Ok((jobs.collect(), checks))
+}
+
+fn selection(plan: &RatePlan) -> Selection {
+    if plan.tests.is_empty() {
+        return Selection::Whole;
+    }
+    Selection::Only(plan.tests.iter().map(|name| TestId::named(name)).collect())
+}
+
+/// Makes a control, which counts towards no rate, where a job must first learn something from one:
+/// which runner to narrow, or how long the suite takes when no mutant can hang it.
+fn warm_up(
+    start: &Start,
+    rating: &Rating,
+    executors: &mut [Box<dyn Executor>],
+    recorder: &mut Recorder,
+) -> Result<()> {
+    let narrowed = !rating.plan.tests.is_empty();
+    let needs_pace = rating.mutant.is_some() && start.settings.timeout.is_none();
+    let mut ids = runs::SIDE_PASSES..;
+    for (job, executor) in executors.iter_mut().enumerate() {
+        for (profile, id) in (0..start.settings.profiles.len()).zip(&mut ids) {
+            let blind = narrowed && !executor.can_narrow();
+            if blind || needs_pace {
+                let request = Request {
+                    id,
+                    subject: Subject::Control,
+                    profile,
+                    selection: if blind { Selection::Whole } else { selection(&rating.plan) },
+                    purpose: Purpose::Control,
+                    seed: start.settings.seed,
+                    stop_at_failure: false,
+                };
+                recorder.pass(job, &request, None, &executor.run(&request)?)?;
+            }
+        }
+        ensure!(
+            !narrowed || executor.can_narrow(),
+            "--test needs narrowing, but the runner behind `{}` has no filter that truekill knows",
+            start.settings.command
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,154 @@
+//! The order of a rate's runs, and when they stop.
+//!
+//! A round runs every profile once with the same seed, so that drift hits each alike.
+
+use std::collections::{BTreeMap, HashSet};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::{MUTANT, Rating, selection};
+use crate::archive::event::{Shard, Start, Stop};
+use crate::execute::{Executor, Pass};
+use crate::measure::pool::{self, Dealer};
+use crate::measure::recorder::{Recorder, stop_if_void};
+use crate::measure::shard;
+use crate::model::{PassId, Purpose, Request, Selection, Subject, TestId, derive_seed};
+use crate::schedule::Next;
+
+/// The first id of the passes that count towards no rate.
+pub const SIDE_PASSES: PassId = 1 << 48;
+/// An open-ended rate gives up after this many runs in a row that measure nothing.
+const BLANKS_ALLOWED: u32 = 5;
+
+/// What the run that is being resumed had done.
+#[derive(Default)]
+pub struct Progress {
+    pub made: HashSet<PassId>,
+    pub seconds: f64,
+    pub red: bool,
+}
+
+pub struct Runs {
+    stop: Stop,
+    seed: u64,
+    replay: Option<u64>,
+    shard: Option<Shard>,
+    /// For each profile, whether it runs the working tree.
+    own: Vec<bool>,
+    selection: Selection,
+    pub mutant: Option<String>,
+    progress: Progress,
+    next: PassId,
+    blanks: u32,
+    /// Each test that failed in the working tree, with the first run in which it did.
+    pub failures: BTreeMap<TestId, Request>,
+}
+
+impl Runs {
+    pub fn new(start: &Start, rating: &Rating, progress: Progress) -> Self {
+        Self {
+            stop: rating.plan.stop,
+            seed: start.settings.seed,
+            replay: rating.replay,
+            shard: start.shard,
+            own: start.settings.profiles.iter().map(|profile| profile.revision.is_none()).collect(),
+            selection: selection(&rating.plan),
+            mutant: rating.plan.mutant.clone(),
+            progress,
+            next: 0,
+            blanks: 0,
+            failures: BTreeMap::new(),
+        }
+    }
+
+    /// `None` where the outcomes or the clock decide.
+    pub fn remaining(&self) -> Option<u64> {
+        let (Stop::Runs { runs } | Stop::RuleOut { runs, .. }) = self.stop else { return None };
+        Some((0..runs * self.own.len() as u64).filter(|id| self.is_due(*id)).count() as u64)
+    }
+
+    pub fn make(
+        &mut self,
+        executors: &mut [Box<dyn Executor>],
+        recorder: &mut Recorder,
+    ) -> Result<()> {
+        pool::drive(executors, &mut Dealing { runs: self, recorder, started: Instant::now() })
+    }
+
+    fn round(&self, id: PassId) -> u64 {
+        id / self.own.len() as u64
+    }
+
+    fn is_due(&self, id: PassId) -> bool {
+        shard::holds(self.shard, self.round(id)) && !self.progress.made.contains(&id)
+    }
+
+    fn is_over(&self, spent: Duration) -> bool {
+        let round = self.round(self.next);
+        let between_rounds = round > 0 && self.next.is_multiple_of(self.own.len() as u64);
+        let hopeless = self.blanks >= BLANKS_ALLOWED;
+        match self.stop {
+            Stop::Runs { runs } | Stop::RuleOut { runs, .. } => round >= runs,
+            Stop::UntilRed { at_most } => {
+                self.progress.red || hopeless || at_most.is_some_and(|runs| round >= runs)
+            }
+            Stop::For { seconds } => {
+                hopeless || between_rounds && self.progress.seconds + spent.as_secs_f64() >= seconds
+            }
+        }
+    }
+
+    fn request(&self, id: PassId) -> Request {
+        let seed = derive_seed(self.seed, &[self.round(id)]);
+        // A fixed order would give one profile all of a fault that comes every second run.
+        let mut order: Vec<usize> = (0..self.own.len()).collect();
+        fastrand::Rng::with_seed(seed).shuffle(&mut order);
+        Request {
+            id,
+            subject: if self.mutant.is_some() { Subject::Mutant(MUTANT) } else { Subject::Control },
+            profile: order[(id % order.len() as u64) as usize],
+            selection: self.selection.clone(),
+            purpose: Purpose::Rate,
+            seed: self.replay.unwrap_or(seed),
+            stop_at_failure: false,
+        }
+    }
+}
+
+struct Dealing<'a, 'r> {
+    runs: &'a mut Runs,
+    recorder: &'a mut Recorder<'r>,
+    started: Instant,
+}
+
+impl Dealer for Dealing<'_, '_> {
+    fn next(&mut self, _job: usize) -> Result<Next> {
+        let runs = &mut *self.runs;
+        while !runs.is_over(self.started.elapsed()) {
+            let id = runs.next;
+            runs.next += 1;
+            if runs.is_due(id) {
+                return Ok(Next::Run(runs.request(id)));
+            }
+        }
+        Ok(Next::Done)
+    }
+
+    fn record(&mut self, job: usize, request: &Request, pass: Pass, _: bool) -> Result<()> {
+        let runs = &mut *self.runs;
+        self.recorder.pass(job, request, runs.mutant.as_deref(), &pass)?;
+        let red = pass.outcome.red();
+        runs.blanks = if red.is_none() { runs.blanks + 1 } else { 0 };
+        if red == Some(true) {
+            runs.progress.red = true;
+            let failed = pass.outcome.result().into_iter().flat_map(|result| &result.failed);
+            let mut failed: Vec<TestId> = failed.map(|failure| failure.test.clone()).collect();
+            failed.extend(failed.is_empty().then(TestId::suite));
+            for test in failed.into_iter().filter(|_| runs.own[request.profile]) {
+                runs.failures.entry(test).or_insert_with(|| request.clone());
+            }
+        }
+        stop_if_void(&pass)
+    }
+}

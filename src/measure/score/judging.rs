@@ -1,0 +1,177 @@
+//! One batch before the scheduler: its requests go to the jobs, and its verdicts to the archive.
+
+use std::collections::HashMap;
+use std::time::Instant;
+
+use anyhow::Result;
+
+use crate::archive::Archive;
+use crate::archive::event::{Event, Start, VerdictEvent};
+use crate::execute::{Executor, Pass};
+use crate::measure::batch::{Batch, State};
+use crate::measure::pool::{self, Dealer};
+use crate::measure::recorder::{Recorder, stop_if_void};
+use crate::model::{Judgement, PassId, Request, Subject, Verdict};
+use crate::schedule::{Next, Rules, Scheduler};
+
+/// The verdicts of the run that is being resumed, by mutant and profile.
+#[derive(Default)]
+pub struct Carried(HashMap<(String, String), VerdictEvent>);
+
+impl Carried {
+    pub fn read(archive: &Archive) -> Result<Self> {
+        let mut verdicts = HashMap::new();
+        archive.for_each(&mut |event| {
+            if let Event::Verdict(mut event) = event
+                && !matches!(event.judgement.verdict, Verdict::Unproven | Verdict::NotApplied)
+            {
+                event.carried_from.get_or_insert_with(|| archive.dir().display().to_string());
+                verdicts.insert((event.mutant.clone(), event.profile.clone()), event);
+            }
+            Ok(())
+        })?;
+        Ok(Self(verdicts))
+    }
+
+    fn get(&self, mutant: &str, profile: &str) -> Option<&VerdictEvent> {
+        self.0.get(&(mutant.to_owned(), profile.to_owned()))
+    }
+}
+
+pub struct Judging {
+    rules: Rules,
+    batch: Batch,
+    /// Sets this batch's pass ids apart from another's in the same chain.
+    id_mask: PassId,
+    deadline: Option<Instant>,
+}
+
+impl Judging {
+    pub fn new(
+        start: &Start,
+        number: usize,
+        batch: Batch,
+        jobs: usize,
+        deadline: Option<Instant>,
+    ) -> Self {
+        let settings = &start.settings;
+        let plan = settings.score.clone().unwrap_or_default();
+        let rules = Rules {
+            alpha: plan.alpha,
+            passes: plan.passes,
+            max_passes: plan.max_passes,
+            quick: plan.quick,
+            seed: settings.seed,
+            profiles: settings.profiles.len(),
+            jobs,
+            tolerated: settings.flaky.keys().cloned().collect(),
+            has_build: batch.has_build,
+            cheap_swaps: batch.cheap_swaps,
+        };
+        Self { rules, batch, id_mask: (number as PassId) << 52, deadline }
+    }
+
+    /// Judges the entries with the indexes in `share`.
+    pub fn run(
+        self,
+        share: &[usize],
+        carried: &Carried,
+        executors: &mut [Box<dyn Executor>],
+        recorder: &mut Recorder,
+    ) -> Result<()> {
+        let Self { rules, batch, id_mask, deadline } = self;
+        let (mut open, mut candidates) = (Vec::new(), Vec::new());
+        let ours = batch.entries.into_iter().enumerate();
+        for (index, entry) in ours.filter(|(index, _)| share.binary_search(index).is_ok()) {
+            let name = entry.mutant.name;
+            let mut due = false;
+            for profile in 0..rules.profiles {
+                match (carried.get(&name, recorder.profile(profile)), &entry.state) {
+                    (Some(verdict), _) => recorder.event(Event::Verdict(verdict.clone()))?,
+                    (None, State::Settled(judgement)) => {
+                        conclude(recorder, &name, profile, judgement.clone())?;
+                    }
+                    (None, State::Open(_)) => due = true,
+                }
+            }
+            if let (State::Open(candidate), true) = (entry.state, due) {
+                open.push((index, name));
+                candidates.push(candidate);
+            }
+        }
+        let scheduler = Scheduler::new(rules, candidates);
+        let mut court = Court { scheduler, open, id_mask, deadline, carried, recorder };
+        pool::drive(executors, &mut court)
+    }
+}
+
+struct Court<'a, 'r> {
+    scheduler: Scheduler,
+    /// For each of the scheduler's mutants, its index in the batch and its name.
+    open: Vec<(usize, String)>,
+    id_mask: PassId,
+    deadline: Option<Instant>,
+    carried: &'a Carried,
+    recorder: &'a mut Recorder<'r>,
+}
+
+impl Court<'_, '_> {
+    /// The request with its mutant renumbered, and its id masked or unmasked.
+    fn renumbered(&self, request: &Request, number: impl Fn(usize) -> usize) -> Request {
+        let subject = match request.subject {
+            Subject::Control => Subject::Control,
+            Subject::Mutant(mutant) => Subject::Mutant(number(mutant)),
+            Subject::Canary(mutant) => Subject::Canary(number(mutant)),
+        };
+        Request { subject, id: request.id ^ self.id_mask, ..request.clone() }
+    }
+
+    fn write_verdicts(&mut self) -> Result<()> {
+        for mut decided in self.scheduler.decided() {
+            let name = &self.open[decided.mutant].1;
+            let Judgement { passes, controls, .. } = &mut decided.judgement;
+            passes.iter_mut().chain(controls).for_each(|id| *id ^= self.id_mask);
+            if self.carried.get(name, self.recorder.profile(decided.profile)).is_none() {
+                conclude(self.recorder, name, decided.profile, decided.judgement)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Dealer for Court<'_, '_> {
+    fn next(&mut self, job: usize) -> Result<Next> {
+        if self.deadline.is_some_and(|deadline| deadline <= Instant::now()) {
+            self.scheduler.give_up("the budget ran out; --resume goes on");
+        }
+        let next = self.scheduler.next(job);
+        self.write_verdicts()?;
+        Ok(match next {
+            Next::Run(request) => Next::Run(self.renumbered(&request, |open| self.open[open].0)),
+            other => other,
+        })
+    }
+
+    fn record(&mut self, job: usize, made: &Request, pass: Pass, can_narrow: bool) -> Result<()> {
+        let place = |index| self.open.partition_point(|(other, _)| *other < index);
+        let asked = self.renumbered(made, place);
+        let name = match asked.subject {
+            Subject::Control => None,
+            Subject::Mutant(mutant) | Subject::Canary(mutant) => Some(&*self.open[mutant].1),
+        };
+        self.recorder.pass(job, made, name, &pass)?;
+        self.scheduler.record(job, &asked, &pass.outcome, can_narrow);
+        self.write_verdicts()?;
+        stop_if_void(&pass)
+    }
+}
+
+fn conclude(
+    recorder: &mut Recorder,
+    name: &str,
+    profile: usize,
+    judgement: Judgement,
+) -> Result<()> {
+    let (mutant, profile) = (name.to_owned(), recorder.profile(profile).to_owned());
+    recorder.event(Event::Verdict(VerdictEvent { mutant, profile, judgement, carried_from: None }))
+}

@@ -1,0 +1,64 @@
+//! What every command that runs the suite is told.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::{Observer, Resume};
+use crate::archive::Destination;
+use crate::archive::event::{Settings, Shard};
+use crate::execute::command::Suite;
+use crate::repo::Repo;
+use crate::runner::Format;
+use crate::workspace::TreeLock;
+
+pub struct Setup {
+    pub repo: Repo,
+    pub suite: Suite,
+    /// The command was detected: nobody chose it.
+    pub detected: bool,
+    /// Where the suite writes JUnit files, which are no part of the tree.
+    pub junit: Option<String>,
+    pub flaky: BTreeMap<String, f64>,
+    pub seed: Option<u64>,
+    /// With a number, even 1, every job works in a scratch copy.
+    pub jobs: Option<u32>,
+    /// The memory limit, if the user set one. The default follows the machine.
+    pub memory: Option<u64>,
+    pub wait: bool,
+    pub allow_dirty: bool,
+    pub shard: Option<Shard>,
+    pub resume: Option<Resume>,
+    pub destination: Destination,
+}
+
+impl Setup {
+    /// Keeps other runs' mutants out of the work tree, after restoring whatever a crash left.
+    pub(super) fn lock(&self, observer: &dyn Observer) -> Result<TreeLock> {
+        TreeLock::take(&self.repo, self.wait, &|text| observer.notice(text))
+    }
+
+    /// What results rest on and `settings` does not record, for the fingerprint.
+    pub(super) fn unrecorded(&self) -> String {
+        let Suite { format, conditions, .. } = &self.suite;
+        let patterns = if let Format::Regex(patterns) = format { Some(patterns) } else { None };
+        format!("{:?}", (self.jobs, &self.junit, patterns, &conditions.repeats, self.memory))
+    }
+
+    /// The settings that `score` and `rate` share, as the archive records them.
+    pub(super) fn settings(&self, jobs: usize) -> Settings {
+        let suite = &self.suite;
+        Settings {
+            command: suite.command.to_string(),
+            build: suite.build.as_ref().map(ToString::to_string),
+            format: suite.format.to_string(),
+            seed: self.seed.unwrap_or_else(|| fastrand::u64(1..1 << 31)),
+            jobs: jobs.max(1) as u32,
+            timeout: suite.conditions.timeout.map(|limit| limit.as_secs_f64()),
+            profiles: suite.conditions.profiles.clone(),
+            flaky: self.flaky.clone(),
+            score: None,
+            rate: None,
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! `rate --diagnose`.
+
+use serde_json::json;
+
+use super::flaky_when;
+use crate::support::Project;
+
+#[test]
+fn a_failure_that_ignores_its_seed_is_tried_idle_and_loaded() {
+    let args = ["rate", "-n", "2", "--diagnose", "--load", "1", "--seed", "1", "--json"];
+    let document = flaky_when("[ $((n % 3)) = 1 ]", "").truekill(&args).exits(2).json();
+    assert_eq!(document["rows"][0]["runs"], 2);
+    let diagnosis = &document["diagnoses"][0];
+    assert_eq!(diagnosis["test"]["name"], "flaky");
+    assert_eq!(diagnosis["cause"], "neither");
+    assert!(diagnosis["detail"].as_str().unwrap().contains("/20 idle"));
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn the_test_that_pollutes_another_is_found() {
+    let tests = "state = []\n\
+                 def test_a(): pass\n\
+                 def test_b(): pass\n\
+                 def test_polluter(): state.append(1)\n\
+                 def test_c(): pass\n\
+                 def test_victim(): assert not state\n";
+    let project = Project::with(&[("test_order.py", tests)]);
+    let args = ["rate", "-n", "1", "--diagnose", "--json", "--", "pytest"];
+    let diagnosis = &project.truekill(&args).exits(2).json()["diagnoses"][0];
+    assert_eq!(
+        json!([diagnosis["cause"], diagnosis["polluter"]["name"]]),
+        json!(["order-dependent", "test_order.py::test_polluter"])
+    );
+}
