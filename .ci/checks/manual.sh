@@ -1,0 +1,5 @@
+#!/usr/bin/env bash
+# The walk-throughs do what they say.
+set -euo pipefail
+
+python3 .ci/transcripts.py docs/score.md docs/rate.md
