@@ -7,8 +7,8 @@ use std::process::{Child, ExitCode, Stdio};
 use anyhow::{Context, Result};
 
 use super::journal::Journal;
-use super::lock;
-use super::tree_lock::{Recovery, TreeLock, lock_dir};
+use super::tree_lock::{TreeLock, lock_dir};
+use super::{Recovery, lock};
 use crate::model::printable;
 use crate::process::{Mark, helper_arguments, helper_command};
 use crate::repo::Repo;

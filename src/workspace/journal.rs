@@ -155,8 +155,12 @@ impl Journal {
         let mut targets = self.targets();
         let mut failure = None;
         for (number, target) in targets.iter_mut().enumerate() {
-            let _ = fs::remove_file(swap::beside(&self.root.join(&target.path)));
-            if target.found == Found::Mutant {
+            let file = self.root.join(&target.path);
+            let _ = fs::remove_file(swap::beside(&file));
+            if target.found == Found::Pristine {
+                // Whoever put it back may have kept a time from before the mutant's build.
+                let _ = mtime::set(&file, time);
+            } else if target.found == Found::Mutant {
                 match self.restore_one(number, time) {
                     Ok(true) => {}
                     Ok(false) => target.found = Found::Edited,

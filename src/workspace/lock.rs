@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use fs2::FileExt;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::process::Mark;
@@ -19,14 +20,22 @@ use crate::process::Mark;
 const OWNER: &str = "owner";
 const RUNNING: &str = "running";
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Holder {
-    pub pid: u32,
-    pub host: String,
-    pub command: String,
-    pub since: Timestamp,
+    pid: u32,
+    host: String,
+    command: String,
+    #[schemars(with = "String")]
+    since: Timestamp,
     /// It will let go in a moment, so it is worth waiting for.
     pub(super) brief: bool,
+}
+
+/// What the owner file holds.
+#[derive(Serialize, Deserialize)]
+struct Record {
+    #[serde(flatten)]
+    holder: Holder,
     mark: Mark,
     /// The device and inode of the owner file. In a copy of a locked repository they differ, and
     /// the mark there is that of a run which is still alive in the original.
@@ -40,7 +49,8 @@ impl std::fmt::Display for Holder {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(tag = "state", content = "holder", rename_all = "lowercase")]
 pub enum LockState {
     Free,
     Held(Holder),
@@ -64,13 +74,17 @@ impl Lock {
         let cannot = || format!("cannot take the lock {}", dir.display());
         let Some(owner) = win(dir).with_context(cannot)? else { return Ok(None) };
         let file = identity(&owner.metadata()?);
-        let ended = match read_holder(dir) {
+        let ended = match read_record(dir) {
             Some(dead) if dead.file == file && dead.mark != Mark::of_this_run() => {
                 dead.mark.end_processes()?
             }
             _ => 0,
         };
-        let running = sign(dir, &owner, &Holder::this_run(brief, file));
+        let running = sign(
+            dir,
+            &owner,
+            &Record { holder: Holder::this_run(brief), mark: Mark::of_this_run(), file },
+        );
         let _running = running.inspect_err(|_| release(dir)).with_context(cannot)?;
         Ok(Some(Self { dir: dir.into(), owner, _running, ended }))
     }
@@ -88,7 +102,7 @@ impl Drop for Lock {
 }
 
 impl Holder {
-    fn this_run(brief: bool, file: (u64, u64)) -> Self {
+    fn this_run(brief: bool) -> Self {
         let arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
         Self {
             pid: std::process::id(),
@@ -96,8 +110,6 @@ impl Holder {
             command: shell_words::join(std::iter::once("truekill".to_owned()).chain(arguments)),
             since: Timestamp::now(),
             brief,
-            mark: Mark::of_this_run(),
-            file,
         }
     }
 }
@@ -126,8 +138,8 @@ fn win(dir: &Path) -> io::Result<Option<File>> {
     }
 }
 
-fn sign(dir: &Path, owner: &File, holder: &Holder) -> io::Result<File> {
-    let record = serde_json::to_string(holder)? + "\n";
+fn sign(dir: &Path, owner: &File, record: &Record) -> io::Result<File> {
+    let record = serde_json::to_string(record)? + "\n";
     // Written over the old record, so that a full disk does not prevent a recovery.
     owner.write_all_at(record.as_bytes(), 0)?;
     owner.set_len(record.len() as u64)?;
@@ -160,6 +172,10 @@ pub fn state(dir: &Path) -> LockState {
 }
 
 fn read_holder(dir: &Path) -> Option<Holder> {
+    read_record(dir).map(|record| record.holder)
+}
+
+fn read_record(dir: &Path) -> Option<Record> {
     serde_json::from_slice(&fs::read(dir.join(OWNER)).ok()?).ok()
 }
 

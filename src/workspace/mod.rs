@@ -4,6 +4,7 @@ mod guardian;
 mod journal;
 mod lock;
 mod mtime;
+mod recovery;
 mod refuse;
 mod scratch;
 mod swap;
@@ -13,10 +14,11 @@ mod watch;
 
 pub use journal::{Found, Journal, Target};
 pub use lock::{Holder, LockState};
+pub use recovery::Recovery;
 pub use refuse::refuse_dirty;
 pub use scratch::{CopyPlan, IdleCopy, Scratch, idle_copies};
 pub use tree::Workspace;
-pub use tree_lock::{Recovery, TreeLock, lock_state, recover, recover_if_abandoned};
+pub use tree_lock::{TreeLock, lock_state, recover, recover_if_abandoned};
 
 /// Receives what the user should hear of, such as a wait for the lock.
 pub type Notify<'a> = &'a dyn Fn(&str);

@@ -16,6 +16,15 @@ const BUILT_BY_SECOND: [&str; 7] = ["ex", "eex", "heex", "erl", "hrl", "xrl", "y
 /// The time to give these files when they are next written. Cargo and make compare nanoseconds,
 /// so the present will do; only where nothing else works does this wait for the next second.
 pub fn fresh<'a>(root: &Path, paths: impl IntoIterator<Item = &'a Path>) -> SystemTime {
+    fresh_after(SystemTime::now(), root, paths)
+}
+
+/// The same where nothing has been built since `last_build`, which may spare the wait.
+pub fn fresh_after<'a>(
+    last_build: SystemTime,
+    root: &Path,
+    paths: impl IntoIterator<Item = &'a Path>,
+) -> SystemTime {
     let mut earliest = UNIX_EPOCH;
     let mut wait = false;
     for path in paths {
@@ -30,7 +39,7 @@ pub fn fresh<'a>(root: &Path, paths: impl IntoIterator<Item = &'a Path>) -> Syst
         }
     }
     if wait {
-        let due = next_second(SystemTime::now());
+        let due = next_second(last_build);
         std::thread::sleep(due.duration_since(SystemTime::now()).unwrap_or_default());
         earliest = earliest.max(due);
     }

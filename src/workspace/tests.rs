@@ -111,6 +111,8 @@ fn every_write_is_newer_and_for_python_and_elixir_by_a_whole_second() {
         let mut workspace = open(&fixture);
         for edits in [&[edit(name, "0", "1")][..], &[]] {
             let before = time();
+            // As if for a pass.
+            workspace.supervisor();
             workspace.put(edits).unwrap();
             assert!(if whole_seconds { time().0 > before.0 } else { time() > before }, "{name}");
             let modified = fs::metadata(fixture.root.join(name)).unwrap().modified().unwrap();

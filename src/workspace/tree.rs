@@ -11,9 +11,9 @@ use super::guardian::Guardian;
 use super::journal::Journal;
 use super::refuse::{refuse_read_only, resolve};
 use super::swap::{self, Content};
-use super::tree_lock::{Recovery, TreeLock};
+use super::tree_lock::TreeLock;
 use super::watch::{Outset, Targets};
-use super::{Notify, Scratch, mtime};
+use super::{Notify, Recovery, Scratch, mtime};
 use crate::model::FileEdit;
 use crate::process::Supervisor;
 use crate::repo::Repo;
@@ -25,6 +25,8 @@ pub struct Workspace {
     supervisor: Supervisor,
     targets: Targets,
     placed: Vec<FileEdit>,
+    /// A time since which no command has been run here.
+    idle_since: Option<SystemTime>,
     site: Site,
 }
 
@@ -61,6 +63,7 @@ impl Workspace {
             supervisor,
             targets: Targets::default(),
             placed: Vec::new(),
+            idle_since: None,
             site,
         }
     }
@@ -75,6 +78,7 @@ impl Workspace {
 
     /// What it runs is ended before the tree is restored, even if truekill is killed.
     pub fn supervisor(&mut self) -> &mut Supervisor {
+        self.idle_since = None;
         &mut self.supervisor
     }
 
@@ -106,7 +110,8 @@ impl Workspace {
             return Ok(());
         }
         let written = self.placed.iter().chain(&edits).map(|edit| edit.path.as_path());
-        let time = mtime::fresh(&self.root, written);
+        let last_build = *self.idle_since.get_or_insert_with(SystemTime::now);
+        let time = mtime::fresh_after(last_build, &self.root, written);
         self.restore(time)?;
         if edits.is_empty() {
             return Ok(());

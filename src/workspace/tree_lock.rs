@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::journal::{Found, Journal};
+use super::journal::Journal;
 use super::lock::{self, Lock, LockState};
-use super::{Notify, scratch};
-use crate::model::{Refusal, counted};
+use super::{Notify, Recovery, scratch};
+use crate::model::Refusal;
 use crate::process::{catch_interrupts, check_interrupt};
 use crate::repo::Repo;
 
@@ -96,85 +96,20 @@ fn acquire(repo: &Repo, brief: bool, wait: bool, notify: Notify) -> Result<Lock>
     }
 }
 
-/// What was done about a run that died.
-#[derive(Debug, Default)]
-pub struct Recovery {
-    /// Processes that it had left running.
-    pub ended: usize,
-    pub restored: Vec<PathBuf>,
-    /// Edited targets that were accepted as they are, each with its pristine copy.
-    pub kept: Vec<(PathBuf, PathBuf)>,
-    /// Edited targets that may still hold a mutant, each with its pristine copy.
-    pub unresolved: Vec<(PathBuf, PathBuf)>,
-}
-
 fn clear_up(repo: &Repo, lock: &Lock, keep: bool) -> Result<Recovery> {
     let ended = lock.ended + scratch::end_leftovers(repo)?;
     let Some(journal) = Journal::read(repo)? else {
         return Ok(Recovery { ended, ..Recovery::default() });
     };
     let mut recovery = Recovery { ended, ..Recovery::of(&journal)? };
-    let edited: Vec<_> = recovery.unresolved.iter().map(|(path, _)| path.clone()).collect();
+    let edited: Vec<_> = recovery.unresolved.iter().map(|target| target.path.clone()).collect();
     // After a checkout, a stash or a commit, git has what the user wants the file to be.
     if !edited.is_empty() && (keep || repo.dirty_among(&edited)?.is_empty()) {
         let aside = journal.set_aside()?;
-        for (path, copy) in recovery.unresolved.drain(..) {
-            recovery.kept.push((path, aside.join(copy.file_name().unwrap_or_default())));
+        for mut target in recovery.unresolved.drain(..) {
+            target.pristine_copy = aside.join(target.pristine_copy.file_name().unwrap_or_default());
+            recovery.kept.push(target);
         }
     }
     Ok(recovery)
-}
-
-impl Recovery {
-    /// Restores what `journal` lists.
-    pub(super) fn of(journal: &Journal) -> Result<Self> {
-        Ok(Self::from_targets(journal.restore(journal.fresh_time())?))
-    }
-
-    pub(super) fn from_targets(targets: Vec<super::Target>) -> Self {
-        let mut recovery = Self::default();
-        for target in targets {
-            match target.found {
-                Found::Pristine => {}
-                Found::Mutant => recovery.restored.push(target.path),
-                Found::Edited => recovery.unresolved.push((target.path, target.pristine_copy)),
-            }
-        }
-        recovery
-    }
-
-    /// One sentence for each thing that was done.
-    pub fn lines(&self) -> Vec<String> {
-        let ended = (self.ended > 0)
-            .then(|| format!("ended {} left by a run that died", counted(self.ended, "process")));
-        let restored = self.restored.iter().map(|path| {
-            format!("restored {}, where a run that died had left a mutant", path.display())
-        });
-        let kept = self.kept.iter().map(|(path, copy)| {
-            format!(
-                "kept {} as it is. It was changed while it held a mutant, so check that it holds \
-                 none; the file as it was before is {}",
-                path.display(),
-                copy.display()
-            )
-        });
-        ended.into_iter().chain(restored).chain(kept).collect()
-    }
-
-    pub fn refuse_if_unresolved(&self) -> Result<(), Refusal> {
-        self.unresolved_message().map_or(Ok(()), |message| Err(Refusal(message)))
-    }
-
-    pub(super) fn unresolved_message(&self) -> Option<String> {
-        let files = self.unresolved.iter().map(|(path, copy)| {
-            format!(
-                "{} was edited while it held a mutant, and may still hold it. It was left as it is.\n  \
-                 Its pristine copy is {}\n  ",
-                path.display(),
-                copy.display()
-            )
-        });
-        let next = "Compare the two, take the mutant out, then run `truekill recover --keep`.";
-        (!self.unresolved.is_empty()).then(|| files.collect::<String>() + next)
-    }
 }

@@ -1,6 +1,7 @@
 //! Which directories are build caches.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -9,14 +10,22 @@ use super::listing::{Entry, Listing, Stat};
 /// Unless they hold sources, these keep what a pass writes to them.
 const BUILD_DIRS: [&str; 7] = ["_build", "build", ".build", ".gradle", "target", ".vite", ".cache"];
 
-/// Caches that a copy keeps to itself. Cargo's is too large to compare, and Python's bytecode
-/// names the original's paths.
-pub fn is_never_synced(dir: &Path) -> bool {
-    dir.ends_with("__pycache__") || is_cargo_target(dir)
+/// What a copy keeps to itself. Cargo's cache is too large to compare, and Python's bytecode names
+/// the original's paths. The git dir of an ignored directory is synced, as Mix reads a dependency's.
+pub fn is_never_synced(root: &Path, sources: &BTreeSet<PathBuf>, dir: &Path) -> bool {
+    let is_own_git_dir =
+        dir.ends_with(".git") && dir.parent().is_some_and(|up| holds_sources(root, sources, up));
+    is_own_git_dir || dir.ends_with("__pycache__") || is_cargo_target(dir)
 }
 
-pub fn is_named_like_a_build(dir: &Path) -> bool {
-    BUILD_DIRS.iter().any(|name| dir.ends_with(name))
+pub fn is_never_reset(root: &Path, sources: &BTreeSet<PathBuf>, dir: &Path) -> bool {
+    let is_build =
+        BUILD_DIRS.iter().any(|name| dir.ends_with(name)) && !holds_sources(root, sources, dir);
+    is_build || is_never_synced(root, sources, dir)
+}
+
+fn holds_sources(root: &Path, sources: &BTreeSet<PathBuf>, dir: &Path) -> bool {
+    dir == root || dir.strip_prefix(root).is_ok_and(|dir| sources.contains(dir))
 }
 
 fn is_cargo_target(dir: &Path) -> bool {

@@ -68,14 +68,14 @@ pub struct Entry {
 #[derive(Default)]
 pub struct Listing {
     pub entries: BTreeMap<PathBuf, Entry>,
-    /// What was left out, git dirs apart.
+    /// The directories and links that were left out.
     pub skipped: Vec<PathBuf>,
     /// Sockets, pipes and devices.
     pub special: Vec<PathBuf>,
 }
 
 impl Listing {
-    /// Everything under `base` but git dirs and the directories and links that `skip` picks.
+    /// Everything under `base` but the directories and links that `skip` picks.
     pub fn of(base: &Path, skip: &dyn Fn(&Path) -> bool) -> Result<Self> {
         let mut listing = Self::default();
         listing.add(base, Path::new(""), skip)?;
@@ -92,7 +92,8 @@ impl Listing {
             for found in fs::read_dir(base.join(&dir)).into_iter().flatten().flatten() {
                 let path = dir.join(found.file_name());
                 match found.metadata().ok().as_ref().and_then(Stat::from) {
-                    _ if found.file_name() == ".git" => {}
+                    // Such a file leads to a git dir that must not be shared.
+                    Some(stat) if stat.kind != Kind::Dir && found.file_name() == ".git" => {}
                     None => self.special.push(path),
                     Some(stat) if stat.kind != Kind::File && skip(&found.path()) => {
                         self.skipped.push(path);
@@ -117,16 +118,15 @@ impl Listing {
         self.entries.get(path).map(|entry| entry.stat)
     }
 
-    /// Puts `other` in the place of the files `replaced`, and of the directories that hold no more.
+    /// Puts `other` in the place of `replaced`, of which a directory stays if it holds more.
     pub fn overlay(&mut self, replaced: &BTreeSet<PathBuf>, other: Self) {
         let in_the_way = |dir: &Path| other.stat(dir).is_some_and(|stat| stat.kind != Kind::Dir);
-        self.entries
-            .retain(|path, _| !replaced.contains(path) && !path.ancestors().any(in_the_way));
-        let files = self.entries.iter().filter(|(_, entry)| entry.stat.kind != Kind::Dir);
+        let staying = self
+            .paths()
+            .filter(|path| !replaced.contains(*path) && !path.ancestors().any(in_the_way));
         let needed: BTreeSet<PathBuf> =
-            files.flat_map(|(path, _)| path.ancestors()).map(Path::to_owned).collect();
-        let emptied: BTreeSet<&Path> = replaced.iter().flat_map(|path| path.ancestors()).collect();
-        self.entries.retain(|path, _| needed.contains(path) || !emptied.contains(path.as_path()));
+            staying.flat_map(|path| path.ancestors()).map(Path::to_owned).collect();
+        self.entries.retain(|path, _| needed.contains(path));
         self.entries.extend(other.entries);
     }
 }

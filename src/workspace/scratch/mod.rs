@@ -94,8 +94,10 @@ impl Copy {
         let (root, side_dir) = (slot.tree(repo.root())?, slot.dir().join("side"));
         fs::create_dir_all(&side_dir)?;
         let (files, work_trees) = repo.files()?;
-        let mut sources: BTreeSet<PathBuf> = files.into_iter().collect();
-        let mut wanted = Listing::of(repo.root(), &caches::is_never_synced)?;
+        let with_dirs = files.iter().chain(&work_trees).flat_map(|path| path.ancestors());
+        let mut sources: BTreeSet<PathBuf> = with_dirs.map(Path::to_owned).collect();
+        let mut wanted =
+            Listing::of(repo.root(), &|dir| caches::is_never_synced(repo.root(), &sources, dir))?;
         let mut git_dirs = Vec::new();
         if let Some(revision) = plan.revision {
             let (export, indexes) = (slot.fresh_dir("export")?, slot.fresh_dir("indexes")?);

@@ -57,7 +57,7 @@ impl Slot {
         if tree.is_symlink() && self.outside().is_none() {
             fs::remove_file(&tree)?;
         }
-        // Jest and Vite overlook every file that has `.git` anywhere in its path.
+        // Jest overlooks every file that has a `.git` directory anywhere above it.
         if original.join("package.json").exists()
             && !tree.is_symlink()
             && let Some(cache) = user_cache()

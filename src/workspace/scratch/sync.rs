@@ -37,13 +37,14 @@ impl Mirror {
         original: &Path,
         root: &Path,
         wanted: Listing,
-        files: BTreeSet<PathBuf>,
+        sources: BTreeSet<PathBuf>,
     ) -> Result<Self> {
-        let sources = files.iter().flat_map(|file| file.ancestors()).map(Path::to_owned).collect();
         let (original, root) = (original.to_owned(), root.to_owned());
         let mut mirror =
             Self { original, root, wanted: wanted.entries, sources, made: Listing::default() };
-        let present = Listing::of(&mirror.root, &caches::is_never_synced)?;
+        let present = Listing::of(&mirror.root, &|dir| {
+            caches::is_never_synced(&mirror.root, &mirror.sources, dir)
+        })?;
         mirror.remove_strays(&present, &|path| mirror.wanted.contains_key(path))?;
         let outdated: Vec<&Path> = (mirror.wanted.par_iter())
             .filter(|(path, entry)| !mirror.is_current(path, entry, present.stat(path)))
@@ -94,11 +95,7 @@ impl Mirror {
 
     /// The copy, less its build caches.
     fn list(&self) -> Result<Listing> {
-        Listing::of(&self.root, &|dir| {
-            let holds_sources =
-                || dir.strip_prefix(&self.root).is_ok_and(|d| self.sources.contains(d));
-            caches::is_never_synced(dir) || (caches::is_named_like_a_build(dir) && !holds_sources())
-        })
+        Listing::of(&self.root, &|dir| caches::is_never_reset(&self.root, &self.sources, dir))
     }
 
     fn remove_strays(&self, present: &Listing, belongs: &dyn Fn(&Path) -> bool) -> Result<()> {

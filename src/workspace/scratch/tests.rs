@@ -44,6 +44,15 @@ fn a_copy_has_uncommitted_and_ignored_files_modes_submodules_and_its_own_git_dir
 }
 
 #[test]
+fn an_ignored_clone_comes_with_its_git_dir() {
+    let (fixture, dependency) = (Fixture::with(&[(".gitignore", "deps")]), Fixture::with(&[]));
+    fixture.git(&["clone", "-q", dependency.root.to_str().unwrap(), "deps/one"]);
+    let scratch = copy_of(&fixture, None);
+    let head = git_in(&scratch.root().join("deps/one"), &["rev-parse", "HEAD"]);
+    assert_eq!(head, dependency.git(&["rev-parse", "HEAD"]));
+}
+
+#[test]
 fn links_into_the_tree_lead_into_the_copy_and_others_where_they_did() {
     let fixture = Fixture::with(&[("a", "old"), ("Cargo.toml", "x = { path = \"../near/x\" }")]);
     fixture.write("../near/x", "outside");
