@@ -159,8 +159,11 @@ fn other_files_are_reported_only_if_they_changed_meanwhile() {
     fixture.write("before", "1");
     let mut workspace = open(&fixture);
     workspace.put(&[edit("target", "0", "1")]).unwrap();
-    fixture.git(&["status"]);
-    fixture.write("during", "1");
+    // The file system's clock lags by up to a tick.
+    let opened = SystemTime::now();
+    while fs::metadata(fixture.root.join("during")).unwrap().modified().unwrap() < opened {
+        fixture.write("during", "1");
+    }
     fs::remove_file(fixture.root.join("d/gone")).unwrap();
     assert_eq!(workspace.changed_meanwhile().unwrap(), ["d/gone", "during"].map(PathBuf::from));
 }

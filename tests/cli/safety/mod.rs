@@ -1,3 +1,10 @@
 //! The user's files come back byte for byte, and no process is left, however a run ends.
 
+mod bad_input;
+mod crashes;
+mod edits;
 mod journal;
+mod lock;
+mod repositories;
+mod scene;
+mod suites;
