@@ -8,6 +8,7 @@ mod chain;
 pub mod event;
 mod line;
 mod log;
+mod merge;
 mod origin;
 mod reader;
 #[cfg(test)]
@@ -17,7 +18,8 @@ mod writer;
 
 pub use chain::Chain;
 pub use log::read_log;
-pub use reader::{Archive, is_archive, list};
+pub use merge::merge;
+pub use reader::{Archive, is_archive, list, newest_first};
 pub use verify::verify;
 pub use writer::{Destination, Writer, is_being_written};
 

@@ -45,6 +45,11 @@ impl Archive {
         &self.own.dir
     }
 
+    /// The same wherever the archive is copied, and whatever its directory is called.
+    pub fn id(&self) -> &str {
+        &self.own.id
+    }
+
     /// The start of the archive's own chain.
     pub fn start(&self) -> &Start {
         &self.own.start
@@ -121,8 +126,12 @@ pub fn list(runs_dir: &Path) -> Result<Vec<PathBuf>> {
             archives.push(entry.path());
         }
     }
-    archives.sort_by_cached_key(|dir| Reverse((started(dir), dir.clone())));
+    newest_first(&mut archives);
     Ok(archives)
+}
+
+pub fn newest_first(archives: &mut [PathBuf]) {
+    archives.sort_by_cached_key(|dir| Reverse((started(dir), dir.clone())));
 }
 
 /// A damaged archive keeps its place in time, so that an older one never passes for the latest.

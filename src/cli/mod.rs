@@ -1,10 +1,12 @@
 //! The command line. One file per command: arguments to settings, outcome to exit code.
 
+mod archives;
 mod destination;
 mod exit;
 mod live;
 mod output;
 mod place;
+mod sink;
 mod suite;
 
 mod check;

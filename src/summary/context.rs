@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use crate::archive::event::{End, Ending, Event, Machine, Start};
+use crate::archive::event::{End, Ending, Event, Kind, Machine, Start};
+use crate::model::counted;
 
 #[derive(Clone, Debug)]
 pub struct Context {
@@ -74,8 +75,17 @@ impl Context {
         }
         // One shard's archive is whole by itself; a merged one needs them all.
         let of = self.chains.iter().find_map(|chain| chain.start.shard)?.of;
-        let missing = (1..=of).find(|index| !last.contains_key(&Some(*index)))?;
-        self.start.shard.is_none().then(|| format!("shard {missing} of {of} is missing"))
+        let absent = (1..=of).filter(|index| !last.contains_key(&Some(*index)));
+        let mut missing: Vec<String> = absent.take(21).map(|index| index.to_string()).collect();
+        if let Some(beyond) = missing.get_mut(20) {
+            *beyond = "…".into();
+        }
+        match missing.as_slice() {
+            _ if self.start.shard.is_some() => None,
+            [] => None,
+            [one] => Some(format!("shard {one} of {of} is missing")),
+            several => Some(format!("shards {} of {of} are missing", several.join(", "))),
+        }
     }
 
     /// The time spent measuring, over all chains.
@@ -86,6 +96,16 @@ impl Context {
     pub fn machines(&self) -> BTreeSet<&Machine> {
         let measuring = self.chains.iter().filter(|chain| !chain.start.merged);
         measuring.map(|chain| &chain.start.machine).collect()
+    }
+
+    /// `linux x86_64, 2 cores, Some CPU`, for each kind of machine that measured.
+    pub fn hardware(&self) -> String {
+        let kind = |Machine { os, arch, cpu, cores, .. }: &Machine| {
+            let text = format!("{os} {arch}, {}, {cpu}", counted(*cores, "core"));
+            text.trim_end_matches(", ").to_owned()
+        };
+        let kinds: BTreeSet<String> = self.machines().into_iter().map(kind).collect();
+        Vec::from_iter(kinds).join("; ")
     }
 
     /// What a reader must know before trusting the rows. Every format shows these.
@@ -109,8 +129,40 @@ impl Context {
         caveats
     }
 
-    /// The command line that made the archive, ready to paste.
-    pub fn command_line(&self) -> String {
-        shell_words::join(&self.start.argv)
+    /// The start whose command line asked for the measurement: not a merge's, nor a resumption's.
+    pub fn asked(&self) -> &Start {
+        let mut starts = self.chains.iter().rev().map(|chain| &chain.start);
+        let resumes = |start: &Start| flags(start).iter().any(|word| flag(word) == "--resume");
+        starts.find(|start| !start.merged && !resumes(start)).unwrap_or(&self.start)
     }
+
+    /// The command line that makes the run again, ready to paste.
+    pub fn command_line(&self) -> String {
+        let start = self.asked();
+        let mut words = Vec::new();
+        let mut given = flags(start).iter();
+        while let Some(word) = given.next() {
+            let dropped = matches!(flag(word), "--out" | "--slice")
+                || (flag(word) == "--shard" && self.start.merged);
+            if dropped && !word.contains('=') {
+                given.next();
+            } else if !dropped && word != "--json" {
+                words.push(word.clone());
+            }
+        }
+        let seeded = matches!(start.kind, Kind::Score | Kind::Rate) && !start.imported;
+        if seeded && !words.iter().any(|word| matches!(flag(word), "--seed" | "--replay")) {
+            words.extend(["--seed".to_owned(), start.settings.seed.to_string()]);
+        }
+        shell_words::join(words.iter().chain(&start.argv[flags(start).len()..]))
+    }
+}
+
+/// The command line up to the test command.
+fn flags(start: &Start) -> &[String] {
+    start.argv.split(|word| word == "--").next().unwrap_or_default()
+}
+
+fn flag(word: &str) -> &str {
+    word.split_once('=').map_or(word, |(name, _)| name)
 }

@@ -1,7 +1,9 @@
 //! Folds over events: rows, rates, comparisons and gates. Live output uses the same folds, so it
 //! cannot disagree with the archive.
 
+pub mod compare;
 mod context;
+pub mod history;
 pub mod rate;
 pub mod score;
 
@@ -28,6 +30,16 @@ pub enum Conclusion {
     AsExpected,
     NoVerdict,
     Finding,
+}
+
+impl Conclusion {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::AsExpected => "PASS",
+            Self::NoVerdict => "NO VERDICT",
+            Self::Finding => "FAIL",
+        }
+    }
 }
 
 impl Summary {

@@ -4,6 +4,7 @@ mod markdown;
 mod terminal;
 
 use crate::model::Tally;
+use crate::summary::Conclusion;
 
 pub use markdown::Section;
 
@@ -92,6 +93,16 @@ impl Document {
         };
         if !empty {
             self.blocks.extend([Block::Heading(heading.into()), block]);
+        }
+    }
+}
+
+impl From<Conclusion> for Tone {
+    fn from(conclusion: Conclusion) -> Self {
+        match conclusion {
+            Conclusion::AsExpected => Self::Good,
+            Conclusion::NoVerdict => Self::Doubt,
+            Conclusion::Finding => Self::Bad,
         }
     }
 }

@@ -4,20 +4,21 @@ use anstyle::{AnsiColor, Style};
 
 use super::{Block, Cell, Document, Tone};
 use crate::model::printable;
+use crate::report::terminal::styled;
 
 /// A longer cell pushes its own row out of line, instead of widening the whole table.
 const WIDEST_COLUMN: usize = 60;
 
 impl Document {
     pub fn terminal(&self) -> String {
-        let mut lines = vec![styled(&format!("== {} ==", self.title), style(self.tone).bold())];
+        let mut lines = vec![styled(style(self.tone).bold(), format!("== {} ==", self.title))];
         for block in &self.blocks {
             match block {
                 Block::Heading(text) => {
-                    lines.extend([String::new(), styled(text, Style::new().bold())]);
+                    lines.extend([String::new(), styled(Style::new().bold(), text)]);
                 }
                 Block::Text(text) => lines.push(indented(text)),
-                Block::Caveat(text) => lines.push(styled(&format!("! {text}"), style(Tone::Doubt))),
+                Block::Caveat(text) => lines.push(styled(style(Tone::Doubt), format!("! {text}"))),
                 Block::List(items) => lines.extend(items.iter().map(|item| indented(item))),
                 Block::Code { text, .. } => lines.extend(text.lines().map(indented)),
                 Block::Facts(facts) => {
@@ -32,7 +33,7 @@ impl Document {
                 Block::Intervals(_) | Block::Strip { .. } => {}
             }
         }
-        lines.iter().map(|line| inert(line)).collect::<Vec<_>>().join("\n")
+        lines.join("\n")
     }
 }
 
@@ -45,18 +46,8 @@ fn style(tone: Tone) -> Style {
     }
 }
 
-fn styled(text: &str, style: Style) -> String {
-    format!("{style}{}{style:#}", printable(text))
-}
-
 fn indented(text: &str) -> String {
-    format!("  {}", printable(text))
-}
-
-/// In a CI log, a line that opens with `::` or holds `##[` is a command to the runner.
-fn inert(line: &str) -> String {
-    let line = line.replace("##[", "##\\[");
-    if line.trim_start().starts_with("::") { line.replacen("::", "\\::", 1) } else { line }
+    styled(Style::new(), format_args!("  {text}"))
 }
 
 fn aligned(rows: &[Vec<Cell>]) -> Vec<String> {
@@ -71,7 +62,7 @@ fn aligned(rows: &[Vec<Cell>]) -> Vec<String> {
         let mut line = String::new();
         for (cell, widest) in row.iter().zip(&widths) {
             line += "  ";
-            line += &styled(&cell.text, style(cell.tone));
+            line += &styled(style(cell.tone), &cell.text);
             line += &" ".repeat(widest.saturating_sub(width(cell)));
         }
         line.trim_end().to_owned()

@@ -1,11 +1,15 @@
 //! A document as one HTML file that needs no network, and no script but to explore mutants.
 
+mod explorer;
+
 use anyhow::{Context, Result};
 use minijinja::{Environment, Value, context};
 
+use super::describe::{self, describe};
 use super::document::{Block, Cell, Document, Dot, Tone};
 use crate::model::printable;
 use crate::stats;
+use crate::summary::Summary;
 
 /// Beyond this a browser labours, and nobody reads on.
 const MOST_ROWS: usize = 5000;
@@ -13,6 +17,16 @@ const MOST_ROWS: usize = 5000;
 impl Document {
     pub fn html(&self) -> Result<String> {
         page(self, None)
+    }
+}
+
+/// The page of an archive.
+pub fn render(summary: &Summary) -> Result<String> {
+    match summary {
+        Summary::Score(score) => {
+            page(&describe::score::overview(score), Some(explorer::data(score)?))
+        }
+        other => describe(other).html(),
     }
 }
 

@@ -46,7 +46,12 @@ pub fn closing(summary: &Summary) -> String {
 
 /// Anybody's text, made safe to print, in a style.
 pub fn styled(style: Style, text: impl Display) -> String {
-    format!("{style}{}{style:#}", printable(&text.to_string()))
+    // In a CI log, a line that opens with `::` or holds `##[` is a command to the runner.
+    let mut text = printable(&text.to_string()).replace("##[", "##\\[");
+    if text.trim_start().starts_with("::") {
+        text = text.replacen("::", "\\::", 1);
+    }
+    format!("{style}{text}{style:#}")
 }
 
 #[derive(Default)]

@@ -3,13 +3,12 @@
 use super::{BAD, BOLD, DOUBT, GOOD, Lines, PLAIN};
 use crate::model::counted;
 use crate::report::words;
-use crate::summary::rate::{Contrast, Difference, TestRow, Varied, replay_command};
+use crate::summary::rate::{Contrast, Difference, TestRow, replay_command};
 use crate::summary::{RateRow, RateSummary};
 
 const STRIP_WIDTH: usize = 100;
 /// A longer strip is drawn with several runs to a mark.
 const STRIP_MARKS: usize = 5 * STRIP_WIDTH;
-const LISTED_MESSAGES: usize = 5;
 const LISTED_RED_RUNS: usize = 50;
 
 pub(super) fn closing(summary: &RateSummary, lines: &mut Lines) {
@@ -57,20 +56,16 @@ fn profile(summary: &RateSummary, row: &RateRow, lines: &mut Lines) {
     for (label, count) in &row.repeats {
         lines.add(PLAIN, format_args!("  {}", words::repeat(label, *count)));
     }
-    if row.population_differs > 0 {
-        let runs = counted(row.population_differs, "run");
-        lines.add(DOUBT, format_args!("  population differs: {runs} had another number of tests"));
-    }
-    for (reason, runs) in &row.no_result_reasons {
-        lines.add(DOUBT, format_args!("  no result in {}: {reason}", counted(*runs, "run")));
+    for irregular in words::irregular_runs(row) {
+        lines.add(DOUBT, format_args!("  {irregular}"));
     }
     for each in &row.machines {
         let (host, runs) = (&each.machine.host, counted(each.ran, "run"));
-        let bounds = bracketed(each.interval);
+        let bounds = words::bracketed(each.interval);
         lines.add(PLAIN, format_args!("  on {host}: {} of {runs} red{bounds}", each.red));
     }
     for red in row.red_runs.iter().take(LISTED_RED_RUNS) {
-        if let Some(replay) = replay_command(&summary.context.start, &row.profile, red.seed) {
+        if let Some(replay) = replay_command(summary.context.asked(), &row.profile, red.seed) {
             lines.add(PLAIN, format_args!("  replay run {}: {replay}", red.run));
         }
     }
@@ -80,42 +75,19 @@ fn profile(summary: &RateSummary, row: &RateRow, lines: &mut Lines) {
     }
 }
 
-fn bracketed(interval: Option<[f64; 2]>) -> String {
-    interval.map(|bounds| format!(" ({})", words::interval(bounds))).unwrap_or_default()
-}
-
 fn test_row(test: &TestRow, row: &RateRow, lines: &mut Lines) {
-    let namesakes = row.tests.iter().filter(|other| other.test.name == test.test.name).count();
-    let group = if namesakes > 1 { format!(" in {}", test.test.group) } else { String::new() };
-    let runs = counted(test.ran, "run");
-    let mut text = format!("  {}{group}: failed {} of {runs}", test.test, test.failed);
-    text += &bracketed(test.interval);
-    if test.inferred {
-        text += " · runs inferred from the population";
-    }
-    if let Some(listed) = test.listed {
-        let standing = if test.tolerated { "tolerated at" } else { "shown to be over its listed" };
-        text += &format!(" · {standing} {}", words::percent(listed));
-    }
+    let text = format!("  {}: {}", words::test_name(test, row), words::test_rate(test));
     lines.add(if test.tolerated { DOUBT } else { BAD }, text);
     if test.strip != row.strip {
         strip(&test.strip, "  ", lines);
     }
-    let mut messages: Vec<_> = test.messages.iter().collect();
-    messages.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
-    for (message, count) in messages.iter().take(LISTED_MESSAGES) {
-        lines.add(PLAIN, format_args!("      {count}x {message}"));
-    }
-    if messages.len() > LISTED_MESSAGES {
-        let more = counted(messages.len() - LISTED_MESSAGES, "other message");
-        lines.add(PLAIN, format_args!("      and {more}"));
+    for message in words::messages(test) {
+        lines.add(PLAIN, format_args!("      {message}"));
     }
 }
 
 fn strip(strip: &str, indent: &str, lines: &mut Lines) {
-    let runs_a_mark = strip.len().div_ceil(STRIP_MARKS).max(1);
-    let worst = |runs: &[u8]| b"X?.".iter().copied().find(|m| runs.contains(m)).unwrap_or(b'-');
-    let marks: Vec<u8> = strip.as_bytes().chunks(runs_a_mark).map(worst).collect();
+    let (marks, runs_a_mark) = words::condensed(strip, STRIP_MARKS);
     for line in marks.chunks(STRIP_WIDTH) {
         lines.add(PLAIN, format_args!("{indent}{}", String::from_utf8_lossy(line)));
     }
@@ -129,13 +101,7 @@ fn contrast(contrast: &Contrast, lines: &mut Lines) {
     let named = contrast.tests.iter().filter(|each| !each.test.is_suite());
     for each in std::iter::once(&contrast.suite).chain(named) {
         let Difference { test, before, after, .. } = each;
-        let meaning = match (each.differs, contrast.varied, each.rose()) {
-            (false, ..) => "",
-            (true, Varied::Load, _) => ": sensitive to load",
-            (true, Varied::Revision, true) => ": worse now",
-            (true, Varied::Revision, false) => ": better now",
-        };
-        let shown = words::difference(each);
-        lines.add(PLAIN, format_args!("  {test}: {before} → {after}, {shown}{meaning}"));
+        let shown = words::contrast(each, contrast.varied);
+        lines.add(PLAIN, format_args!("  {test}: {before} → {after}, {shown}"));
     }
 }

@@ -2,16 +2,13 @@
 
 use super::{BAD, BOLD, DOUBT, GOOD, Lines, PLAIN, styled};
 use crate::archive::event::{MutantEvent, Origin, Start};
-use crate::model::{Expectation, counted};
+use crate::model::counted;
 use crate::report::words;
 use crate::summary::score::Controls;
-use crate::summary::{ScoreRow, ScoreSummary};
+use crate::summary::{Conclusion, ScoreRow, ScoreSummary};
 
 /// Longer names overhang their column rather than push every row to the right.
 const WIDEST_NAME: usize = 40;
-/// How many tests are listed under a row before the rest are counted.
-const LISTED: usize = 5;
-
 /// Lays out rows one at a time, so that they can be printed as they finish.
 pub struct Table {
     heading: String,
@@ -29,7 +26,7 @@ impl Table {
         every_row: bool,
     ) -> Self {
         let settings = &start.settings;
-        let mut parts = vec![job(start).to_owned()];
+        let mut parts = vec![words::job(start).to_owned()];
         parts.extend(settings.profiles.iter().map(|profile| {
             let load = words::load(profile.load, None).map(|load| format!(", {load}"));
             format!("profile {}{}", profile.name, load.unwrap_or_default())
@@ -75,43 +72,12 @@ impl Table {
             format!("{}  {verdict} {}", styled(PLAIN, name), styled(PLAIN, cells.join("  ")));
 
         let mut lines = Lines(vec![first.trim_end().to_owned()]);
-        for detail in details(row) {
+        let placed = row.needs_attention() || row.origin == Origin::Generated;
+        for detail in placed.then(|| words::place(row)).into_iter().chain(words::details(row)) {
             lines.add(PLAIN, format_args!("    {detail}"));
         }
         Some(lines.finish())
     }
-}
-
-fn job(start: &Start) -> &'static str {
-    if start.settings.score.as_ref().is_some_and(|plan| plan.prove) { "prove" } else { "score" }
-}
-
-/// The lines under a row.
-fn details(row: &ScoreRow) -> Vec<String> {
-    let mut details = Vec::new();
-    if row.needs_attention() || row.origin == Origin::Generated {
-        let what = row.definition.description.as_ref().map(|what| format!(": {what}"));
-        let line = row.line.map(|line| format!(":{line}")).unwrap_or_default();
-        details.push(format!("{}{line}{}", row.file, what.unwrap_or_default()));
-    }
-    listed(&mut details, "also killed by", row.evidence.iter().skip(1));
-    listed(&mut details, "flaky", row.flaky.iter());
-    if row.expected == Expectation::Survived {
-        details.extend(row.definition.why.iter().map(|why| format!("why: {why}")));
-    }
-    details.extend(row.notes.iter().flat_map(|note| note.lines()).map(str::to_owned));
-    if !row.verdict.is_detected() && !row.verdict.is_survivor() {
-        let detail = row.passes.iter().rev().find_map(|pass| pass.detail.as_deref());
-        let unsaid = detail.filter(|detail| !row.notes.iter().any(|note| note.contains(detail)));
-        details.extend(unsaid.into_iter().flat_map(str::lines).map(str::to_owned));
-    }
-    details
-}
-
-fn listed(into: &mut Vec<String>, label: &str, all: impl ExactSizeIterator<Item: ToString>) {
-    let more = all.len().saturating_sub(LISTED);
-    into.extend(all.take(LISTED).map(|one| format!("{label}: {}", one.to_string())));
-    into.extend((more > 0).then(|| format!("{label}: {more} more (--json lists all)")));
 }
 
 pub(super) fn closing(summary: &ScoreSummary, lines: &mut Lines) {
@@ -121,28 +87,17 @@ pub(super) fn closing(summary: &ScoreSummary, lines: &mut Lines) {
         }
     }
     lines.caveats(&summary.context);
-    let totals = summary.totals();
-    if let Some(score) = totals.score {
-        let (detected, all) = (totals.detected, totals.detected + totals.survivors);
-        let score = words::percent(score);
-        let old = totals.survivors - summary.new_survivors().len() as u64;
-        let old = (old > 0).then(|| format!("; {} also in the baseline", counted(old, "survivor")));
-        let old = old.unwrap_or_default();
-        lines.add(PLAIN, format_args!("detected {detected} of {all} meant to die ({score}){old}"));
+    if let Some(detected) = words::detected(summary) {
+        lines.add(PLAIN, detected);
     }
-    let findings = summary.findings();
-    let unjudged = summary.rows.iter().filter(|row| row.lacks_verdict()).count();
-    let (style, outcome) = if !findings.is_empty() {
-        (BAD, format!("FAIL: {}", findings.join("; ")))
-    } else if unjudged > 0 {
-        (DOUBT, format!("NO VERDICT on {unjudged}"))
-    } else if !summary.context.complete() {
-        (DOUBT, "INCOMPLETE".to_owned())
-    } else {
-        (GOOD, "PASS".to_owned())
+    let (conclusion, outcome) = words::score_outcome(summary);
+    let style = match conclusion {
+        Conclusion::Finding => BAD,
+        Conclusion::NoVerdict => DOUBT,
+        Conclusion::AsExpected => GOOD,
     };
-    let job = job(&summary.context.start);
-    lines.add(style, format_args!("== {job}: {} · {outcome} ==", words::totals(&totals)));
+    let (job, totals) = (words::job(&summary.context.start), words::totals(&summary.totals()));
+    lines.add(style, format_args!("== {job}: {totals} · {outcome} =="));
 }
 
 fn control_lines(controls: &Controls) -> Vec<String> {
@@ -153,7 +108,7 @@ fn control_lines(controls: &Controls) -> Vec<String> {
     parts.extend(words::load(controls.load, controls.cpu_share));
     let mut lines = vec![format!("controls, {}: {}", controls.profile, parts.join(" · "))];
     let failing = controls.failing.iter().map(|(test, red)| format!("{test}: {red} of {measured}"));
-    listed(&mut lines, "    red without a mutant", failing);
+    words::listed(&mut lines, "    red without a mutant", failing);
     if controls.no_result > 0 {
         let why = controls.detail.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
         lines.push(format!("    {} measured nothing{why}", controls.no_result));

@@ -61,6 +61,23 @@ impl ScoreSummary {
             .collect()
     }
 
+    /// The score and the floor that it misses.
+    fn under_floor(&self) -> Option<(f64, f64)> {
+        let (floor, score) = (self.plan()?.min_score?, self.totals().score?);
+        (score < floor - 1e-12).then_some((score, floor))
+    }
+
+    /// The unexpected survivors that fail a gate. A floor or a baseline lets the others through.
+    pub fn failing_survivors(&self) -> Vec<&ScoreRow> {
+        if self.under_floor().is_some() {
+            self.rows.iter().filter(|row| row.is_unexpected_survivor()).collect()
+        } else if self.plan().is_some_and(|p| p.min_score.is_some() && p.baseline.is_none()) {
+            Vec::new()
+        } else {
+            self.new_survivors()
+        }
+    }
+
     /// Why the gates fail, a phrase each. Empty when they pass.
     pub fn findings(&self) -> Vec<String> {
         let floor = self.plan().and_then(|plan| plan.min_score);
@@ -72,9 +89,7 @@ impl ScoreSummary {
             all if floor.is_none() => findings.push(counted(all, "unexpected survivor")),
             _ => {}
         }
-        if let (Some(floor), Some(score)) = (floor, self.totals().score)
-            && score < floor - 1e-12
-        {
+        if let Some((score, floor)) = self.under_floor() {
             let (score, floor) = (score * 100.0, floor * 100.0);
             findings.push(format!("the score, {score:.1}%, is under the floor of {floor:.1}%"));
         }

@@ -1,1 +1,7 @@
-//! Reports.
+//! `report`, `compare` and `merge`.
+
+mod compare;
+mod finding;
+mod formats;
+mod merge;
+mod written;

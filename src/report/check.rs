@@ -1,0 +1,137 @@
+//! A result as a flat list of checks, which is what CI systems take.
+
+use std::collections::HashSet;
+
+use super::describe::score::by_urgency;
+use super::words;
+use crate::model::{Span, Verdict};
+use crate::summary::{RateSummary, ScoreRow, ScoreSummary, Summary};
+
+#[derive(Clone, Debug)]
+pub struct Check {
+    /// The profile that it was measured under.
+    pub suite: String,
+    pub name: String,
+    pub standing: Standing,
+    pub rule: Rule,
+    /// One line.
+    pub message: String,
+    /// Any number of lines, such as a diff.
+    pub detail: String,
+    pub file: Option<String>,
+    pub span: Option<Span>,
+    pub seconds: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// It makes the run exit 2.
+    Failed,
+    /// It was asked for and got no verdict.
+    NoVerdict,
+    /// A finding that a baseline, a floor or a listed flake rate lets through.
+    Tolerated,
+    /// There was nothing to measure, and that is normal.
+    Skipped,
+    Passed,
+}
+
+/// A kind of finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rule {
+    pub id: &'static str,
+    pub description: &'static str,
+}
+
+const SURVIVED: Rule = Rule { id: "survived", description: "No test fails with this mutant" };
+const UNCOVERED: Rule = Rule { id: "uncovered", description: "No test reaches this mutant" };
+const KILLED: Rule = Rule { id: "unexpected-kill", description: "A known survivor was killed" };
+const NO_VERDICT: Rule = Rule { id: "no-verdict", description: "It got no verdict" };
+const RED_RUNS: Rule = Rule { id: "red-runs", description: "The suite's rate is not as expected" };
+const FLAKY: Rule = Rule { id: "failing-test", description: "A test failed in some of the runs" };
+
+impl Check {
+    pub fn new(suite: &str, name: &str, standing: Standing, rule: Rule, message: String) -> Self {
+        let (suite, name, detail) = (suite.to_owned(), name.to_owned(), String::new());
+        Self { suite, name, standing, rule, message, detail, file: None, span: None, seconds: 0.0 }
+    }
+
+    /// Whether it deserves an annotation.
+    pub fn is_notable(&self) -> bool {
+        !matches!(self.standing, Standing::Passed | Standing::Skipped)
+    }
+}
+
+/// The most urgent come first.
+pub fn checks(summary: &Summary) -> Vec<Check> {
+    match summary {
+        Summary::Score(score) => of_score(score),
+        Summary::Rate(rate) => of_rate(rate),
+    }
+}
+
+fn of_score(summary: &ScoreSummary) -> Vec<Check> {
+    let failing: HashSet<&str> = summary.failing_survivors().iter().map(|r| &*r.mutant).collect();
+    let check = |row: &ScoreRow| {
+        let survival = if row.verdict == Verdict::Uncovered { UNCOVERED } else { SURVIVED };
+        let (standing, rule) = match row {
+            row if row.is_unexpected_survivor() && failing.contains(&*row.mutant) => {
+                (Standing::Failed, survival)
+            }
+            row if row.is_unexpected_survivor() => (Standing::Tolerated, survival),
+            row if row.is_unexpected_kill() => (Standing::Failed, KILLED),
+            row if row.lacks_verdict() => (Standing::NoVerdict, NO_VERDICT),
+            row if row.verdict.is_detected() || row.verdict.is_survivor() => {
+                (Standing::Passed, survival)
+            }
+            _ => (Standing::Skipped, NO_VERDICT),
+        };
+        let mut said = vec![row.verdict.to_string()];
+        said.extend(row.definition.description.clone());
+        said.extend(words::population(row));
+        said.extend(words::reasons(row));
+        let mut check = Check::new(&row.profile, &row.mutant, standing, rule, said.join(" · "));
+        if check.is_notable() {
+            check.detail.clone_from(&row.definition.diff);
+        }
+        check.file = Some(row.file.clone()).filter(|file| !file.is_empty());
+        check.span = row.definition.span;
+        check.seconds = row.passes.iter().fold(0.0, |sum, pass| sum + pass.seconds);
+        check
+    };
+    by_urgency(summary).into_iter().map(check).collect()
+}
+
+fn of_rate(summary: &RateSummary) -> Vec<Check> {
+    let unmet = summary.plan.expect_red && !summary.findings().is_empty();
+    let mut checks = Vec::new();
+    for row in &summary.rows {
+        let red_is_fine = summary.plan.expect_red || row.revision.is_some();
+        let standing = match row {
+            row if unmet && row.revision.is_none() => Standing::Failed,
+            row if row.red > row.tolerated && !red_is_fine => Standing::Failed,
+            row if row.no_result > 0 || row.runs == 0 => Standing::NoVerdict,
+            _ => Standing::Passed,
+        };
+        let rule = if standing == Standing::NoVerdict { NO_VERDICT } else { RED_RUNS };
+        let mut message = words::rate(row, summary.plan.stop);
+        if summary.plan.expect_red {
+            message += "; a red run was expected";
+        }
+        checks.push(Check {
+            detail: words::irregular_runs(row).join("\n"),
+            seconds: row.seconds.unwrap_or(0.0) * row.runs as f64,
+            ..Check::new(&row.profile, "(suite)", standing, rule, message)
+        });
+        for test in row.tests.iter().filter(|test| !test.test.is_suite()) {
+            let tolerated = test.tolerated || red_is_fine;
+            let standing = if tolerated { Standing::Tolerated } else { Standing::Failed };
+            let name = words::test_name(test, row);
+            checks.push(Check {
+                detail: words::messages(test).join("\n"),
+                ..Check::new(&row.profile, &name, standing, FLAKY, words::test_rate(test))
+            });
+        }
+    }
+    checks
+}

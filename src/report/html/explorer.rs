@@ -1,0 +1,101 @@
+//! The data behind the page's list of mutants. `explorer.js` draws it a screenful at a time.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::class;
+use crate::archive::event::Outcome;
+use crate::model::{Evidence, Span, Tally, Verdict, printable};
+use crate::report::describe::score::{by_urgency, tone};
+use crate::report::words;
+use crate::summary::score::PassRow;
+use crate::summary::{ScoreRow, ScoreSummary};
+
+/// How many of a pass's failing tests are named.
+const NAMED_FAILURES: usize = 5;
+
+#[derive(Serialize)]
+struct Row<'a> {
+    name: &'a str,
+    profile: &'a str,
+    verdict: Verdict,
+    tone: &'static str,
+    file: &'a str,
+    span: Option<Span>,
+    what: Option<&'a str>,
+    diff: &'a str,
+    notes: Vec<String>,
+    killers: Vec<Witness>,
+    flaky: Vec<Witness>,
+    passes: Vec<Pass>,
+    controls: Vec<Pass>,
+    canary: Vec<Pass>,
+}
+
+/// A test, and its record with the mutant and without.
+type Witness = (usize, Tally, Tally);
+/// The outcome, tests run, narrowed or not, how many failed, the first of those, the seed.
+type Pass = (Outcome, Option<u64>, u8, usize, Vec<usize>, u64);
+
+/// Each test's name is written once, and known by its place.
+#[derive(Default)]
+struct Tests<'a> {
+    names: Vec<Cow<'a, str>>,
+    places: HashMap<&'a str, usize>,
+}
+
+pub(super) fn data(summary: &ScoreSummary) -> serde_json::Result<String> {
+    let mut tests = Tests::default();
+    // Row by row, so that only the text is ever held whole.
+    let mut json = String::from("{\"rows\":[");
+    for (at, row) in by_urgency(summary).into_iter().enumerate() {
+        json += if at == 0 { "" } else { "," };
+        json += &serde_json::to_string(&tests.row(row))?;
+    }
+    json += &format!("],\"tests\":{}", serde_json::to_string(&tests.names)?);
+    json += &format!(",\"sources\":{}}}", serde_json::to_string(&summary.sources)?);
+    Ok(json)
+}
+
+impl<'a> Tests<'a> {
+    fn place(&mut self, name: &'a str) -> usize {
+        *self.places.entry(name).or_insert_with(|| {
+            self.names.push(printable(name));
+            self.names.len() - 1
+        })
+    }
+
+    fn witnesses(&mut self, all: &'a [Evidence]) -> Vec<Witness> {
+        all.iter().map(|each| (self.place(&each.test.name), each.with, each.without)).collect()
+    }
+
+    fn passes(&mut self, all: &'a [Arc<PassRow>]) -> Vec<Pass> {
+        let pass = |pass: &'a Arc<PassRow>| {
+            let named = pass.failing.iter().take(NAMED_FAILURES).map(|t| self.place(t)).collect();
+            (pass.outcome, pass.tests, pass.narrowed.into(), pass.failing.len(), named, pass.seed)
+        };
+        all.iter().map(pass).collect()
+    }
+
+    fn row(&mut self, row: &'a ScoreRow) -> Row<'a> {
+        Row {
+            name: &row.mutant,
+            profile: &row.profile,
+            verdict: row.verdict,
+            tone: class(tone(row)),
+            file: &row.file,
+            span: row.definition.span,
+            what: row.definition.description.as_deref(),
+            diff: &row.definition.diff,
+            notes: words::remarks(row).into_iter().chain(words::notes(row)).collect(),
+            killers: self.witnesses(&row.evidence),
+            flaky: self.witnesses(&row.flaky),
+            passes: self.passes(&row.passes),
+            controls: self.passes(&row.controls),
+            canary: self.passes(&row.canary),
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! SARIF 2.1.0, for code scanning: a result for each check that did not pass.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Value, json};
+
+use super::check::{Check, Standing, checks};
+use crate::model::{printable, sha256_hex};
+use crate::summary::Summary;
+
+#[derive(Serialize)]
+pub struct Log {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    version: &'static str,
+    runs: [Run; 1],
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Run {
+    tool: Value,
+    invocations: Value,
+    column_kind: &'static str,
+    /// As text, since trees of values for 50,000 survivors would take ten times the memory.
+    results: Vec<Box<RawValue>>,
+}
+
+pub fn log(summary: &Summary) -> serde_json::Result<Log> {
+    let context = summary.context();
+    let notable: Vec<_> = checks(summary).into_iter().filter(Check::is_notable).collect();
+    let rules = notable.iter().map(|check| check.rule).collect::<BTreeSet<_>>().into_iter();
+    let rules: Vec<_> = rules
+        .map(|rule| json!({"id": rule.id, "shortDescription": {"text": rule.description}}))
+        .collect();
+    let notices: Vec<_> = (context.caveats().iter().chain(&context.warnings))
+        .map(|notice| json!({"level": "warning", "message": {"text": plain(notice)}}))
+        .collect();
+    let run = Run {
+        tool: json!({"driver": {"name": "truekill", "version": context.start.tool, "rules": rules}}),
+        invocations: json!([{
+            "commandLine": context.command_line(),
+            "executionSuccessful": context.complete(),
+            "toolExecutionNotifications": notices,
+        }]),
+        column_kind: "unicodeCodePoints",
+        results: notable.iter().map(|c| to_raw_value(&result(c))).collect::<Result<_, _>>()?,
+    };
+    let schema = "https://json.schemastore.org/sarif-2.1.0.json";
+    Ok(Log { schema, version: "2.1.0", runs: [run] })
+}
+
+fn result(check: &Check) -> Value {
+    let mut location = json!({"logicalLocations": [{"name": check.name}]});
+    if let Some(file) = &check.file {
+        // Code scanning drops a result that has no line.
+        let region = check.span.map_or(json!({"startLine": 1}), |span| {
+            json!({
+                "startLine": span.start.line, "startColumn": span.start.column,
+                "endLine": span.end.line, "endColumn": span.end.column,
+            })
+        });
+        location["physicalLocation"] = json!({
+            "artifactLocation": {"uri": uri(file), "uriBaseId": "%SRCROOT%"},
+            "region": region,
+        });
+    }
+    let identity = sha256_hex(format!("{}\0{}", check.name, check.suite).as_bytes());
+    json!({
+        "ruleId": check.rule.id,
+        "level": match check.standing {
+            Standing::Failed => "error",
+            Standing::NoVerdict => "warning",
+            _ => "note",
+        },
+        "message": {"text": plain(&format!("{}: {}", check.name, check.message))},
+        "locations": [location],
+        "partialFingerprints": {"truekill/v1": identity[..32]},
+        "properties": {"profile": check.suite, "detail": check.detail},
+    })
+}
+
+/// In a message, brackets would make a link and braces a placeholder (sections 3.11.5 and 3.11.6).
+fn plain(text: &str) -> String {
+    let text = printable(text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
+    text.replace('{', "{{").replace('}', "}}")
+}
+
+fn uri(path: &str) -> String {
+    let encoded = |byte: u8| match byte {
+        byte if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) => char::from(byte).into(),
+        byte => format!("%{byte:02X}"),
+    };
+    path.bytes().map(encoded).collect()
+}

@@ -1,0 +1,162 @@
+//! Two results side by side: what changed in each row, and whether they are like for like.
+
+mod facts;
+mod rate;
+mod score;
+
+use anyhow::{Result, bail};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::rate::Difference;
+use super::{Conclusion, Summary};
+use crate::archive::event::Kind;
+
+pub use facts::Fact;
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Comparison {
+    schema: &'static str,
+    pub kind: Kind,
+    /// Such as `FAIL → PASS: 2 fixed`.
+    pub headline: String,
+    pub before: Side,
+    pub after: Side,
+    /// False when something in the context could alone explain a change.
+    pub comparable: bool,
+    /// The names of the rows with each of these changes.
+    pub fixed: Vec<String>,
+    pub regressed: Vec<String>,
+    pub still_failing: Vec<String>,
+    pub context: Vec<Fact>,
+    pub rows: Vec<Row>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Side {
+    pub archive: String,
+    /// `PASS`, `FAIL` or `NO VERDICT`.
+    pub result: &'static str,
+    pub complete: bool,
+    pub caveats: Vec<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Row {
+    /// A mutant, a test, `(suite)` or a drill.
+    pub name: String,
+    /// Null when only one pair of profiles is compared.
+    pub profile: Option<String>,
+    /// A verdict, or failures of runs as `2/100`. Null where that side lacks the row.
+    pub before: Option<String>,
+    pub after: Option<String>,
+    pub change: Change,
+    /// The test of whether two rates differ.
+    pub rate: Option<Difference>,
+    pub note: Option<String>,
+}
+
+/// In the order in which a reader wants them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Change {
+    Regressed,
+    Fixed,
+    /// A rate that is shown to be lower, and is not zero.
+    Improved,
+    StillFailing,
+    /// One side had failures and the other none, but chance could explain it.
+    NotShownToDiffer,
+    /// The later side was asked for it and has no verdict, or the two cannot be compared.
+    NoVerdict,
+    /// The verdict stands, and is now the expected one.
+    Accepted,
+    Added,
+    Removed,
+    Same,
+}
+
+impl Change {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Regressed => "regressed",
+            Self::Fixed => "fixed",
+            Self::Improved => "improved",
+            Self::StillFailing => "still failing",
+            Self::NotShownToDiffer => "not shown to differ",
+            Self::NoVerdict => "with no verdict",
+            Self::Accepted => "accepted",
+            Self::Added => "added",
+            Self::Removed => "removed",
+            Self::Same => "same",
+        }
+    }
+}
+
+impl Side {
+    pub fn of(summary: &Summary) -> Self {
+        let context = summary.context();
+        Self {
+            archive: context.archive.clone(),
+            result: summary.conclusion().word(),
+            complete: context.complete(),
+            caveats: context.caveats(),
+        }
+    }
+}
+
+impl Comparison {
+    pub fn of(before: &Summary, after: &Summary) -> Result<Self> {
+        let kinds = [before, after].map(|summary| summary.context().start.kind);
+        let (context, rows) = match (before, after) {
+            (Summary::Score(before), Summary::Score(after)) => score::compare(before, after)?,
+            (Summary::Rate(before), Summary::Rate(after)) => rate::compare(before, after)?,
+            _ => bail!(
+                "cannot compare a {} archive with a {} archive.\n  Give two scores, two rates or \
+                 two rehearsals; `truekill report --list` shows each archive's kind.",
+                kinds[0],
+                kinds[1]
+            ),
+        };
+        Ok(Self::new(kinds[0], Side::of(before), Side::of(after), context, rows))
+    }
+
+    pub fn new(kind: Kind, before: Side, after: Side, context: Vec<Fact>, rows: Vec<Row>) -> Self {
+        use Change::*;
+        let having = |change| rows.iter().filter(move |row| row.change == change);
+        let names = |change| having(change).map(|row| row.name.clone()).collect();
+        let told = [Fixed, Improved, Regressed, StillFailing, NotShownToDiffer, NoVerdict];
+        let counts: Vec<String> = (told.into_iter().chain([Accepted, Added, Removed]))
+            .map(|change| (having(change).count(), change.words()))
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, words)| format!("{count} {words}"))
+            .collect();
+        let mut headline = format!("{} → {}", before.result, after.result);
+        if !counts.is_empty() {
+            headline += &format!(": {}", counts.join(", "));
+        }
+        Self {
+            schema: "truekill/compare/1",
+            kind,
+            headline,
+            before,
+            after,
+            comparable: !context.iter().any(|fact| fact.incomparable),
+            fixed: names(Fixed),
+            regressed: names(Regressed),
+            still_failing: names(StillFailing),
+            context,
+            rows,
+        }
+    }
+
+    pub fn conclusion(&self) -> Conclusion {
+        if !self.regressed.is_empty() {
+            Conclusion::Finding
+        } else if !self.after.complete || self.rows.iter().any(|r| r.change == Change::NoVerdict) {
+            Conclusion::NoVerdict
+        } else {
+            Conclusion::AsExpected
+        }
+    }
+}
