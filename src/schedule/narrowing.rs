@@ -40,6 +40,8 @@ pub struct Narrowing {
     pub hints_ran: bool,
     /// The tests of a trial that has had no pass yet.
     accused: Option<Accused>,
+    /// The accused that have passed in every pass of the trial so far.
+    unshaken: Vec<Unshaken>,
     share: Share,
     seed: u64,
 }
@@ -47,6 +49,12 @@ pub struct Narrowing {
 enum Accused {
     Hinted,
     Chosen(Vec<TestId>),
+}
+
+struct Unshaken {
+    test: TestId,
+    weight: f64,
+    passes: u64,
 }
 
 impl Narrowing {
@@ -59,6 +67,7 @@ impl Narrowing {
             hints_missing: false,
             hints_ran: false,
             accused: None,
+            unshaken: Vec::new(),
             share,
             seed,
         };
@@ -120,7 +129,15 @@ impl Narrowing {
         let Some(trial) = &mut self.trial else { return };
         let selection = trial.selection.clone();
         let Some(accused) = self.accused.take() else {
-            return trial.record(&selection, seen, controls);
+            trial.record(&selection, seen, controls);
+            for late in self.unshaken.extract_if(.., |late| seen.failed.contains(&late.test)) {
+                trial.add(
+                    &late.test,
+                    Suspect::new(late.weight, seen.symptom, late.passes),
+                    controls,
+                );
+            }
+            return self.unshaken.iter_mut().for_each(|test| test.passes += 1);
         };
         // A filter may let other tests through. They were not accused, so they are no evidence.
         let is_accused = |test: &&TestId| match &accused {
@@ -128,7 +145,7 @@ impl Narrowing {
             Accused::Chosen(tests) => tests.contains(test),
         };
         let mut failed: Vec<_> = seen.failed.iter().filter(is_accused).collect();
-        let passed = seen.passed.iter().flatten().copied().filter(is_accused).count();
+        let passed: Vec<_> = seen.passed.iter().flatten().copied().filter(is_accused).collect();
         if failed.is_empty() {
             failed.extend(seen.failed.iter().filter(|test| test.is_suite()));
         }
@@ -138,7 +155,9 @@ impl Narrowing {
         };
         self.hints_ran |= matches!(accused, Accused::Hinted) && seen.finished;
         // The accused were named before this pass, so it is evidence already.
-        let weight = self.share.take() / asked.max(failed.len() + passed) as f64;
+        let weight = self.share.take() / asked.max(failed.len() + passed.len()) as f64;
+        let unshaken = |test: &TestId| Unshaken { test: test.clone(), weight, passes: 1 };
+        self.unshaken = passed.into_iter().map(unshaken).collect();
         for test in failed {
             let mut suspect = Suspect::new(weight, seen.symptom, 0);
             if !test.is_suite() {

@@ -1,5 +1,7 @@
 //! Turns a finished case into a judgement: the verdict, its evidence, and sentences for the reader.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::case::Case;
 use super::controls::Controls;
 use super::trial::{Entry, Trial};
@@ -52,10 +54,7 @@ pub fn judge(case: &Case, ruling: &Ruling, rules: &Rules, controls: &Controls) -
         Ruling::BlankControls(what) => note(blank_controls(what)),
         Ruling::Stopped(why) => note(why.clone()),
     }
-    let is_killer = |test: &TestId| judgement.killers.iter().any(|killer| killer.test == *test);
-    let flakes = |entry: &Entry| entry.suspect.has_passed() || entry.history.all.failed > 0;
-    let flaky = case.wide.all(controls).filter(|entry| flakes(entry) && !is_killer(entry.test));
-    judgement.flaky = flaky.map(|entry| evidence(&entry)).collect();
+    list_bystanders(&mut judgement, case, controls);
     if case.candidate.declared {
         let stale = stale_killers(case, &judgement, controls);
         judgement.notes.extend(stale);
@@ -94,14 +93,24 @@ fn detected(
                     truekill.toml would tell them apart";
         judgement.notes.push(note.into());
     }
-    let untried = case.wide.all(controls).filter(|entry| {
-        let steady = !entry.suspect.has_passed() && entry.history.all.failed == 0;
-        steady && !is_shown(entry) && !entry.test.is_suite()
-    });
-    let untried: Vec<_> = untried.map(|entry| entry.test).collect();
-    if !untried.is_empty() {
-        judgement.notes.push(format!("also failed, unconfirmed: {}", some_of(&untried)));
+}
+
+/// Names the tests that failed with the mutant and are not its killers.
+fn list_bystanders(judgement: &mut Judgement, case: &Case, controls: &Controls) {
+    let is_killer = |test: &TestId| judgement.killers.iter().any(|killer| killer.test == *test);
+    let trials = std::iter::once(&case.wide).chain(&case.narrowing.trial);
+    let others = trials.flat_map(|trial| trial.all(controls)).filter(|e| !is_killer(e.test));
+    let (flaky, steady): (Vec<_>, Vec<_>) =
+        others.partition(|entry| entry.suspect.has_passed() || entry.history.all.failed > 0);
+    let flaky: BTreeMap<_, _> = flaky.iter().map(|entry| (entry.test, evidence(entry))).collect();
+    let steady = steady.iter().map(|entry| entry.test);
+    let untried: BTreeSet<_> =
+        steady.filter(|test| !test.is_suite() && !flaky.contains_key(test)).collect();
+    if judgement.verdict.is_detected() && !untried.is_empty() {
+        let names = some_of(&Vec::from_iter(untried));
+        judgement.notes.push(format!("also failed, unconfirmed: {names}"));
     }
+    judgement.flaky = flaky.into_values().collect();
 }
 
 fn unnoticed(judgement: &mut Judgement, case: &Case, rules: &Rules, controls: &Controls) {

@@ -111,6 +111,16 @@ fn a_true_killer_is_told_apart_from_a_flake_and_from_a_test_that_is_always_red()
 }
 
 #[test]
+fn other_tests_that_failed_are_named_as_flaky_or_as_unconfirmed() {
+    let fails = |at: Moment, test| killed_by(1)(at, test) || (test == 2 && at.clock % 3 == 1);
+    let small = &Suite::new(Mode::Filter, 3, 1).score(1, fails).rows[0];
+    assert_eq!((killers(small), &*small.flaky[0].test.name), (vec!["t01"], "t02"));
+    assert_eq!(small.notes, [""; 0]);
+    let large = &Suite::new(Mode::Filter, 30, 1).score(1, fails).rows[0];
+    assert_row(large, Verdict::Killed, "also failed, unconfirmed: t02");
+}
+
+#[test]
 fn hangs_and_balloons_are_confirmed_like_kills() {
     for mode in MODES {
         let suite = Suite::new(mode, 30, 3);
