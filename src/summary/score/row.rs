@@ -141,11 +141,14 @@ impl ScoreRow {
             .population()
             .filter(|usual| self.whole_populations().any(|tests| tests != *usual));
         if self.verdict == Verdict::Survived {
-            let passes = self.passes.len() as u64;
-            self.absorbed = (self.repeats().into_iter())
-                .filter(|(label, sum)| sum.unwrap_or(0) > controls.most_repeats(label) * passes)
-                .map(|(label, _)| label.to_owned())
-                .collect();
+            // Repeats also come by chance, so one pass that has more is not enough.
+            let always_more = |label: &&str| {
+                let most = Some(controls.most_repeats(label));
+                let mut whole = self.passes.iter().filter(|pass| pass.purpose == Purpose::Search);
+                whole.all(|pass| pass.repeats.get(*label).copied().flatten() > most)
+            };
+            self.absorbed =
+                self.repeats().into_keys().filter(always_more).map(Into::into).collect();
         }
     }
 
