@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::output;
 use super::place::Place;
 use crate::generate::{CargoSelection, Filter, Plan, plan};
+use crate::measure::generated::Request;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
 #[command(next_help_heading = "Generated mutants")]
@@ -74,8 +75,10 @@ impl GeneratedArgs {
     /// Flags that choose take the place of the config's keys; those that exclude add to them.
     pub fn filter(&self, place: &Place) -> Filter {
         let config = &place.config.generated;
-        let or = |typed: Vec<String>, set: &[String]| if typed.is_empty() { set.into() } else { typed };
-        let from_root = |globs: &[String]| globs.iter().map(|glob| glob_from_root(place, glob)).collect();
+        let or =
+            |typed: Vec<String>, set: &[String]| if typed.is_empty() { set.into() } else { typed };
+        let from_root =
+            |globs: &[String]| globs.iter().map(|glob| glob_from_root(place, glob)).collect();
         Filter {
             families: or(self.families.clone(), &config.families),
             files: or(from_root(&self.files), &config.files),
@@ -83,6 +86,15 @@ impl GeneratedArgs {
             re: self.re.clone(),
             exclude_re: self.exclude_re.clone(),
             ..Filter::default()
+        }
+    }
+
+    /// What to score: the mutants with these names, or all that the flags and the config leave.
+    pub fn request(&self, place: &Place, names: Vec<String>) -> Request {
+        Request {
+            selection: self.selection(place),
+            filter: Filter { names, ..self.filter(place) },
+            accept: place.config.generated.accept.clone(),
         }
     }
 

@@ -3,6 +3,7 @@
 mod archives;
 mod destination;
 mod exit;
+mod generated;
 mod live;
 mod output;
 mod place;
@@ -96,7 +97,8 @@ impl Command {
 }
 
 pub fn main() -> ExitCode {
-    if let Some(code) = crate::workspace::helper_main() {
+    if let Some(code) = crate::execute::cargo::helper_main().or_else(crate::workspace::helper_main)
+    {
         return code;
     }
     let status = match Command::try_parse() {

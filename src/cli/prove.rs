@@ -3,8 +3,9 @@
 use anyhow::{Result, bail, ensure};
 
 use super::Status;
+use super::generated::GeneratedArgs;
 use super::place::Place;
-use super::score::{JudgingArgs, default_profiles, judge};
+use super::score::{JudgingArgs, default_profiles, default_to_cargo, judge};
 use super::suite::SuiteArgs;
 use crate::archive::event::ScorePlan;
 use crate::config::Load;
@@ -34,18 +35,31 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let place = Place::here()?;
+    let mut place = Place::here()?;
     let catalogue = args.judging.mutants.catalogue(&place)?;
-    let (named, others): (Vec<_>, Vec<_>) = mutant::select(&catalogue, &args.names)?
-        .into_iter()
-        .partition(|named| named.expected == Expectation::Survived);
+    let accepted = &place.config.generated.accept;
+    let (mut generated, names): (Vec<_>, Vec<_>) =
+        args.names.iter().cloned().partition(|name| accepted.contains_key(name));
+    if args.names.is_empty() {
+        generated.extend(accepted.keys().cloned());
+    }
+    let only_generated = names.is_empty() && !args.names.is_empty();
+    let selected = if only_generated { Vec::new() } else { mutant::select(&catalogue, &names)? };
+    let (named, others): (Vec<_>, Vec<_>) =
+        selected.into_iter().partition(|named| named.expected == Expectation::Survived);
     if let Some(other) = others.first().filter(|_| !args.names.is_empty()) {
         bail!(
             "nothing to prove of {}: it is no known survivor. Mark one with `Expect: survived`",
             other.name
         );
     }
-    ensure!(!named.is_empty(), "nothing to prove: no mutant has the header `Expect: survived`");
+    ensure!(
+        !named.is_empty() || !generated.is_empty(),
+        "nothing to prove: no mutant has the header `Expect: survived`"
+    );
+    if named.is_empty() {
+        default_to_cargo(&mut place);
+    }
 
     let plan = args.judging.plan(&place.config.score);
     let passes = plan.passes.unwrap_or(0).max(FEWEST_PASSES);
@@ -53,6 +67,8 @@ pub fn run(args: Args) -> Result<Status> {
     let scoring = Scoring {
         named,
         named_total: known.count(),
+        generated: (!generated.is_empty())
+            .then(|| GeneratedArgs::default().request(&place, generated)),
         diff: None,
         plan: ScorePlan { passes: Some(passes), prove: true, ..plan },
         baseline: None,

@@ -6,17 +6,21 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
+use super::generated::GeneratedArgs;
 use super::live::Live;
 use super::place::{MutantArgs, Place};
 use super::suite::SuiteArgs;
 use super::{Status, output};
 use crate::archive::Archive;
 use crate::archive::event::ScorePlan;
-use crate::config::{MutantKinds, ScoreConfig, parse_duration};
+use crate::config::{MutantKinds, ScoreConfig, detect_test_command, parse_duration};
+use crate::execute::cargo::arguments::of_cargo_test;
+use crate::measure::generated::Request;
 use crate::measure::score::{self, Scoring};
 use crate::measure::{DiffSource, Observer, Setup};
 use crate::model::counted;
 use crate::mutant::{self, Named};
+use crate::runner::TestCommand;
 use crate::summary::Summary;
 
 const DEFAULT_ALPHA: f64 = 0.001;
@@ -67,6 +71,9 @@ pub struct Args {
 
     #[command(flatten)]
     judging: JudgingArgs,
+
+    #[command(flatten)]
+    choosing: GeneratedArgs,
 
     #[command(flatten)]
     suite: SuiteArgs,
@@ -141,13 +148,17 @@ pub fn default_profiles(place: &Place) -> Vec<String> {
 }
 
 pub fn run(args: Args, echo: bool) -> Result<Status> {
-    let place = Place::here()?;
+    let mut place = Place::here()?;
     let catalogue = args.judging.mutants.catalogue(&place)?;
-    let named = choose(&args, &place, &catalogue)?;
+    let (named, generated) = choose(&args, &place, &catalogue)?;
+    if named.is_empty() {
+        default_to_cargo(&mut place);
+    }
     let config = &place.config.score;
     let scoring = Scoring {
+        named_total: if named.is_empty() { 0 } else { catalogue.len() },
         named,
-        named_total: catalogue.len(),
+        generated,
         diff: match (&args.since, &args.in_diff) {
             (Some(revision), _) => Some(DiffSource::Since(revision.clone())),
             (None, file) => file.as_deref().map(read_diff).transpose()?.map(DiffSource::Given),
@@ -190,16 +201,67 @@ pub fn judge(
     live.finish(measured)
 }
 
-fn choose(args: &Args, place: &Place, catalogue: &[Named]) -> Result<Vec<Named>> {
+/// The named mutants to judge, and which generated ones if any.
+fn choose(
+    args: &Args,
+    place: &Place,
+    catalogue: &[Named],
+) -> Result<(Vec<Named>, Option<Request>)> {
     let dir = args.judging.mutants.dir(place);
+    let is_cargo = args.choosing.selection(place).manifest_path.is_some();
+    let asked = (args.named, args.generated || args.choosing.is_given());
+    let (named, generated) = match (asked, &place.config.score.mutants) {
+        ((true, _) | (_, true), _) => asked,
+        _ if !args.names.is_empty() => (!catalogue.is_empty() || !is_cargo, is_cargo),
+        (_, Some(MutantKinds::Both)) => (!catalogue.is_empty(), true),
+        (_, Some(MutantKinds::Named)) => (true, false),
+        (_, Some(MutantKinds::Generated)) => (false, true),
+        (_, None) => (!catalogue.is_empty() || !is_cargo, catalogue.is_empty() && is_cargo),
+    };
     ensure!(
-        !catalogue.is_empty(),
+        !named || !catalogue.is_empty(),
         "there is no mutant in {}. `truekill new` writes one",
         dir.display()
     );
-    let named = mutant::select(catalogue, &args.names)?;
-    output::say(format_args!("scoring named mutants from {}", dir.display()));
-    Ok(named)
+    ensure!(
+        !generated || is_cargo,
+        "mutants are generated only for a Cargo project, and there is no Cargo.toml here. \
+         Name one with --manifest-path, or write a mutant with `truekill new`"
+    );
+
+    // A name that is neither kind is left for the named ones, which suggest the near miss.
+    let is_generated = |name: &String| {
+        let known = || mutant::select(catalogue, std::slice::from_ref(name)).is_ok();
+        generated && (!named || (has_generated_form(name) && !known()))
+    };
+    let (of_generated, of_named): (Vec<_>, Vec<_>) =
+        args.names.iter().cloned().partition(is_generated);
+    let wanted =
+        |kind: bool, names: &[String]| kind && (args.names.is_empty() || !names.is_empty());
+    let mut chosen = (Vec::new(), None);
+    if wanted(named, &of_named) {
+        chosen.0 = mutant::select(catalogue, &of_named)?;
+        output::say(format_args!("scoring named mutants from {}", dir.display()));
+    }
+    if wanted(generated, &of_generated) {
+        chosen.1 = Some(args.choosing.request(place, of_generated));
+        output::say("scoring generated mutants");
+    }
+    Ok(chosen)
+}
+
+/// A generated mutant's name ends in a hash.
+fn has_generated_form(name: &str) -> bool {
+    let hash = name.rsplit('-').next().unwrap_or_default();
+    hash.len() == 8 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// For generated mutants alone, whatever other language the root suggests is beside the point.
+pub fn default_to_cargo(place: &mut Place) {
+    let detected = detect_test_command(place.repo.root());
+    if detected.is_none_or(|detected| of_cargo_test(&detected.command.to_string()).is_none()) {
+        place.config.test.get_or_insert_with(|| TestCommand::Shell("cargo test".into()));
+    }
 }
 
 fn read_diff(file: &Path) -> Result<Vec<u8>> {

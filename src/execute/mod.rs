@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use crate::archive::event::ProfileRecord;
 use crate::model::{Exit, PassOutcome, Request};
+use crate::workspace::Workspace;
 
 /// Makes one job's passes, one at a time. It is the one seam between named and generated mutants.
 pub trait Executor: Send {
@@ -26,6 +27,13 @@ pub trait Executor: Send {
     fn close(self: Box<Self>) -> anyhow::Result<()> {
         Ok(())
     }
+}
+
+fn changed_files_warning(workspace: &Workspace) -> anyhow::Result<Option<String>> {
+    let changed = workspace.changed_meanwhile()?;
+    let names: Vec<_> = changed.iter().map(|path| path.to_string_lossy()).collect();
+    let warning = || format!("tracked files changed during the run: {}", names.join(", "));
+    Ok((!names.is_empty()).then(warning))
 }
 
 /// What holds for every pass of a run, whichever executor makes it.

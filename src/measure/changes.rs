@@ -40,6 +40,9 @@ pub struct Changes {
     tests: BTreeSet<PathBuf>,
     /// A change that no test can be named for: the config, or a helper or fixture of the tests.
     pub reaches_every_test: bool,
+    pub removes_a_test: bool,
+    /// A file that holds or serves tests has lost a line.
+    pub removes_test_lines: bool,
     /// The files that may define a test.
     texts: LazyCell<Texts, Box<dyn FnOnce() -> Texts>>,
     weakened: RefCell<HashMap<TestId, bool>>,
@@ -77,9 +80,19 @@ impl Changes {
                 reaches_every_test |= path == Path::new(config::FILE_NAME) && file.old.is_some();
             }
         }
+        let removes_test_lines = loses_lines(diff, &tests);
         let repo = repo.clone();
         let texts = LazyCell::new(Box::new(move || test_texts(&repo)) as Box<_>);
-        Ok(Self { files, tests, reaches_every_test, texts, weakened: RefCell::default() })
+        let weakened = RefCell::default();
+        Ok(Self {
+            files,
+            tests,
+            reaches_every_test,
+            removes_a_test,
+            removes_test_lines,
+            texts,
+            weakened,
+        })
     }
 
     pub fn touches(&self, path: &Path) -> bool {
@@ -110,6 +123,19 @@ impl Changes {
             homes.peek().is_none() || homes.any(|(path, _)| self.tests.contains(path))
         })
     }
+}
+
+/// Whether the diff takes a line out of one of these files. A quoted path is taken to be one.
+fn loses_lines(diff: &[u8], files: &BTreeSet<PathBuf>) -> bool {
+    let mut among_them = false;
+    diff.split(|byte| *byte == b'\n').any(|line| {
+        let Some(header) = line.strip_prefix(b"--- ") else {
+            return among_them && line.starts_with(b"-");
+        };
+        let named = |file: &PathBuf| memmem::find(header, file.as_os_str().as_encoded_bytes());
+        among_them = header.starts_with(b"\"") || files.iter().any(|file| named(file).is_some());
+        false
+    })
 }
 
 /// Whether a file is there for the tests alone, going by its path.

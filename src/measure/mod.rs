@@ -4,6 +4,7 @@ mod batch;
 mod changes;
 pub mod clean;
 mod forecast;
+pub mod generated;
 mod history;
 mod named;
 mod pool;

@@ -135,13 +135,18 @@ pub fn executors(
     observer: &dyn Observer,
 ) -> Result<Vec<CommandExecutor>> {
     let executor =
-        |job, workspace| CommandExecutor::new(setup.suite.clone(), edits.clone(), job, workspace);
+        |(job, workspace)| CommandExecutor::new(setup.suite.clone(), edits.clone(), job, workspace);
+    workspaces(setup, most, observer)?.into_iter().enumerate().map(executor).collect()
+}
+
+/// The work tree, or one copy of it per job, but no more than `most`.
+pub fn workspaces(setup: &Setup, most: usize, observer: &dyn Observer) -> Result<Vec<Workspace>> {
     if most == 0 {
         return Ok(Vec::new());
     }
     let Some(jobs) = setup.jobs else {
         let workspace = Workspace::open(&setup.repo, setup.wait, &|text| observer.notice(text))?;
-        return Ok(vec![executor(0, workspace)?]);
+        return Ok(vec![workspace]);
     };
     let held = setup.lock(observer)?;
     (0..most.min(jobs as usize))
@@ -149,7 +154,7 @@ pub fn executors(
             observer.preparing(&format!("copying the tree for job {}", job + 1));
             let name = &format!("job-{}", job + 1);
             let plan = CopyPlan { name, revision: None, build_caches: true };
-            executor(job, Scratch::prepare(&held, &plan)?.workspace()?)
+            Scratch::prepare(&held, &plan)?.workspace()
         })
         .collect()
 }

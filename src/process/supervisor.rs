@@ -56,6 +56,11 @@ impl Supervisor {
         start().context("cannot start a process to supervise the suite")
     }
 
+    /// The number that all of its commands, and their descendants, carry.
+    pub fn mark(&self) -> u64 {
+        self.mark
+    }
+
     /// Runs a command to its end. An interrupt ends it, and is the error `Interrupted`.
     pub fn run(&mut self, spec: &Spec, output: Output) -> Result<Finished> {
         self.run_watching(spec, output, Duration::MAX, &mut || Flow::Continue)

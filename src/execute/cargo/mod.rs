@@ -1,1 +1,29 @@
-//! Passes made from prebuilt, instrumented Cargo test binaries.
+//! Making passes from prebuilt Cargo test binaries. docs/generated-runs.md has the reasoning.
+//!
+//! `stage` compiles the instrumented copy in `rounds` and records `reach`. `switching` then makes
+//! the passes, leaving to `own` the mutants that need a build. `whole` serves rates.
+
+mod build;
+mod files;
+mod includes;
+mod kept;
+mod launch;
+mod limits;
+mod manifests;
+mod own;
+mod reach;
+mod roster;
+mod rounds;
+mod run;
+mod runtime;
+mod sources;
+mod stage;
+mod switching;
+mod tally;
+mod turns;
+mod whole;
+
+pub use build::{Recipe, arguments, helper_main};
+pub use rounds::Fate;
+pub use stage::{Order, Prepared};
+pub use whole::{Prebuilt, Whole};

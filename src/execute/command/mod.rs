@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
-use super::{Conditions, Executor, Pass};
+use super::{Conditions, Executor, Pass, changed_files_warning};
 use crate::model::{Exit, FileEdit, PassOutcome, Request, Selection, Subject};
 use crate::mutant::canary;
 use crate::process::{Ended, Flow, Spec, Variable};
@@ -258,11 +258,7 @@ impl Executor for CommandExecutor {
             warnings
                 .push(format!("`{command}` cannot be told to shuffle, so only the seed varied"));
         }
-        let changed = self.workspace.changed_meanwhile()?;
-        if !changed.is_empty() {
-            let names: Vec<_> = changed.iter().map(|path| path.to_string_lossy()).collect();
-            warnings.push(format!("tracked files changed during the run: {}", names.join(", ")));
-        }
+        warnings.extend(changed_files_warning(&self.workspace)?);
         Ok(warnings)
     }
 

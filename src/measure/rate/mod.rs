@@ -3,6 +3,7 @@
 mod against;
 mod canary;
 mod diagnose;
+mod prebuilt;
 mod runs;
 
 use std::collections::HashSet;
@@ -120,6 +121,9 @@ fn executors(
     observer: &dyn Observer,
 ) -> Result<(Vec<Box<dyn Executor>>, Vec<Check>)> {
     let mut checks = Vec::new();
+    if let Some(executors) = prebuilt::executors(setup, rating, observer)? {
+        return Ok((executors, checks));
+    }
     if let (Some(mutant), Some(_)) = (&rating.mutant, setup.jobs) {
         let what = format!("the target of {}", mutant.name);
         checks.push(Check { profile: 0, tries: vec![MUTANT], what });

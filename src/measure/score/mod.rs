@@ -9,6 +9,7 @@ use anyhow::Result;
 
 use super::batch::{Batch, State};
 use super::changes::Changes;
+use super::generated::{self, Since};
 use super::history::{self, Killers};
 use super::named::{self, Anchored};
 use super::recorder::Recorder;
@@ -24,6 +25,7 @@ pub struct Scoring {
     /// The named mutants asked for, and how many the folder holds.
     pub named: Vec<Named>,
     pub named_total: usize,
+    pub generated: Option<generated::Request>,
     pub diff: Option<DiffSource>,
     pub plan: ScorePlan,
     pub baseline: Option<Archive>,
@@ -35,15 +37,23 @@ struct Choice {
     named: Vec<Anchored>,
     changes: Option<Changes>,
     killers: Killers,
+    /// The killers that may have a say in the choice, if not all of them.
+    shared: Option<Killers>,
 }
 
 pub fn run(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result<Measured> {
     let started = Instant::now();
     let locked = setup.lock(observer)?;
-    let Choice { named, changes, killers } = choose(setup, scoring)?;
+    let Choice { named, changes, killers, shared } = choose(setup, scoring)?;
     let tree = TreeState::for_suite(setup)?;
-    drop(locked);
     let mut batches = Vec::new();
+    if let Some(request) = &scoring.generated {
+        let killers = shared.as_ref().unwrap_or(&killers);
+        let since = changes.as_ref().map(|changes| Since { changes, killers });
+        batches.push(generated::batch(setup, request, since, &tree, locked, observer)?);
+    } else {
+        drop(locked);
+    }
     // Last, since in place it holds the lock from here on.
     batches.insert(0, named::batch(setup, named, scoring.named_total, observer)?);
     hint(&mut batches, &killers);
@@ -86,8 +96,11 @@ pub fn run(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result<
 pub fn forecast(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result<Forecast> {
     let locked = setup.lock(observer)?;
     let choice = choose(setup, scoring)?;
+    let generated = scoring.generated.as_ref();
+    let generated = generated.map(|it| generated::names(setup, it, choice.changes.as_ref()));
+    let generated = generated.transpose()?.unwrap_or_default();
     drop(locked);
-    let names = choice.named.into_iter().map(|mutant| mutant.named.name);
+    let names = choice.named.into_iter().map(|mutant| mutant.named.name).chain(generated);
     let ours = names.zip(0..).filter(|(_, place)| shard::holds(setup.shard, *place));
     let names: Vec<String> = ours.map(|(name, _)| name).collect();
 
@@ -139,7 +152,7 @@ fn choose(setup: &Setup, scoring: &Scoring) -> Result<Choice> {
     if let Some(changes) = &changes {
         named.retain(|mutant| mutant.affected_by(changes, trusted));
     }
-    Ok(Choice { named, changes, killers })
+    Ok(Choice { named, changes, killers, shared: setup.shard.map(|_| shared) })
 }
 
 /// Has each mutant's last killers tried first, unless its author named some.

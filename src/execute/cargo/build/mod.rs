@@ -1,0 +1,161 @@
+//! Running `cargo test` so that it builds everything and runs nothing: truekill stands in as the
+//! runner of each test binary, and so learns its exact arguments, directory and environment.
+
+pub mod arguments;
+mod depinfo;
+mod doctests;
+mod messages;
+mod shim;
+mod suite;
+mod toolchain;
+
+use std::ffi::OsString;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+
+use super::files;
+use super::run::{Capture, Lines};
+use crate::model::Stream;
+use crate::process::{Flow, Spec, Supervisor};
+
+pub use arguments::Recipe;
+pub use depinfo::open_gates;
+pub use messages::{Diagnostic, Report};
+pub use shim::{Linkage, helper_main};
+pub use suite::{Binary, Harness, Suite};
+pub use toolchain::Toolchain;
+
+/// Builds one tree's tests by one recipe.
+#[derive(Clone)]
+pub struct Builder {
+    pub toolchain: Toolchain,
+    pub recipe: Recipe,
+    /// The root of the tree, and of the Cargo workspace in it.
+    pub root: PathBuf,
+    pub workspace: PathBuf,
+    /// For the shims, their records and the kept doctests.
+    pub side: PathBuf,
+    /// A target directory of truekill's own, built without debug information. `None` builds just
+    /// as the user does.
+    pub target_dir: Option<PathBuf>,
+    pub linkage: Option<Linkage>,
+}
+
+/// One call of cargo.
+pub struct Build {
+    pub report: Report,
+    records: PathBuf,
+    /// The variables that were set for cargo's sake, and that no test should see.
+    own_variables: Vec<OsString>,
+}
+
+impl Builder {
+    /// Builds the targets that `selector` names, or all of them. Kept doctests last until the next
+    /// call with the same selector.
+    pub fn build(&self, supervisor: &mut Supervisor, selector: &[String]) -> Result<Build> {
+        self.call(supervisor, selector, &self.recipe.filters)
+    }
+
+    fn call(
+        &self,
+        supervisor: &mut Supervisor,
+        selector: &[String],
+        test_args: &[String],
+    ) -> Result<Build> {
+        let key = crate::model::sha256_hex(format!("{selector:?}{test_args:?}").as_bytes());
+        let records = self.side.join("records").join(&key[..12]);
+        files::empty_dir(&records)?;
+
+        let mut spec = Spec { cwd: self.toolchain.cwd.clone(), ..Spec::default() };
+        let start =
+            "cargo test --no-fail-fast --color=never --message-format=json-diagnostic-short";
+        spec.argv.extend(start.split(' ').map(OsString::from));
+        spec.argv.extend(["--manifest-path".into(), self.workspace.join("Cargo.toml").into()]);
+        self.stand_in(&mut spec, &records)?;
+        let own_variables = spec.env.iter().map(|(name, _)| name.clone()).collect();
+        let profile_env = self.recipe.env.iter();
+        spec.env.splice(0..0, profile_env.map(|(name, value)| (name.into(), Some(value.into()))));
+        let selector = selector.iter().filter(|arg| !self.recipe.cargo_args.contains(arg));
+        spec.argv.extend(self.recipe.cargo_args.iter().chain(selector).map(OsString::from));
+        spec.argv.push("--".into());
+        spec.argv.extend(test_args.iter().map(OsString::from));
+
+        let (mut report, mut stderr) = (Report::default(), Capture::default());
+        let mut lines = Lines::up_to(usize::MAX);
+        supervisor.run(&spec, &mut |stream, bytes| {
+            match stream {
+                Stream::Stdout => lines.feed(bytes, |line| report.read(line)),
+                Stream::Stderr => stderr.push(bytes),
+            }
+            Flow::Continue
+        })?;
+        report.stderr = stderr.into_text();
+        Ok(Build { report, records, own_variables })
+    }
+
+    /// Puts the shims in the place of cargo's tools.
+    fn stand_in(&self, spec: &mut Spec, records: &Path) -> Result<()> {
+        let orders = shim::Orders {
+            records: records.into(),
+            linkage: self.linkage.clone(),
+            lean: self.target_dir.is_some(),
+            wrapper: self.toolchain.wrapper.clone(),
+            rustdoc: self.toolchain.rustdoc.clone(),
+        };
+        // With it, rustdoc would not say which output is which doctest's.
+        spec.env.push(("RUST_TEST_NOCAPTURE".into(), None));
+        let mut set = |name: &str, value: OsString| spec.env.push((name.into(), Some(value)));
+        set(shim::ORDERS, serde_json::to_string(&orders)?.into());
+        set("RUSTDOC", self.link(shim::RUSTDOC)?.into());
+        if self.linkage.is_some() {
+            set("RUSTC_WRAPPER", self.link(shim::RUSTC)?.into());
+        }
+        if let Some(dir) = &self.target_dir {
+            set("CARGO_TARGET_DIR", dir.into());
+            set("CARGO_BUILD_BUILD_DIR", dir.into());
+            set("CARGO_PROFILE_DEV_DEBUG", "0".into());
+            set("CARGO_PROFILE_TEST_DEBUG", "0".into());
+        }
+        let runner = self.link(shim::RUNNER)?;
+        let triple = &self.toolchain.triple;
+        // The variable overrides a runner of any form, but is split at spaces.
+        if runner.to_string_lossy().contains(char::is_whitespace) {
+            let path = toml::Value::from(runner.to_string_lossy().as_ref());
+            spec.argv.push(format!("--config=target.{triple:?}.runner=[{path}]").into());
+        } else {
+            set(&toolchain::variable_for(&["target", triple, "runner"]), runner.into());
+        }
+        Ok(())
+    }
+
+    fn link(&self, role: &str) -> Result<PathBuf> {
+        let link = self.side.join(role);
+        let truekill = env::current_exe().context("cannot find truekill's own program")?;
+        if fs::read_link(&link).ok().as_ref() != Some(&truekill) {
+            // It is usually missing; any other failure shows in the next line.
+            let _ = fs::remove_file(&link);
+            symlink(truekill, &link).with_context(|| format!("cannot link {}", link.display()))?;
+        }
+        Ok(link)
+    }
+}
+
+impl Build {
+    /// The runner's records with their names, in the order in which it was called.
+    fn records(&self) -> Result<Vec<(String, shim::Record)>> {
+        let mut names = Vec::new();
+        for entry in fs::read_dir(&self.records)? {
+            let name = entry?.file_name();
+            names.extend(name.to_str().and_then(|it| it.strip_suffix(".json")).map(String::from));
+        }
+        names.sort();
+        let read = |name: String| {
+            let bytes = files::read(&self.records.join(format!("{name}.json")))?;
+            Ok((name, serde_json::from_slice(&bytes)?))
+        };
+        names.into_iter().map(read).collect()
+    }
+}

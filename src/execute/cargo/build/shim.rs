@@ -1,0 +1,165 @@
+//! What truekill does when cargo calls it in place of rustc, rustdoc or a test binary's runner.
+//!
+//! The role is the name of the link that it was called by. A shell script would not do: dash drops
+//! variables such as `CARGO_BIN_EXE_my-tool`.
+
+use std::ffi::{OsStr, OsString};
+use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::{env, fs, io};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::execute::cargo::files;
+
+pub const RUSTC: &str = "truekill-rustc";
+pub const RUSTDOC: &str = "truekill-rustdoc";
+pub const RUNNER: &str = "truekill-runner";
+/// Holds the `Orders`, as JSON.
+pub const ORDERS: &str = "TRUEKILL_SHIM";
+/// Starts the line by which a doctest's runner names its record.
+pub const KEPT: &str = "truekill kept ";
+/// The lints that are errors by default and that a mutant can set off.
+pub const FATAL_LINTS: [&str; 3] =
+    ["arithmetic_overflow", "overflowing_literals", "unconditional_panic"];
+
+#[derive(Serialize, Deserialize)]
+pub struct Orders {
+    /// Where the runner leaves its records.
+    pub records: PathBuf,
+    pub linkage: Option<Linkage>,
+    /// Whether doctests are linked without the standard library's debug information.
+    pub lean: bool,
+    pub wrapper: Option<OsString>,
+    pub rustdoc: OsString,
+}
+
+/// The crates under `root` are linked with the runtime.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Linkage {
+    pub root: PathBuf,
+    pub runtime: PathBuf,
+}
+
+/// How cargo or rustdoc would have run one test binary.
+#[derive(Serialize, Deserialize)]
+pub struct Record {
+    pub program: PathBuf,
+    pub args: Vec<String>,
+    pub cwd: PathBuf,
+    pub env: Vec<(OsString, OsString)>,
+    pub kind: Kind,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Kind {
+    Tests,
+    Doctest,
+    /// Edition 2024's one binary for many doctests, with the source that rustdoc made for it.
+    MergedDoctests(String),
+}
+
+/// Plays the role that this process was called by, if it is one of the three.
+pub fn helper_main() -> Option<ExitCode> {
+    let mut args = env::args_os();
+    let called = PathBuf::from(args.next()?);
+    let role = match called.file_name()?.to_str()? {
+        RUSTC => rustc,
+        RUSTDOC => rustdoc,
+        RUNNER => keep,
+        _ => return None,
+    };
+    let played = orders().and_then(|orders| role(&orders, args.collect()));
+    Some(played.unwrap_or_else(|error| {
+        let _ = writeln!(io::stderr(), "{}: {error:#}", called.display());
+        ExitCode::FAILURE
+    }))
+}
+
+fn orders() -> Result<Orders> {
+    Ok(serde_json::from_str(
+        &env::var(ORDERS).context("only truekill's own builds may call this")?,
+    )?)
+}
+
+fn rustc(orders: &Orders, args: Vec<OsString>) -> Result<ExitCode> {
+    let mut extra = runtime_flags(orders, &args);
+    if extra.iter().any(|flag| flag == "--extern") {
+        extra.push("--cap-lints=allow".into());
+        extra.extend(FATAL_LINTS.map(|lint| format!("--force-warn={lint}").into()));
+    }
+    become_command(orders.wrapper.iter().cloned().chain(args).chain(extra))
+}
+
+fn rustdoc(orders: &Orders, args: Vec<OsString>) -> Result<ExitCode> {
+    let mut extra = runtime_flags(orders, &args);
+    if orders.lean {
+        extra.push("-Cstrip=debuginfo".into());
+    }
+    become_command([orders.rustdoc.clone()].into_iter().chain(args).chain(extra))
+}
+
+/// Every crate must be able to find the runtime, and those in the copy to name it.
+fn runtime_flags(orders: &Orders, args: &[OsString]) -> Vec<OsString> {
+    let Some(Linkage { root, runtime }) = &orders.linkage else { return Vec::new() };
+    let target = args.iter().skip_while(|arg| *arg != "--target").nth(1);
+    let dir = target.map_or_else(|| runtime.clone(), |target| runtime.join(target));
+    let joined =
+        |prefix: &str, path: &Path| [prefix.as_ref(), path.as_os_str()].join(OsStr::new(""));
+    let mut flags = vec!["-L".into(), joined("dependency=", &dir)];
+    let library = dir.join("libtruekill_rt.rlib");
+    let package = env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
+    if package.is_some_and(|package| package.starts_with(root)) && library.exists() {
+        flags.extend(["--extern".into(), joined("truekill_rt=", &library)]);
+    }
+    flags
+}
+
+fn become_command(mut argv: impl Iterator<Item = OsString>) -> Result<ExitCode> {
+    let program = argv.next().context("no program to run")?;
+    let error = Command::new(&program).args(argv).exec();
+    Err(error).with_context(|| format!("cannot run {}", program.display()))
+}
+
+/// Records how the binary was to be run, in place of running it.
+fn keep(orders: &Orders, args: Vec<OsString>) -> Result<ExitCode> {
+    let (program, args) = args.split_first().context("no binary to keep")?;
+    let cwd = env::current_dir()?;
+    let mut program = cwd.join(program);
+    // Names in this form sort in the order of the calls.
+    let now = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic);
+    let name = format!("{:012}{:09}-{}", now.tv_sec, now.tv_nsec, std::process::id());
+
+    let mut kind = Kind::Tests;
+    if program.ends_with("rust_out") {
+        kind = merged_source(&program).map_or(Kind::Doctest, Kind::MergedDoctests);
+        // rustdoc is about to delete it.
+        let kept = orders.records.join(&name);
+        fs::hard_link(&program, &kept)
+            .or_else(|_| fs::copy(&program, &kept).map(drop))
+            .with_context(|| format!("cannot keep a doctest as {}", kept.display()))?;
+        program = kept;
+    }
+    let fails = matches!(kind, Kind::Doctest);
+    let args = args.iter().map(|arg| arg.to_string_lossy().into_owned()).collect();
+    let record = Record { program, args, cwd, env: env::vars_os().collect(), kind };
+    files::write(&orders.records.join(format!("{name}.json")), &serde_json::to_vec(&record)?)?;
+    if !fails {
+        return Ok(ExitCode::SUCCESS);
+    }
+    // rustdoc shows a doctest's output, under its name, only if it fails.
+    writeln!(io::stdout(), "{KEPT}{name}")?;
+    Ok(ExitCode::from(101))
+}
+
+fn merged_source(program: &Path) -> Option<String> {
+    let siblings = fs::read_dir(program.parent()?).ok()?.flatten().map(|entry| entry.path());
+    let sources: Vec<PathBuf> =
+        siblings.filter(|path| path.extension() == Some("rs".as_ref())).collect();
+    let mut texts = sources.iter().filter_map(|path| fs::read_to_string(path).ok());
+    (!sources.is_empty())
+        .then(|| texts.find(|text| text.contains("mod __doctest_mod")).unwrap_or_default())
+}

@@ -1,0 +1,98 @@
+//! Second names for built programs, by which they outlast the next build.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::build::{Binary, Report};
+use super::files;
+
+const EXTENSION: &str = "truekill-kept";
+
+/// The programs of one build. Their second names go when this does.
+pub struct Kept {
+    label: String,
+    /// For those whose own folder will not last.
+    dir: PathBuf,
+    links: HashMap<PathBuf, PathBuf>,
+    /// The programs and libraries that tests find by their first names.
+    companions: Vec<PathBuf>,
+}
+
+impl Kept {
+    pub fn new(dir: &Path, label: impl ToString) -> Self {
+        let (links, companions) = Default::default();
+        Self { label: label.to_string(), dir: dir.into(), links, companions }
+    }
+
+    /// Removes what a killed run left beside these binaries.
+    pub fn sweep(dir: &Path, binaries: &[Binary]) -> Result<()> {
+        let programs = binaries.iter().filter_map(|binary| binary.command.last());
+        let mut dirs: Vec<_> = programs.filter_map(|it| Path::new(it).parent()).collect();
+        dirs.dedup();
+        for entry in dirs.into_iter().flat_map(fs::read_dir).flatten().flatten() {
+            if entry.path().extension() == Some(EXTENSION.as_ref()) {
+                fs::remove_file(entry.path())?;
+            }
+        }
+        files::empty_dir(dir)
+    }
+
+    /// Makes the binary run by its second name. A test binary stays in its folder, since tests
+    /// look for other programs from there.
+    pub fn keep_binary(&mut self, binary: &mut Binary) -> Result<()> {
+        let beside = !binary.harness.is_doctest();
+        if let Some(program) = binary.command.last_mut() {
+            *program = self.keep(Path::new(program), beside)?.into();
+        }
+        Ok(())
+    }
+
+    pub fn keep_companions(&mut self, report: &Report) -> Result<()> {
+        for file in report.artifacts.iter().flat_map(|artifact| artifact.companions()) {
+            if file.is_file() && !self.companions.contains(file) {
+                self.keep(file, false)?;
+                self.companions.push(file.clone());
+            }
+        }
+        Ok(())
+    }
+
+    pub fn has_companions(&self) -> bool {
+        !self.companions.is_empty()
+    }
+
+    /// Gives this build's companions their first names again.
+    pub fn install_companions(&self) -> Result<()> {
+        self.companions.iter().try_for_each(|file| link(&self.links[file], file))
+    }
+
+    fn keep(&mut self, file: &Path, beside: bool) -> Result<PathBuf> {
+        if !self.links.contains_key(file) {
+            let name = format!("{}-{}.{EXTENSION}", self.label, self.links.len());
+            let kept = if beside { file.with_file_name(name) } else { self.dir.join(name) };
+            link(file, &kept)?;
+            self.links.insert(file.into(), kept);
+        }
+        Ok(self.links[file].clone())
+    }
+}
+
+impl Drop for Kept {
+    fn drop(&mut self) {
+        for kept in self.links.values() {
+            let _ = fs::remove_file(kept);
+        }
+    }
+}
+
+/// A linker removes its output before it writes, so a hard link keeps the old bytes.
+fn link(from: &Path, to: &Path) -> Result<()> {
+    // It is usually missing; any other failure shows in the next line.
+    let _ = fs::remove_file(to);
+    fs::hard_link(from, to)
+        .or_else(|_| fs::copy(from, to).map(drop))
+        .with_context(|| format!("cannot keep {} as {}", from.display(), to.display()))
+}

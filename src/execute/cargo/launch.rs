@@ -1,0 +1,206 @@
+//! Running one test in a process of its own, with a mutant switched on or off.
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+use memchr::memmem;
+use regex::Regex;
+
+use super::build::{Binary, Harness, arguments};
+use super::limits::{Cost, Limits};
+use super::run::{Capture, Lines};
+use super::runtime::{Channel, Switched};
+use crate::archive::event::ProfileRecord;
+use crate::execute::Conditions;
+use crate::model::{Exit, Stream};
+use crate::process::{Ended, Flow, Spec, Supervisor, Variable};
+use crate::workspace::Workspace;
+
+const LONGEST_MESSAGE: usize = 200;
+
+/// How tests are run under one profile.
+pub struct Setting {
+    /// libtest's options for a whole binary, and for one test.
+    together: Vec<String>,
+    alone: Vec<String>,
+    env: Vec<Variable>,
+    load: u32,
+    cpus: Option<u32>,
+    memory: u64,
+    repeats: Vec<Regex>,
+}
+
+impl Setting {
+    pub fn new(profile: &ProfileRecord, conditions: &Conditions) -> Self {
+        // Any other option is about output, which is read here, or needs a nightly compiler.
+        let options = arguments::run_options(profile);
+        let mut together = arguments::keep(&options, |option| option == Some("--test-threads"));
+        let mut alone =
+            ["--exact", "--include-ignored", "--test-threads=1"].map(String::from).to_vec();
+        if !conditions.repeats.is_empty() {
+            together.push("--nocapture".into());
+            alone.push("--nocapture".into());
+        }
+        let env = profile.env.iter();
+        Self {
+            together,
+            alone,
+            env: env.map(|(name, value)| (name.into(), Some(value.into()))).collect(),
+            load: profile.load,
+            cpus: profile.cpus,
+            memory: conditions.memory,
+            repeats: conditions.repeats.iter().map(|(_, pattern)| pattern.clone()).collect(),
+        }
+    }
+}
+
+pub struct Launch<'a> {
+    pub binary: &'a Binary,
+    /// `None` runs all of the binary's tests.
+    pub test: Option<&'a str>,
+    pub switched: Switched,
+    pub limits: Limits,
+    pub setting: &'a Setting,
+    pub seed: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Passed,
+    Failed(Option<String>),
+    /// It exited 0 before the test's end.
+    CutShort,
+    /// With the limit that it met.
+    Hung(String),
+    OutOfMemory,
+}
+
+pub struct Ran {
+    pub ending: Ending,
+    pub exit: Exit,
+    pub cost: Cost,
+    pub cpu_share: Option<f64>,
+    pub output: Vec<u8>,
+    /// The lines that match each of the repeats' patterns.
+    pub repeats: Vec<u64>,
+}
+
+impl Ran {
+    /// For a test whose ending is known with no process.
+    pub fn unrun(ending: Ending) -> Self {
+        let (cost, output, repeats) = Default::default();
+        Self { ending, exit: Exit::Code(0), cost, cpu_share: None, output, repeats }
+    }
+}
+
+/// One job's means of running tests.
+pub struct Launcher {
+    pub workspace: Workspace,
+    /// Where the binaries are instrumented.
+    pub channel: Option<Channel>,
+    /// Counts from 1.
+    pub job: usize,
+}
+
+impl Launcher {
+    pub fn supervisor(&mut self) -> &mut Supervisor {
+        self.workspace.supervisor()
+    }
+
+    pub fn run(&mut self, launch: &Launch) -> Result<Ran> {
+        if let Harness::Compiled { failure } = &launch.binary.harness {
+            let failed = |why| Ending::Failed(Some(why));
+            return Ok(Ran::unrun(failure.clone().map_or(Ending::Passed, failed)));
+        }
+        let patterns = &launch.setting.repeats;
+        let mut repeats = vec![0; patterns.len()];
+        if let Some(channel) = &self.channel {
+            channel.arm(launch.switched, launch.limits.guard)?;
+        }
+        let mut output = Capture::default();
+        let mut lines = [Stream::Stdout, Stream::Stderr].map(|_| Lines::up_to(64 << 10));
+        let spec = self.spec(launch);
+        let finished = self.supervisor().run(&spec, &mut |stream, bytes| {
+            output.push(bytes);
+            if !patterns.is_empty() {
+                lines[stream as usize].feed(bytes, |line| count(line, patterns, &mut repeats));
+            }
+            Flow::Continue
+        })?;
+        let output = output.into_bytes();
+        let (loops, looped) = self.channel.as_ref().map_or(Ok((0, false)), Channel::loops)?;
+        let cost = Cost { elapsed: finished.elapsed, cpu: finished.cpu, loops };
+        let ending = match finished.ended {
+            Ended::OutOfMemory => Ending::OutOfMemory,
+            _ if looped => Ending::Hung(format!("still looping after {loops} turns")),
+            Ended::TimedOut | Ended::Stopped => {
+                Ending::Hung(format!("no end after {:.1?}", launch.limits.wall))
+            }
+            Ended::Exited if finished.exit == Exit::Signal(libc::SIGPROF) => {
+                Ending::Hung(format!("no end after {:.1?} of CPU time", launch.limits.guard.cpu))
+            }
+            Ended::Exited => ending_of(&launch.binary.harness, finished.exit, &output),
+        };
+        Ok(Ran {
+            ending,
+            exit: finished.exit,
+            cost,
+            cpu_share: finished.cpu_share,
+            output,
+            repeats,
+        })
+    }
+
+    fn spec(&self, launch: &Launch) -> Spec {
+        let Launch { binary, setting, .. } = launch;
+        let args = match (&binary.harness, launch.test) {
+            (Harness::Libtest, Some(test)) => [&setting.alone[..], &[test.into()]].concat(),
+            (Harness::Libtest, None) => [&setting.together[..], &binary.args].concat(),
+            _ => binary.args.clone(),
+        };
+        let mut spec = binary.spec(args);
+        let number =
+            |name: &str, value: u64| (name.into(), Some(OsString::from(value.to_string())));
+        if let Some(channel) = &self.channel {
+            // Resolving one backtrace takes as long as fifty passes.
+            spec.env.extend([channel.variable(), number("RUST_BACKTRACE", 0)]);
+        }
+        spec.env.extend(setting.env.iter().cloned());
+        spec.env.push(number("TRUEKILL_SEED", launch.seed));
+        spec.env.push(number("TRUEKILL_JOB", self.job as u64));
+        Spec {
+            timeout: Some(launch.limits.wall),
+            memory: Some(setting.memory),
+            cpus: setting.cpus,
+            load: setting.load,
+            ..spec
+        }
+    }
+}
+
+fn count(line: &[u8], patterns: &[Regex], counts: &mut [u64]) {
+    let line = String::from_utf8_lossy(line);
+    for (pattern, count) in patterns.iter().zip(counts) {
+        *count += u64::from(pattern.is_match(line.trim_end()));
+    }
+}
+
+/// What a process that ended by itself says of its test.
+fn ending_of(harness: &Harness, exit: Exit, output: &[u8]) -> Ending {
+    let holds = |text: &str| memmem::rfind(output, text.as_bytes()).is_some();
+    match (harness, exit.success()) {
+        (Harness::Doctest { should_panic: true }, true) => {
+            Ending::Failed(Some("it did not panic".into()))
+        }
+        (Harness::Doctest { should_panic: true }, false) => Ending::Passed,
+        (Harness::Libtest, true) if !holds("test result: ok. ") => Ending::CutShort,
+        (_, true) => Ending::Passed,
+        (_, false) => Ending::Failed(Some(panic_message(output).unwrap_or(exit.to_string()))),
+    }
+}
+
+pub fn panic_message(output: &[u8]) -> Option<String> {
+    let rest = &output[memmem::find(output, b" panicked at ")?..];
+    let line = String::from_utf8_lossy(rest.split(|byte| *byte == b'\n').nth(1)?);
+    Some(line.trim().chars().take(LONGEST_MESSAGE).collect())
+}

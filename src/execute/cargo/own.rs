@@ -1,0 +1,130 @@
+//! Mutants that cannot be switched at run time. Each is built by itself, as far as its passes
+//! need: first one test binary, then the others, then the doctests.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::Result;
+
+use super::build::{Binary, Builder, Suite};
+use super::kept::Kept;
+use super::sources::{Sources, Texts};
+use super::turns::Turns;
+use crate::generate::Plan;
+use crate::model::FileEdit;
+use crate::process::Supervisor;
+
+/// What all jobs share to make such builds, one at a time, in the copy and its target directory.
+pub struct Workshop {
+    pub plan: std::sync::Arc<Plan>,
+    pub builder: Builder,
+    pub sources: Mutex<Sources>,
+    /// The instrumented files. Leaving the others so spares their crates a rebuild.
+    pub texts: Texts,
+    /// The build that holds the switched mutants, and its binaries by their first names.
+    pub base: Kept,
+    pub binaries: Vec<Binary>,
+    pub kept_dir: PathBuf,
+    /// Tests would notice a build going on beside them.
+    pub disturbs: bool,
+}
+
+/// One mutant's binaries, by their places in the suite.
+pub struct Variant {
+    pub mutant: usize,
+    pub kept: Kept,
+    /// `None` for a doctest that its build lacks.
+    pub binaries: HashMap<usize, Option<Binary>>,
+    /// Why it does not build.
+    pub failure: Option<String>,
+}
+
+impl Workshop {
+    pub fn variant(&self, mutant: usize) -> Variant {
+        let kept = Kept::new(&self.kept_dir, mutant);
+        Variant { mutant, kept, binaries: HashMap::new(), failure: None }
+    }
+
+    /// Builds the binary at that place in the suite, if the variant does not have it yet.
+    pub fn build(
+        &self,
+        variant: &mut Variant,
+        wanted: usize,
+        supervisor: &mut Supervisor,
+        turns: &Turns,
+    ) -> Result<()> {
+        if variant.failure.is_some() || variant.binaries.contains_key(&wanted) {
+            return Ok(());
+        }
+        let doctests = self.binaries[wanted].harness.is_doctest();
+        let missing = |place: &usize| {
+            let binary = &self.binaries[*place];
+            let in_stage = match variant.binaries.is_empty() {
+                true => binary.selector == self.binaries[wanted].selector,
+                false => binary.harness.is_doctest() == doctests,
+            };
+            in_stage && !variant.binaries.contains_key(place)
+        };
+        let places: Vec<_> = (0..self.binaries.len()).filter(missing).collect();
+        let mut selector: Vec<_> =
+            places.iter().flat_map(|place| self.binaries[*place].selector.clone()).collect();
+        selector.sort();
+        selector.dedup();
+
+        let mut texts = self.texts.clone();
+        let edit = self.plan.edit(variant.mutant);
+        texts.insert(edit.path.clone(), keeping_lines(edit).into());
+        let mut sources = self.sources.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = self.disturbs.then(|| turns.take(true));
+        let built = sources.with(&texts, || {
+            let build = self.builder.build(supervisor, &selector)?;
+            let lint = build.report.fatal_lints.first().map(|lint| lint.rendered.clone());
+            variant.failure =
+                lint.or_else(|| (!build.report.compiled).then(|| build.report.failure()));
+            if variant.failure.is_some() {
+                return Ok(());
+            }
+            variant.kept.keep_companions(&build.report)?;
+            let rebuilt = doctests.then(|| self.builder.suite(supervisor, &build)).transpose()?;
+            for place in places {
+                let mut binary = counterpart(&self.binaries[place], rebuilt.as_ref());
+                binary.iter_mut().try_for_each(|binary| variant.kept.keep_binary(binary))?;
+                variant.binaries.insert(place, binary);
+            }
+            Ok(())
+        });
+        self.base.install_companions().and(built)
+    }
+}
+
+/// A test binary is rebuilt under its old name; a doctest has to be found again.
+fn counterpart(binary: &Binary, doctests: Option<&Suite>) -> Option<Binary> {
+    let Some(suite) = doctests else { return Some(binary.clone()) };
+    Some(suite.binaries[suite.place(&binary.tests[0])?.0].clone())
+}
+
+/// The mutated text, with blank lines for those that it removed: a doctest is named by its line.
+fn keeping_lines(FileEdit { pristine, mut mutated, .. }: FileEdit) -> Vec<u8> {
+    let lines = |text: &[u8]| memchr::memchr_iter(b'\n', text).count();
+    let lost = lines(&pristine).saturating_sub(lines(&mutated));
+    let head = pristine.iter().zip(&mutated).take_while(|(old, new)| old == new).count();
+    let tails = pristine[head..].iter().rev().zip(mutated[head..].iter().rev());
+    let end = mutated.len() - tails.take_while(|(old, new)| old == new).count();
+    let at = memchr::memchr(b'\n', &mutated[end..]).map_or(mutated.len(), |at| end + at + 1);
+    mutated.splice(at..at, vec![b'\n'; lost]);
+    mutated
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_after_a_shortened_body_keep_their_numbers() {
+        let pristine = b"const fn f() -> u8 {\n    1\n        + 2\n}\n/// doc\n".to_vec();
+        let mutated = b"const fn f() -> u8 { 0 }\n/// doc\n".to_vec();
+        let kept = keeping_lines(FileEdit { path: "a.rs".into(), pristine, mutated });
+        assert_eq!(kept, b"const fn f() -> u8 { 0 }\n\n\n\n/// doc\n");
+    }
+}

@@ -1,0 +1,173 @@
+//! Compiling the instrumented code, and taking out what the compiler rejects, until it builds.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::build::{Build, Builder, Diagnostic, open_gates};
+use super::files;
+use super::sources::{Sources, Texts};
+use crate::generate::{Blame, Instrumented, Plan, Switch, instrument};
+use crate::process::Supervisor;
+
+/// What the compiler made of a mutant.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Switched,
+    OwnBuild,
+    Unviable(String),
+    NotBuilt,
+}
+
+pub struct Compiled {
+    pub build: Build,
+    /// The instrumented files.
+    pub texts: Texts,
+    pub fates: Vec<Fate>,
+}
+
+pub struct Rounds<'a> {
+    pub plan: &'a Plan,
+    pub builder: &'a Builder,
+    pub sources: &'a mut Sources,
+    pub supervisor: &'a mut Supervisor,
+    pub announce: &'a dyn Fn(&str),
+    /// A hash of all that the compiler's answers depend on, if that can be had.
+    pub inputs: Option<String>,
+}
+
+/// What the rounds of a run found out, which spares a run with the same inputs their builds.
+#[derive(Serialize, Deserialize)]
+struct Findings {
+    inputs: Option<String>,
+    switches: Vec<Switch>,
+    unviable: Vec<Option<String>>,
+}
+
+/// One build, and what its errors are put down to.
+struct Round {
+    build: Build,
+    texts: Texts,
+    unviable: BTreeMap<usize, String>,
+    retries: Vec<(usize, Switch)>,
+}
+
+impl Round {
+    fn is_stuck(&self) -> bool {
+        !self.build.report.compiled && self.unviable.is_empty() && self.retries.is_empty()
+    }
+}
+
+impl Rounds<'_> {
+    pub fn compile(mut self) -> Result<Compiled> {
+        let mutants = &self.plan.mutants;
+        let file = self.builder.side.join("findings.json");
+        let earlier = fs::read(&file).ok().and_then(|it| serde_json::from_slice(&it).ok());
+        let holds = |earlier: &Findings| self.inputs.is_some() && earlier.inputs == self.inputs;
+        let mut found = earlier.filter(holds).unwrap_or_else(|| Findings {
+            inputs: self.inputs.clone(),
+            switches: mutants.iter().map(|mutant| mutant.switch).collect(),
+            unviable: mutants.iter().map(|mutant| mutant.unviable.map(String::from)).collect(),
+        });
+        let mut number = 0;
+        let Round { build, texts, .. } = loop {
+            number += 1;
+            (self.announce)(&format!("building the mutants, round {number}"));
+            let mut round = self.round(&found.switches)?;
+            if round.is_stuck() {
+                round.retries = self.bisect(&found.switches, &round.build)?;
+            }
+            for (mutant, why) in std::mem::take(&mut round.unviable) {
+                found.unviable[mutant] = Some(why);
+                round.retries.push((mutant, Switch::Off));
+            }
+            if round.build.report.compiled {
+                break round;
+            }
+            for (mutant, switch) in round.retries {
+                found.switches[mutant] = found.switches[mutant].max(switch);
+            }
+        };
+        files::write(&file, &serde_json::to_vec(&found)?)?;
+
+        let gates = open_gates(&build.report.artifacts)?;
+        let fates = mutants.iter().zip(found.switches).zip(found.unviable);
+        let fates = fates.map(|((mutant, switch), unviable)| match unviable {
+            _ if !gates.contains(&mutant.gate) => Fate::NotBuilt,
+            Some(why) => Fate::Unviable(why),
+            None if switch == Switch::Off => Fate::OwnBuild,
+            None => Fate::Switched,
+        });
+        Ok(Compiled { fates: fates.collect(), build, texts })
+    }
+
+    fn round(&mut self, switches: &[Switch]) -> Result<Round> {
+        let instrumented = instrument(self.plan, switches);
+        let texts = instrumented.files().map(|(path, text)| (path.into(), text.as_bytes().into()));
+        let texts: Texts = texts.collect();
+        let build = self.sources.with(&texts, || self.builder.build(self.supervisor, &[]))?;
+        let (mut unviable, mut retries) = (BTreeMap::new(), Vec::new());
+        for error in build.report.errors.iter().chain(&build.report.fatal_lints) {
+            match self.blame(&instrumented, error) {
+                Some(Blame::Unviable(mutant)) => {
+                    unviable.entry(mutant).or_insert_with(|| error.message.clone());
+                }
+                Some(Blame::Retry(switches)) => retries.extend(switches),
+                None => {}
+            }
+        }
+        Ok(Round { build, texts, unviable, retries })
+    }
+
+    fn blame(&self, instrumented: &Instrumented, error: &Diagnostic) -> Option<Blame> {
+        let place = |(file, bytes): &(String, Range<usize>)| (self.relative(file), bytes.clone());
+        let spans: Vec<_> = error.spans.iter().map(place).collect();
+        instrumented.blame(&spans, error.code.as_deref())
+    }
+
+    fn relative(&self, file: &str) -> PathBuf {
+        let path = files::normalise(&self.builder.workspace.join(file));
+        path.strip_prefix(&self.builder.root).map_or_else(|_| path.clone(), Path::to_owned)
+    }
+
+    /// Finds by halving a line whose switches cause an error that points at none of them.
+    fn bisect(&mut self, switches: &[Switch], failed: &Build) -> Result<Vec<(usize, Switch)>> {
+        (self.announce)("looking for the cause of a build error");
+        let plan = self.plan;
+        let spans = failed.report.errors.iter().flat_map(|error| &error.spans);
+        let cited: Vec<_> = spans.map(|(file, _)| self.relative(file)).collect();
+        let is_cited = |id: &usize| cited.contains(&plan.files[plan.mutants[*id].file].path);
+        let mut on: Vec<_> =
+            (0..switches.len()).filter(|id| switches[*id] != Switch::Off).collect();
+        on.sort_by_key(|id| !is_cited(id));
+
+        let mut with_first = |count: usize| {
+            let mut fewer = vec![Switch::Off; switches.len()];
+            on[..count].iter().for_each(|id| fewer[*id] = switches[*id]);
+            self.round(&fewer)
+        };
+        let bare = with_first(0)?.build.report;
+        if !bare.compiled || on.is_empty() {
+            let report = if bare.compiled { &failed.report } else { &bare };
+            bail!(
+                "the tests do not build, even with no mutant:\n{}\n  Make `cargo test` build, \
+                 then run again.",
+                report.failure()
+            );
+        }
+        let (mut good, mut bad) = (0, on.len());
+        let mut guess = on.iter().take_while(|id| is_cited(id)).count();
+        while bad - good > 1 {
+            let middle = if good < guess && guess < bad { guess } else { good.midpoint(bad) };
+            guess = 0;
+            if with_first(middle)?.is_stuck() { bad = middle } else { good = middle }
+        }
+        let line = |id: usize| (plan.mutants[id].file, plan.mutants[id].span.start.line);
+        let culprits = on.iter().filter(|id| line(**id) == line(on[bad - 1]));
+        Ok(culprits.map(|id| (*id, Switch::Off)).collect())
+    }
+}

@@ -1,0 +1,90 @@
+//! truekill's end of the file that the processes of one job share with it.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+/// The size of `Header` in `truekill_rt.rs`, and where the runtime's two answers start in it.
+const HEADER: usize = 48;
+const ANSWERS: u64 = 32;
+const NO_MUTANT: u32 = 1 << 31;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Switched {
+    Off,
+    /// No mutant is on, and reach is recorded.
+    Recording,
+    On(usize),
+}
+
+/// When the runtime ends a process that hangs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Guard {
+    /// Once there have been this many turns of loops, and it has used `looping_cpu`.
+    pub loops: u64,
+    pub looping_cpu: Duration,
+    /// Or once it has used this much, looping or not. Zero is no limit.
+    pub cpu: Duration,
+}
+
+impl Guard {
+    pub const NONE: Self =
+        Self { loops: u64::MAX, looping_cpu: Duration::ZERO, cpu: Duration::ZERO };
+}
+
+pub struct Channel {
+    file: File,
+    mark: u64,
+    mutants: usize,
+}
+
+impl Channel {
+    pub fn create(dir: &Path, mark: u64, mutants: usize) -> Result<Self> {
+        let path = dir.join(format!("{mark:016x}"));
+        let file = File::options().read(true).write(true).create(true).truncate(true).open(&path);
+        let file = file.with_context(|| format!("cannot create {}", path.display()))?;
+        let channel = Self { file, mark, mutants };
+        channel.arm(Switched::Recording, Guard::NONE)?;
+        Ok(channel)
+    }
+
+    /// Tells a process which channel is its own.
+    pub fn variable(&self) -> (OsString, Option<OsString>) {
+        ("TRUEKILL_CHANNEL".into(), Some(self.mark.to_string().into()))
+    }
+
+    /// Sets what the next process will find, and resets the loop count.
+    pub fn arm(&self, switched: Switched, guard: Guard) -> Result<()> {
+        let (recorded, active) = match switched {
+            Switched::Off => (0, NO_MUTANT),
+            Switched::Recording => (self.mutants, NO_MUTANT),
+            Switched::On(mutant) => (0, mutant as u32),
+        };
+        let mut bytes = vec![0; HEADER + recorded];
+        bytes[..4].copy_from_slice(&(recorded as u32).to_ne_bytes());
+        bytes[4..8].copy_from_slice(&active.to_ne_bytes());
+        bytes[8..16].copy_from_slice(&guard.loops.to_ne_bytes());
+        bytes[16..24].copy_from_slice(&(guard.looping_cpu.as_nanos() as u64).to_ne_bytes());
+        bytes[24..32].copy_from_slice(&(guard.cpu.as_nanos() as u64).to_ne_bytes());
+        self.file.write_all_at(&bytes, 0).context("cannot switch the mutant")
+    }
+
+    /// The turns of loops since `arm`, and whether the guard ended a process.
+    pub fn loops(&self) -> Result<(u64, bool)> {
+        let mut answers = [[0; 8]; 2];
+        let read = self.file.read_exact_at(answers.as_flattened_mut(), ANSWERS);
+        read.context("cannot read the loop count")?;
+        Ok((u64::from_ne_bytes(answers[0]), answers[1] != [0; 8]))
+    }
+
+    /// The mutants reached since the last `Switched::Recording`, in order.
+    pub fn reach(&self) -> Result<Vec<u32>> {
+        let mut flags = vec![0; self.mutants];
+        self.file.read_exact_at(&mut flags, HEADER as u64).context("cannot read the reach")?;
+        Ok(memchr::memchr_iter(1, &flags).map(|mutant| mutant as u32).collect())
+    }
+}

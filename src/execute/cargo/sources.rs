@@ -1,0 +1,136 @@
+//! Putting other text in the place of the copy's files for a build, and the originals back for
+//! the tests, which may read them.
+//!
+//! Cargo goes by modification times. So a ledger, kept between runs, has the time at which each
+//! file last had other bytes: equal bytes get their old time again, and build nothing.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use anyhow::{Context, Result};
+
+use super::files;
+use super::includes::Includes;
+use crate::model::sha256_hex;
+
+/// Files' contents by their paths from the root.
+pub type Texts = BTreeMap<PathBuf, Arc<[u8]>>;
+
+struct Original {
+    bytes: Vec<u8>,
+    modified: SystemTime,
+}
+
+impl Original {
+    fn read(file: &Path) -> Result<Option<Self>> {
+        let Ok(metadata) = fs::metadata(file) else { return Ok(None) };
+        Ok(Some(Self { bytes: files::read(file)?, modified: metadata.modified()? }))
+    }
+}
+
+pub struct Sources {
+    root: PathBuf,
+    ledger_file: PathBuf,
+    /// By file: a hash of what cargo last saw in it, and the time that went with that.
+    ledger: BTreeMap<PathBuf, (String, SystemTime)>,
+    /// Goes into every hash, so that a change in it rebuilds everything.
+    salt: String,
+    /// What every build has in place, unless it is given another text for the same file.
+    constant: Texts,
+    includes: Includes,
+    /// `None` for a file that is there only during a build.
+    originals: BTreeMap<PathBuf, Option<Original>>,
+}
+
+impl Sources {
+    /// `files` are all those of the tree.
+    pub fn open(root: &Path, side: &Path, files: &[PathBuf], salt: &str, manifests: Texts) -> Self {
+        let (includes, mut constant) = Includes::find(root, files);
+        constant.extend(manifests);
+        let ledger_file = side.join("sources.json");
+        let ledger = fs::read(&ledger_file).ok().and_then(|it| serde_json::from_slice(&it).ok());
+        Self {
+            root: root.into(),
+            ledger_file,
+            ledger: ledger.unwrap_or_default(),
+            salt: salt.into(),
+            constant,
+            includes,
+            originals: BTreeMap::new(),
+        }
+    }
+
+    /// Runs `build` with these texts in place, and every other file as it was.
+    pub fn with<T>(&mut self, texts: &Texts, build: impl FnOnce() -> Result<T>) -> Result<T> {
+        let built = self.put(texts).and_then(|()| build());
+        for (path, original) in std::mem::take(&mut self.originals) {
+            let file = self.root.join(path);
+            match original {
+                Some(Original { bytes, modified }) => replace(&file, &bytes, modified)?,
+                None => drop(fs::remove_file(file)),
+            }
+        }
+        built
+    }
+
+    fn put(&mut self, texts: &Texts) -> Result<()> {
+        let mut texts: Texts = self.constant.clone().into_iter().chain(texts.clone()).collect();
+        self.includes.redirect(&mut texts);
+        self.ledger.retain(|path, _| texts.contains_key(path) || self.root.join(path).is_file());
+        let paths: BTreeSet<_> = self.ledger.keys().chain(texts.keys()).cloned().collect();
+        let mut stale = Vec::new();
+        for path in paths {
+            let original = Original::read(&self.root.join(&path))?;
+            if let Some(original) = &original {
+                texts.entry(path.clone()).or_insert_with(|| original.bytes[..].into());
+            }
+            let hash = sha256_hex(&[self.salt.as_bytes(), &texts[&path]].concat());
+            if self.ledger.get(&path).is_none_or(|(known, _)| *known != hash) {
+                stale.push((path.clone(), hash));
+            }
+            self.originals.insert(path, original);
+        }
+        if !stale.is_empty() {
+            let now = self.file_system_time()?;
+            self.ledger.extend(stale.into_iter().map(|(path, hash)| (path, (hash, now))));
+            files::write(&self.ledger_file, &serde_json::to_vec(&self.ledger)?)?;
+        }
+        (texts.iter())
+            .try_for_each(|(path, text)| replace(&self.root.join(path), text, self.ledger[path].1))
+    }
+
+    /// A time that is later than every earlier build by the file system's own clock, which may
+    /// be coarse, and no later than the next.
+    fn file_system_time(&self) -> Result<SystemTime> {
+        let stamp = self.ledger_file.with_extension("stamp");
+        let tick = || {
+            files::write(&stamp, b".")?;
+            anyhow::Ok(fs::metadata(&stamp)?.modified()?)
+        };
+        let before = tick()?;
+        loop {
+            let now = tick()?;
+            if now != before {
+                return Ok(now);
+            }
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+    }
+}
+
+/// Writes beside the file and renames, so that a link is replaced and never written through.
+fn replace(file: &Path, bytes: &[u8], modified: SystemTime) -> Result<()> {
+    let write = || {
+        let mode = fs::metadata(file).map_or(0o644, |old| old.permissions().mode());
+        let temporary = file.with_extension("truekill-new");
+        fs::write(&temporary, bytes)?;
+        File::open(&temporary)?.set_modified(modified)?;
+        fs::set_permissions(&temporary, fs::Permissions::from_mode(mode))?;
+        fs::rename(&temporary, file)
+    };
+    write().with_context(|| format!("cannot write {}", file.display()))
+}

@@ -1,0 +1,174 @@
+//! The executor for generated mutants: a pass is a series of tests, each in its own process.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use anyhow::{Context, Result};
+
+use super::launch::{Ending, Launch, Launcher, Ran};
+use super::limits::{Limits, Patience};
+use super::own::Variant;
+use super::rounds::Fate;
+use super::runtime::Switched;
+use super::stage::Stage;
+use super::tally::Tally;
+use crate::execute::{Executor, Pass};
+use crate::model::{PassOutcome, Request, Selection, Subject};
+
+/// As many mutants as the scheduler has open in one job.
+const REMEMBERED: usize = 16;
+
+pub struct Switching {
+    stage: Arc<Stage>,
+    launcher: Launcher,
+    /// The latest mutants with builds of their own.
+    variants: VecDeque<Variant>,
+    /// How tests have failed with the latest mutants, by mutant and then by profile and unit.
+    failures: VecDeque<(usize, HashMap<(usize, usize), Patience>)>,
+    /// The units that last failed first with a mutant, latest first.
+    killers: Vec<usize>,
+}
+
+impl Switching {
+    pub fn new(stage: Arc<Stage>, launcher: Launcher) -> Self {
+        let (variants, failures, killers) = Default::default();
+        Self { stage, launcher, variants, failures, killers }
+    }
+
+    fn order(&self, request: &Request) -> Result<Vec<usize>> {
+        let roster = &self.stage.roster;
+        let mut units: Vec<_> = match &request.selection {
+            Selection::Whole => (0..roster.units.len()).collect(),
+            Selection::Only(tests) => (tests.iter())
+                .map(|test| roster.place(test).with_context(|| format!("there is no test {test}")))
+                .collect::<Result<_>>()?,
+        };
+        // Mutants come in the order of the source, and neighbours tend to have the same killer.
+        if request.stop_at_failure {
+            let rank = |unit: &usize| self.killers.iter().position(|killer| killer == unit);
+            units.sort_by_cached_key(|unit| rank(unit).unwrap_or(usize::MAX));
+        }
+        Ok(units)
+    }
+
+    /// Runs one unit. It fails with the compiler's words if the mutant does not build.
+    fn run_unit(
+        &mut self,
+        request: &Request,
+        mutant: Option<usize>,
+        place: usize,
+        patience: Patience,
+    ) -> Result<Result<Ran, String>> {
+        let stage = &*self.stage;
+        let unit = &stage.roster.units[place];
+        let mut launch = Launch {
+            binary: &stage.binaries[unit.binary],
+            test: (!unit.together).then_some(&unit.id.name),
+            switched: mutant.map_or(Switched::Off, Switched::On),
+            limits: Limits::of(unit.cost, patience, stage.conditions.timeout),
+            setting: &stage.settings[request.profile],
+            seed: request.seed,
+        };
+        let solitary = unit.solitary.load(Relaxed);
+        let own = mutant.filter(|mutant| stage.fates[*mutant] == Fate::OwnBuild);
+        let Some((mutant, workshop)) = own.zip(stage.workshop.as_ref()) else {
+            let _turn = stage.turns.take(solitary);
+            return self.launcher.run(&launch).map(Ok);
+        };
+
+        let is_it = |variant: &Variant| variant.mutant == mutant;
+        let variant = latest(&mut self.variants, is_it, || workshop.variant(mutant));
+        workshop.build(variant, unit.binary, self.launcher.supervisor(), &stage.turns)?;
+        if let Some(failure) = &variant.failure {
+            return Ok(Err(failure.clone()));
+        }
+        let Some(binary) = &variant.binaries[&unit.binary] else {
+            return Ok(Ok(Ran::unrun(Ending::CutShort)));
+        };
+        launch.binary = binary;
+        let _turn = stage.turns.take(solitary || variant.kept.has_companions());
+        variant.kept.install_companions()?;
+        let ran = self.launcher.run(&launch);
+        workshop.base.install_companions()?;
+        ran.map(Ok)
+    }
+
+    fn failures_with(&mut self, mutant: usize) -> &mut HashMap<(usize, usize), Patience> {
+        &mut latest(&mut self.failures, |it| it.0 == mutant, || (mutant, HashMap::new())).1
+    }
+
+    /// Learns from a unit's run with a mutant on. Says whether this is its first failure with it.
+    fn note(&mut self, mutant: usize, key: (usize, usize), ending: &Ending) -> bool {
+        let failures = self.failures_with(mutant);
+        let earlier = failures.get(&key).copied();
+        match ending {
+            Ending::Passed if earlier.is_some() => {
+                failures.insert(key, Patience::Long);
+                self.stage.roster.units[key.1].solitary.store(true, Relaxed);
+                return false;
+            }
+            Ending::Passed => return false,
+            Ending::Hung(_) => failures.insert(key, Patience::Short),
+            _ => failures.insert(key, Patience::Long),
+        };
+        if earlier.is_none() {
+            self.killers.retain(|killer| *killer != key.1);
+            self.killers.insert(0, key.1);
+            self.killers.truncate(REMEMBERED / 2);
+        }
+        earlier.is_none()
+    }
+}
+
+impl Executor for Switching {
+    fn run(&mut self, request: &Request) -> Result<Pass> {
+        let stage = Arc::clone(&self.stage);
+        let mutant = match request.subject {
+            Subject::Mutant(entry) => Some(stage.entries[entry]),
+            Subject::Control => None,
+            Subject::Canary(_) => anyhow::bail!("a generated mutant needs no canary"),
+        };
+        let mut tally = Tally::new(&stage.conditions, 0);
+        for place in self.order(request)? {
+            let (unit, key) = (&stage.roster.units[place], (request.profile, place));
+            let patience = mutant.map_or(Patience::Short, |mutant| {
+                self.failures_with(mutant).get(&key).copied().unwrap_or(Patience::Long)
+            });
+            let mut ran = match self.run_unit(request, mutant, place, patience)? {
+                Ok(ran) => ran,
+                Err(why) => {
+                    return Ok(Pass { detail: Some(why), ..Pass::bare(PassOutcome::BuildFailed) });
+                }
+            };
+            let failed = ran.ending != Ending::Passed;
+            match mutant {
+                // One log for each way of failing; the passes that confirm it would only repeat it.
+                Some(mutant) if !self.note(mutant, key, &ran.ending) => ran.output.clear(),
+                None if failed => stage.control_failed(unit)?,
+                _ => {}
+            }
+            let goes_on = tally.add(&unit.id, ran);
+            if !goes_on || (failed && request.stop_at_failure) {
+                break;
+            }
+        }
+        Ok(tally.finish())
+    }
+
+    fn can_narrow(&self) -> bool {
+        true
+    }
+}
+
+/// The wanted item of a short list, moved to its front. One that is made pushes the oldest out.
+fn latest<T>(
+    list: &mut VecDeque<T>,
+    wanted: impl Fn(&T) -> bool,
+    make: impl FnOnce() -> T,
+) -> &mut T {
+    let found = list.iter().position(wanted).and_then(|at| list.remove(at));
+    list.truncate(2 * REMEMBERED - 1);
+    list.push_front(found.unwrap_or_else(make));
+    &mut list[0]
+}

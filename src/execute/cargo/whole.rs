@@ -1,0 +1,151 @@
+//! The executor for a rate: it runs the test binaries as `cargo test` would, but builds them once.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use memchr::memmem;
+use tempfile::TempDir;
+
+use super::build::{Binary, Builder, Harness, Recipe, Suite, Toolchain};
+use super::kept::Kept;
+use super::launch::{Ending, Launch, Launcher, Ran, Setting, panic_message};
+use super::limits::Limits;
+use super::runtime::Switched;
+use super::tally::Tally;
+use crate::execute::{Conditions, Executor, Pass, changed_files_warning};
+use crate::model::{Failure, PassOutcome, Request, Selection, Subject, SuiteResult, TestId};
+use crate::workspace::Workspace;
+
+/// A tree's tests, built by one recipe in the user's own target directory.
+pub struct Prebuilt {
+    suite: Suite,
+    /// With these, a build that the user starts meanwhile changes nothing.
+    _kept: Kept,
+    _side: TempDir,
+}
+
+impl Prebuilt {
+    /// `None` if the tests do not build. `spare` is a folder for what must last as long as this.
+    pub fn build(workspace: &mut Workspace, spare: &Path, recipe: &Recipe) -> Result<Option<Self>> {
+        let side = tempfile::Builder::new().prefix("truekill-prebuilt-").tempdir_in(spare)?;
+        let root = workspace.root().to_owned();
+        let supervisor = workspace.supervisor();
+        let builder = Builder {
+            toolchain: Toolchain::probe(&root, &recipe.cargo_args, supervisor)?,
+            recipe: recipe.clone(),
+            workspace: root.clone(),
+            root,
+            side: side.path().into(),
+            target_dir: None,
+            linkage: None,
+        };
+        let build = builder.build(supervisor, &[])?;
+        if !build.report.compiled {
+            return Ok(None);
+        }
+        let mut suite = builder.suite(supervisor, &build)?;
+        let mut kept = Kept::new(side.path(), std::process::id());
+        suite.binaries.iter_mut().try_for_each(|binary| kept.keep_binary(binary))?;
+        Ok(Some(Self { suite, _kept: kept, _side: side }))
+    }
+}
+
+pub struct Whole {
+    prebuilt: Prebuilt,
+    launcher: Launcher,
+    conditions: Conditions,
+    /// By profile: how to run, and the longest that a binary has taken to pass.
+    profiles: Vec<(Setting, Option<Duration>)>,
+}
+
+impl Whole {
+    pub fn new(
+        prebuilt: Prebuilt,
+        workspace: Workspace,
+        job: usize,
+        conditions: &Conditions,
+    ) -> Self {
+        let profiles = conditions.profiles.iter().map(|it| (Setting::new(it, conditions), None));
+        let launcher = Launcher { workspace, channel: None, job };
+        Self { prebuilt, launcher, profiles: profiles.collect(), conditions: conditions.clone() }
+    }
+}
+
+impl Executor for Whole {
+    fn run(&mut self, request: &Request) -> Result<Pass> {
+        ensure!(
+            request.subject == Subject::Control && request.selection == Selection::Whole,
+            "prebuilt binaries run only the whole suite, with no mutant"
+        );
+        self.launcher.workspace.reset()?;
+        let (setting, longest) = &mut self.profiles[request.profile];
+        let limits = Limits::lenient(*longest, self.conditions.timeout);
+        let mut tally = Tally::new(&self.conditions, self.prebuilt.suite.ignored);
+        let mut slowest = Some(Duration::ZERO);
+        for binary in &self.prebuilt.suite.binaries {
+            let (switched, seed) = (Switched::Off, request.seed);
+            let launch = Launch { binary, test: None, switched, limits, setting, seed };
+            let ran = self.launcher.run(&launch)?;
+            let met_limit = matches!(ran.ending, Ending::Hung(_) | Ending::OutOfMemory);
+            slowest = slowest.filter(|_| !met_limit).map(|it| it.max(ran.cost.elapsed));
+            if binary.harness != Harness::Libtest || (met_limit && binary.tests.len() == 1) {
+                tally.add(&binary.tests[0], ran);
+            } else if met_limit {
+                tally.add(&TestId::suite(), ran);
+            } else {
+                let tests = read_libtest(binary, &ran);
+                let red = ran.ending != Ending::CutShort;
+                let finished = tests.is_some();
+                tally.add_several(
+                    tests.unwrap_or(SuiteResult { red, ..Default::default() }),
+                    finished,
+                    &ran,
+                );
+            }
+            if met_limit {
+                break;
+            }
+        }
+        *longest = slowest.max(*longest);
+        Ok(match self.launcher.workspace.check()? {
+            Some(reason) => Pass::bare(PassOutcome::Void { reason }),
+            None => tally.finish(),
+        })
+    }
+
+    fn can_narrow(&self) -> bool {
+        false
+    }
+
+    fn warnings(&mut self) -> Result<Vec<String>> {
+        Ok(Vec::from_iter(changed_files_warning(&self.launcher.workspace)?))
+    }
+
+    fn close(self: Box<Self>) -> Result<()> {
+        self.launcher.workspace.close()
+    }
+}
+
+/// The results of a libtest binary; `None` if it did not get to its end. Its closing list of
+/// failures is read, since the lines before it can be broken up by what tests print.
+fn read_libtest(binary: &Binary, ran: &Ran) -> Option<SuiteResult> {
+    let mut result = SuiteResult::default();
+    let mut failed = Vec::new();
+    let output = String::from_utf8_lossy(&ran.output);
+    if ran.ending != Ending::Passed {
+        let before = output.rsplit_once("\ntest result: FAILED. ")?.0;
+        failed.extend(before.rsplit_once("failures:\n")?.1.lines().map(str::trim));
+        result.red = true;
+    }
+    for test in &binary.tests {
+        if failed.contains(&&*test.name) {
+            let thread = memmem::find(&ran.output, format!("thread '{test}'").as_bytes());
+            let message = thread.and_then(|at| panic_message(&ran.output[at..]));
+            result.failed.push(Failure { test: test.clone(), message });
+        } else {
+            result.passed.push(test.clone());
+        }
+    }
+    Some(result)
+}

@@ -1,0 +1,262 @@
+//! Generated mutants, made ready to be judged by prebuilt test binaries.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::batch::{Batch, Entry, State, key};
+use super::changes::Changes;
+use super::history::Killers;
+use super::{Observer, Setup, TreeState};
+use crate::archive::event::{MutantEvent, Origin, Settings, Source};
+use crate::execute::cargo::{Fate, Order, Prepared, Recipe, arguments};
+use crate::generate::{self, CargoSelection, Filter, Plan};
+use crate::model::{Expectation, Judgement, TestId, Verdict, counted};
+use crate::process::{cores, default_memory};
+use crate::schedule::Candidate;
+use crate::workspace::{CopyPlan, Scratch, TreeLock};
+
+/// The most tests that one warning names.
+const NAMED_AT_MOST: usize = 5;
+
+/// Which generated mutants to judge.
+pub struct Request {
+    pub selection: CargoSelection,
+    pub filter: Filter,
+    /// Survivors that the config accepts, each with its reason.
+    pub accept: BTreeMap<String, String>,
+}
+
+/// A diff, and the tests that killed each mutant before it.
+#[derive(Clone, Copy)]
+pub struct Since<'a> {
+    pub changes: &'a Changes,
+    pub killers: &'a Killers,
+}
+
+/// The mutants that need no build to be chosen. A diff that touches tests may add to them.
+pub fn names(setup: &Setup, request: &Request, changes: Option<&Changes>) -> Result<Vec<String>> {
+    Ok(plan(setup, request, changes)?.mutants.into_iter().map(|mutant| mutant.name).collect())
+}
+
+pub fn batch(
+    setup: &Setup,
+    request: &Request,
+    since: Option<Since>,
+    tree: &TreeState,
+    lock: TreeLock,
+    observer: &dyn Observer,
+) -> Result<Batch> {
+    observer.preparing("generating mutants");
+    let mut plan = plan(setup, request, since.map(|since| since.changes))?;
+    // Which mutants a changed test reaches is known only once they are all built.
+    let tests_changed = since.filter(|since| since.changes.touches_tests());
+    let mut on_changed_lines = HashSet::new();
+    if tests_changed.is_some() {
+        let all = self::plan(setup, request, None)?;
+        on_changed_lines
+            .extend(std::mem::replace(&mut plan, all).mutants.into_iter().map(|it| it.name));
+    }
+    let mut batch = Batch {
+        catalogue: plan.total as u64,
+        cheap_swaps: true,
+        has_build: true,
+        warnings: std::mem::take(&mut plan.warnings),
+        ..Batch::default()
+    };
+    batch.warnings.extend(stale_acceptances(setup, request, &plan)?);
+    if plan.mutants.is_empty() {
+        ensure!(
+            since.is_some(),
+            "there is no generated mutant to judge. `truekill list --generated` shows which the \
+             filters leave"
+        );
+        return Ok(batch);
+    }
+
+    let copy = CopyPlan { name: "generated", revision: None, build_caches: false };
+    let scratch = Scratch::prepare(&lock, &copy)?;
+    drop(lock);
+    let plan = Arc::new(plan);
+    let prepared = prepare(setup, &plan, tree, scratch, &mut batch.warnings, observer)?;
+
+    let mut weakened = HashMap::new();
+    let chosen = |id: &usize| {
+        let name = &plan.mutants[*id].name;
+        tests_changed.is_none_or(|since| {
+            on_changed_lines.contains(name) || since.weakens(name, *id, &prepared, &mut weakened)
+        })
+    };
+    let ids: Vec<_> = (0..plan.mutants.len()).filter(chosen).collect();
+    let entry = |id: &usize| Entry {
+        mutant: event(&plan, *id, request),
+        state: state(&plan.mutants[*id].name, *id, &prepared),
+    };
+    batch.entries = ids.iter().map(entry).collect();
+    let files: BTreeSet<_> = ids.iter().map(|id| plan.mutants[*id].file).collect();
+    batch.sources = (files.into_iter().map(|file| &plan.files[file]))
+        .map(|file| Source { file: file.path.display().to_string(), text: file.text.to_string() })
+        .collect();
+    batch.executors = prepared.into_executors(ids);
+    Ok(batch)
+}
+
+fn plan(setup: &Setup, request: &Request, changes: Option<&Changes>) -> Result<Plan> {
+    let lines = changes.map(|changes| {
+        let lines = changes.files.iter().filter_map(|file| {
+            let lines = file.lines.iter().map(|run| *run.start()..run.end().saturating_add(1));
+            Some((file.new.clone()?, lines.collect()))
+        });
+        lines.collect()
+    });
+    let filter = Filter { lines, ..request.filter.clone() };
+    let plan = generate::plan(setup.repo.root(), &request.selection, &filter)?;
+    // An accepted survivor that is gone gets a warning of its own.
+    if let Some(name) = plan.unmatched.iter().find(|name| !request.accept.contains_key(*name)) {
+        bail!("there is no mutant named `{name}`. `truekill list --generated` shows them all");
+    }
+    Ok(plan)
+}
+
+/// An entry is stale only if no mutant of the whole workspace has its name.
+fn stale_acceptances(setup: &Setup, request: &Request, plan: &Plan) -> Result<Vec<String>> {
+    let mut missing: BTreeSet<_> = request.accept.keys().cloned().collect();
+    let mut strike = |plan: &Plan| {
+        for mutant in &plan.mutants {
+            missing.remove(&mutant.name);
+        }
+        missing.is_empty()
+    };
+    if !strike(plan) {
+        let everything = CargoSelection { packages: Vec::new(), ..request.selection.clone() };
+        strike(&generate::plan(setup.repo.root(), &everything, &Filter::default())?);
+    }
+    let warning =
+        |name| format!("the accepted survivor {name} matches no mutant; remove its entry");
+    Ok(missing.into_iter().map(warning).collect())
+}
+
+fn prepare(
+    setup: &Setup,
+    plan: &Arc<Plan>,
+    tree: &TreeState,
+    scratch: Scratch,
+    warnings: &mut Vec<String>,
+    observer: &dyn Observer,
+) -> Result<Prepared> {
+    let jobs = setup.jobs.unwrap_or_else(cores);
+    let mut conditions = setup.suite.conditions.clone();
+    conditions.memory = setup.memory.unwrap_or_else(|| default_memory(jobs));
+    let command = setup.suite.command.to_string();
+    match arguments::of_cargo_test(&command) {
+        Some(_) if setup.detected => {}
+        Some(args) => {
+            for profile in &mut conditions.profiles {
+                profile.args = arguments::joined(&args, &profile.args);
+            }
+        }
+        None => {
+            conditions.profiles.iter_mut().for_each(|profile| profile.args.clear());
+            warnings.push(format!(
+                "generated mutants are judged by the tests that `cargo test` runs, not by \
+                 `{command}` or a profile's arguments for it"
+            ));
+        }
+    }
+    let recipe = Recipe::common(&plan.selection, &conditions.profiles).context(
+        "these profiles need different builds, and generated mutants are built once. \
+         Score them one --profile at a time",
+    )?;
+    let order = Order {
+        plan: Arc::clone(plan),
+        root: setup.repo.root(),
+        scratch,
+        files: setup.repo.files()?.0,
+        fingerprint: tree
+            .fingerprint(&Settings::default(), plan.mutants.iter().map(|it| &*it.name))?,
+        recipe,
+        conditions,
+        jobs: jobs as usize,
+        seed: setup.seed.unwrap_or_else(|| fastrand::u64(..)),
+        announce: &|what| observer.preparing(what),
+    };
+    let prepared = order.prepare()?;
+    ensure!(
+        prepared.has_tests(),
+        "`cargo test` runs no test here, so no mutant can be judged. Add one, or check the \
+         packages, features and filters"
+    );
+    let unsteady: Vec<_> = prepared.unsteady_tests().map(TestId::to_string).collect();
+    if !unsteady.is_empty() {
+        let more = if unsteady.len() > NAMED_AT_MOST { ", …" } else { "" };
+        warnings.push(format!(
+            "{} failed with no mutant, and will run with no other job beside: {}{more}",
+            counted(unsteady.len(), "test"),
+            unsteady[..unsteady.len().min(NAMED_AT_MOST)].join(", ")
+        ));
+    }
+    Ok(prepared)
+}
+
+impl Since<'_> {
+    /// Whether a change to the tests may have let this mutant go. `known` has the answer for each
+    /// list of tests, by its address, since many mutants share one.
+    fn weakens(
+        &self,
+        name: &str,
+        id: usize,
+        prepared: &Prepared,
+        known: &mut HashMap<*const [TestId], bool>,
+    ) -> bool {
+        let any = |tests: &[TestId]| tests.iter().any(|test| self.changes.may_weaken(test));
+        let (reach, killers) = (prepared.reach(id), self.killers.get(name));
+        match (prepared.fate(id), killers) {
+            (Fate::Unviable(_) | Fate::NotBuilt, _) => false,
+            (_, Some(killers)) if any(killers) => true,
+            // Its reach is not recorded, so only its last killer can clear it.
+            (Fate::OwnBuild, Some(_)) => false,
+            // What a test used to reach cannot be recorded once it is gone.
+            (_, None) if self.changes.removes_a_test => true,
+            (_, None) if reach.is_empty() => self.changes.removes_test_lines,
+            _ => *known.entry(Arc::as_ptr(reach)).or_insert_with(|| any(reach)),
+        }
+    }
+}
+
+fn event(plan: &Plan, id: usize, request: &Request) -> MutantEvent {
+    let mutant = &plan.mutants[id];
+    let why = request.accept.get(&mutant.name).cloned();
+    MutantEvent {
+        name: mutant.name.clone(),
+        origin: Origin::Generated,
+        file: plan.files[mutant.file].path.display().to_string(),
+        span: Some(mutant.span),
+        replacement: Some(mutant.replacement.clone()),
+        diff: plan.diff(id),
+        definition: None,
+        family: Some(mutant.family.name().into()),
+        description: Some(mutant.description.clone()),
+        expected: if why.is_some() { Expectation::Survived } else { Expectation::Killed },
+        why,
+    }
+}
+
+fn state(name: &str, id: usize, prepared: &Prepared) -> State {
+    let settled = |verdict, note: &str| State::Settled(Judgement::unmeasured(verdict, note));
+    let reach = prepared.reach(id);
+    match prepared.fate(id) {
+        Fate::Unviable(why) => settled(Verdict::Unviable, why),
+        Fate::NotBuilt => settled(Verdict::NotBuilt, "the tests are built without this code"),
+        // Recording has confirmed this against the whole suite.
+        _ if reach.is_empty() => State::Settled(Judgement {
+            confirmed: true,
+            ..Judgement::unmeasured(Verdict::Uncovered, "no test reaches it")
+        }),
+        Fate::Switched | Fate::OwnBuild => State::Open(Candidate {
+            key: key(name),
+            reach: Some(Arc::clone(reach)),
+            ..Candidate::default()
+        }),
+    }
+}

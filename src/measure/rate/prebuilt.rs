@@ -1,0 +1,39 @@
+//! A Cargo project with no command of its own is built once for all the runs of a rate.
+
+use anyhow::Result;
+
+use super::Rating;
+use crate::execute::Executor;
+use crate::execute::cargo::{Prebuilt, Recipe, Whole, arguments};
+use crate::measure::{Observer, Setup, named};
+use crate::runner::Format;
+
+/// `None` where the rate needs `cargo test` itself. That includes tests which do not build, so
+/// that the error is reported as for any command.
+pub fn executors(
+    setup: &Setup,
+    rating: &Rating,
+    observer: &dyn Observer,
+) -> Result<Option<Vec<Box<dyn Executor>>>> {
+    let (suite, conditions) = (&setup.suite, &setup.suite.conditions);
+    let plain = setup.detected
+        && suite.build.is_none()
+        && matches!(suite.format, Format::Auto)
+        && (rating.mutant.is_none() && rating.plan.tests.is_empty())
+        && !(rating.diagnose || conditions.shuffle)
+        && conditions.profiles.iter().all(|profile| profile.revision.is_none());
+    let recipe = arguments::of_cargo_test(&suite.command.to_string())
+        .and_then(|args| Recipe::common(&args, &conditions.profiles));
+    let Some(recipe) = recipe.filter(|_| plain) else { return Ok(None) };
+
+    let mut executors = Vec::new();
+    for (mut workspace, job) in named::workspaces(setup, usize::MAX, observer)?.into_iter().zip(1..)
+    {
+        observer.preparing("building the tests");
+        let Some(prebuilt) = Prebuilt::build(&mut workspace, setup.repo.git_dir(), &recipe)? else {
+            return workspace.close().map(|()| None);
+        };
+        executors.push(Box::new(Whole::new(prebuilt, workspace, job, conditions)) as Box<_>);
+    }
+    Ok(Some(executors))
+}

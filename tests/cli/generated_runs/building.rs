@@ -1,0 +1,95 @@
+//! One shared build, builds of their own for the rest, and a build that is kept.
+
+use super::{NO_DOCTESTS, Scored, cargo_project};
+
+#[test]
+fn constants_get_builds_of_their_own_and_the_compiler_sorts_out_the_rest() {
+    let lib = r#"
+        pub const IN_UNIT: u8 = 4 + 3;
+        pub const IN_CHILD: u8 = 4 + 3;
+        /// ```
+        /// assert_eq!(subject::IN_DOC, 7);
+        /// ```
+        pub const IN_DOC: u8 = 4 + 3;
+
+        pub fn joined(text: String) -> String { text + "!" }
+
+        #[cfg(windows)]
+        pub fn elsewhere() -> u8 { 4 + 3 }
+
+        #[test]
+        fn unit() { assert_eq!(IN_UNIT, 7); }
+    "#;
+    let child = r#"
+        #[test]
+        fn child() {
+            let output = std::process::Command::new(env!("CARGO_BIN_EXE_subject")).output();
+            assert_eq!(output.unwrap().stdout, b"7");
+        }"#;
+    let main = "fn main() { print!(\"{}\", subject::IN_CHILD) }";
+    let files = [("src/lib.rs", lib), ("src/main.rs", main), ("tests/child.rs", child)];
+    Scored::of(&cargo_project(2021, "", &files), "cargo-mutants", &["--re", "\\+"])
+        .killed("IN_UNIT", "unit")
+        .killed("IN_CHILD", "child")
+        .killed("IN_DOC", "IN_DOC (line 4)")
+        .has("joined", &["unviable"])
+        .has("elsewhere", &["not-built"]);
+}
+
+#[test]
+fn a_second_run_compiles_nothing_and_an_edit_is_seen() {
+    let lib = |expected| {
+        format!(
+            "pub fn seven() -> u8 {{ 7 }}\n\
+             pub fn wrong() -> std::fs::File {{ todo!() }}\n\
+             #[test] fn checks() {{ assert!(seven() {expected} 7) }}\n"
+        )
+    };
+    let project = cargo_project(2021, NO_DOCTESTS, &[("src/lib.rs", &lib("=="))]);
+    let log = project.outside("compiled");
+    let wrapper = format!(
+        "#!/bin/sh\ncase \"$*\" in *src/lib.rs*) echo >>'{}';; esac\nexec \"$@\"\n",
+        log.display()
+    );
+    project.write_executable("tools/wrapper", &wrapper);
+    project.write(".cargo/config.toml", "build.rustc-wrapper = \"tools/wrapper\"\n").commit();
+
+    Scored::of(&project, "body", &[]).killed("seven", "checks").has("wrong", &["unviable"]);
+    std::fs::remove_file(&log).expect("the project's own wrapper was used");
+    Scored::of(&project, "body", &[]).killed("seven", "checks").has("wrong", &["unviable"]);
+    assert!(!log.exists(), "the second run compiled the crate again");
+
+    project.write("src/lib.rs", lib("<="));
+    Scored::of(&project, "body", &[]).has("seven", &["survived"]);
+}
+
+#[test]
+fn a_crate_that_does_not_build_is_an_error_with_the_compilers_words() {
+    let lib = "pub fn seven() -> u8 { 7 }\npub fn broken() -> u8 { missing }\n";
+    let project = cargo_project(2021, NO_DOCTESTS, &[("src/lib.rs", lib)]);
+    project.truekill(&["score"]).exits(1).says("even with no mutant").says("`missing`");
+}
+
+#[test]
+fn the_commands_features_apply_and_an_accepted_survivor_is_no_finding() {
+    let lib = r#"
+        #[cfg(feature = "extra")]
+        pub fn extra() -> bool { true }
+
+        #[cfg(feature = "extra")]
+        #[test]
+        fn calls() { extra(); }
+    "#;
+    let manifest = format!("{NO_DOCTESTS}[features]\nextra = []\n");
+    let command = "test = \"cargo test --features extra\"\n";
+    let project =
+        cargo_project(2021, &manifest, &[("src/lib.rs", lib), ("truekill.toml", command)]);
+    let scored = Scored::of(&project, "body", &[]);
+    let name = scored.has("extra", &["survived"]).rows[0]["mutant"].to_string();
+    scored.ran.exits(2);
+
+    let accept = format!("{command}[generated.accept]\n{name} = \"a stub\"\ngone = \"old\"\n");
+    project.write("truekill.toml", accept);
+    let ran = Scored::of(&project, "body", &[]).ran.exits(0);
+    assert!((ran.stdout + &ran.stderr).contains("gone matches no mutant"));
+}

@@ -1,0 +1,53 @@
+//! Mutants that hang, balloon or crash.
+
+use super::{NO_DOCTESTS, Scored, cargo_project};
+
+const LIB: &str = r#"
+pub fn spins() -> bool { false }
+pub fn blocks() -> bool { false }
+pub fn balloons() -> bool { false }
+pub fn aborts() -> bool { false }
+pub fn exits() -> bool { false }
+
+pub fn wait() { while spins() {} }
+
+#[cfg(test)]
+mod tests {
+    // The guard must end the process, since a test may swallow a panic.
+    #[test]
+    fn waits() { let _ = std::panic::catch_unwind(super::wait); }
+
+    #[test]
+    fn parks() { if super::blocks() { loop { std::thread::park() } } }
+
+    #[test]
+    fn allocates() {
+        if super::balloons() {
+            let _held = std::hint::black_box(vec![1u8; 80 << 20]);
+            loop { std::thread::park() }
+        }
+    }
+
+    #[test]
+    fn crashes() { if super::aborts() { std::process::abort() } }
+
+    #[test]
+    fn leaves() { if super::exits() { std::process::exit(0) } }
+}
+"#;
+
+#[test]
+fn hangs_balloons_and_crashes_are_told_apart() {
+    let project = cargo_project(2021, NO_DOCTESTS, &[("src/lib.rs", LIB)]);
+    // With an hour to spare, only the loop count can end the spinning.
+    let patient = ["--timeout", "1h", "--memory", "48MiB", "--exclude-re", "blocks"];
+    let scored = Scored::of(&project, "body", &patient);
+    scored
+        .has("spins", &["timeout"])
+        .has("balloons", &["out-of-memory"])
+        .killed("aborts", "crashes")
+        .has("exits", &["unproven"]);
+
+    Scored::of(&project, "body", &["--timeout", "1s", "--re", "blocks"])
+        .has("blocks", &["timeout"]);
+}
