@@ -23,6 +23,6 @@ pub use reader::{Archive, is_archive, list, newest_first};
 pub use verify::verify;
 pub use writer::{Destination, Writer, is_being_written};
 
-const EVENTS: &str = "events.jsonl";
+pub const EVENTS: &str = "events.jsonl";
 const LOGS: &str = "logs";
 const CHAINS: &str = "chains";

@@ -22,6 +22,11 @@ pub fn known(repo: &Repo) -> Result<Vec<PathBuf>> {
 
 /// Takes a path; a known archive's name or id; `latest`, the default; or `latest~N`.
 pub fn find(typed: Option<&Path>) -> Result<Archive> {
+    Archive::open(&locate(typed)?)
+}
+
+/// Where `find` looks, for a caller that must go on though the archive is damaged.
+pub fn locate(typed: Option<&Path>) -> Result<PathBuf> {
     let typed = typed.unwrap_or(Path::new("latest"));
     let text = typed.to_string_lossy();
     let back = match text.strip_prefix("latest") {
@@ -29,10 +34,10 @@ pub fn find(typed: Option<&Path>) -> Result<Archive> {
         rest => rest.and_then(|rest| rest.strip_prefix('~')?.parse::<usize>().ok()),
     };
     if is_archive(typed) || (typed.exists() && back.is_none()) {
-        return Archive::open(typed);
+        return Ok(typed.to_owned());
     }
     let repo = match Repo::discover(Path::new(".")) {
-        Err(_) if back.is_none() => return Archive::open(typed),
+        Err(_) if back.is_none() => return Ok(typed.to_owned()),
         repo => repo.context("outside a repository, name an archive's directory")?,
     };
     let known = known(&repo)?;
@@ -50,5 +55,5 @@ pub fn find(typed: Option<&Path>) -> Result<Archive> {
             named.or_else(|| known.iter().find(has_id)).map_or(typed, |dir| dir).to_owned()
         }
     };
-    Archive::open(&dir)
+    Ok(dir)
 }

@@ -11,6 +11,7 @@ use crate::model::{Refusal, near_miss};
 pub(super) const SLICES: &str = "slices";
 pub(super) const SIGNOFF: &str = "signoff";
 const LOGS: &str = "logs";
+const KEEP_LOGS: &str = "# Many projects ignore logs, but these are evidence.\n!logs/\n!*.log\n";
 
 pub(super) const PAGES: [(&str, &str); 2] =
     [("PLAN.md", include_str!("plan.md")), ("FINDINGS.md", include_str!("findings.md"))];
@@ -50,10 +51,10 @@ impl Slice {
     }
 
     /// The slice that has this name, or that lies at this path.
-    pub fn meant_by(root: &Path, typed: &Path) -> Option<Self> {
+    pub fn meant_by(root: &Path, typed: &Path) -> Result<Self> {
         let real = typed.canonicalize().ok();
         let path = real.as_ref().and_then(|real| real.strip_prefix(root.join(SLICES)).ok());
-        path.into_iter().chain([typed]).find_map(|name| Self::open(root, name.to_str()?).ok())
+        Self::open(root, &path.unwrap_or(typed).to_string_lossy())
     }
 
     /// In order of name.
@@ -74,6 +75,7 @@ impl Slice {
             for folder in [LOGS, SIGNOFF] {
                 fs::create_dir_all(dir.join(folder))?;
             }
+            fs::write(dir.join(".gitignore"), KEEP_LOGS)?;
             let page = |&(file, text): &(&str, &str)| {
                 fs::write(dir.join(file), text.replace("{name}", &slice.name))
             };

@@ -1,3 +1,4 @@
-//! Evidence.
+//! Probes, slices and sign-offs.
 
 mod signoff;
+mod verify;
