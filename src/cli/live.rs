@@ -8,6 +8,7 @@ use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Status, output};
+use crate::archive::event::probe::ProbeRun;
 use crate::archive::event::{Kind, MutantEvent, PassEvent, Start};
 use crate::measure::{Measured, Observer};
 use crate::model::{Purpose, counted, printable};
@@ -152,6 +153,12 @@ impl Observer for Live {
             let message = format!("{} red", counts.red);
             self.progress(&mut counts, message);
         }
+    }
+
+    fn probed(&self, run: &ProbeRun) {
+        let mut counts = self.counts.lock().unwrap_or_else(PoisonError::into_inner);
+        self.bar.inc(1);
+        self.progress(&mut counts, format!("round {}", run.round));
     }
 
     fn judged(&self, row: &ScoreRow) {

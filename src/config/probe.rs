@@ -65,6 +65,11 @@ pub struct Probe {
 }
 
 impl Probe {
+    /// Of all variants together.
+    pub fn all_runs(&self) -> u64 {
+        u64::from(self.runs) * self.variants.len() as u64
+    }
+
     /// `typed` is a name, or the path of a probe's file from the root.
     pub fn load(root: &Path, typed: &Path) -> Result<Self> {
         let path = find(root, typed)?;

@@ -5,6 +5,9 @@ use serde::Serialize;
 
 use super::{Setup, history};
 use crate::archive::event::{Event, Kind};
+use crate::config::Probe;
+
+const SCHEMA: &str = "truekill/plan/1";
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Forecast {
@@ -22,11 +25,23 @@ pub struct Forecast {
 }
 
 impl Forecast {
+    pub fn of_probe(probe: &Probe) -> Self {
+        Self {
+            schema: SCHEMA,
+            command: probe.command.to_string(),
+            profiles: probe.variants.iter().map(|variant| variant.name.clone()).collect(),
+            mutants: Vec::new(),
+            passes: probe.all_runs(),
+            most_passes: Some(probe.all_runs()),
+            seconds_per_pass: None,
+        }
+    }
+
     pub(super) fn new(setup: &Setup, mutants: Vec<String>, passes: u64, most: Option<u64>) -> Self {
         let command = setup.suite.command.to_string();
         let profiles = &setup.suite.conditions.profiles;
         Self {
-            schema: "truekill/plan/1",
+            schema: SCHEMA,
             profiles: profiles.iter().map(|profile| profile.name.clone()).collect(),
             mutants,
             passes,

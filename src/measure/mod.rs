@@ -8,6 +8,7 @@ pub mod generated;
 mod history;
 mod named;
 mod pool;
+pub mod probe;
 pub mod rate;
 mod recorder;
 pub mod score;
@@ -15,6 +16,7 @@ mod setup;
 pub mod shard;
 mod tree;
 
+use crate::archive::event::probe::ProbeRun;
 use crate::archive::event::{MutantEvent, PassEvent, Start};
 use crate::summary::{ScoreRow, Summary};
 
@@ -36,6 +38,8 @@ pub trait Observer: Sync {
     fn begun(&self, start: &Start, mutants: &[&MutantEvent], work: Option<u64>);
 
     fn passed(&self, pass: &PassEvent);
+
+    fn probed(&self, run: &ProbeRun);
 
     fn judged(&self, row: &ScoreRow);
 }

@@ -7,7 +7,9 @@ use std::time::Instant;
 use anyhow::{Result, bail};
 
 use super::{Measured, Observer};
-use crate::archive::event::{End, Ending, Event, FailureRecord, Outcome, PassEvent, Roster, Start};
+use crate::archive::event::{
+    End, Ending, Event, FailureRecord, LogRef, Outcome, PassEvent, Roster, Start,
+};
 use crate::archive::{Archive, Destination, Writer};
 use crate::execute::Pass;
 use crate::model::{Exit, PassOutcome, Request, Selection, TestId};
@@ -57,6 +59,11 @@ impl<'a> Recorder<'a> {
             self.observer.judged(row);
         }
         Ok(())
+    }
+
+    /// Keeps bytes for an event to cite.
+    pub fn log(&mut self, bytes: &[u8]) -> Result<LogRef> {
+        self.writer.log(bytes)
     }
 
     pub fn warn(&mut self, text: String) -> Result<()> {

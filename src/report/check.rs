@@ -46,7 +46,7 @@ pub struct Rule {
 const SURVIVED: Rule = Rule { id: "survived", description: "No test fails with this mutant" };
 const UNCOVERED: Rule = Rule { id: "uncovered", description: "No test reaches this mutant" };
 const KILLED: Rule = Rule { id: "unexpected-kill", description: "A known survivor was killed" };
-const NO_VERDICT: Rule = Rule { id: "no-verdict", description: "It got no verdict" };
+pub(super) const NO_VERDICT: Rule = Rule { id: "no-verdict", description: "It got no verdict" };
 const RED_RUNS: Rule = Rule { id: "red-runs", description: "The suite's rate is not as expected" };
 const FLAKY: Rule = Rule { id: "failing-test", description: "A test failed in some of the runs" };
 
@@ -67,6 +67,7 @@ pub fn checks(summary: &Summary) -> Vec<Check> {
     match summary {
         Summary::Score(score) => of_score(score),
         Summary::Rate(rate) => of_rate(rate),
+        Summary::Probe(probe) => super::probe::checks(probe),
     }
 }
 

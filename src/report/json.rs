@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::probe::ProbeDocument;
 use crate::archive::event::{Diagnosis, Shard, Stop};
 use crate::summary::rate::Contrast;
 use crate::summary::score::{Controls, Totals};
@@ -13,12 +14,14 @@ use crate::summary::{Context, RateRow, RateSummary, ScoreRow, ScoreSummary, Summ
 pub enum Document<'a> {
     Score(ScoreDocument<'a>),
     Rate(RateDocument<'a>),
+    Probe(ProbeDocument<'a>),
 }
 
 pub fn document(summary: &Summary) -> Document<'_> {
     match summary {
         Summary::Score(summary) => Document::Score(ScoreDocument::of(summary)),
         Summary::Rate(summary) => Document::Rate(RateDocument::of(summary)),
+        Summary::Probe(summary) => Document::Probe(ProbeDocument::of(summary)),
     }
 }
 

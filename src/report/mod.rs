@@ -11,6 +11,7 @@ pub mod html;
 pub mod json;
 pub mod junit;
 pub mod listing;
+pub mod probe;
 pub mod quote;
 pub mod sarif;
 pub mod stryker;

@@ -207,19 +207,20 @@ pub fn rate(row: &RateRow, stop: Stop) -> String {
 
 /// `not shown to differ (p = 0.497); 390 runs a side would settle it`.
 pub fn difference(difference: &Difference) -> String {
-    let p = match difference.p {
-        ..0.001 => "p < 0.001".to_owned(),
-        p => format!("p = {p:.3}"),
-    };
     if difference.before.ran == 0 || difference.after.ran == 0 {
-        "not compared: one side never ran it".into()
-    } else if difference.differs {
-        format!("shown to differ ({p})")
-    } else {
-        let runs = difference.runs_to_settle;
-        let settle = runs.map(|runs| format!("; {} a side would settle it", counted(runs, "run")));
-        format!("not shown to differ ({p}){}", settle.unwrap_or_default())
+        return "not compared: one side never ran it".into();
     }
+    shown_to_differ(difference.differs, difference.p, difference.runs_to_settle)
+}
+
+pub fn shown_to_differ(differs: bool, p: f64, runs_to_settle: Option<u64>) -> String {
+    let p = if p < 0.001 { "p < 0.001".to_owned() } else { format!("p = {p:.3}") };
+    if differs {
+        return format!("shown to differ ({p})");
+    }
+    let settle =
+        runs_to_settle.map(|runs| format!("; {} a side would settle it", counted(runs, "run")));
+    format!("not shown to differ ({p}){}", settle.unwrap_or_default())
 }
 
 /// A difference within one run, with what it means.

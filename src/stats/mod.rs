@@ -9,7 +9,7 @@ pub use compare::{fisher, holm, runs_to_settle};
 pub use evidence::{e_value, split_ratio};
 
 /// The level of every interval and comparison of rates. Verdicts have their own alpha.
-const LEVEL: f64 = 0.05;
+pub const LEVEL: f64 = 0.05;
 
 /// Adds up `first` and the terms that follow it by `ratios`, until they no longer matter.
 /// The terms must not grow.

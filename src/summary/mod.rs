@@ -4,6 +4,7 @@
 pub mod compare;
 mod context;
 pub mod history;
+pub mod probe;
 pub mod rate;
 pub mod score;
 
@@ -22,6 +23,7 @@ pub use score::{ScoreRow, ScoreSummary};
 pub enum Summary {
     Score(ScoreSummary),
     Rate(RateSummary),
+    Probe(probe::ProbeSummary),
 }
 
 /// What a run comes to. A later variant outranks an earlier one.
@@ -56,6 +58,7 @@ impl Summary {
         match self {
             Self::Score(summary) => &summary.context,
             Self::Rate(summary) => &summary.context,
+            Self::Probe(summary) => &summary.context,
         }
     }
 
@@ -63,6 +66,7 @@ impl Summary {
         let rows = match self {
             Self::Score(summary) => summary.conclusion(),
             Self::Rate(summary) => summary.conclusion(),
+            Self::Probe(summary) => summary.conclusion(),
         };
         if self.context().complete() { rows } else { rows.max(Conclusion::NoVerdict) }
     }
@@ -77,6 +81,7 @@ pub struct Fold {
 enum Rows {
     Score(score::Fold),
     Rate(rate::Fold),
+    Probe(probe::Fold),
 }
 
 impl Fold {
@@ -85,7 +90,8 @@ impl Fold {
         let rows = match start.kind {
             Kind::Score => Rows::Score(score::Fold::default()),
             Kind::Rate => Rows::Rate(rate::Fold::default()),
-            Kind::Probe | Kind::Rehearse => bail!("this kind of archive has no summary"),
+            Kind::Probe => Rows::Probe(probe::Fold::default()),
+            Kind::Rehearse => bail!("this kind of archive has no summary"),
         };
         Ok(Self { context: Context::new(archive, start), rows })
     }
@@ -96,6 +102,7 @@ impl Fold {
         match &mut self.rows {
             Rows::Score(fold) => return fold.take(event),
             Rows::Rate(fold) => fold.take(event),
+            Rows::Probe(fold) => fold.take(event),
         }
         None
     }
@@ -104,6 +111,7 @@ impl Fold {
         match self.rows {
             Rows::Score(fold) => Summary::Score(fold.finish(self.context)),
             Rows::Rate(fold) => Summary::Rate(fold.finish(self.context)),
+            Rows::Probe(fold) => Summary::Probe(fold.finish(self.context)),
         }
     }
 }

@@ -15,6 +15,7 @@ pub fn describe(summary: &Summary) -> Document {
     match summary {
         Summary::Score(score) => score::describe(score),
         Summary::Rate(rate) => rate::describe(rate, summary.conclusion()),
+        Summary::Probe(probe) => super::probe::describe(probe),
     }
 }
 

@@ -29,7 +29,7 @@ pub fn render(summary: &Summary) -> String {
             lines.push(closing(summary));
             lines.join("\n")
         }
-        Summary::Rate(_) => closing(summary),
+        Summary::Rate(_) | Summary::Probe(_) => closing(summary),
     }
 }
 
@@ -39,6 +39,7 @@ pub fn closing(summary: &Summary) -> String {
     match summary {
         Summary::Score(summary) => score::closing(summary, &mut lines),
         Summary::Rate(summary) => rate::closing(summary, &mut lines),
+        Summary::Probe(summary) => super::probe::closing(summary, &mut lines),
     }
     lines.add(PLAIN, format_args!("archive: {}", summary.context().archive));
     lines.finish()

@@ -10,8 +10,6 @@ use crate::archive::event::ProfileRecord;
 use crate::model::{Tally, TestId};
 use crate::stats;
 
-const LEVEL: f64 = 0.05;
-
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Contrast {
     pub varied: Varied,
@@ -46,7 +44,7 @@ pub struct Difference {
 
 impl Difference {
     fn new(test: TestId, before: Tally, after: Tally, p: f64) -> Self {
-        let differs = p <= LEVEL;
+        let differs = p <= stats::LEVEL;
         let open = !differs && before.ran > 0 && after.ran > 0;
         let runs_to_settle = open.then(|| stats::runs_to_settle(before, after)).flatten();
         Self { test, before, after, p, differs, runs_to_settle }

@@ -1,4 +1,5 @@
 //! Probes, slices and sign-offs.
 
+mod probe;
 mod signoff;
 mod verify;
