@@ -5,6 +5,7 @@
 //! the switches into the text, and reads compiler errors back to the mutants that caused them.
 
 mod attributes;
+mod constness;
 mod edition;
 mod family;
 mod filter;
@@ -22,6 +23,7 @@ mod walk;
 pub use family::Family;
 pub use filter::Filter;
 pub use mutant::{Generated, Switch};
+pub use name::looks_generated;
 pub use plan::{Plan, SourceFile, plan};
 pub use project::CargoSelection;
 pub use switch::{Blame, Instrumented, instrument};

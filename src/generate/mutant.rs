@@ -28,6 +28,8 @@ pub struct Generated {
     pub(super) site: Option<Site>,
     /// An index into its file's bodies.
     pub(super) body: Option<usize>,
+    /// An index into its file's constants.
+    pub(super) constant: Option<usize>,
     /// Whether it can change what is moved, borrowed or reachable in the code after it.
     pub(super) alters_flow: bool,
 }
@@ -39,8 +41,18 @@ pub enum Switch {
     Narrow,
     /// As a copy of its function's whole body.
     Wide,
+    /// It needs a build of its own, but the shared one computes the constant that it changes. That
+    /// may show it to be unviable, or to change nothing.
+    Probe,
     /// Left out of the shared build.
     Off,
+}
+
+impl Switch {
+    /// Whether the shared build can run the mutant.
+    pub fn is_shared(self) -> bool {
+        self <= Self::Wide
+    }
 }
 
 /// The code that a narrow switch wraps.
@@ -66,11 +78,36 @@ pub enum Form {
     Guard,
 }
 
-/// The statements of a function that runs at run time.
+/// The statements of a function.
 #[derive(Clone, Debug)]
 pub struct Body {
     pub range: Range<usize>,
     pub returns: Returns,
+    pub constant: Option<ConstFn>,
+}
+
+impl Body {
+    pub fn can_switch(&self) -> bool {
+        self.constant.as_ref().is_none_or(|function| function.released)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct ConstFn {
+    pub name: String,
+    pub keyword: Range<usize>,
+    /// Whether the instrumented source can do without that keyword.
+    pub released: bool,
+}
+
+/// A free `const` item whose values can be compared at compile time.
+#[derive(Clone, Debug)]
+pub struct Constant {
+    pub name: String,
+    pub of: String,
+    pub value: Range<usize>,
+    /// The offset after the item.
+    pub end: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -11,6 +11,11 @@ use crate::model::sha256_hex;
 /// How far to each side of a change its line is taken into account, in characters.
 const REACH: usize = 80;
 
+/// Whether a name has the form of a generated mutant's.
+pub fn looks_generated(name: &str) -> bool {
+    name.rsplit('-').nth(1).is_some_and(|word| Family::ALL.iter().any(|it| it.name() == word))
+}
+
 /// Names the changes of one file, in the order in which they stand in it.
 pub struct Namer<'a> {
     path: &'a Path,

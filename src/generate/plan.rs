@@ -8,13 +8,14 @@ use cargo_metadata::{Edition, Metadata};
 use rayon::prelude::*;
 
 use super::filter::Scope;
+use super::mutant::{Body, Constant};
 use super::mutants_toml::MutantsToml;
 use super::name::Namer;
 use super::project::{self, CargoSelection};
 use super::source::Lines;
 use super::tree::{self, Crate, File};
 use super::walk::{Layout, Skipped};
-use super::{Filter, Generated, Switch};
+use super::{Filter, Generated, Switch, constness};
 use crate::model::{Span, counted};
 
 /// syn recurses once for each link of a chain of calls or operators.
@@ -110,6 +111,7 @@ fn make(
     let total = mutants.len();
     let unmatched = filter.keep_named(&mut mutants);
     mutants.retain(|mutant| filter.has_lines(mutant, &files[mutant.file].path));
+    settle_const_fns(&mut files, &mut mutants, &root, &metadata);
     let selection = selection.args();
     Ok(Plan { metadata, workspace, selection, files, mutants, total, unmatched, warnings, root })
 }
@@ -128,11 +130,13 @@ fn mutants_of(file: File, scope: &Scope, runs_early: bool) -> (SourceFile, Vec<G
         }
         let name = namer.name(&found, &walked.layout.gates[found.gate]);
         let mutation = found.mutation;
+        let holds = |it: &Constant| it.value.contains(&mutation.range.start);
+        let constant = walked.layout.constants.iter().rposition(holds);
         let switch = match (&found.site, found.body) {
-            _ if runs_early || mutation.unviable.is_some() => Switch::Off,
-            (Some(_), _) => Switch::Narrow,
-            (None, Some(_)) => Switch::Wide,
-            (None, None) => Switch::Off,
+            _ if mutation.unviable.is_some() => Switch::Off,
+            (Some(_), _) if !runs_early => Switch::Narrow,
+            (None, Some(_)) if !runs_early => Switch::Wide,
+            _ => unshared(constant),
         };
         let [start, end] =
             [mutation.range.start, mutation.range.end].map(|at| lines.position(at, &text));
@@ -149,6 +153,7 @@ fn mutants_of(file: File, scope: &Scope, runs_early: bool) -> (SourceFile, Vec<G
             range: mutation.range,
             site: found.site,
             body: found.body,
+            constant,
             alters_flow: mutation.alters_flow,
         };
         if scope.has(&mutant, &path, found.in_cargo_mutants) {
@@ -158,6 +163,32 @@ fn mutants_of(file: File, scope: &Scope, runs_early: bool) -> (SourceFile, Vec<G
     let (package, edition) = (of.package.name.to_string(), of.target.edition);
     let layout = walked.layout;
     (SourceFile { path, text, package, edition, lines, layout, first_gate: 0 }, mutants)
+}
+
+fn unshared(constant: Option<usize>) -> Switch {
+    if constant.is_some() { Switch::Probe } else { Switch::Off }
+}
+
+/// Takes the mutants of each function that must stay `const` out of the shared build.
+fn settle_const_fns(
+    files: &mut [SourceFile],
+    mutants: &mut [Generated],
+    root: &Path,
+    metadata: &Metadata,
+) {
+    let is_in_const_fn = |mutant: &&Generated| {
+        mutant.switch.is_shared()
+            && files[mutant.file].body_of(mutant).is_some_and(|it| it.constant.is_some())
+    };
+    let concerned: HashSet<usize> =
+        mutants.iter().filter(is_in_const_fn).map(|it| it.file).collect();
+    let numbered = files.iter_mut().enumerate().filter(|(index, _)| concerned.contains(index));
+    constness::release(&mut numbered.map(|(_, file)| file).collect::<Vec<_>>(), root, metadata);
+    for mutant in mutants.iter_mut().filter(|mutant| mutant.switch.is_shared()) {
+        if files[mutant.file].body_of(mutant).is_some_and(|body| !body.can_switch()) {
+            mutant.switch = unshared(mutant.constant);
+        }
+    }
 }
 
 fn passed_over(files: impl Iterator<Item = Skipped> + Clone) -> Option<String> {
@@ -172,6 +203,12 @@ fn passed_over(files: impl Iterator<Item = Skipped> + Clone) -> Option<String> {
     ];
     let parts: Vec<String> = parts.into_iter().flatten().collect();
     (!parts.is_empty()).then(|| format!("skipped, with no mutants inside: {}", parts.join(", ")))
+}
+
+impl SourceFile {
+    pub(super) fn body_of(&self, mutant: &Generated) -> Option<&Body> {
+        Some(&self.layout.bodies[mutant.body?])
+    }
 }
 
 impl Plan {

@@ -134,6 +134,10 @@ impl Values<'_> {
     }
 }
 
+pub fn is_integer(name: &str) -> bool {
+    UNSIGNED.contains(&name) || SIGNED.contains(&name)
+}
+
 fn scalars(path: &Path, name: &str, argument: Option<&Type>) -> Option<&'static [&'static str]> {
     const NON_ZERO: [&str; 2] = ["1.try_into().unwrap()", "(-1).try_into().unwrap()"];
     let is_bare = path.get_ident().is_some();

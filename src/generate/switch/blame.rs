@@ -6,21 +6,38 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::{Instrumented, InstrumentedFile};
+use super::wrap::SAME_VALUE;
+use super::{Instrumented, InstrumentedFile, is_released};
+use crate::generate::mutant::Site;
 use crate::generate::{Family, Generated, Switch};
 
-/// Errors about an operator, a method or a name, which no switch around them can cause.
-const CONCLUSIVE: [&str; 10] =
-    ["E0061", "E0067", "E0277", "E0368", "E0369", "E0425", "E0433", "E0599", "E0600", "E0696"];
+/// Errors about an operator, a method, a field or a name, which no switch around them can cause.
+const CONCLUSIVE: &str = "E0061 E0067 E0277 E0368 E0369 E0425 E0433 E0599 E0600 E0609 E0616 E0696";
 const MISMATCHED_TYPES: &str = "E0308";
+const WRONG_ITEM_TYPE: &str = "E0271";
 /// Errors that come from the copy of an item beside its original.
-const DUPLICATES: [&str; 5] = ["E0034", "E0119", "E0201", "E0428", "E0592"];
+const DUPLICATES: &str = "E0034 E0119 E0201 E0428 E0592";
+const NOT_CONST: &str = "E0015";
+/// The borrow checker sees all of a function's switches at once.
+const MOVES: &str = "E0381 E0382 E0384 E0505";
+const BORROWS: &str = "E0499 E0502 E0503 E0506";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Blame {
     Unviable(usize),
+    /// The constant that it changes keeps its value, so the program is the same.
+    Equivalent(usize),
     /// Each with a switch that is later than the one it had.
     Retry(Vec<(usize, Switch)>),
+}
+
+#[derive(Clone, Copy)]
+struct Code<'a>(Option<&'a str>);
+
+impl Code<'_> {
+    fn is(self, codes: &str) -> bool {
+        codes.split(' ').any(|code| Some(code) == self.0)
+    }
 }
 
 /// A span of an error that lies in an instrumented file.
@@ -30,14 +47,22 @@ struct Place<'a> {
 }
 
 impl Place<'_> {
-    fn arm(&self) -> Option<&(Range<usize>, usize)> {
-        self.file.spliced.arm_around(self.span)
+    /// The mutant in whose own text it lies.
+    fn mutant(&self) -> Option<usize> {
+        Some(self.file.spliced.arm_around(self.span)?.1)
+    }
+
+    /// Whether it may be the value of a mutant's whole copy, and not a part of that.
+    fn is_result(&self) -> bool {
+        let Some((arm, _)) = self.file.spliced.arm_around(self.span) else { return false };
+        let text = &self.file.spliced.text;
+        let (before, after) = (&text[arm.start..self.span.start], &text[self.span.end..arm.end]);
+        before.contains('{') || [before, after].concat().trim_matches(['(', ')']).is_empty()
     }
 
     fn lies_in(&self, range: &Range<usize>) -> bool {
-        let [start, end] =
-            [self.span.start, self.span.end].map(|at| self.file.spliced.original(at));
-        range.start <= start && end <= range.end
+        let original = |at| self.file.spliced.original(at);
+        range.start <= original(self.span.start) && original(self.span.end) <= range.end
     }
 }
 
@@ -48,114 +73,122 @@ impl Instrumented<'_> {
         let places =
             spans.iter().filter_map(|(path, span)| Some(Place { file: self.file(path)?, span }));
         let places: Vec<Place> = places.collect();
-        let in_arm = places.first()?.arm();
-        if let Some(lint) = code.filter(|code| code.contains('_')) {
-            let may_be_allowed = self.plan.files.iter().any(|file| file.text.contains(lint));
-            return in_arm.filter(|_| !may_be_allowed).map(|(_, id)| Blame::Unviable(*id));
-        }
-        if let Some((arm, id)) = in_arm
-            && self.is_conclusive(*id, code, arm, &places[0])
+        let primary = places.first().and_then(|place| Some((place, place.mutant()?)));
+        if let Some((place, id)) = primary
+            && self.switches[id] == Switch::Probe
+            && place.file.spliced.text[place.span.clone()].starts_with(SAME_VALUE)
         {
-            return Some(Blame::Unviable(*id));
+            return Some(Blame::Equivalent(id));
         }
-        let suspects = self.suspects(&places, code);
-        let retries: Vec<_> = suspects.into_iter().map(|id| (id, self.after(id))).collect();
+        if let Some(lint) = code.filter(|code| code.contains('_')) {
+            let may_be_allowed = || self.plan.files.iter().any(|file| file.text.contains(lint));
+            return primary.filter(|_| !may_be_allowed()).map(|(_, id)| Blame::Unviable(id));
+        }
+        let code = Code(code);
+        let released =
+            (0..self.switches.len()).filter(|id| is_released(self.plan, &self.switches, *id));
+        let retries: Vec<_> = match primary {
+            _ if code.is(NOT_CONST) && released.clone().next().is_some() => {
+                released.map(|id| (id, Switch::Off)).collect()
+            }
+            Some((place, id)) if self.is_conclusive(id, code, place) => {
+                return Some(Blame::Unviable(id));
+            }
+            Some((_, id)) if self.switches[id] != Switch::Narrow => vec![(id, Switch::Off)],
+            _ => self.suspects(&places, code).into_iter().map(|id| (id, self.after(id))).collect(),
+        };
         (!retries.is_empty()).then_some(Blame::Retry(retries))
     }
 
     fn file(&self, path: &Path) -> Option<&InstrumentedFile> {
         let named = |path: &Path| {
-            let found = self
-                .files
-                .binary_search_by(|file| self.plan.files[file.index].path.as_path().cmp(path));
-            found.ok().map(|at| &self.files[at])
+            let found =
+                self.files.binary_search_by(|file| (*self.plan.files[file.index].path).cmp(path));
+            Some(&self.files[found.ok()?])
         };
         // The compiler may have come by a symlink.
         let root = &self.plan.root;
         named(path).or_else(|| named(root.join(path).canonicalize().ok()?.strip_prefix(root).ok()?))
     }
 
-    fn is_conclusive(&self, id: usize, code: Option<&str>, arm: &Range<usize>, at: &Place) -> bool {
+    fn is_conclusive(&self, id: usize, code: Code, place: &Place) -> bool {
         let mutant = &self.plan.mutants[id];
-        let is_in = |codes: &[&str]| code.is_some_and(|code| codes.contains(&code));
-        match (self.switches[id], &mutant.site, mutant.body) {
-            (Switch::Narrow, Some(site), _) if code == Some(MISMATCHED_TYPES) => {
-                let text = &at.file.spliced.text;
-                let is_result = text[at.span.end..arm.end].trim_matches([' ', ')', '}']).is_empty()
-                    && (text[arm.start..at.span.start].trim_matches('(').is_empty()
-                        || text[arm.clone()].contains('}'));
-                site.fixed || !is_result
+        code.is(CONCLUSIVE)
+            || match self.switches[id] {
+                Switch::Narrow => {
+                    let is_fixed = self.site(id).is_some_and(|site| site.fixed);
+                    code.is(MISMATCHED_TYPES) && (is_fixed || !place.is_result())
+                }
+                Switch::Wide if self.hides_type(mutant) => {
+                    mutant.family == Family::Body && code.is(WRONG_ITEM_TYPE)
+                }
+                Switch::Wide => {
+                    mutant.family == Family::Body || (code.0.is_some() && !code.is(DUPLICATES))
+                }
+                Switch::Probe | Switch::Off => code.0.is_some(),
             }
-            (Switch::Narrow, ..) => is_in(&CONCLUSIVE),
-            (_, _, Some(body)) => {
-                let is_fixed = self.plan.files[mutant.file].layout.bodies[body].returns.is_fixed();
-                // A plain value holds no item, so nothing about it can clash with the original.
-                let clashes =
-                    mutant.family != Family::Body && (code.is_none() || is_in(&DUPLICATES));
-                (is_fixed && !clashes) || is_in(&CONCLUSIVE)
-            }
-            _ => false,
-        }
     }
 
     /// The smallest set of switches that may explain an error, since each retry makes more code.
-    fn suspects(&self, places: &[Place], code: Option<&str>) -> Vec<usize> {
-        let named: Vec<usize> = places.iter().filter_map(|place| Some(place.arm()?.1)).collect();
-        if let [first, ..] = named[..] {
-            // The compiler stops at a `match`'s first arm of another type, and the others may be too.
-            let site = self.plan.mutants[first].site.as_ref().filter(|site| !site.fixed);
-            let is_like = |id: usize, mutant: &Generated| {
-                let hides_more =
-                    code == Some(MISMATCHED_TYPES) && self.switches[first] == Switch::Narrow;
-                hides_more
-                    && self.switches[id] == Switch::Narrow
-                    && site.is_some()
-                    && mutant.site.as_ref() == site
-            };
-            let alike =
-                places[0].file.ids.clone().filter(|id| is_like(*id, &self.plan.mutants[*id]));
-            return alike.chain(named).collect();
-        }
-        places
-            .iter()
-            .map(|place| self.around(place))
-            .find(|ids| !ids.is_empty())
-            .unwrap_or_default()
+    fn suspects(&self, places: &[Place], code: Code) -> Vec<usize> {
+        let named: Vec<usize> = places.iter().filter_map(Place::mutant).collect();
+        let by_place = places.iter().map(|place| self.around(place, code, &named));
+        by_place.into_iter().find(|ids| !ids.is_empty()).unwrap_or(named)
     }
 
-    /// For an error in the original code: the switches around it, then those of its function.
-    fn around(&self, place: &Place) -> Vec<usize> {
-        let mutant = |id: &usize| &self.plan.mutants[*id];
-        let switched = place.file.ids.clone().filter(|id| self.switches[*id] != Switch::Off);
-        let is_narrow = |id: &usize| self.switches[*id] == Switch::Narrow;
-        let site = |id: &usize| mutant(id).site.as_ref().filter(|_| is_narrow(id));
-        let enclosing =
-            switched.clone().filter_map(|id| site(&id)).filter(|site| place.lies_in(&site.range));
-        let innermost = enclosing.min_by_key(|site| site.order);
-
-        // An error may also point at a function's signature, which is just before its body.
-        let bodies = &self.plan.files[place.file.index].layout.bodies;
-        let body = bodies.iter().rposition(|body| place.lies_in(&body.range)).or_else(|| {
-            let at = place.file.spliced.original(place.span.start);
-            let next = bodies.iter().position(|body| at <= body.range.start)?;
-            let between = &self.plan.files[place.file.index].text[at..bodies[next].range.start];
-            (!between.contains('}')).then_some(next)
-        });
-        let is_near = |id: &usize| innermost.is_some() && site(id) == innermost;
+    fn around(&self, place: &Place, code: Code, named: &[usize]) -> Vec<usize> {
+        let mutant = |id: usize| &self.plan.mutants[id];
+        let switched = place.file.ids.clone().filter(|id| self.switches[*id].is_shared());
+        let sites = switched.clone().filter_map(|id| self.site(id));
+        let innermost =
+            sites.filter(|site| place.lies_in(&site.range)).min_by_key(|site| site.order);
+        let body = self.body_at(place);
+        let is_here = |id| innermost.is_some() && self.site(id) == innermost;
         let nearby: Vec<usize> = switched
-            .clone()
-            .filter(|id| is_near(id) || (body.is_some() && mutant(id).body == body))
+            .filter(|id| is_here(*id) || (body.is_some() && mutant(*id).body == body))
             .collect();
-        let tiers: [&dyn Fn(&usize) -> bool; 4] = [
-            &|id| is_near(id) || (is_narrow(id) && mutant(id).alters_flow),
+
+        let is_narrow = |id| self.site(id).is_some();
+        let is_flow = code.is(MOVES) || code.is(BORROWS);
+        let alters_flow = |id| {
+            is_narrow(id)
+                && (mutant(id).alters_flow
+                    || (code.is(BORROWS) && mutant(id).family == Family::Arm))
+        };
+        let tiers: [&dyn Fn(usize) -> bool; 7] = [
+            // The first `return` sets a hidden type, and then it is the original that looks wrong.
+            &|id| code.is(MISMATCHED_TYPES) && !is_narrow(id) && self.hides_type(mutant(id)),
+            &|id| is_flow && alters_flow(id),
+            // All of a switch: the compiler stops at a `match`'s first arm of another type.
+            &|id| !named.is_empty() && (named.contains(&id) || (is_here(id) && !is_flow)),
+            &|id| is_here(id) || alters_flow(id),
             &|id| is_narrow(id) && mutant(id).family == Family::Statement,
             &is_narrow,
             &|_| true,
         ];
-        let tiers = tiers
-            .iter()
-            .map(|tier| nearby.iter().copied().filter(|id| tier(id)).collect::<Vec<_>>());
-        tiers.into_iter().find(|ids| !ids.is_empty()).unwrap_or_default()
+        let chosen =
+            |tier: &&dyn Fn(usize) -> bool| nearby.iter().copied().filter(|id| tier(*id)).collect();
+        tiers.iter().map(chosen).find(|ids: &Vec<usize>| !ids.is_empty()).unwrap_or_default()
+    }
+
+    /// The function in whose body or signature a place lies.
+    fn body_at(&self, place: &Place) -> Option<usize> {
+        let file = &self.plan.files[place.file.index];
+        let bodies = &file.layout.bodies;
+        bodies.iter().rposition(|body| place.lies_in(&body.range)).or_else(|| {
+            let at = place.file.spliced.original(place.span.start);
+            let next = bodies.iter().position(|body| at <= body.range.start)?;
+            (!file.text[at..bodies[next].range.start].contains('}')).then_some(next)
+        })
+    }
+
+    /// Where the mutant's switch stands, if it is a narrow one.
+    fn site(&self, id: usize) -> Option<&Site> {
+        self.plan.mutants[id].site.as_ref().filter(|_| self.switches[id] == Switch::Narrow)
+    }
+
+    fn hides_type(&self, mutant: &Generated) -> bool {
+        self.plan.files[mutant.file].body_of(mutant).is_some_and(|body| !body.returns.is_fixed())
     }
 
     fn after(&self, id: usize) -> Switch {

@@ -1,6 +1,6 @@
 //! Instrumented source: every mutant beside the original, behind a run-time switch.
 //!
-//! Text is only ever inserted, and never a line break, so each line keeps its number. The original
+//! Text is only ever inserted, with no line break before the end, so lines keep their numbers. The original
 //! stays in place, with the switches inside it. A mutant's copy has none, so the text grows with the
 //! number of mutants times the size of their sites, and not with their nesting.
 
@@ -13,7 +13,8 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::{Plan, Switch};
+use super::mutant::ConstFn;
+use super::{Plan, SourceFile, Switch};
 use splice::Spliced;
 
 pub use blame::Blame;
@@ -33,11 +34,13 @@ struct InstrumentedFile {
 
 /// `switches` has one entry for each mutant.
 pub fn instrument<'a>(plan: &'a Plan, switches: &[Switch]) -> Instrumented<'a> {
+    // The released functions may call one another, so all lose their `const`, or none.
+    let releases = (0..switches.len()).any(|id| is_released(plan, switches, id));
     let instrument_file = |index: usize| {
         let from = |index| plan.mutants.partition_point(|mutant| mutant.file < index);
         let ids = from(index)..from(index + 1);
-        (!ids.is_empty()).then(|| {
-            let spliced = wrap::file(plan, index, ids.clone(), switches);
+        (!ids.is_empty() || released(&plan.files[index]).next().is_some()).then(|| {
+            let spliced = wrap::file(plan, index, ids.clone(), switches, releases);
             InstrumentedFile { index, ids, spliced }
         })
     };
@@ -45,8 +48,19 @@ pub fn instrument<'a>(plan: &'a Plan, switches: &[Switch]) -> Instrumented<'a> {
     Instrumented { plan, switches: switches.into(), files }
 }
 
+/// Whether the mutant is switched in a function that loses its `const` for that.
+fn is_released(plan: &Plan, switches: &[Switch], id: usize) -> bool {
+    let mutant = &plan.mutants[id];
+    let body = plan.files[mutant.file].body_of(mutant);
+    switches[id].is_shared() && body.is_some_and(|body| body.constant.is_some())
+}
+
+fn released(file: &SourceFile) -> impl Iterator<Item = &ConstFn> {
+    file.layout.bodies.iter().filter_map(|body| body.constant.as_ref()).filter(|it| it.released)
+}
+
 impl Instrumented<'_> {
-    /// Each file that has a mutant, switched or not, by its path from the root.
+    /// By their paths from the root. They are the same files whatever the switches are.
     pub fn files(&self) -> impl Iterator<Item = (&Path, &str)> {
         let files = self.files.iter();
         files.map(|file| (self.plan.files[file.index].path.as_path(), file.spliced.text.as_str()))

@@ -9,11 +9,13 @@ use cargo_metadata::Edition;
 
 use super::one_line::one_line;
 use super::splice::{Insertion, Nesting, Rank, Spliced};
-use crate::generate::mutant::{Body, Form, Returns, Site};
+use crate::generate::mutant::{Body, Constant, Form, Returns, Site};
 use crate::generate::{Family, Generated, Plan, SourceFile, Switch};
 
 /// The bits in a mask.
 const WIDTH: usize = 64;
+/// How the expression starts that fails to evaluate when a probe finds no change.
+pub const SAME_VALUE: &str = "[()]";
 
 struct Wrapper<'a> {
     file: &'a SourceFile,
@@ -23,7 +25,13 @@ struct Wrapper<'a> {
     insertions: Vec<Insertion>,
 }
 
-pub fn file(plan: &Plan, index: usize, ids: Range<usize>, switches: &[Switch]) -> Spliced {
+pub fn file(
+    plan: &Plan,
+    index: usize,
+    ids: Range<usize>,
+    switches: &[Switch],
+    releases: bool,
+) -> Spliced {
     let file = &plan.files[index];
     // In 2015 a leading `::` means the crate's own root.
     let runtime = if file.edition == Edition::E2015 { "truekill_rt" } else { "::truekill_rt" };
@@ -39,16 +47,22 @@ pub fn file(plan: &Plan, index: usize, ids: Range<usize>, switches: &[Switch]) -
             (Switch::Wide, Generated { body: Some(body), .. }) => {
                 bodies.entry(*body).or_default().push(id)
             }
+            (Switch::Probe, Generated { constant: Some(constant), .. }) => {
+                wrapper.probe(&file.layout.constants[*constant], id);
+            }
             _ => {}
         }
     }
+    for function in super::released(file).filter(|_| releases) {
+        wrapper.insert(function.keyword.start, "/*");
+        wrapper.insert(function.keyword.end, "*/");
+    }
     if !sites.is_empty() || !bodies.is_empty() {
-        for &at in &file.layout.loops {
-            wrapper.insertions.push(Insertion::new(
-                at,
-                Rank::Between,
-                format!("{runtime}::tick();"),
-            ));
+        let runs = |body: &Body| body.constant.is_none() || (releases && body.can_switch());
+        for &(at, body) in &file.layout.loops {
+            if body.is_none_or(|body| runs(&file.layout.bodies[body])) {
+                wrapper.insert(at, format!("{runtime}::tick();"));
+            }
         }
     }
     for (site, ids) in sites.values() {
@@ -74,6 +88,14 @@ fn open(at: usize, nesting: Nesting, text: impl Into<String>) -> Insertion {
 }
 
 impl Wrapper<'_> {
+    fn insert(&mut self, at: usize, text: impl Into<String>) {
+        self.insertions.push(Insertion::new(at, Rank::Between, text));
+    }
+
+    fn predicate(&self, gate: usize) -> &str {
+        &self.file.layout.gates[gate - self.file.first_gate]
+    }
+
     fn pick(&self, ids: &[usize]) -> String {
         let mask = ids.iter().fold(0u64, |mask, id| mask | 1 << (id - ids[0]));
         format!("{}::pick({}, {mask})", self.runtime, ids[0])
@@ -90,7 +112,7 @@ impl Wrapper<'_> {
     fn narrow(&mut self, site: &Site, ids: &[usize]) {
         let (pick, nesting) = (self.pick(ids), (site.order, ids[0]));
         let (before, after, end) = match site.form {
-            Form::Expression => (format!("(match {pick} {{ {WIDTH} => "), ",", "})"),
+            Form::Expression => (format!("(match {pick} {{ {WIDTH} => ("), "),", "})"),
             Form::BlockLike => (format!("match {pick} {{ {WIDTH} => "), ",", "}"),
             Form::Statement => (format!("match {pick} {{ {WIDTH} => {{ "), " }", "};"),
             Form::Tail => return self.tail(site, ids),
@@ -106,10 +128,10 @@ impl Wrapper<'_> {
                 if Some(&id) == ids.last() { "_".into() } else { (id - ids[0]).to_string() };
             let copy = self.copy(&site.range, id);
             arms.push(&format!(" {pattern} => "));
-            arms.push_arm(
-                id,
-                &if site.form == Form::Statement { format!("{{ {copy} }}") } else { copy },
-            );
+            // Bare, a copy that starts with a block would end there.
+            let (left, right) =
+                if site.form == Form::Statement { ("{ ", " }") } else { ("(", ")") };
+            arms.push_arm(id, &[left, &copy, right].concat());
             arms.push(", ");
         }
         arms.push(end);
@@ -167,16 +189,24 @@ impl Wrapper<'_> {
         self.insertions.push(arms);
     }
 
+    /// Computes a mutant's value of a constant. If that is the same, the index is out of bounds.
+    fn probe(&mut self, constant: &Constant, id: usize) {
+        let Constant { name, of, value, end } = constant;
+        let gate = format!(" #[cfg({})] ", self.predicate(self.mutants[id].gate));
+        let mut probe = Insertion::new(*end, Rank::Between, gate);
+        let mutated = format!("const TRUEKILL: {of} = {};", self.copy(value, id));
+        let compare = format!("{SAME_VALUE}[(TRUEKILL == {name}) as usize]");
+        probe.push_arm(id, &format!("const _: () = {{ {mutated} {compare} }};"));
+        self.insertions.push(probe);
+    }
+
     /// A marker under each gate's `cfg` lets the compiler say whether that code was compiled.
     fn mark(&mut self, gates: BTreeSet<usize>) {
-        let mut markers = String::from("\n");
-        for gate in gates {
-            let (predicate, runtime) =
-                (&self.file.layout.gates[gate - self.file.first_gate], self.runtime);
-            markers += &format!(
-                "#[cfg({predicate})] const _: () = {{ fn built() {{ {runtime}::on!({gate}); }} }};\n"
-            );
-        }
-        self.insertions.push(Insertion::new(self.file.text.len(), Rank::Between, markers));
+        let marker = |gate: usize| {
+            let item = format!("fn built() {{ {}::on!({gate}); }}", self.runtime);
+            format!("\n#[cfg({})] const _: () = {{ {item} }};", self.predicate(gate))
+        };
+        let markers: String = gates.into_iter().map(marker).collect();
+        self.insert(self.file.text.len(), markers + "\n");
     }
 }

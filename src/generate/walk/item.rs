@@ -3,14 +3,15 @@
 use std::mem;
 use std::ops::Range;
 
+use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 use syn::{Attribute, Block, Expr, Ident, ImplItem, Item, ItemImpl, ReturnType, Signature};
-use syn::{TraitItem, Type, TypeParamBound};
+use syn::{FnArg, ItemConst, TraitItem, Type, TypeParamBound};
 
 use super::{Context, Walker};
 use crate::generate::family::Needs;
-use crate::generate::family::body::{Values, iterator_item};
-use crate::generate::mutant::{Body, Returns};
+use crate::generate::family::body::{Values, is_integer, iterator_item};
+use crate::generate::mutant::{Body, ConstFn, Constant, Returns};
 
 impl Walker<'_> {
     pub(super) fn item(&mut self, item: &Item) {
@@ -24,7 +25,10 @@ impl Walker<'_> {
                     it.items.iter().for_each(|item| walker.trait_item(item));
                 });
             }),
-            Item::Const(it) => self.value(&it.attrs, &it.ident, &it.ty, &it.expr),
+            Item::Const(it) => {
+                self.note_constant(it);
+                self.value(&it.attrs, &it.ident, &it.ty, &it.expr);
+            }
             Item::Static(it) => self.value(&it.attrs, &it.ident, &it.ty, &it.expr),
             Item::Enum(it) => {
                 self.definition(&it.attrs, |walker| visit::visit_item_enum(walker, it))
@@ -86,6 +90,18 @@ impl Walker<'_> {
         });
     }
 
+    fn note_constant(&mut self, item: &ItemConst) {
+        let of = self.source.words(&item.ty);
+        if item.ident != "_" && (is_integer(&of) || of == "bool" || of == "char") {
+            self.out.layout.constants.push(Constant {
+                name: item.ident.to_string(),
+                of,
+                value: self.source.range(&item.expr),
+                end: self.source.range(&item.semi_token).end,
+            });
+        }
+    }
+
     fn definition(&mut self, attrs: &[Attribute], visit: impl FnOnce(&mut Self)) {
         self.under(attrs, |walker| {
             let context = Context { no_literals: true, ..walker.context };
@@ -110,14 +126,17 @@ impl Walker<'_> {
             let range = walker.source.range(first).start..walker.source.range(last).end;
             let returns = walker.returns(signature, range.clone());
             let fixed = returns.is_fixed();
-            let constant = signature.constness.is_some();
-            let bodies = &mut walker.out.layout.bodies;
-            let body = (!constant).then_some(bodies.len());
-            bodies.extend(body.map(|_| Body { range: range.clone(), returns }));
+            let constant = signature.constness.map(|keyword| ConstFn {
+                name: signature.ident.unraw().to_string(),
+                keyword: walker.source.of_span(keyword.span),
+                released: false,
+            });
+            let body = Some(walker.out.layout.bodies.len());
+            walker.out.layout.bodies.push(Body { range: range.clone(), returns, constant });
             let context = Context {
                 body,
                 in_function: true,
-                constant,
+                constant: false,
                 sealed: walker.context.sealed,
                 no_literals: false,
                 beyond_cargo_mutants: walker.context.beyond_cargo_mutants || constructs,
@@ -126,17 +145,30 @@ impl Walker<'_> {
             walker.named(signature.ident.to_string(), |walker| {
                 walker
                     .within(Context { body: None, ..context }, |it| it.visit_signature(signature));
-                walker.within(context, |walker| {
-                    if !constructs {
-                        let errors = &walker.settings.error_values;
-                        let values = Values { source: walker.source, errors };
-                        walker.add(values.of(signature, range, &walker.names.join("::")));
-                    }
-                    walker.block(block, true, fixed);
-                });
+                if !constructs {
+                    walker.replace_body(signature, range, context);
+                }
+                walker.within(context, |walker| walker.block(block, true, fixed));
             });
             (walker.open, walker.locals) = outer;
         });
+    }
+
+    fn replace_body(&mut self, signature: &Signature, body: Range<usize>, context: Context) {
+        let values = Values { source: self.source, errors: &self.settings.error_values };
+        let may_drop = |input: &FnArg| match input {
+            FnArg::Receiver(it) => it.reference.is_none(),
+            FnArg::Typed(it) => {
+                !matches!(*it.ty, Type::Reference(_)) && !is_integer(&self.source.words(&it.ty))
+            }
+        };
+        let drops = signature.constness.is_some() && signature.inputs.iter().any(may_drop);
+        for mutation in values.of(signature, body, &self.names.join("::")) {
+            // Only a build of its own tells whether a `const fn` may call or drop these.
+            let calls = signature.constness.is_some() && mutation.replacement.contains("::");
+            let body = context.body.filter(|_| !drops && !calls);
+            self.within(Context { body, ..context }, |walker| walker.add([mutation]));
+        }
     }
 
     fn returns(&self, signature: &Signature, body: Range<usize>) -> Returns {

@@ -18,7 +18,7 @@ use cargo_metadata::Edition;
 use super::attributes;
 use super::family::statement::Locals;
 use super::family::{Family, Mutation, Needs};
-use super::mutant::{Body, Form, Site};
+use super::mutant::{Body, Constant, Form, Site};
 use super::mutants_toml::MutantsToml;
 use super::source::Source;
 
@@ -37,8 +37,9 @@ pub struct Walked {
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
     pub bodies: Vec<Body>,
-    /// The offset at which each loop's body starts.
-    pub loops: Vec<usize>,
+    pub constants: Vec<Constant>,
+    /// The offset at which each loop's block starts, and the body that it is in.
+    pub loops: Vec<(usize, Option<usize>)>,
     /// Each distinct `cfg` predicate that mutants lie under.
     pub gates: Vec<String>,
 }

@@ -41,7 +41,7 @@ impl Walker<'_> {
         let start = self.source.of_span(body.brace_token.span.join()).start + 1;
         let has_inner_attribute = self.source.text[start..].trim_start().starts_with("#!");
         if self.can_switch() && !has_inner_attribute {
-            self.out.layout.loops.push(start);
+            self.out.layout.loops.push((start, self.context.body));
         }
         self.block(body, true, true);
         // A loop drops the temporaries of its head itself.
