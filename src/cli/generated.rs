@@ -3,12 +3,13 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::output;
 use super::place::Place;
 use crate::generate::{CargoSelection, Filter, Plan, plan};
 use crate::measure::generated::Request;
+use crate::model::near_miss;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
 #[command(next_help_heading = "Generated mutants")]
@@ -104,6 +105,25 @@ impl GeneratedArgs {
         plan.warnings.iter().for_each(|warning| output::say(format_args!("note: {warning}")));
         Ok(plan)
     }
+}
+
+/// A plan that holds the generated mutant of this name, and its id. The config's filters do not
+/// hide it.
+pub fn find(place: &Place, manifest_path: Option<&Path>, name: &str) -> Result<(Plan, usize)> {
+    let args =
+        GeneratedArgs { manifest_path: manifest_path.map(PathBuf::from), ..Default::default() };
+    let plan = plan(place.repo.root(), &args.selection(place), &Filter::default())?;
+    let names = || plan.mutants.iter().map(|mutant| mutant.name.as_str());
+    let Some(id) = names().position(|known| known == name) else {
+        // Names that differ in their whole hash are no near miss, however long they are.
+        let close = names().filter(|known| strsim::damerau_levenshtein(known, name) <= 2);
+        let hint = near_miss(name, close).map_or_else(
+            || "A name changes with its line; `truekill list --generated` shows them all.".into(),
+            |meant| format!("Did you mean `{meant}`?"),
+        );
+        bail!("there is no generated mutant named `{name}`. {hint}");
+    };
+    Ok((plan, id))
 }
 
 /// The manifest of the Cargo project that the current directory is in.

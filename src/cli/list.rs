@@ -4,24 +4,40 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::generated::{GeneratedArgs, outermost_manifest};
 use super::place::{MutantArgs, Place};
 use super::{Status, output};
 use crate::archive::event::Origin;
+use crate::config::MutantKinds;
+use crate::generate::Plan;
 use crate::model::{Expectation, FileEdit};
 use crate::mutant::{Named, describe};
 use crate::process::Interrupted;
 use crate::report::terminal::{Lines, PLAIN};
 
-/// List the mutants, with the place that each one changes
+/// List the mutants that `score` would judge, with the place that each one changes
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Examples:\n  truekill list\n  truekill list --json")]
+#[command(after_help = "Examples:
+  truekill list
+  truekill list --generated --file src/parse.rs --family boundary,condition")]
 pub struct Args {
+    /// List the named mutants
+    #[arg(long)]
+    named: bool,
+
+    /// List generated mutants, in a Cargo project
+    #[arg(long)]
+    generated: bool,
+
     #[command(flatten)]
     mutants: MutantArgs,
 
     /// Print one JSON document
     #[arg(long)]
     json: bool,
+
+    #[command(flatten)]
+    choice: GeneratedArgs,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -46,6 +62,9 @@ pub struct Listed {
     pub path: Option<String>,
     /// Why it does not apply. Null when it does.
     pub not_applied: Option<String>,
+    /// A generated mutant's family, and what it does in words.
+    pub family: Option<&'static str>,
+    pub description: Option<String>,
 }
 
 impl Listed {
@@ -62,6 +81,26 @@ impl Listed {
             killed_by: mutant.killed_by.clone(),
             path: Some(mutant.path.display().to_string()),
             not_applied: edits.err(),
+            family: None,
+            description: None,
+        }
+    }
+
+    pub fn generated(place: &Place, plan: &Plan, id: usize) -> Self {
+        let mutant = &plan.mutants[id];
+        let why = place.config.generated.accept.get(&mutant.name).cloned();
+        Self {
+            name: mutant.name.clone(),
+            origin: Origin::Generated,
+            file: Some(plan.files[mutant.file].path.display().to_string()),
+            line: Some(mutant.span.start.line),
+            expected: if why.is_some() { Expectation::Survived } else { Expectation::Killed },
+            why,
+            killed_by: Vec::new(),
+            path: None,
+            not_applied: None,
+            family: Some(mutant.family.name()),
+            description: Some(mutant.description.clone()),
         }
     }
 
@@ -72,11 +111,28 @@ impl Listed {
     }
 
     fn remark(&self) -> String {
-        match (&self.not_applied, self.expected, &self.why) {
+        let state = match (&self.not_applied, self.expected, &self.why) {
             (Some(_), ..) => "does not apply: `truekill check` says why".into(),
             (None, Expectation::Survived, Some(why)) => format!("known survivor: {why}"),
             (None, Expectation::Survived, None) => "known survivor".into(),
             (None, Expectation::Killed, why) => why.clone().unwrap_or_default(),
+        };
+        match &self.description {
+            Some(description) if state.is_empty() => description.clone(),
+            Some(description) => format!("{description} ({state})"),
+            None => state,
+        }
+    }
+}
+
+impl Args {
+    /// Whether to list named mutants, and whether generated ones.
+    fn kinds(&self, place: &Place, has_named: bool) -> (bool, bool) {
+        let generated = self.generated || self.choice.is_given();
+        match place.config.score.mutants {
+            _ if self.named || generated => (self.named, generated),
+            Some(kinds) => (kinds != MutantKinds::Generated, kinds != MutantKinds::Named),
+            None => (true, !has_named && outermost_manifest(place.repo.root()).is_some()),
         }
     }
 }
@@ -84,10 +140,17 @@ impl Listed {
 pub fn run(args: Args) -> Result<Status> {
     let place = Place::settled()?;
     let catalogue = args.mutants.catalogue(&place)?;
-    let mutants: Vec<Listed> =
-        catalogue.iter().map(|mutant| listed(&place, mutant)).collect::<Result<_>>()?;
+    let (named, generated) = args.kinds(&place, !catalogue.is_empty());
+    let named = catalogue.iter().filter(|_| named).map(|mutant| listed(&place, mutant));
+    let mut mutants: Vec<Listed> = named.collect::<Result<_>>()?;
+    if generated {
+        let plan = args.choice.plan(&place)?;
+        mutants.extend((0..plan.mutants.len()).map(|id| Listed::generated(&place, &plan, id)));
+    }
     if args.json {
         output::print_json(&ListDocument { schema: "truekill/list/1", mutants })?;
+    } else if mutants.is_empty() && generated {
+        output::say("no mutant is generated: the code has none, or the filters leave none");
     } else if mutants.is_empty() {
         output::say(args.mutants.none_yet(&place));
     } else {

@@ -8,18 +8,19 @@ use serde::Serialize;
 
 use super::list::Listed;
 use super::place::{MutantArgs, Place, TreeArgs};
-use super::{Status, output};
+use super::{Status, generated, output};
 use crate::model::saved::write_new;
 use crate::model::{Expectation, FileEdit, Refusal, printable};
 use crate::mutant::{Header, Named, compose, new_patch_path, read_target, replace_once};
 use crate::repo::Staged;
 use crate::workspace::Workspace;
 
-/// Write a named mutant: from a text to replace, or from an edit that you have not committed
+/// Write a named mutant: from a text to replace, an edit that you have not committed, or a generated mutant
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   truekill new off-by-one src/limit.rs --find 'size > MAX' --replace 'size >= MAX'
-  truekill new no-retry --file src/client.rs    # saves your edit of it, then reverts the edit")]
+  truekill new no-retry --file src/client.rs    # saves your edit of it, then reverts the edit
+  truekill new empty-list --from parse-boundary-3fa2c1d0")]
 pub struct Args {
     name: String,
 
@@ -42,6 +43,14 @@ pub struct Args {
     /// Take the uncommitted edit of this file, and revert it once it is saved (repeatable)
     #[arg(long = "file", value_name = "FILE", num_args = 1..)]
     files: Vec<PathBuf>,
+
+    /// Keep this generated mutant as a named one
+    #[arg(long, value_name = "GENERATED", conflicts_with_all = ["file", "files", "find"])]
+    from: Option<String>,
+
+    /// The Cargo project of a generated mutant, if it is not the one that this folder is in
+    #[arg(long, value_name = "FILE", requires = "from")]
+    manifest_path: Option<PathBuf>,
 
     /// killed, or survived for a known survivor
     #[arg(long, value_name = "VERDICT", default_value = "killed", value_parser = Header::expectation)]
@@ -111,6 +120,10 @@ fn write(args: &Args, place: &Place, workspace: &mut Workspace) -> Result<NewDoc
             ensure!(targets.len() == 1, "--find needs one file: truekill new NAME FILE --find …");
             vec![replace_once(targets.remove(0), find, replace, args.line)?]
         }
+        None if let Some(from) = &args.from => {
+            let (plan, id) = generated::find(place, args.manifest_path.as_deref(), from)?;
+            vec![plan.edit(id)]
+        }
         None if targets.is_empty() => bail!(what_to_name(place, &args.name)?),
         None => targets.into_iter().map(|to| uncommitted(place, to)).collect::<Result<_>>()?,
     };
@@ -123,7 +136,7 @@ fn write(args: &Args, place: &Place, workspace: &mut Workspace) -> Result<NewDoc
         bail!(Refusal(format!("{} already exists.\n  Choose another name.", path.display())));
     }
     let mut reverted = Vec::new();
-    if args.find.is_none() {
+    if args.find.is_none() && args.from.is_none() {
         revert(place, workspace, &edits)
             .with_context(|| format!("wrote {}, but cannot revert the edit", path.display()))?;
         reverted.extend(edits.iter().map(|edit| edit.path.display().to_string()));

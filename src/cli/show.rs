@@ -1,6 +1,8 @@
 //! `truekill show`.
 
 use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::slice;
 
 use anyhow::Result;
 use schemars::JsonSchema;
@@ -8,8 +10,8 @@ use serde::Serialize;
 
 use super::list::Listed;
 use super::place::{MutantArgs, Place};
-use super::{Status, output};
-use crate::model::FileEdit;
+use super::{Status, generated, output};
+use crate::generate::looks_generated;
 use crate::mutant::{select, unified_diff};
 use crate::report::terminal::{BAD, BOLD, GOOD, Lines, PLAIN};
 
@@ -19,10 +21,15 @@ use crate::report::terminal::{BAD, BOLD, GOOD, Lines, PLAIN};
   truekill show off-by-one
   truekill show off-by-one | git apply    # leaves it in the tree, to debug it")]
 pub struct Args {
+    /// A named mutant, or a generated one
     name: String,
 
     #[command(flatten)]
     mutants: MutantArgs,
+
+    /// The Cargo project of a generated mutant, if it is not the one that this folder is in
+    #[arg(long, value_name = "FILE")]
+    manifest_path: Option<PathBuf>,
 
     /// Print one JSON document
     #[arg(long)]
@@ -40,22 +47,27 @@ pub struct ShowDocument {
 
 pub fn run(args: Args) -> Result<Status> {
     let place = Place::settled()?;
-    let mutant = select(&args.mutants.catalogue(&place)?, &[args.name])?.remove(0);
+    let mutant = match select(&args.mutants.catalogue(&place)?, slice::from_ref(&args.name)) {
+        Err(_) if looks_generated(&args.name) => {
+            let (plan, id) = generated::find(&place, args.manifest_path.as_deref(), &args.name)?;
+            return show(Listed::generated(&place, &plan, id), plan.diff(id).as_bytes(), args.json);
+        }
+        named => named?.remove(0),
+    };
     let edits = mutant.edits(place.repo.root())?;
     let listed = Listed::named(&mutant, edits.as_deref().map_err(ToString::to_string));
-    show(listed, &edits.unwrap_or_default(), args.json)
+    show(listed, &unified_diff(&edits.unwrap_or_default()), args.json)
 }
 
-fn show(mutant: Listed, edits: &[FileEdit], json: bool) -> Result<Status> {
-    let diff = unified_diff(edits);
+fn show(mutant: Listed, diff: &[u8], json: bool) -> Result<Status> {
     let status = if mutant.not_applied.is_some() { Status::NoVerdict } else { Status::Ok };
     if json {
-        let diff = String::from_utf8_lossy(&diff).into_owned();
+        let diff = String::from_utf8_lossy(diff).into_owned();
         output::print_json(&ShowDocument { schema: "truekill/show/1", mutant, diff })?;
     } else if let Some(why) = &mutant.not_applied {
         output::say(format_args!("{} is not-applied: {why}", mutant.name));
     } else {
-        print_diff(&diff)?;
+        print_diff(diff)?;
     }
     Ok(status)
 }
