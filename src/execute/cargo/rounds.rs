@@ -15,9 +15,11 @@ use crate::generate::{Blame, Instrumented, Plan, Switch, instrument};
 use crate::process::Supervisor;
 
 /// What the compiler made of a mutant.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Fate {
     Switched,
+    /// The constant that it changes keeps its value, so the shared build is its build too.
+    Unchanged,
     OwnBuild,
     Unviable(String),
     NotBuilt,
@@ -45,20 +47,20 @@ pub struct Rounds<'a> {
 struct Findings {
     inputs: Option<String>,
     switches: Vec<Switch>,
-    unviable: Vec<Option<String>>,
+    settled: Vec<Option<Fate>>,
 }
 
 /// One build, and what its errors are put down to.
 struct Round {
     build: Build,
     texts: Texts,
-    unviable: BTreeMap<usize, String>,
+    settled: BTreeMap<usize, Fate>,
     retries: Vec<(usize, Switch)>,
 }
 
 impl Round {
     fn is_stuck(&self) -> bool {
-        !self.build.report.compiled && self.unviable.is_empty() && self.retries.is_empty()
+        !self.build.report.compiled && self.settled.is_empty() && self.retries.is_empty()
     }
 }
 
@@ -71,7 +73,10 @@ impl Rounds<'_> {
         let mut found = earlier.filter(holds).unwrap_or_else(|| Findings {
             inputs: self.inputs.clone(),
             switches: mutants.iter().map(|mutant| mutant.switch).collect(),
-            unviable: mutants.iter().map(|mutant| mutant.unviable.map(String::from)).collect(),
+            settled: mutants
+                .iter()
+                .map(|it| it.unviable.map(|why| Fate::Unviable(why.into())))
+                .collect(),
         });
         let mut number = 0;
         let Round { build, texts, .. } = loop {
@@ -81,8 +86,8 @@ impl Rounds<'_> {
             if round.is_stuck() {
                 round.retries = self.bisect(&found.switches, &round.build)?;
             }
-            for (mutant, why) in std::mem::take(&mut round.unviable) {
-                found.unviable[mutant] = Some(why);
+            for (mutant, fate) in std::mem::take(&mut round.settled) {
+                found.settled[mutant] = Some(fate);
                 round.retries.push((mutant, Switch::Off));
             }
             if round.build.report.compiled {
@@ -95,12 +100,12 @@ impl Rounds<'_> {
         files::write(&file, &serde_json::to_vec(&found)?)?;
 
         let gates = open_gates(&build.report.artifacts)?;
-        let fates = mutants.iter().zip(found.switches).zip(found.unviable);
-        let fates = fates.map(|((mutant, switch), unviable)| match unviable {
+        let fates = mutants.iter().zip(found.switches).zip(found.settled);
+        let fates = fates.map(|((mutant, switch), settled)| match settled {
             _ if !gates.contains(&mutant.gate) => Fate::NotBuilt,
-            Some(why) => Fate::Unviable(why),
-            None if switch == Switch::Off => Fate::OwnBuild,
-            None => Fate::Switched,
+            Some(fate) => fate,
+            None if switch.is_shared() => Fate::Switched,
+            None => Fate::OwnBuild,
         });
         Ok(Compiled { fates: fates.collect(), build, texts })
     }
@@ -110,17 +115,18 @@ impl Rounds<'_> {
         let texts = instrumented.files().map(|(path, text)| (path.into(), text.as_bytes().into()));
         let texts: Texts = texts.collect();
         let build = self.sources.with(&texts, || self.builder.build(self.supervisor, &[]))?;
-        let (mut unviable, mut retries) = (BTreeMap::new(), Vec::new());
+        let (mut settled, mut retries) = (BTreeMap::new(), Vec::new());
         for error in build.report.errors.iter().chain(&build.report.fatal_lints) {
             match self.blame(&instrumented, error) {
                 Some(Blame::Unviable(mutant)) => {
-                    unviable.entry(mutant).or_insert_with(|| error.message.clone());
+                    settled.entry(mutant).or_insert_with(|| Fate::Unviable(error.message.clone()));
                 }
+                Some(Blame::Equivalent(mutant)) => drop(settled.insert(mutant, Fate::Unchanged)),
                 Some(Blame::Retry(switches)) => retries.extend(switches),
                 None => {}
             }
         }
-        Ok(Round { build, texts, unviable, retries })
+        Ok(Round { build, texts, settled, retries })
     }
 
     fn blame(&self, instrumented: &Instrumented, error: &Diagnostic) -> Option<Blame> {

@@ -116,13 +116,13 @@ impl Order<'_> {
             timeout: conditions.timeout,
             seed: self.seed,
             switchable: count(Fate::Switched),
-            every_test: count(Fate::OwnBuild) > 0,
+            every_test: count(Fate::OwnBuild) + count(Fate::Unchanged) > 0,
         };
         let mut roster = recorder.record()?;
 
         let mut kept_binaries = binaries.clone();
         let mut workshop = None;
-        if recorder.every_test {
+        if count(Fate::OwnBuild) > 0 {
             let kept_dir = side.join("kept");
             Kept::sweep(&kept_dir, &binaries)?;
             let mut base = Kept::new(&kept_dir, "base");
@@ -183,7 +183,8 @@ fn reach_of(
     binaries: &[Binary],
 ) -> Vec<Arc<[TestId]>> {
     let file_of = |mutant: usize| plan.mutants[mutant].file;
-    let own: Vec<_> = (0..fates.len()).filter(|id| fates[*id] == Fate::OwnBuild).collect();
+    let has_no_switch = |id: &usize| matches!(fates[*id], Fate::OwnBuild | Fate::Unchanged);
+    let own: Vec<_> = (0..fates.len()).filter(has_no_switch).collect();
     let mut lists = Vec::new();
     for own in own.chunk_by(|one, next| file_of(*one) == file_of(*next)) {
         let neighbours = (0..fates.len()).filter(|id| file_of(*id) == file_of(own[0]));
