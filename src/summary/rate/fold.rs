@@ -90,7 +90,7 @@ impl Runs {
         self.seconds.add(Some(pass.seconds));
         for (label, count) in pass.repeats {
             let sum = self.repeats.entry(label).or_default();
-            *sum = count.map(|count| count + sum.unwrap_or(0)).or(*sum);
+            *sum = count.map(|count| count.saturating_add(sum.unwrap_or(0))).or(*sum);
         }
         let Some(red) = pass.outcome.red() else {
             let reason = pass.detail.unwrap_or_else(|| "no reason was recorded".into());

@@ -2,6 +2,7 @@
 
 mod controls;
 mod gate;
+mod pass;
 mod row;
 
 use std::collections::{BTreeMap, HashMap};
@@ -13,7 +14,8 @@ use crate::model::{Judgement, PassId, Purpose, Verdict};
 
 pub use controls::Controls;
 pub use gate::Totals;
-pub use row::{PassRow, ScoreRow};
+pub use pass::PassRow;
+pub use row::ScoreRow;
 
 #[derive(Debug)]
 pub struct ScoreSummary {
@@ -34,6 +36,7 @@ pub(super) struct Fold {
     sources: BTreeMap<String, String>,
     /// The passes of the current chain.
     passes: HashMap<PassId, Arc<PassRow>>,
+    shared: pass::Shared,
     controls: BTreeMap<String, controls::Fold>,
     /// By mutant and profile. A resumed run's verdict replaces the earlier one.
     rows: HashMap<(String, String), ScoreRow>,
@@ -58,7 +61,7 @@ impl Fold {
         if pass.purpose != Purpose::Canary && pass.mutant.is_none() {
             self.controls.entry(pass.profile.clone()).or_default().take(&pass);
         }
-        self.passes.insert(pass.id, Arc::new(PassRow::from(pass)));
+        self.passes.insert(pass.id, Arc::new(PassRow::new(pass, &mut self.shared)));
     }
 
     fn verdict(&mut self, event: VerdictEvent) -> Option<&ScoreRow> {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::controls;
-use crate::archive::event::{MutantEvent, Origin, Outcome, PassEvent};
+use super::{PassRow, controls};
+use crate::archive::event::{MutantEvent, Origin, Outcome};
 use crate::model::{Evidence, Expectation, Judgement, PassId, Purpose, Verdict};
 use crate::summary::Mean;
 
@@ -45,51 +45,6 @@ pub struct ScoreRow {
     /// The controls interleaved with those passes. The evidence also counts shared ones.
     pub controls: Vec<Arc<PassRow>>,
     pub canary: Vec<Arc<PassRow>>,
-}
-
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct PassRow {
-    pub id: PassId,
-    pub purpose: Purpose,
-    pub outcome: Outcome,
-    pub exit: Option<i32>,
-    pub tests: Option<u64>,
-    /// Only some tests were asked for.
-    pub narrowed: bool,
-    pub failing: Box<[Arc<str>]>,
-    /// Counts by label; null where the output could not show them.
-    pub repeats: BTreeMap<String, Option<u64>>,
-    pub seed: u64,
-    pub seconds: f64,
-    pub job: u32,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub cpu_share: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub detail: Option<Box<str>>,
-    /// The raw output, relative to the directory of the pass's chain.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub log: Option<Box<str>>,
-}
-
-impl From<PassEvent> for PassRow {
-    fn from(pass: PassEvent) -> Self {
-        Self {
-            id: pass.id,
-            purpose: pass.purpose,
-            outcome: pass.outcome,
-            exit: pass.exit,
-            tests: pass.tests,
-            narrowed: pass.only.is_some(),
-            failing: pass.failing.into_iter().map(|failure| failure.test.name).collect(),
-            repeats: pass.repeats,
-            seed: pass.seed,
-            seconds: pass.seconds,
-            job: pass.job,
-            cpu_share: pass.cpu_share,
-            detail: pass.detail.map(Into::into),
-            log: pass.log.map(|log| log.path.into()),
-        }
-    }
 }
 
 impl ScoreRow {
@@ -162,10 +117,10 @@ impl ScoreRow {
     /// Repeats summed over the passes; `None` where no pass could show them.
     pub fn repeats(&self) -> BTreeMap<&str, Option<u64>> {
         let mut sums = BTreeMap::<&str, Option<u64>>::new();
-        for (label, count) in self.passes.iter().flat_map(|pass| &pass.repeats) {
+        for (label, count) in self.passes.iter().flat_map(|pass| &*pass.repeats) {
             let sum = sums.entry(label).or_default();
             if let Some(count) = count {
-                *sum = Some(sum.unwrap_or(0) + count);
+                *sum = Some(count.saturating_add(sum.unwrap_or(0)));
             }
         }
         sums
