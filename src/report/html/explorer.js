@@ -1,7 +1,7 @@
 // Draws the mutants a screenful at a time, so the page stays quick however many there are.
 // Text enters the page only as text nodes.
 
-const { rows, tests, sources } = JSON.parse(document.getElementById("data").textContent);
+const { rows, tests, controls, sources } = JSON.parse(document.getElementById("data").textContent);
 const SCREENFUL = 100;
 const OPEN_AT_FIRST = 3;
 const LINES_AROUND = 5;
@@ -55,7 +55,7 @@ function source({ file, span: { start, end } }) {
     const to = !inside ? 0 : number === end.line ? end.column - 1 : characters.length;
     const part = (a, b) => printable(characters.slice(a, b).join(""));
     const code = span("", part(0, from), to > from && make("mark", {}, part(from, to)), part(Math.max(from, to)));
-    return span("line", span("number", number), code);
+    return span(to > from || number === start.line ? "line target" : "line", span("number", number), code);
   };
   return make("pre", { className: "card" }, lines.slice(first - 1, last).map(draw));
 }
@@ -69,10 +69,16 @@ function chip([outcome, ran, narrowed, failed]) {
 }
 
 function passes(row) {
-  const sides = [["with the mutant", row.passes], ["controls", row.controls], ["canary", row.canary]]
+  const sides = [["with the mutant", row.passes], ["controls beside them", row.controls], ["canary", row.canary]]
     .filter(([, all]) => all.length > 0);
   if (sides.length === 0) return [];
-  const chips = sides.flatMap(([label, all]) => [make("dt", {}, label), make("dd", {}, all.map(chip))]);
+  const chips = sides.flatMap(([label, all]) => [
+    make("dt", {}, label),
+    make("dd", {}, all.map(chip), label === "canary" && span("quiet", "the file was broken on purpose, to see that the suite loads it")),
+  ]);
+  const { red, runs, no_result } = controls.find(({ profile }) => profile === row.profile);
+  const shared = span(`chip ${red > 0 ? "bad" : "good"}`, `${red} of ${runs - no_result} red`);
+  if (runs > no_result) chips.push(make("dt", {}, "all whole controls"), make("dd", {}, shared));
   const cells = (label) => ([outcome, ran, narrowed, failed, named, seed]) => [
     label,
     outcome,

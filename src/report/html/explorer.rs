@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::Serialize;
+use serde_json::to_string;
 
 use super::class;
 use crate::archive::event::Outcome;
@@ -47,17 +48,21 @@ struct Tests<'a> {
     places: HashMap<&'a str, usize>,
 }
 
-pub(super) fn data(summary: &ScoreSummary) -> serde_json::Result<String> {
+/// Appends the data as JSON that can stand in a script element.
+pub(super) fn append(summary: &ScoreSummary, page: &mut String) -> serde_json::Result<()> {
+    // With no `<`, nobody's text can close the element.
+    let mut add = |json: &str| page.push_str(&json.replace('<', "\\u003c"));
     let mut tests = Tests::default();
-    // Row by row, so that only the text is ever held whole.
-    let mut json = String::from("{\"rows\":[");
+    // Row by row, so that only the page is ever held whole.
+    add(r#"{"rows":["#);
     for (at, row) in by_urgency(summary).into_iter().enumerate() {
-        json += if at == 0 { "" } else { "," };
-        json += &serde_json::to_string(&tests.row(row))?;
+        add(if at == 0 { "" } else { "," });
+        add(&to_string(&tests.row(row))?);
     }
-    json += &format!("],\"tests\":{}", serde_json::to_string(&tests.names)?);
-    json += &format!(",\"sources\":{}}}", serde_json::to_string(&summary.sources)?);
-    Ok(json)
+    add(&format!(r#"],"tests":{}"#, to_string(&tests.names)?));
+    add(&format!(r#","controls":{}"#, to_string(&summary.controls)?));
+    add(&format!(r#","sources":{}}}"#, to_string(&summary.sources)?));
+    Ok(())
 }
 
 impl<'a> Tests<'a> {

@@ -13,10 +13,12 @@ use crate::summary::Summary;
 
 /// Beyond this a browser labours, and nobody reads on.
 const MOST_ROWS: usize = 5000;
+/// The element of `page.html` that holds the explorer's data, which is too large for a template.
+const DATA: &str = r#"<script type="application/json" id="data">"#;
 
 impl Document {
     pub fn html(&self) -> Result<String> {
-        page(self, None)
+        page(self, false)
     }
 }
 
@@ -24,14 +26,18 @@ impl Document {
 pub fn render(summary: &Summary) -> Result<String> {
     match summary {
         Summary::Score(score) => {
-            page(&describe::score::overview(score), Some(explorer::data(score)?))
+            let mut html = page(&describe::score::overview(score), true)?;
+            let opened = html.find(DATA).context("the page has no place for its data")?;
+            let rest = html.split_off(opened + DATA.len());
+            explorer::append(score, &mut html)?;
+            Ok(html + &rest)
         }
         other => describe(other).html(),
     }
 }
 
-/// `explorer` is the JSON that the mutant explorer draws, which goes before the first section.
-fn page(document: &Document, explorer: Option<String>) -> Result<String> {
+/// The mutant explorer goes before the first section.
+fn page(document: &Document, explorer: bool) -> Result<String> {
     let mut templates = Environment::new();
     // The name's ending turns escaping on.
     templates.add_template("page.html", include_str!("page.html"))?;
@@ -43,8 +49,7 @@ fn page(document: &Document, explorer: Option<String>) -> Result<String> {
         lead => each(lead, block),
         sections => each(sections, block),
         style => Value::from_safe_string(include_str!("page.css").to_owned()),
-        // No `<` means that no text can close the script element that holds the JSON.
-        explorer => Value::from_safe_string(explorer.unwrap_or_default().replace('<', "\\u003c")),
+        explorer,
         script => Value::from_safe_string(include_str!("explorer.js").to_owned()),
     };
     templates.get_template("page.html")?.render(values).context("cannot render the HTML page")
@@ -149,7 +154,7 @@ mod tests {
             hostile,
             Block::Table { columns: vec!["a"], rows: vec![vec![hostile.into()]] },
         );
-        let html = page(&document, Some(format!("{hostile:?}"))).unwrap();
+        let html = document.html().unwrap();
         assert!(!html.contains("<img"));
         assert_eq!(html.matches("&lt;img src=x&gt;&quot;").count(), 4);
     }
