@@ -70,10 +70,14 @@ fn shards(archive: &Archive) -> Result<(BTreeSet<u32>, u32)> {
 fn refuse_unlike(first: &Archive, other: &Archive) -> Result<()> {
     let (a, b) = (first.start(), other.start());
     let trees = [a, b].map(|start| start.tree.clone().unwrap_or_default());
+    // A run may be resumed under other gates, so the fingerprint leaves them out.
+    let gates = |start: &Start| start.settings.score.clone().map(|p| (p.min_score, p.baseline));
     let how = if a.kind != b.kind {
         format!("one is a {} and the other a {}", a.kind, b.kind)
-    } else if a.fingerprint == b.fingerprint {
+    } else if a.fingerprint == b.fingerprint && gates(a) == gates(b) {
         return Ok(());
+    } else if a.tool != b.tool {
+        format!("they were made by truekill {} and {}", a.tool, b.tool)
     } else if trees[0].tree != trees[1].tree {
         format!(
             "they measured different trees, at {:.12} and {:.12}",

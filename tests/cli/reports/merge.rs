@@ -66,6 +66,8 @@ fn what_is_not_another_shard_of_the_same_run_is_refused_and_nothing_is_written()
     for (odd, cause) in [
         (other().set("tree/tree", json!("e")), "different trees"),
         (other().set("settings/score/passes", json!(4)), "settings differ (passes: null and 4)"),
+        (second().set("settings/score/min_score", json!(0.5)), "min_score: null and 0.5"),
+        (other().set("tool", json!("9.9.9")), "by truekill 0.1.0 and 9.9.9"),
         (other(), "uncommitted changes"),
         (Written::rate("t", 0, 1).shard(2, 3), "one is a score and the other a rate"),
         (Written::score(&[]).shard(1, 3), "shard 1/3 is given twice"),
