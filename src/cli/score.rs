@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
+use super::archives;
 use super::generated::GeneratedArgs;
 use super::live::Live;
 use super::place::{MutantArgs, Place};
 use super::suite::SuiteArgs;
 use super::{Status, output};
-use crate::archive::Archive;
 use crate::archive::event::ScorePlan;
 use crate::config::{MutantKinds, ScoreConfig, detect_test_command, parse_duration};
 use crate::execute::cargo::arguments::of_cargo_test;
@@ -168,7 +168,7 @@ pub fn run(args: Args, echo: bool) -> Result<Status> {
             min_score: args.min_score.or(config.min_score).map(|percent| percent / 100.0),
             ..args.judging.plan(config)
         },
-        baseline: args.baseline.as_deref().map(Archive::open).transpose()?,
+        baseline: args.baseline.as_deref().map(|typed| archives::find(Some(typed))).transpose()?,
         budget: args.judging.budget,
     };
     let profiles = args.suite.profiles(&place, &default_profiles(&place))?;
