@@ -4,4 +4,5 @@ mod compare;
 mod finding;
 mod formats;
 mod merge;
+mod samples;
 mod written;

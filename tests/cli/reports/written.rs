@@ -12,7 +12,7 @@ pub const SOURCE: &str = "fn fits(size: u64) -> bool {\n    /* 😀 */ size > MA
 
 pub struct Written {
     pub start: Value,
-    pub events: Vec<(&'static str, Value)>,
+    pub events: Vec<(String, Value)>,
 }
 
 impl Written {
@@ -36,8 +36,8 @@ impl Written {
     /// Each mutant is named, expected to die, and has one pass; `rejects` kills the killed ones.
     pub fn score(verdicts: &[(&str, &str)]) -> Self {
         let mut score = Self::new("score", json!({}));
-        score.events.push(("source", json!({"file": "src/a b.rs", "text": SOURCE})));
-        score.events.push(("pass", pass(0, "control", None)));
+        score.events.push(("source".into(), json!({"file": "src/a b.rs", "text": SOURCE})));
+        score.events.push(("pass".into(), pass(0, "control", None)));
         for (id, (name, verdict)) in (1..).zip(verdicts) {
             let killer = (*verdict == "killed").then_some("rejects");
             let mutant = json!({
@@ -56,7 +56,11 @@ impl Written {
                 "mutant": name, "profile": "default", "verdict": verdict, "confirmed": true,
                 "killers": Vec::from_iter(evidence), "passes": [id], "controls": [0],
             });
-            score.events.extend([("mutant", mutant), ("pass", searched), ("verdict", verdict)]);
+            score.events.extend([
+                ("mutant".into(), mutant),
+                ("pass".into(), searched),
+                ("verdict".into(), verdict),
+            ]);
         }
         score.ended()
     }
@@ -64,13 +68,24 @@ impl Written {
     /// `test` fails in the first `red` of the runs.
     pub fn rate(test: &str, red: u64, runs: u64) -> Self {
         let mut rate = Self::new("rate", json!({"stop": {"rule": "runs", "runs": runs}}));
-        let run = |id| ("pass", pass(id, "rate", (id < red).then_some(test)));
+        let run = |id| ("pass".into(), pass(id, "rate", (id < red).then_some(test)));
         rate.events.extend((0..runs).map(run));
         rate.ended()
     }
 
+    /// The events of a chain, to be changed and written anew.
+    pub fn read(lines: &str) -> Self {
+        let event = |line| {
+            let mut fields: serde_json::Map<String, Value> = serde_json::from_str(line).unwrap();
+            fields.remove("link");
+            (fields.remove("event").unwrap().as_str().unwrap().to_owned(), Value::Object(fields))
+        };
+        let mut events = lines.lines().map(event);
+        Self { start: events.next().unwrap().1, events: events.collect() }
+    }
+
     fn ended(mut self) -> Self {
-        self.events.push(("end", json!({"status": "finished", "seconds": 2.0})));
+        self.events.push(("end".into(), json!({"status": "finished", "seconds": 2.0})));
         self
     }
 
@@ -87,7 +102,7 @@ impl Written {
 
     /// Sets a field in every event of a kind.
     pub fn each(mut self, kind: &str, key: &str, value: Value) -> Self {
-        for (_, event) in self.events.iter_mut().filter(|(event, _)| *event == kind) {
+        for (_, event) in self.events.iter_mut().filter(|(event, _)| event == kind) {
             event[key] = value.clone();
         }
         self
@@ -106,7 +121,9 @@ impl Written {
 
     pub fn write(&self, project: &Project, dir: &str) {
         let (mut link, mut text) = ("0".repeat(32), String::new());
-        for (event, fields) in [&("start", self.start.clone())].into_iter().chain(&self.events) {
+        for (event, fields) in
+            [&("start".into(), self.start.clone())].into_iter().chain(&self.events)
+        {
             let fields = fields.to_string();
             let open = format!("{{\"event\":\"{event}\",{}", &fields[1..fields.len() - 1]);
             let digest = Sha256::digest(format!("{link}{open}"));
