@@ -4,6 +4,7 @@
 //! a job runs. Calls that only Linux has are in `system`.
 
 mod family;
+mod file_events;
 mod helper;
 mod interrupt;
 mod load;
@@ -20,6 +21,7 @@ use std::time::Duration;
 
 use crate::model::Exit;
 
+pub use file_events::{Change, FileEvents};
 pub use helper::{helper_arguments, helper_command};
 pub use interrupt::{Interrupted, catch_interrupts, check_interrupt};
 pub use mark::Mark;
