@@ -11,6 +11,7 @@ mod log;
 mod merge;
 mod origin;
 mod reader;
+mod receipt;
 #[cfg(test)]
 mod tests;
 mod verify;
@@ -20,6 +21,7 @@ pub use chain::Chain;
 pub use log::read_log;
 pub use merge::merge;
 pub use reader::{Archive, is_archive, list, newest_first};
+pub use receipt::Receipt;
 pub use verify::verify;
 pub use writer::{Destination, Writer, is_being_written};
 

@@ -6,9 +6,10 @@ use anyhow::Result;
 
 use super::sink::{Format, Sink};
 use super::{Status, archives};
+use crate::archive::Receipt;
 use crate::report::describe;
 use crate::summary::Summary;
-use crate::summary::compare::Comparison;
+use crate::summary::compare::{Comparison, Rehearsed};
 
 /// Set two archives side by side; exit 2 on a regression
 #[derive(Debug, clap::Args)]
@@ -20,7 +21,7 @@ pub struct Args {
     /// A directory, a name or id from `report --list`, latest, or latest~N
     before: PathBuf,
 
-    /// An archive of the same kind
+    /// An archive of the same kind. A receipt of Agent Failure Lab may stand for either rehearsal
     after: PathBuf,
 
     /// [default: terminal]
@@ -36,9 +37,29 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let read = |typed: &Path| Summary::read(&archives::find(Some(typed))?);
-    let comparison = Comparison::of(&read(&args.before)?, &read(&args.after)?)?;
+    let comparison = if is_receipt(&args.before) || is_receipt(&args.after) {
+        rehearsed(&args.before)?.against(rehearsed(&args.after)?)
+    } else {
+        Comparison::of(&read(&args.before)?, &read(&args.after)?)?
+    };
     let format = args.sink.format(args.format, args.json).unwrap_or(Format::Terminal);
     args.sink.document(format, &describe::compare::describe(&comparison), &comparison)?;
     Ok(comparison.conclusion().into())
+}
+
+fn read(typed: &Path) -> Result<Summary> {
+    Summary::read(&archives::find(Some(typed))?)
+}
+
+/// An archive is a directory, or is named by its `events.jsonl`.
+fn is_receipt(typed: &Path) -> bool {
+    typed.is_file() && !typed.ends_with("events.jsonl")
+}
+
+fn rehearsed(typed: &Path) -> Result<Rehearsed> {
+    if is_receipt(typed) {
+        Ok(Rehearsed::in_receipt(typed, Receipt::read(typed)?))
+    } else {
+        Rehearsed::in_archive(&read(typed)?)
+    }
 }

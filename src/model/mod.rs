@@ -16,5 +16,5 @@ pub use outcome::{Exit, Failure, PassOutcome, Stream, SuiteResult};
 pub use pass::{PassId, Purpose, Request, Selection, Subject};
 pub use refusal::Refusal;
 pub use test::TestId;
-pub use text::{counted, near_miss, printable};
+pub use text::{counted, near_miss, printable, some_of};
 pub use verdict::{Evidence, Expectation, Judgement, Tally, Verdict};

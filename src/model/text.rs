@@ -28,6 +28,17 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     }
 }
 
+/// `a, b, c`, or the first few and how many more there are.
+pub fn some_of(names: &[String]) -> String {
+    const SHOWN: usize = 5;
+    match names.split_at_checked(SHOWN) {
+        Some((first, rest)) if rest.len() > 1 => {
+            format!("{} and {} more", first.join(", "), rest.len())
+        }
+        _ => names.join(", "),
+    }
+}
+
 /// One line of somebody else's text, with everything that a terminal would obey spelled out.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let obeyed = |c: char| {

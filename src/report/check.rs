@@ -68,6 +68,7 @@ pub fn checks(summary: &Summary) -> Vec<Check> {
         Summary::Score(score) => of_score(score),
         Summary::Rate(rate) => of_rate(rate),
         Summary::Probe(probe) => super::probe::checks(probe),
+        Summary::Rehearsal(rehearsal) => super::rehearsal::checks(rehearsal),
     }
 }
 

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::probe::ProbeDocument;
+use super::rehearsal::{self, RehearsalDocument};
 use crate::archive::event::{Diagnosis, Shard, Stop};
 use crate::summary::rate::Contrast;
 use crate::summary::score::{Controls, Totals};
@@ -15,6 +16,7 @@ pub enum Document<'a> {
     Score(ScoreDocument<'a>),
     Rate(RateDocument<'a>),
     Probe(ProbeDocument<'a>),
+    Rehearsal(RehearsalDocument<'a>),
 }
 
 pub fn document(summary: &Summary) -> Document<'_> {
@@ -22,6 +24,7 @@ pub fn document(summary: &Summary) -> Document<'_> {
         Summary::Score(summary) => Document::Score(ScoreDocument::of(summary)),
         Summary::Rate(summary) => Document::Rate(RateDocument::of(summary)),
         Summary::Probe(summary) => Document::Probe(ProbeDocument::of(summary)),
+        Summary::Rehearsal(summary) => Document::Rehearsal(rehearsal::json(summary)),
     }
 }
 

@@ -13,6 +13,7 @@ pub mod junit;
 pub mod listing;
 pub mod probe;
 pub mod quote;
+pub mod rehearsal;
 pub mod sarif;
 pub mod stryker;
 pub mod terminal;

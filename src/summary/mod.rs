@@ -6,17 +6,19 @@ mod context;
 pub mod history;
 pub mod probe;
 pub mod rate;
+pub mod rehearsal;
 pub mod score;
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use crate::archive::Archive;
 use crate::archive::event::{Event, Kind, Start};
 
 pub use context::Context;
 pub use rate::{RateRow, RateSummary};
+pub use rehearsal::Rehearsal;
 pub use score::{ScoreRow, ScoreSummary};
 
 #[derive(Debug)]
@@ -24,6 +26,7 @@ pub enum Summary {
     Score(ScoreSummary),
     Rate(RateSummary),
     Probe(probe::ProbeSummary),
+    Rehearsal(Rehearsal),
 }
 
 /// What a run comes to. A later variant outranks an earlier one.
@@ -59,6 +62,7 @@ impl Summary {
             Self::Score(summary) => &summary.context,
             Self::Rate(summary) => &summary.context,
             Self::Probe(summary) => &summary.context,
+            Self::Rehearsal(summary) => &summary.context,
         }
     }
 
@@ -67,6 +71,7 @@ impl Summary {
             Self::Score(summary) => summary.conclusion(),
             Self::Rate(summary) => summary.conclusion(),
             Self::Probe(summary) => summary.conclusion(),
+            Self::Rehearsal(summary) => rehearsal::conclusion(&summary.rows),
         };
         if self.context().complete() { rows } else { rows.max(Conclusion::NoVerdict) }
     }
@@ -82,6 +87,7 @@ enum Rows {
     Score(score::Fold),
     Rate(rate::Fold),
     Probe(probe::Fold),
+    Rehearsal(rehearsal::Fold),
 }
 
 impl Fold {
@@ -91,7 +97,7 @@ impl Fold {
             Kind::Score => Rows::Score(score::Fold::default()),
             Kind::Rate => Rows::Rate(rate::Fold::default()),
             Kind::Probe => Rows::Probe(probe::Fold::default()),
-            Kind::Rehearse => bail!("this kind of archive has no summary"),
+            Kind::Rehearse => Rows::Rehearsal(rehearsal::Fold::default()),
         };
         Ok(Self { context: Context::new(archive, start), rows })
     }
@@ -103,6 +109,7 @@ impl Fold {
             Rows::Score(fold) => return fold.take(event),
             Rows::Rate(fold) => fold.take(event),
             Rows::Probe(fold) => fold.take(event),
+            Rows::Rehearsal(fold) => fold.take(event),
         }
         None
     }
@@ -112,6 +119,7 @@ impl Fold {
             Rows::Score(fold) => Summary::Score(fold.finish(self.context)),
             Rows::Rate(fold) => Summary::Rate(fold.finish(self.context)),
             Rows::Probe(fold) => Summary::Probe(fold.finish(self.context)),
+            Rows::Rehearsal(fold) => Summary::Rehearsal(fold.finish(self.context)),
         }
     }
 }

@@ -1,13 +1,14 @@
 //! A comparison as a document.
 
+use crate::archive::event::Kind;
 use crate::report::document::{Block, Cell, Document, Dot, Tone};
-use crate::report::words;
+use crate::report::{rehearsal, words};
 use crate::summary::compare::{Change, Comparison, Row};
 
 const DRAWN_ROWS: usize = 12;
 
 pub fn describe(comparison: &Comparison) -> Document {
-    let mut document = Document::new(&comparison.headline, comparison.conclusion().into());
+    let mut document = Document::new(&comparison.headline.text, comparison.conclusion().into());
     let rows = || comparison.rows.iter();
     if rows().all(|row| row.change == Change::Same) {
         document.push(Block::Text("No row changed.".into()));
@@ -37,7 +38,11 @@ pub fn describe(comparison: &Comparison) -> Document {
         document.section(heading, Block::List(changed.map(sentence).collect()));
     }
     context(&mut document, comparison);
-    table(&mut document, comparison);
+    if comparison.kind == Kind::Rehearse {
+        rehearsal::comparison::sections(&mut document, comparison, change);
+    } else {
+        table(&mut document, comparison);
+    }
     document
 }
 
@@ -76,21 +81,25 @@ fn context(document: &mut Document, comparison: &Comparison) {
     document.section("Context", Block::Table { columns, rows: rows.collect() });
 }
 
+fn change(row: &Row) -> Cell {
+    let tone = match row.change {
+        Change::Regressed | Change::StillFailing => Tone::Bad,
+        Change::Fixed | Change::Improved => Tone::Good,
+        Change::NoVerdict | Change::NotShownToDiffer => Tone::Doubt,
+        Change::Accepted | Change::Added | Change::Removed | Change::Same => Tone::Plain,
+    };
+    Cell::toned(row.change.words(), tone)
+}
+
 fn table(document: &mut Document, comparison: &Comparison) {
     let mut sorted: Vec<_> = comparison.rows.iter().collect();
     sorted.sort_by_key(|row| row.change);
     let rows = sorted.iter().map(|row| {
-        let tone = match row.change {
-            Change::Regressed | Change::StillFailing => Tone::Bad,
-            Change::Fixed | Change::Improved => Tone::Good,
-            Change::NoVerdict | Change::NotShownToDiffer => Tone::Doubt,
-            Change::Accepted | Change::Added | Change::Removed | Change::Same => Tone::Plain,
-        };
         vec![
             Cell::code(name(row)),
             side(row.before.as_deref()).into(),
             side(row.after.as_deref()).into(),
-            Cell::toned(row.change.words(), tone),
+            change(row),
         ]
     });
     let columns = vec!["row", "before", "after", "change"];

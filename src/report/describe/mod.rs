@@ -7,6 +7,7 @@ pub mod score;
 
 use super::document::{Block, Document};
 use super::words;
+use crate::archive::event::Kind;
 use crate::model::counted;
 use crate::summary::{Context, Summary};
 
@@ -16,6 +17,7 @@ pub fn describe(summary: &Summary) -> Document {
         Summary::Score(score) => score::describe(score),
         Summary::Rate(rate) => rate::describe(rate, summary.conclusion()),
         Summary::Probe(probe) => super::probe::describe(probe),
+        Summary::Rehearsal(rehearsal) => super::rehearsal::document(rehearsal),
     }
 }
 
@@ -41,7 +43,8 @@ pub fn provenance(document: &mut Document, context: &Context) {
     }
     fact("started", start.time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string());
     if !start.imported {
-        fact("test command", start.settings.command.clone());
+        let command = if start.kind == Kind::Rehearse { "job" } else { "test command" };
+        fact(command, start.settings.command.clone());
         start.settings.build.iter().for_each(|build| fact("build command", build.clone()));
         fact("machine", context.hardware());
         if start.settings.jobs > 1 {

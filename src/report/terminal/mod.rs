@@ -29,7 +29,7 @@ pub fn render(summary: &Summary) -> String {
             lines.push(closing(summary));
             lines.join("\n")
         }
-        Summary::Rate(_) | Summary::Probe(_) => closing(summary),
+        Summary::Rate(_) | Summary::Probe(_) | Summary::Rehearsal(_) => closing(summary),
     }
 }
 
@@ -40,6 +40,7 @@ pub fn closing(summary: &Summary) -> String {
         Summary::Score(summary) => score::closing(summary, &mut lines),
         Summary::Rate(summary) => rate::closing(summary, &mut lines),
         Summary::Probe(summary) => super::probe::closing(summary, &mut lines),
+        Summary::Rehearsal(summary) => super::rehearsal::terminal(summary, &mut lines),
     }
     lines.add(PLAIN, format_args!("archive: {}", summary.context().archive));
     lines.finish()

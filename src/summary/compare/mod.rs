@@ -2,6 +2,7 @@
 
 mod facts;
 mod rate;
+mod rehearsal;
 mod score;
 
 use anyhow::{Result, bail};
@@ -13,13 +14,13 @@ use super::{Conclusion, Summary};
 use crate::archive::event::Kind;
 
 pub use facts::Fact;
+pub use rehearsal::{DrillPair, Rehearsed};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Comparison {
     schema: &'static str,
     pub kind: Kind,
-    /// Such as `FAIL → PASS: 2 fixed`.
-    pub headline: String,
+    pub headline: Headline,
     pub before: Side,
     pub after: Side,
     /// False when something in the context could alone explain a change.
@@ -30,6 +31,15 @@ pub struct Comparison {
     pub still_failing: Vec<String>,
     pub context: Vec<Fact>,
     pub rows: Vec<Row>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Headline {
+    /// Each side's result.
+    before: &'static str,
+    after: &'static str,
+    /// Such as `FAIL → PASS: 2 fixed`.
+    pub text: String,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -54,6 +64,9 @@ pub struct Row {
     /// The test of whether two rates differ.
     pub rate: Option<Difference>,
     pub note: Option<String>,
+    /// Between rehearsals: each side's whole row.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub drill: Option<DrillPair>,
 }
 
 /// In the order in which a reader wants them.
@@ -111,6 +124,9 @@ impl Comparison {
         let (context, rows) = match (before, after) {
             (Summary::Score(before), Summary::Score(after)) => score::compare(before, after)?,
             (Summary::Rate(before), Summary::Rate(after)) => rate::compare(before, after)?,
+            (Summary::Rehearsal(_), Summary::Rehearsal(_)) => {
+                return Ok(Rehearsed::in_archive(before)?.against(Rehearsed::in_archive(after)?));
+            }
             _ => bail!(
                 "cannot compare a {} archive with a {} archive.\n  Give two scores, two rates or \
                  two rehearsals; `truekill report --list` shows each archive's kind.",
@@ -131,14 +147,14 @@ impl Comparison {
             .filter(|(count, _)| *count > 0)
             .map(|(count, words)| format!("{count} {words}"))
             .collect();
-        let mut headline = format!("{} → {}", before.result, after.result);
+        let mut text = format!("{} → {}", before.result, after.result);
         if !counts.is_empty() {
-            headline += &format!(": {}", counts.join(", "));
+            text += &format!(": {}", counts.join(", "));
         }
         Self {
             schema: "truekill/compare/1",
             kind,
-            headline,
+            headline: Headline { before: before.result, after: after.result, text },
             before,
             after,
             comparable: !context.iter().any(|fact| fact.incomparable),

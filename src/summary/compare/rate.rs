@@ -52,6 +52,7 @@ fn row(difference: Difference, profile: Option<String>, fixed: bool) -> Row {
         change: if fixed { change(&difference) } else { Change::NoVerdict },
         rate: fixed.then_some(difference),
         note: (!fixed).then(|| unsound.to_owned()),
+        drill: None,
     }
 }
 

@@ -31,6 +31,7 @@ pub(super) fn compare(
             change: change(before, after),
             rate: None,
             note: note(before, after),
+            drill: None,
         }));
     }
     let mut facts = pairing.facts(|side, profile| sides[side].controls[profile].tests);

@@ -58,11 +58,15 @@ impl Difference {
     pub fn of_tests(before: &RateRow, after: &RateRow) -> Vec<Self> {
         let failed: BTreeSet<&TestId> =
             before.tests.iter().chain(&after.tests).map(|row| &row.test).collect();
-        let tallies: Vec<_> =
-            failed.into_iter().map(|t| (t, before.tally_of(t), after.tally_of(t))).collect();
+        let tallies = |test: &TestId| (test.clone(), before.tally_of(test), after.tally_of(test));
+        Self::corrected(failed.into_iter().map(tallies).collect())
+    }
+
+    /// Compares each pair of tallies, and corrects for their number.
+    pub fn corrected(tallies: Vec<(TestId, Tally, Tally)>) -> Vec<Self> {
         let raw: Vec<f64> = tallies.iter().map(|(_, a, b)| stats::fisher(*a, *b)).collect();
         (tallies.into_iter().zip(stats::holm(&raw)))
-            .map(|((test, before, after), p)| Self::new(test.clone(), before, after, p))
+            .map(|((test, before, after), p)| Self::new(test, before, after, p))
             .collect()
     }
 

@@ -1,0 +1,49 @@
+//! A rehearsal for a terminal, with the result last, where the eye ends up.
+
+use anstyle::Style;
+
+use super::{NO_SANDBOX, facts, headline, met, pass_rate, recovery, remarks};
+use crate::archive::event::rehearsal::{DrillVerdict, Requirement};
+use crate::report::terminal::{BAD, BOLD, DOUBT, GOOD, Lines, PLAIN};
+use crate::summary::rehearsal::Rehearsal;
+
+pub fn terminal(rehearsal: &Rehearsal, lines: &mut Lines) {
+    lines.add(BOLD, "== rehearse ==");
+    for (label, value) in facts(&rehearsal.setting) {
+        lines.add(PLAIN, format_args!("{label}: {value}"));
+    }
+    lines.add(PLAIN, NO_SANDBOX);
+    let width = rehearsal.rows.iter().map(|row| row.name.len()).max().unwrap_or(0);
+    for row in &rehearsal.rows {
+        let recovered = recovery(row).map(|time| format!("recovery {time}"));
+        let figures: Vec<_> = [pass_rate(row), recovered].into_iter().flatten().collect();
+        let line = format!("{:width$}  {:8}  {}", row.name, row.verdict, figures.join(" · "));
+        lines.add(PLAIN, "");
+        lines.add(style(row.verdict).bold(), line.trim_end());
+        for requirement @ Requirement { name, ok, detail } in &row.requirements {
+            let style = if *ok == Some(true) { PLAIN } else { style(requirement.verdict()) };
+            lines.add(style, format_args!("  {:3}  {name}: {detail}", met(requirement)));
+        }
+        for remark in remarks(row) {
+            lines.add(PLAIN, format_args!("  {remark}"));
+        }
+    }
+    lines.add(PLAIN, "");
+    lines.caveats(&rehearsal.context);
+    lines.add(style(rehearsal.verdict()).bold(), headline(rehearsal));
+    for (verdict, word) in [(DrillVerdict::Fail, "failed"), (DrillVerdict::Unproven, "unproven")] {
+        let rows = rehearsal.rows.iter().filter(|row| row.verdict == verdict);
+        let names: Vec<_> = rows.map(|row| row.name.as_str()).collect();
+        if !names.is_empty() {
+            lines.add(PLAIN, format_args!("{word}: {}", names.join(", ")));
+        }
+    }
+}
+
+fn style(verdict: DrillVerdict) -> Style {
+    match verdict {
+        DrillVerdict::Pass => GOOD,
+        DrillVerdict::Fail => BAD,
+        DrillVerdict::Unproven => DOUBT,
+    }
+}
