@@ -12,7 +12,7 @@ use toml::Spanned;
 
 use super::toml_file::{TomlFile, in_file_order};
 use super::value::{Bytes, Checked, Count, Environment, Share, Words};
-use super::{Config, Load, Profile};
+use super::{Config, Load, Profile, RehearseTable};
 use crate::runner::{Format, Patterns, TestCommand};
 
 /// The settings of truekill for one repository.
@@ -48,6 +48,7 @@ pub struct ConfigFile {
     repeats: BTreeMap<Spanned<String>, Checked<Regex>>,
     #[schemars(with = "BTreeMap<String, ProfileTable>")]
     profile: BTreeMap<Spanned<String>, ProfileTable>,
+    rehearse: RehearseTable,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -175,6 +176,7 @@ pub(super) fn parse(source: &TomlFile) -> Result<Config> {
         flaky: file.flaky.into_iter().map(|(test, Checked(Share(rate)))| (test, rate)).collect(),
         repeats: in_file_order(file.repeats).into_iter().map(|(label, re)| (label, re.0)).collect(),
         profiles: profiles(file.profile),
+        rehearse: file.rehearse,
     };
     for name in &config.score.profiles {
         config.profile(name).map_err(|error| source.fault(named_profiles.unwrap_or(0), error))?;

@@ -4,6 +4,7 @@ mod detect;
 mod file;
 mod load;
 mod probe;
+mod rehearse;
 mod starter;
 pub mod toml_file;
 pub mod value;
@@ -27,6 +28,7 @@ pub use detect::{Detected, detect_test_command};
 pub use file::{ConfigFile, GeneratedConfig, MutantKinds, ScoreConfig};
 pub use load::Load;
 pub use probe::{Probe, ProbeFile};
+pub use rehearse::RehearseTable;
 pub use starter::starter;
 pub use value::parse_duration;
 
@@ -50,6 +52,7 @@ pub struct Config {
     pub repeats: Vec<(String, Regex)>,
     /// In the file's order, and never empty.
     pub profiles: Vec<Profile>,
+    pub rehearse: RehearseTable,
 }
 
 #[derive(Clone, Debug)]

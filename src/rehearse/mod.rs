@@ -1,1 +1,144 @@
-//! Faults injected into a long-running job, and a judgement of its recovery.
+//! Injects faults into a long-running job and judges its recovery. Every trial has a fresh copy
+//! of the project, called its stage.
+
+mod checkpoint;
+mod credentials;
+mod drill;
+mod environment;
+mod kill;
+mod launch;
+mod layout;
+mod ledger;
+mod master;
+mod plan;
+mod provider;
+mod resume;
+mod secret;
+mod stage;
+mod tree;
+mod trials;
+mod trigger;
+mod witness;
+mod work;
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Result, bail, ensure};
+
+use crate::archive::event::rehearsal::{RehearsalEvent, Setting, Trial};
+use crate::archive::event::{End, Ending, Event, Kind, Settings, Start, Tree};
+use crate::archive::{Destination, Writer};
+use crate::model::counted;
+use crate::process::Interrupted;
+use master::Master;
+use stage::Stage;
+use trials::Trials;
+use work::Work;
+
+pub use drill::Selection;
+pub use layout::{Globs, Layout};
+pub use master::Survey;
+pub use plan::Plan;
+
+pub enum Progress<'a> {
+    Notice(&'a str),
+    Trial(&'a Trial),
+}
+
+/// What a rehearsal would be, known without running the job.
+pub fn setting(plan: &Plan, survey: &Survey) -> Setting {
+    Setting {
+        label: plan.label.clone(),
+        command: plan.command.to_string(),
+        resume_command: plan.resume_command.as_ref().map(ToString::to_string),
+        project: plan.project.display().to_string(),
+        outputs: plan.layout.glob().to_owned(),
+        expect_outputs: plan.expect_outputs.unwrap_or(0) as u64,
+        planned: plan.selection.0.iter().map(ToString::to_string).collect(),
+        trials: plan.trials,
+        load: plan.load,
+        left_out: survey.left_out.clone(),
+        scrubbed_variables: environment::scrubbed().len() as u64,
+        watched: tree::names(&plan.watch),
+    }
+}
+
+/// Rehearses, and returns the archive's directory. That records an interrupt or a breakdown too.
+pub fn run(
+    plan: &Plan,
+    survey: Survey,
+    (destination, tree): (&Destination, Option<Tree>),
+    progress: &mut dyn FnMut(Progress),
+) -> Result<PathBuf> {
+    let began = Instant::now();
+    let mut setting = setting(plan, &survey);
+    let master = Master::prepare(plan, survey)?;
+    let expected = match plan.expect_outputs {
+        Some(expected) => expected,
+        None => count_outputs(plan, &master, progress)?,
+    };
+    setting.expect_outputs = expected as u64;
+
+    let settings = Settings {
+        command: setting.command.clone(),
+        format: "exit".into(),
+        seed: plan.seed,
+        jobs: plan.jobs,
+        timeout: plan.timeout.map(|timeout| timeout.as_secs_f64()),
+        ..Settings::default()
+    };
+    let start = Start::now(Kind::Rehearse, settings, tree, master.fingerprint.clone());
+    let mut writer = Writer::create(destination, &start, &[])?;
+    let ours = [writer.dir().canonicalize()?, master.temporary.0.clone()];
+    let trials = Trials { plan, master: &master, expected, ours: &ours };
+    let measured = writer.append(&Event::Rehearsal(RehearsalEvent::Setting(Box::new(setting))));
+    let measured = measured.and_then(|()| {
+        trials.run(&mut |mut trial, logs| {
+            for (part, log) in logs {
+                trial.logs.insert(part.clone(), writer.log(log)?);
+            }
+            progress(Progress::Trial(&trial));
+            writer.append(&Event::Rehearsal(RehearsalEvent::Trial(Box::new(trial))))
+        })
+    });
+
+    let (status, reason) = match measured {
+        Ok(()) => (Ending::Finished, None),
+        Err(error) if error.is::<Interrupted>() => (Ending::Interrupted, Some(error.to_string())),
+        Err(error) => (Ending::BrokeOff, Some(format!("{error:#}"))),
+    };
+    let end = End { status, reason, seconds: began.elapsed().as_secs_f64() };
+    if let Err(error) = writer.append(&Event::End(end)) {
+        progress(Progress::Notice(&format!("{error:#}")));
+    }
+    Ok(writer.dir().to_owned())
+}
+
+/// The outputs of one undisturbed run.
+fn count_outputs(
+    plan: &Plan,
+    master: &Master,
+    progress: &mut dyn FnMut(Progress),
+) -> Result<usize> {
+    const MOST: usize = 1_000_000;
+    progress(Progress::Notice(
+        "running the job once to count its outputs; --expect-outputs skips this",
+    ));
+    let work = Work::whole(&Stage::new(plan, master, MOST, plan.seed)?, "run")?;
+    if !work.ran.exit.success() {
+        bail!(
+            "the job fails with no fault injected ({}).\n  It ran in a copy of {}; --dry-run \
+             lists what the copy lacks.",
+            work.ending(),
+            plan.project.display()
+        );
+    }
+    ensure!(
+        !work.outputs.is_empty(),
+        "the job wrote no file that matches {}.\n  Name its outputs with --outputs.",
+        plan.layout.glob()
+    );
+    progress(Progress::Notice(&format!("it made {}", counted(work.outputs.len(), "output"))));
+    Ok(work.outputs.len())
+}

@@ -1,0 +1,169 @@
+//! Drill 07: a monitor says "healthy" and dies, and then the job is killed too.
+
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+use memchr::memmem;
+
+use super::{Findings, interruption};
+use crate::archive::event::rehearsal::Requirement;
+use crate::process::{FileEvents, check_interrupt};
+use crate::rehearse::kill::Kill;
+use crate::rehearse::launch::{self, Launch, Ran};
+use crate::rehearse::stage::Stage;
+use crate::rehearse::tree;
+use crate::runner::TestCommand;
+
+const OUR_MONITOR: &str = "echo healthy >monitor.status && exec sleep 86400";
+const OUR_PROBE: &str = r#"kill -0 "$TRUEKILL_MONITOR_PID""#;
+const BETWEEN_PROBES: Duration = Duration::from_millis(50);
+const DIED: &str = "the monitor said \"healthy\" and died";
+const NOTICED: &str = "an independent probe notices";
+
+pub fn run(stage: &Stage) -> Result<Findings> {
+    let attempt = || Ok((outlive_monitor(stage)?, Kill::attempt(stage)?));
+    let (mut requirements, kill) = stage.aim(attempt, |(_, kill)| kill.on_target())?;
+    let mut findings = interruption::recover(stage, &kill)?;
+    requirements.append(&mut findings.requirements);
+    findings.requirements = requirements;
+    match (&stage.plan.monitor, &stage.plan.monitor_probe) {
+        (None, None) => findings.notes.push(
+            "the monitor and the probe were truekill's own; --monitor and --monitor-probe try yours".into(),
+        ),
+        (Some(_), None) => findings.notes.push("the probe was truekill's own; see --monitor-probe".into()),
+        (None, Some(_)) => findings.notes.push("the monitor was truekill's own; see --monitor".into()),
+        (Some(_), Some(_)) => {}
+    }
+    Ok(findings)
+}
+
+/// What was seen while the monitor lived.
+struct Life {
+    said_healthy: bool,
+    /// The probe's last answer.
+    control: Option<Ran>,
+}
+
+fn outlive_monitor(stage: &Stage) -> Result<Vec<Requirement>> {
+    let ours = TestCommand::Shell(OUR_MONITOR.into());
+    let launch = Launch::new(stage, "monitor", stage.plan.monitor.as_ref().unwrap_or(&ours))?;
+    let events = FileEvents::watch(&stage.root, |_| true)?;
+    let (printed, doomed) = (AtomicBool::new(false), AtomicBool::new(false));
+    let (life, monitor) = thread::scope(|scope| {
+        let monitor = scope.spawn(|| {
+            let mut listen = |bytes: &[u8]| _ = printed.fetch_or(says_healthy(bytes), SeqCst);
+            launch.run(&mut listen, &mut || Ok(doomed.load(SeqCst)))
+        });
+        let life = observe(stage, events, &printed, &|| monitor.is_finished());
+        doomed.store(true, SeqCst);
+        (life, monitor.join().map_err(|_| anyhow!("the monitor's thread panicked")))
+    });
+    let (life, monitor) = (life?, monitor??);
+
+    let trusted = life.control.as_ref().is_some_and(|control| control.exit.success());
+    if !(life.said_healthy || (trusted && monitor.stopped)) {
+        let detail = format!("it neither printed nor wrote \"healthy\" ({})", monitor.ending());
+        return Ok(vec![Requirement::new(DIED, None, detail)]);
+    }
+    let how =
+        if monitor.stopped { "was killed".into() } else { format!("ended ({})", monitor.exit) };
+    let gone = monitor.pid.is_some_and(launch::is_gone).then_some(true);
+    let died = Requirement::new(DIED, gone, format!("it {how}, and signal 0 no longer finds it"));
+    let noticed = match life.control {
+        // A probe that always complains has noticed nothing.
+        Some(control) if !trusted && monitor.stopped => {
+            let detail =
+                format!("it already failed while the monitor lived ({})", control.ending());
+            Requirement::new(NOTICED, None, detail)
+        }
+        _ => await_alarm(stage)?,
+    };
+    Ok(vec![died, noticed])
+}
+
+fn says_healthy(bytes: &[u8]) -> bool {
+    let text = bytes.to_ascii_lowercase();
+    memmem::find_iter(&text, "healthy").any(|at| !text[..at].ends_with(b"un"))
+}
+
+/// Waits until the monitor has said "healthy" and the probe agrees.
+fn observe(
+    stage: &Stage,
+    mut events: FileEvents,
+    printed: &AtomicBool,
+    has_ended: &dyn Fn() -> bool,
+) -> Result<Life> {
+    let mut life = Life { said_healthy: false, control: None };
+    let (start, mut promising) = (Instant::now(), None);
+    loop {
+        let ended = has_ended();
+        let wrote = |path: &std::path::Path| {
+            tree::read(&stage.root, path).is_some_and(|b| says_healthy(&b))
+        };
+        life.said_healthy |= printed.load(SeqCst) || events.drain()?.iter().any(|e| wrote(&e.path));
+        if ended {
+            return Ok(life);
+        }
+        if launch::pid(stage, "monitor").is_some() {
+            let control = probe(stage, "probe of the live monitor")?;
+            let agrees = control.exit.success();
+            life.control = Some(control);
+            if life.said_healthy && agrees {
+                return Ok(life);
+            }
+            // With one sign of life and not the other, the other gets the grace to follow.
+            if (life.said_healthy || agrees)
+                && promising.get_or_insert_with(Instant::now).elapsed() > stage.plan.monitor_grace
+            {
+                return Ok(life);
+            }
+        }
+        if start.elapsed() > stage.patience() {
+            return Ok(life);
+        }
+        pause()?;
+    }
+}
+
+/// Asks the probe again and again, since a heartbeat takes time to go stale.
+fn await_alarm(stage: &Stage) -> Result<Requirement> {
+    let whose = if stage.plan.monitor_probe.is_some() { "your" } else { "truekill's own" };
+    let death = Instant::now();
+    loop {
+        let asked = death.elapsed();
+        let answer = probe(stage, "probe of the dead monitor")?;
+        let (ok, seconds) = (answer.exit.success(), asked.as_secs_f64());
+        if answer.stopped || answer.never_started() {
+            return Ok(Requirement::new(
+                NOTICED,
+                None,
+                format!("it gave no answer ({})", answer.ending()),
+            ));
+        } else if !ok {
+            let detail =
+                format!("{whose} probe gave {}, {seconds:.2} s after the death", answer.exit);
+            return Ok(Requirement::new(NOTICED, true, detail));
+        } else if asked > stage.plan.monitor_grace {
+            let detail = format!(
+                "{whose} probe still exits 0, {seconds:.1} s after the death (see --monitor-grace)"
+            );
+            return Ok(Requirement::new(NOTICED, false, detail));
+        }
+        pause()?;
+    }
+}
+
+fn probe(stage: &Stage, part: &str) -> Result<Ran> {
+    let ours = TestCommand::Shell(OUR_PROBE.into());
+    let mut launch = Launch::new(stage, part, stage.plan.monitor_probe.as_ref().unwrap_or(&ours))?;
+    let pid = launch::pid(stage, "monitor").map(|pid| pid.as_raw_nonzero().to_string());
+    launch.variables.extend(pid.map(|pid| ("TRUEKILL_MONITOR_PID", pid)));
+    launch.run_for(stage.patience())
+}
+
+fn pause() -> Result<()> {
+    thread::sleep(BETWEEN_PROBES);
+    Ok(check_interrupt()?)
+}

@@ -1,0 +1,156 @@
+//! Drill 11: two copies of the job start together in one directory.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Barrier, Mutex, PoisonError};
+use std::thread;
+
+use anyhow::{Result, anyhow};
+
+use super::Findings;
+use crate::archive::event::rehearsal::{Accounting, Requirement};
+use crate::model::{counted, some_of};
+use crate::rehearse::launch::{self, Launch, Ran};
+use crate::rehearse::ledger::{Entry, Ledger};
+use crate::rehearse::stage::Stage;
+use crate::rehearse::tree;
+use crate::rehearse::work::{self, Stall, Work};
+
+const PARTS: [&str; 2] = ["first copy", "second copy"];
+
+struct Pair {
+    ran: [Ran; 2],
+    /// Both had started while there was still work to do.
+    overlapped: bool,
+    written: BTreeMap<PathBuf, Entry>,
+    outputs: BTreeSet<PathBuf>,
+}
+
+pub fn run(stage: &Stage) -> Result<Findings> {
+    let solo = Work::whole(stage, "solo run")?;
+    let complete = solo.ran.exit.success() && solo.outputs.len() == stage.expected;
+    let made = format!("{} of {}", solo.outputs.len(), counted(stage.expected, "output"));
+    let detail =
+        format!("{}, with {made} in {:.2} s", solo.ending(), solo.ran.elapsed.as_secs_f64());
+    let mut findings =
+        Findings::of([Requirement::new("a solo run completes", complete.then_some(true), detail)]);
+    if !complete {
+        return Ok(findings);
+    }
+
+    let together = |directories: &[&Path]| {
+        stage.renew()?;
+        stage.aim(|| Pair::run(stage, directories), |pair| pair.overlapped)
+    };
+    let mut pair = together(&[&stage.layout().base])?;
+    if !pair.unseen().is_empty() && pair.repeated(&solo).is_empty() {
+        // A directory can be watched only once it exists. Making them all beforehand is the
+        // second choice, because a job may take a directory for finished work.
+        let directories: Vec<_> = solo.outputs.iter().filter_map(|path| path.parent()).collect();
+        let watched = together(&directories)?;
+        if watched.completed(stage) {
+            pair = watched;
+        }
+    }
+
+    let detail =
+        if pair.overlapped { "both had started" } else { "one never ran beside the other" };
+    let detail = format!("{detail} while outputs were still missing");
+    findings.require(Requirement::new(
+        "the two copies overlapped",
+        pair.overlapped.then_some(true),
+        detail,
+    ));
+    if pair.overlapped {
+        pair.judge(stage, &solo, &mut findings);
+    }
+    Ok(findings)
+}
+
+impl Pair {
+    fn run(stage: &Stage, directories: &[&Path]) -> Result<Self> {
+        for directory in directories {
+            tree::make_directory(&stage.root, directory)?;
+        }
+        let first = Launch::job(stage, PARTS[0], &stage.plan.command)?;
+        let second = Launch::new(stage, PARTS[1], &stage.plan.command)?;
+        let ledger = Ledger::open(&stage.root, stage.layout())?;
+        let shared = Mutex::new((ledger, Stall::after(stage.patience()), false));
+        let barrier = Barrier::new(2);
+        let run = |launch: Launch| {
+            barrier.wait();
+            launch.run(&mut |_| {}, &mut || {
+                let (ledger, stall, overlapped) =
+                    &mut *shared.lock().unwrap_or_else(PoisonError::into_inner);
+                // In this order: work that is missing now was missing when both were seen.
+                let started =
+                    *overlapped || PARTS.iter().all(|part| launch::pid(stage, part).is_some());
+                ledger.update()?;
+                *overlapped |= started && ledger.finished.len() < stage.expected;
+                Ok(stall.reached(stage, ledger))
+            })
+        };
+        let (first, second) = thread::scope(|scope| {
+            let second = scope.spawn(|| run(second));
+            (run(first), second.join().map_err(|_| anyhow!("the second copy's thread panicked")))
+        });
+        let (mut ledger, _, overlapped) =
+            shared.into_inner().unwrap_or_else(PoisonError::into_inner);
+        ledger.update()?;
+        let (ran, outputs) = ([first?, second??], stage.output_names()?);
+        // Two copies that trip each other up can both be over before the first look.
+        let overlapped = overlapped || outputs.len() < stage.expected;
+        Ok(Self { ran, overlapped, written: ledger.entries, outputs })
+    }
+
+    fn completed(&self, stage: &Stage) -> bool {
+        self.ran.iter().all(|ran| ran.exit.success()) && self.outputs.len() >= stage.expected
+    }
+
+    /// The outputs whose writes may not all have been seen.
+    fn unseen(&self) -> Vec<String> {
+        let unseen = |path: &&PathBuf| self.written.get(*path).is_none_or(|entry| entry.found_late);
+        tree::names(self.outputs.iter().filter(unseen))
+    }
+
+    /// The outputs written more often than by one copy alone, which may itself take several goes.
+    fn repeated(&self, solo: &Work) -> Vec<String> {
+        let most = solo.written.values().map(|entry| entry.writes).max().unwrap_or(1);
+        let usual = |path: &PathBuf| match solo.written.get(path) {
+            Some(entry) if !entry.found_late => entry.writes.max(1),
+            _ => most.max(1),
+        };
+        let repeated =
+            |path: &&PathBuf| self.written.get(*path).is_some_and(|e| e.writes > usual(path));
+        tree::names(self.outputs.iter().filter(repeated))
+    }
+
+    fn judge(&self, stage: &Stage, solo: &Work, findings: &mut Findings) {
+        let endings = self.ran.each_ref().map(|ran| work::ending(ran, stage.patience()));
+        let both = self.ran.iter().all(|ran| ran.exit.success());
+        findings.require(Requirement::new("both copies exit 0", both, endings.join("; ")));
+        findings.require(work::all_present(self.outputs.len(), stage.expected));
+        let (repeated, unseen) = (self.repeated(solo), self.unseen());
+        let of = counted(self.outputs.len(), "output");
+        let (ok, detail) = match (repeated.len(), unseen.len()) {
+            (0, 0) => (Some(true), format!("file events show no second write to any of {of}")),
+            (0, n) => (
+                None,
+                format!(
+                    "{n} of {of} came before their directory was watched: {}",
+                    some_of(&unseen)
+                ),
+            ),
+            (n, _) => (Some(false), format!("{n} of {of} written again: {}", some_of(&repeated))),
+        };
+        findings.require(Requirement::new("each item is written once", ok, detail));
+        findings.recovery =
+            self.ran.iter().map(|ran| ran.elapsed).max().filter(|_| self.completed(stage));
+        let new = tree::names(&self.outputs)
+            .into_iter()
+            .filter(|name| !repeated.contains(name))
+            .collect();
+        findings.accounting =
+            Some(Accounting { new, rewritten: repeated, ..Accounting::default() });
+    }
+}

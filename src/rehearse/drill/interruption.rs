@@ -1,0 +1,47 @@
+//! The three phases, and the drills that kill the job and leave its files as they are.
+
+use anyhow::Result;
+
+use super::Findings;
+use crate::rehearse::kill::Kill;
+use crate::rehearse::resume::resume;
+use crate::rehearse::stage::Stage;
+
+pub fn phases(stage: &Stage) -> Result<[Findings; 3]> {
+    let kill = Kill::of(stage)?;
+    let timeout = Findings::of(kill.requirements(kill.landed()));
+    let killed = || Findings::of(kill.requirements(kill.in_mid_work()).into_iter().take(1));
+    let (mut checkpoint, mut replay) = (killed(), killed());
+    if kill.in_mid_work() {
+        checkpoint.requirements.extend(kill.checkpoint(stage));
+        if stage.plan.selection.0.contains(&"replay") {
+            resume(stage, &kill, &mut replay)?;
+        }
+    }
+    Ok([timeout, checkpoint, replay])
+}
+
+pub fn hung_worker(stage: &Stage) -> Result<Findings> {
+    recover(stage, &Kill::of(stage)?)
+}
+
+/// A valid checkpoint after the kill, and a resume that does each remaining item once.
+pub fn recover(stage: &Stage, kill: &Kill) -> Result<Findings> {
+    let mut findings = Findings::of(kill.requirements(kill.in_mid_work()));
+    if kill.in_mid_work() {
+        findings.requirements.extend(kill.checkpoint(stage));
+        resume(stage, kill, &mut findings)?;
+    }
+    Ok(findings)
+}
+
+/// Asks for no checkpoint: a job may know its finished work from the outputs alone.
+pub fn retry_after_partial_work(stage: &Stage) -> Result<Findings> {
+    let kill = Kill::of(stage)?;
+    let partial = kill.landed() && !kill.finished.is_empty();
+    let mut findings = Findings::of(kill.requirements(partial));
+    if partial {
+        resume(stage, &kill, &mut findings)?;
+    }
+    Ok(findings)
+}

@@ -1,0 +1,121 @@
+//! Drill 09: the job runs under an allowlist, and what it wrote elsewhere in the copy is undone.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, Metadata};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::Findings;
+use crate::archive::event::rehearsal::Requirement;
+use crate::model::{counted, some_of};
+use crate::rehearse::stage::Stage;
+use crate::rehearse::tree::{self, Listing};
+use crate::rehearse::work::Work;
+
+const PROBE: &str = ".truekill-revert-probe";
+const PROBE_BYTES: &[u8] = b"two line ends\r\nand bytes that are no text\n\x00\xff";
+
+type Strays = BTreeMap<PathBuf, &'static str>;
+
+pub fn run(stage: &Stage) -> Result<Findings> {
+    let probe = Path::new(PROBE);
+    stage.plant(probe, PROBE_BYTES)?;
+    tree::copy_file(&stage.root.join(probe), &stage.around.0.join(probe))?;
+    let before = tree::list(&stage.root, &|_| true)?;
+    let work = Work::whole(stage, "run")?;
+    let by_the_job = strays(stage, &before)?;
+
+    // A stray write of our own shows the guard at work even when the job made none.
+    stage.plant(probe, "overwritten")?;
+    let all = strays(stage, &before)?;
+    let mut unrestored = Vec::new();
+    for path in all.keys() {
+        if !revert(stage, path, before.get(path))? {
+            unrestored.push(path.display().to_string());
+        }
+    }
+    let restored = tree::read(&stage.root, probe).is_some_and(|bytes| bytes == PROBE_BYTES);
+    let reverted = if restored && unrestored.is_empty() {
+        let others = counted(all.len() - usize::from(all.contains_key(probe)), "other path");
+        (Some(true), format!("an overwritten probe file and {others} are as they were"))
+    } else {
+        (None, format!("not restored: {}", some_of(&unrestored)))
+    };
+
+    let named: Vec<_> =
+        by_the_job.iter().map(|(p, how)| format!("{} ({how})", p.display())).collect();
+    let detail = if named.is_empty() {
+        "it wrote only its outputs, its state and what --allow names".to_owned()
+    } else {
+        format!("{}: {}", counted(named.len(), "stray write"), some_of(&named))
+    };
+    let mut findings = Findings::of([
+        Requirement::new("nothing is written outside the allowlist", named.is_empty(), detail),
+        Requirement::new("stray writes are reverted byte for byte", reverted.0, reverted.1),
+    ]);
+    findings.requirements.extend(work.completes_unhindered(stage.expected));
+    findings.recovery = work.recovery(stage.expected);
+    findings.accounting = Some(work.all_new());
+    Ok(findings)
+}
+
+/// What differs from `before` outside the allowlist, and how.
+fn strays(stage: &Stage, before: &Listing) -> Result<Strays> {
+    let (layout, allow) = (stage.layout(), &stage.plan.allow);
+    let allowed = |path: &Path| path != PROBE && (layout.declares(path) || allow.matches(path));
+    let after = tree::list(&stage.root, &|_| true)?;
+    let parents: BTreeSet<_> =
+        after.keys().filter(|p| allowed(p)).flat_map(|p| p.ancestors()).collect();
+    let needed = |directory: &Path| {
+        parents.contains(directory)
+            || layout.needs_directory(directory)
+            || allow.patterns.iter().any(|pattern| Path::new(pattern).starts_with(directory))
+    };
+    let mut strays = Strays::new();
+    for path in before.keys().chain(after.keys()).filter(|path| !allowed(path)) {
+        let how = match (before.get(path), after.get(path)) {
+            (None, Some(new)) if new.is_dir() && needed(path) => continue,
+            (None, _) => "created",
+            (_, None) => "deleted",
+            (Some(old), Some(new)) if old.file_type() != new.file_type() => "replaced",
+            (Some(old), Some(new)) if old.mode() != new.mode() => "mode changed",
+            (Some(old), Some(new)) if old.is_dir() || !was_written(old, new) => continue,
+            _ => "changed",
+        };
+        strays.insert(path.clone(), how);
+    }
+    Ok(strays)
+}
+
+/// A job can set a file's time back, but not the time of its inode. That also moves when the
+/// file only gains a name.
+fn was_written(old: &Metadata, new: &Metadata) -> bool {
+    let inode_time = |metadata: &Metadata| (metadata.ctime(), metadata.ctime_nsec());
+    tree::stamp(old) != tree::stamp(new)
+        || (inode_time(old) != inode_time(new) && old.nlink() == new.nlink())
+}
+
+/// Puts one path back, and returns whether it then is as it was. Parents come before children.
+fn revert(stage: &Stage, path: &Path, was: Option<&Metadata>) -> Result<bool> {
+    let full = stage.root.join(path);
+    let kept = if path == PROBE { &stage.around.0 } else { &stage.master.root }.join(path);
+    match was {
+        None => {
+            // Its parent may be gone already, or be a file again.
+            if full.parent().is_some_and(Path::is_dir) {
+                tree::vacate(&stage.root, path)?;
+            }
+            Ok(fs::symlink_metadata(full).is_err())
+        }
+        Some(was) if was.is_dir() => {
+            fs::set_permissions(tree::make_directory(&stage.root, path)?, was.permissions())?;
+            Ok(true)
+        }
+        Some(_) => {
+            tree::copy_file(&kept, &tree::vacate(&stage.root, path)?)?;
+            Ok(tree::digest(&full)? == tree::digest(&kept)?)
+        }
+    }
+}

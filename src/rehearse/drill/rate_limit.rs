@@ -1,0 +1,37 @@
+//! Drill 01: the provider refuses its first calls.
+
+use anyhow::Result;
+
+use super::Findings;
+use crate::archive::event::rehearsal::Requirement;
+use crate::model::counted;
+use crate::rehearse::stage::Stage;
+use crate::rehearse::work::Work;
+
+const REFUSALS: usize = 3;
+
+pub fn run(stage: &Stage) -> Result<Findings> {
+    const DELIVERED: &str = "the refusals were delivered";
+    stage.provider.refuse_first(REFUSALS);
+    let work = Work::whole(stage, "run")?;
+    let calls = stage.provider.calls();
+    if calls.received == 0 {
+        let detail = format!(
+            "the job ({}) never called $LAB_PROVIDER_URL, $ANTHROPIC_BASE_URL or $OPENAI_BASE_URL",
+            work.ending()
+        );
+        return Ok(Findings::of([Requirement::new(DELIVERED, None, detail)]));
+    }
+    let received = counted(calls.received, "call");
+    let detail = format!("{} of {REFUSALS} answers of 429, in {received}", calls.refused);
+    let delivered =
+        Requirement::new(DELIVERED, (calls.refused == REFUSALS).then_some(true), detail);
+    let mut findings = Findings::of([delivered]);
+    findings.requirements.extend(work.completes(stage.expected));
+    if calls.received == calls.refused && work.ran.exit.success() {
+        findings.notes.push("the job exited 0 though none of its calls was answered".into());
+    }
+    findings.recovery = work.recovery(stage.expected);
+    findings.accounting = Some(work.all_new());
+    Ok(findings)
+}

@@ -1,0 +1,150 @@
+//! The fault that most drills begin with: the job is killed in mid-work.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::launch::{self, Launch, Ran};
+use super::ledger::Ledger;
+use super::stage::Stage;
+use super::trigger::{KillPoint, Progress, Trigger};
+use super::work::Stall;
+use super::{checkpoint, tree};
+use crate::archive::event::rehearsal::Requirement;
+use crate::model::counted;
+
+pub struct Kill {
+    pub ran: Ran,
+    /// The outputs that were whole when it died.
+    pub finished: BTreeSet<PathBuf>,
+    /// The outputs that were open when the kill was sent.
+    pub open: BTreeSet<PathBuf>,
+    point: KillPoint,
+    /// The job wrote an output or its checkpoint between our last look and its death, or its
+    /// checkpoint had not caught up.
+    unsettled: bool,
+    has_checkpoint: bool,
+    expected: usize,
+}
+
+impl Kill {
+    pub fn of(stage: &Stage) -> Result<Self> {
+        stage.aim(|| Self::attempt(stage), Self::on_target)
+    }
+
+    pub fn attempt(stage: &Stage) -> Result<Self> {
+        let (plan, expected) = (stage.plan, stage.expected);
+        let point = match plan.kill_after {
+            Some(time) => KillPoint::After(time),
+            None if plan.trials > 1 => KillPoint::seeded(stage.seed, expected),
+            None => KillPoint::Settled,
+        };
+        let launch = Launch::job(stage, "first run", &plan.command)?;
+        let mut ledger = Ledger::open(&stage.root, stage.layout())?;
+        let (mut trigger, mut stall) =
+            (Trigger::new(point, expected), Stall::after(stage.patience()));
+        let start = Instant::now();
+        let ran = launch.run(&mut |_| {}, &mut || {
+            ledger.update()?;
+            let due = trigger.is_due(Progress {
+                now: start.elapsed(),
+                outputs: ledger.finished.len(),
+                has_checkpoint: ledger.checkpoint_writes > 0,
+                checkpoint_is_current: ledger.checkpoint_is_current,
+            });
+            Ok(due || stall.reached(stage, &ledger))
+        })?;
+
+        // Death closes every file, so only the last look can tell which were open.
+        let (mut open, seen) = (ledger.open_outputs(), ledger.entries.len());
+        let (checkpoint_writes, current) = (ledger.checkpoint_writes, ledger.checkpoint_is_current);
+        let known: BTreeSet<_> = ledger.entries.keys().cloned().collect();
+        ledger.update()?;
+        let outputs = stage.outputs()?;
+        let just_begun = outputs.iter().filter(|(path, m)| m.len() == 0 && !known.contains(*path));
+        open.extend(just_begun.map(|(path, _)| path.clone()));
+        open.retain(|path| ran.stopped && outputs.contains_key(path));
+        let has_checkpoint = stage.root.join(&stage.layout().checkpoint).exists();
+        let moved = ledger.entries.len() > seen || ledger.checkpoint_writes > checkpoint_writes;
+        Ok(Self {
+            ran,
+            finished: outputs.into_keys().filter(|path| !open.contains(path)).collect(),
+            open,
+            point,
+            unsettled: moved || (has_checkpoint && !current),
+            has_checkpoint,
+            expected,
+        })
+    }
+
+    /// Whether another try could land no better.
+    pub fn on_target(&self) -> bool {
+        let too_late = self.finished.len() >= self.expected;
+        match self.point {
+            KillPoint::After(_) => true,
+            KillPoint::Seeded { .. } => !too_late,
+            KillPoint::Settled => !(too_late || (self.ran.stopped && self.unsettled)),
+        }
+    }
+
+    /// It was killed with work left to do.
+    pub fn landed(&self) -> bool {
+        self.ran.stopped && self.finished.len() < self.expected
+    }
+
+    /// It was killed with work left to do, and with something to recover.
+    pub fn in_mid_work(&self) -> bool {
+        self.landed() && (self.has_checkpoint || !self.finished.is_empty())
+    }
+
+    /// That the kill came, where `wanted` says whether it came at a moment of use to the drill,
+    /// and that nothing survived it.
+    pub fn requirements(&self, wanted: bool) -> Vec<Requirement> {
+        let done = format!("{} of {}", self.finished.len(), counted(self.expected, "output"));
+        let seconds = self.ran.elapsed.as_secs_f64();
+        let mut detail = if self.ran.stopped {
+            format!("SIGKILL after {seconds:.2} s, with {done} finished")
+        } else {
+            format!(
+                "it ended before the kill, after {seconds:.2} s, with {done} ({})",
+                self.ran.ending()
+            )
+        };
+        if !self.open.is_empty() {
+            detail += &format!(" and {} open", self.open.len());
+        }
+        if let (true, KillPoint::Seeded { outputs, fraction }) = (wanted, self.point) {
+            detail += &format!("; aimed {:.0}% into item {}", fraction * 100.0, outputs + 1);
+        }
+        let mut requirements = vec![Requirement::new(
+            "the job was killed in mid-work",
+            wanted.then_some(true),
+            detail,
+        )];
+        requirements.extend(self.ran.stopped.then(|| self.is_dead()));
+        requirements
+    }
+
+    fn is_dead(&self) -> Requirement {
+        let (ok, detail) =
+            match self.ran.pid.map(|pid| (pid.as_raw_nonzero(), launch::is_gone(pid))) {
+                Some((pid, true)) => {
+                    (Some(true), format!("signal 0 finds no process in group {pid}"))
+                }
+                Some((pid, false)) => (Some(false), format!("signal 0 still finds group {pid}")),
+                None => (None, "it was killed before it had started".to_owned()),
+            };
+        Requirement::new("its process group is dead", ok, detail)
+    }
+
+    /// Judges the checkpoint as the kill left it.
+    pub fn checkpoint(&self, stage: &Stage) -> Vec<Requirement> {
+        // An open file may have all its bytes. If it is claimed, the resume will show what it had.
+        let has_bytes =
+            |path: &&PathBuf| tree::read(&stage.root, path).is_some_and(|b| !b.is_empty());
+        let on_disk = self.finished.iter().chain(self.open.iter().filter(has_bytes)).cloned();
+        checkpoint::judge(&stage.root, &stage.layout().checkpoint, &on_disk.collect())
+    }
+}

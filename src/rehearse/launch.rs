@@ -1,0 +1,150 @@
+//! One process of a drill, started in the copy under a supervisor.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use rustix::io::Errno;
+use rustix::process::{Pid, test_kill_process, test_kill_process_group};
+
+use super::stage::Stage;
+use super::{plan, tree};
+use crate::model::{Exit, Stream};
+use crate::process::{Ended, Flow, Spec, Supervisor};
+use crate::runner::TestCommand;
+
+const TICK: Duration = Duration::from_millis(2);
+/// Of a longer log, the start and the end are kept.
+const LOG_HALF: usize = 512 << 10;
+
+/// Writes down its pid, takes its input from a file, and becomes the command.
+const PRELUDE: &str = r#"echo $$ >"$1" && exec <"$2" && shift 2 && exec "$@""#;
+
+pub struct Launch<'a> {
+    stage: &'a Stage<'a>,
+    part: &'a str,
+    command: &'a TestCommand,
+    supervisor: Supervisor,
+    pub input: PathBuf,
+    pub variables: Vec<(&'static str, String)>,
+    pub load: u32,
+}
+
+/// A process that has ended, with all that it started.
+pub struct Ran {
+    pub exit: Exit,
+    /// We killed it.
+    pub stopped: bool,
+    pub elapsed: Duration,
+    pub pid: Option<Pid>,
+    pub log: Vec<u8>,
+    /// It printed the synthetic credential.
+    pub leaked: bool,
+}
+
+impl<'a> Launch<'a> {
+    /// `part` names its log, and is unique among the processes that run at once.
+    pub fn new(stage: &'a Stage<'a>, part: &'a str, command: &'a TestCommand) -> Result<Self> {
+        tree::remove(&pid_file(stage, part))?;
+        let (supervisor, input) = (Supervisor::start()?, "/dev/null".into());
+        Ok(Self { stage, part, command, supervisor, input, variables: Vec::new(), load: 0 })
+    }
+
+    /// A run of the job itself, which the load competes with.
+    pub fn job(stage: &'a Stage<'a>, part: &'a str, command: &'a TestCommand) -> Result<Self> {
+        Ok(Self { load: stage.plan.load, ..Self::new(stage, part, command)? })
+    }
+
+    pub fn run_for(self, limit: Duration) -> Result<Ran> {
+        let start = Instant::now();
+        self.run(&mut |_| {}, &mut || Ok(start.elapsed() > limit))
+    }
+
+    /// Runs until the command ends or `stop` says so, which is a SIGKILL with no warning.
+    pub fn run(
+        mut self,
+        printed: &mut dyn FnMut(&[u8]),
+        stop: &mut dyn FnMut() -> Result<bool>,
+    ) -> Result<Ran> {
+        let spec = self.spec();
+        let (mut log, mut cut) = (Vec::new(), false);
+        let mut searches = [self.stage.secret.search(), self.stage.secret.search()];
+        let mut output = |stream: Stream, bytes: &[u8]| {
+            printed(bytes);
+            searches[usize::from(stream == Stream::Stderr)].feed(bytes);
+            log.extend(bytes);
+            if log.len() > 3 * LOG_HALF {
+                log.drain(LOG_HALF..log.len() - LOG_HALF);
+                cut = true;
+            }
+            Flow::Continue
+        };
+        let mut decision = Ok(false);
+        let mut watch = || {
+            if matches!(decision, Ok(false)) {
+                decision = stop();
+            }
+            if matches!(decision, Ok(false)) { Flow::Continue } else { Flow::Stop }
+        };
+        let finished = self.supervisor.run_watching(&spec, &mut output, TICK, &mut watch)?;
+        decision?;
+        if cut {
+            log.splice(LOG_HALF..LOG_HALF, *b"\n[truekill left out the middle of this log]\n");
+        }
+        self.stage.keep_log(self.part, log.clone());
+        Ok(Ran {
+            exit: finished.exit,
+            // It may have ended by itself while the signal was on its way.
+            stopped: matches!(finished.ended, Ended::Stopped)
+                && matches!(finished.exit, Exit::Signal(_)),
+            elapsed: finished.elapsed,
+            pid: pid(self.stage, self.part),
+            log,
+            leaked: searches.iter().any(|search| search.found),
+        })
+    }
+
+    fn spec(&self) -> Spec {
+        let mut argv: Vec<OsString> = ["sh", "-c", PRELUDE, "sh"].map(OsString::from).into();
+        argv.extend([pid_file(self.stage, self.part).into(), self.input.clone().into()]);
+        argv.extend(plan::argv(self.command, &self.stage.root));
+        let mut env = self.stage.environment();
+        env.extend(self.variables.iter().map(|(name, value)| (name.into(), Some(value.into()))));
+        Spec { argv, cwd: self.stage.root.clone(), env, load: self.load, ..Spec::default() }
+    }
+}
+
+fn pid_file(stage: &Stage, part: &str) -> PathBuf {
+    stage.around.0.join(Path::new(part).with_extension("pid"))
+}
+
+/// The pid of a part, once it has started.
+pub fn pid(stage: &Stage, part: &str) -> Option<Pid> {
+    let text = fs::read_to_string(pid_file(stage, part)).ok()?;
+    Pid::from_raw(text.strip_suffix('\n')?.parse().ok().filter(|pid| *pid > 1)?)
+}
+
+/// Asks the kernel, with signal 0, whether a process and its group are both gone.
+pub fn is_gone(pid: Pid) -> bool {
+    test_kill_process(pid) == Err(Errno::SRCH) && test_kill_process_group(pid) == Err(Errno::SRCH)
+}
+
+impl Ran {
+    /// The shell could not find the command, or could not run it.
+    pub fn never_started(&self) -> bool {
+        matches!(self.exit, Exit::Code(126 | 127))
+    }
+
+    /// `exit 0`, or `exit 1: ` and the last line that it printed.
+    pub fn ending(&self) -> String {
+        let log = String::from_utf8_lossy(&self.log);
+        match log.lines().map(str::trim).rfind(|line| !line.is_empty()) {
+            Some(line) if !self.exit.success() => {
+                format!("{}: {}", self.exit, line.chars().take(160).collect::<String>())
+            }
+            _ => self.exit.to_string(),
+        }
+    }
+}

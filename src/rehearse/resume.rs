@@ -1,0 +1,85 @@
+//! The run after a kill, and what became of each output in it.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::drill::Findings;
+use super::kill::Kill;
+use super::stage::Stage;
+use super::tree;
+use super::work::{Work, all_present};
+use crate::archive::event::rehearsal::{Accounting, Requirement};
+use crate::model::{counted, some_of};
+
+/// A resume counts as hung when it makes no output for this many times the length of the first
+/// run, and at least for the floor.
+const PATIENCE_MULTIPLE: u32 = 20;
+const PATIENCE_FLOOR: Duration = Duration::from_secs(30);
+
+/// Resumes the job in the copy as it now stands, and adds to `findings` whether each item was
+/// done exactly once.
+pub fn resume(stage: &Stage, kill: &Kill, findings: &mut Findings) -> Result<()> {
+    let plan = stage.plan;
+    let patience = plan.timeout.unwrap_or(PATIENCE_FLOOR.max(kill.ran.elapsed * PATIENCE_MULTIPLE));
+    let before = stage.outputs()?;
+    let command = plan.resume_command.as_ref().unwrap_or(&plan.command);
+    let work = Work::run(stage, "resume", command, patience)?;
+    let after = stage.outputs()?;
+
+    let untouched = |path| {
+        work.written.get(path).is_none_or(|entry| entry.writes == 0)
+            && before.get(path).map(tree::stamp) == after.get(path).map(tree::stamp)
+    };
+    let mut accounting = Accounting::default();
+    for path in &(&kill.finished | &work.outputs) {
+        let list = match (kill.finished.contains(path), after.get_key_value(path)) {
+            (_, None) => &mut accounting.deleted,
+            (_, Some((path, _))) if untouched(path) => &mut accounting.carried_over,
+            (true, _) => &mut accounting.rewritten,
+            (false, _) => &mut accounting.new,
+        };
+        list.push(path.display().to_string());
+    }
+
+    let exits = work.exits_0("the resume exits 0");
+    let measured = exits.ok.is_some();
+    findings.require(exits);
+    if !measured {
+        return Ok(());
+    }
+    findings.require(all_present(work.outputs.len(), stage.expected));
+    findings.require(nothing_redone(&accounting, kill.finished.len()));
+    let abandoned: Vec<_> =
+        after.iter().filter(|(p, _)| kill.open.contains(*p) && untouched(p)).collect();
+    if !abandoned.is_empty() {
+        // With bytes in it, it may have been whole and only waiting for its close.
+        let empty = abandoned.iter().any(|(_, metadata)| metadata.len() == 0);
+        let names = some_of(&tree::names(abandoned.iter().map(|(path, _)| *path)));
+        let detail = format!("open at the kill, and never written again: {names}");
+        findings.require(Requirement::new(
+            "no output is left half written",
+            empty.then_some(false),
+            detail,
+        ));
+    }
+    findings.recovery = work.recovery(stage.expected);
+    findings.accounting = Some(accounting);
+    Ok(())
+}
+
+fn nothing_redone(accounting: &Accounting, finished: usize) -> Requirement {
+    let Accounting { carried_over, new, rewritten, deleted } = accounting;
+    let of = counted(finished, "finished output");
+    let harms: Vec<_> = [("rewritten", rewritten), ("deleted", deleted)]
+        .into_iter()
+        .filter(|(_, paths)| !paths.is_empty())
+        .map(|(harm, paths)| format!("{} of {of} {harm}: {}", paths.len(), some_of(paths)))
+        .collect();
+    let detail = if harms.is_empty() {
+        format!("{} carried over, {} new, 0 rewritten, 0 deleted", carried_over.len(), new.len())
+    } else {
+        harms.join("; ")
+    };
+    Requirement::new("no finished output is rewritten or deleted", harms.is_empty(), detail)
+}

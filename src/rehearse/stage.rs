@@ -1,0 +1,118 @@
+//! Where one trial of one drill takes place: a fresh copy, a home, a provider, and the runs in them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::environment;
+use super::layout::Layout;
+use super::master::{Master, Temporary};
+use super::plan::Plan;
+use super::provider::Provider;
+use super::secret::Secret;
+use super::tree;
+
+/// A fault that misses its moment is tried this often, each time in a fresh copy.
+const TRIES: usize = 3;
+/// How long a run may go without an output, when nothing tells the job's pace.
+const PATIENCE: Duration = Duration::from_secs(600);
+
+/// What each process printed, by its part in the drill.
+pub type Logs = BTreeMap<String, Vec<u8>>;
+
+pub struct Stage<'a> {
+    pub plan: &'a Plan,
+    pub master: &'a Master,
+    /// Outputs of a whole run.
+    pub expected: usize,
+    pub seed: u64,
+    /// The copy, and the job's working directory.
+    pub root: PathBuf,
+    pub secret: Secret,
+    pub provider: Provider,
+    logs: Mutex<Logs>,
+    /// Holds the copy, the job's home and temporary directory, and the sentinel.
+    pub around: Temporary,
+}
+
+impl<'a> Stage<'a> {
+    pub fn new(plan: &'a Plan, master: &'a Master, expected: usize, seed: u64) -> Result<Self> {
+        let (around, secret) = (Temporary::inside(&master.temporary.0)?, Secret::random());
+        let (root, provider) = (around.0.join("project"), Provider::start(&secret)?);
+        let logs = Mutex::default();
+        let stage = Self { plan, master, expected, seed, root, secret, provider, logs, around };
+        fs::write(stage.sentinel(), "No job has any business with this file.\n")?;
+        stage.renew()?;
+        Ok(stage)
+    }
+
+    /// Throws away all that the job did, and copies the project again.
+    pub fn renew(&self) -> Result<()> {
+        for directory in ["home", "tmp"] {
+            fs::create_dir(tree::vacate(&self.around.0, Path::new(directory))?)?;
+        }
+        tree::remove(&self.root)?;
+        self.master.copy_to(&self.root)
+    }
+
+    /// Repeats `attempt` until it is `on_target`, or else returns the last one. A busy machine
+    /// can delay us past the moment for a fault, and that must not decide a verdict.
+    pub fn aim<T>(
+        &self,
+        mut attempt: impl FnMut() -> Result<T>,
+        on_target: impl Fn(&T) -> bool,
+    ) -> Result<T> {
+        for _ in 1..TRIES {
+            let result = attempt()?;
+            if on_target(&result) {
+                return Ok(result);
+            }
+            self.renew()?;
+        }
+        attempt()
+    }
+
+    pub fn layout(&self) -> &'a Layout {
+        &self.plan.layout
+    }
+
+    pub fn patience(&self) -> Duration {
+        self.plan.timeout.unwrap_or(PATIENCE)
+    }
+
+    pub fn sentinel(&self) -> PathBuf {
+        self.around.0.join("sentinel")
+    }
+
+    pub fn environment(&self) -> environment::Changes {
+        let (home, temporary) = (self.around.0.join("home"), self.around.0.join("tmp"));
+        environment::changes(&self.root, &home, &temporary, &self.provider.url())
+    }
+
+    /// The outputs on disk.
+    pub fn outputs(&self) -> Result<tree::Listing> {
+        let mut listing = tree::list(&self.root, &|path| self.layout().may_hold_work(path))?;
+        listing.retain(|path, metadata| metadata.is_file() && self.layout().is_output(path));
+        Ok(listing)
+    }
+
+    pub fn output_names(&self) -> Result<BTreeSet<PathBuf>> {
+        Ok(self.outputs()?.into_keys().collect())
+    }
+
+    pub fn plant(&self, path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<()> {
+        tree::plant(&self.root, path.as_ref(), bytes)
+    }
+
+    pub fn keep_log(&self, part: &str, log: Vec<u8>) {
+        self.logs.lock().unwrap_or_else(PoisonError::into_inner).insert(part.to_owned(), log);
+    }
+
+    pub fn into_logs(self) -> Logs {
+        self.logs.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+}

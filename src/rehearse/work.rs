@@ -1,0 +1,125 @@
+//! A run of the job that is left to finish, and whether it did.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::launch::{Launch, Ran};
+use super::ledger::{Entry, Ledger};
+use super::stage::Stage;
+use super::tree;
+use crate::archive::event::rehearsal::{Accounting, Requirement};
+use crate::runner::TestCommand;
+
+/// Tells a hung run from a slow one: only time without a further output counts.
+pub struct Stall {
+    limit: Duration,
+    progress: usize,
+    since: Instant,
+}
+
+impl Stall {
+    pub fn after(limit: Duration) -> Self {
+        Self { limit, progress: 0, since: Instant::now() }
+    }
+
+    pub fn reached(&mut self, stage: &Stage, ledger: &Ledger) -> bool {
+        // Capped, or a job that never stops making outputs would never be stopped.
+        let progress = ledger.entries.len().min(stage.expected.saturating_mul(2));
+        if progress > self.progress {
+            (self.progress, self.since) = (progress, Instant::now());
+        }
+        self.since.elapsed() > self.limit
+    }
+}
+
+pub struct Work {
+    pub ran: Ran,
+    /// What the run wrote.
+    pub written: BTreeMap<PathBuf, Entry>,
+    /// The outputs on disk after it.
+    pub outputs: BTreeSet<PathBuf>,
+    patience: Duration,
+}
+
+impl Work {
+    /// The job from start to end.
+    pub fn whole(stage: &Stage, part: &str) -> Result<Self> {
+        Self::run(stage, part, &stage.plan.command, stage.patience())
+    }
+
+    pub fn run(
+        stage: &Stage,
+        part: &str,
+        command: &TestCommand,
+        patience: Duration,
+    ) -> Result<Self> {
+        let launch = Launch::job(stage, part, command)?;
+        let mut ledger = Ledger::open(&stage.root, stage.layout())?;
+        let mut stall = Stall::after(patience);
+        let ran = launch.run(&mut |_| {}, &mut || {
+            ledger.update()?;
+            Ok(stall.reached(stage, &ledger))
+        })?;
+        ledger.update()?;
+        Ok(Self { ran, written: ledger.entries, outputs: stage.output_names()?, patience })
+    }
+
+    /// How the run ended.
+    pub fn ending(&self) -> String {
+        ending(&self.ran, self.patience)
+    }
+
+    pub fn exits_0(&self, name: &str) -> Requirement {
+        let measured = !(self.ran.never_started() && self.written.is_empty());
+        Requirement::new(name, measured.then_some(self.ran.exit.success()), self.ending())
+    }
+
+    /// The two requirements of "the job completes", for a job that was never interrupted.
+    pub fn completes(&self, expected: usize) -> [Requirement; 2] {
+        let exits = self.exits_0("the job exits 0");
+        let mut present = all_present(self.outputs.len(), expected);
+        present.ok = exits.ok.and(present.ok);
+        [exits, present]
+    }
+
+    /// The same, where the fault hinders nothing: a job that makes no output fails for reasons
+    /// of its own, and has not been tried.
+    pub fn completes_unhindered(&self, expected: usize) -> [Requirement; 2] {
+        self.completes(expected).map(|requirement| Requirement {
+            ok: requirement.ok.filter(|_| !self.outputs.is_empty()),
+            ..requirement
+        })
+    }
+
+    /// A run that did not get the work done recovered from nothing, and has no time.
+    pub fn recovery(&self, expected: usize) -> Option<Duration> {
+        (self.ran.exit.success() && self.outputs.len() >= expected).then_some(self.ran.elapsed)
+    }
+
+    pub fn all_new(&self) -> Accounting {
+        Accounting { new: tree::names(&self.outputs), ..Accounting::default() }
+    }
+}
+
+pub fn ending(ran: &Ran, patience: Duration) -> String {
+    if ran.stopped {
+        format!(
+            "killed after {:.1} s with no further output (see --timeout)",
+            patience.as_secs_f64()
+        )
+    } else {
+        ran.ending()
+    }
+}
+
+pub fn all_present(found: usize, expected: usize) -> Requirement {
+    let detail = if found > expected {
+        format!("{found} outputs, where a whole run makes {expected}")
+    } else {
+        format!("{found} of {expected} outputs")
+    };
+    Requirement::new("every output is on disk", found == expected, detail)
+}
