@@ -6,9 +6,7 @@ use super::event::{FORMAT_VERSION, Kind, Machine, Settings, Start, Tree};
 
 impl Start {
     pub fn now(kind: Kind, settings: Settings, tree: Option<Tree>, fingerprint: String) -> Self {
-        // Cargo runs `cargo truekill ARGS` as `cargo-truekill truekill ARGS`.
-        let args = std::env::args_os().skip(1).skip_while(|arg| arg == "truekill");
-        let args = args.map(|arg| arg.to_string_lossy().into_owned());
+        let args = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned());
         Self {
             format: FORMAT_VERSION,
             tool: env!("CARGO_PKG_VERSION").to_owned(),

@@ -13,9 +13,11 @@ mod suite;
 mod check;
 mod clean;
 mod compare;
+mod completions;
 mod import;
 mod init;
 mod list;
+mod man;
 mod merge;
 mod new;
 mod probe;
@@ -24,6 +26,7 @@ mod rate;
 mod recover;
 mod rehearse;
 mod report;
+mod schema;
 mod score;
 mod show;
 mod signoff;
@@ -66,6 +69,9 @@ enum Command {
     Signoff(signoff::Args),
     Rehearse(rehearse::Args),
     Clean(clean::Args),
+    Schema(schema::Args),
+    Completions(completions::Args),
+    Man(man::Args),
 }
 
 impl Command {
@@ -92,6 +98,9 @@ impl Command {
             Self::Signoff(args) => signoff::run(args),
             Self::Rehearse(args) => rehearse::run(args),
             Self::Clean(args) => clean::run(args),
+            Self::Schema(args) => schema::run(args),
+            Self::Completions(args) => completions::run(args),
+            Self::Man(args) => man::run(args),
         }
     }
 }

@@ -6,6 +6,7 @@ mod support;
 mod evidence;
 mod generated_mutants;
 mod generated_runs;
+mod install;
 mod mutants;
 mod rates;
 mod rehearsals;
