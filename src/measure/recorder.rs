@@ -36,7 +36,7 @@ impl<'a> Recorder<'a> {
         observer: &'a dyn Observer,
     ) -> Result<Self> {
         let writer = Writer::create(to, start, resumed.as_slice())?;
-        let mut fold = Fold::new(writer.dir(), start)?;
+        let mut fold = Fold::new(writer.dir(), start);
         Archive::open(writer.dir())?.for_each(&mut |event| {
             fold.take(event);
             Ok(())

@@ -49,7 +49,7 @@ impl Conclusion {
 
 impl Summary {
     pub fn read(archive: &Archive) -> Result<Self> {
-        let mut fold = Fold::new(archive.dir(), archive.start())?;
+        let mut fold = Fold::new(archive.dir(), archive.start());
         archive.for_each(&mut |event| {
             fold.take(event);
             Ok(())
@@ -92,14 +92,14 @@ enum Rows {
 
 impl Fold {
     /// `start` opens the archive's own chain, which comes after those it carries.
-    pub fn new(archive: &Path, start: &Start) -> Result<Self> {
+    pub fn new(archive: &Path, start: &Start) -> Self {
         let rows = match start.kind {
             Kind::Score => Rows::Score(score::Fold::default()),
             Kind::Rate => Rows::Rate(rate::Fold::default()),
             Kind::Probe => Rows::Probe(probe::Fold::default()),
             Kind::Rehearse => Rows::Rehearsal(rehearsal::Fold::default()),
         };
-        Ok(Self { context: Context::new(archive, start), rows })
+        Self { context: Context::new(archive, start), rows }
     }
 
     /// Returns the row that the event completes, if it is a verdict.
