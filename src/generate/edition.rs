@@ -1,15 +1,21 @@
-//! Parses a file of any edition. syn knows only the later ones, so edition 2015's tokens are first
-//! brought up to date, keeping their spans.
+//! Parses a file of any edition. syn knows only today's syntax, so older tokens are brought up to
+//! date, keeping their spans.
 
 use cargo_metadata::Edition;
 use proc_macro2::{Delimiter, Group, Ident, Punct, Spacing, TokenStream, TokenTree};
 
 pub fn parse(code: &str, edition: Edition) -> syn::Result<syn::File> {
     let tokens: TokenStream = code.parse()?;
-    syn::parse2(if edition == Edition::E2015 { modernise(tokens) } else { tokens })
+    match edition {
+        Edition::E2015 => syn::parse2(modernise(tokens, edition)),
+        Edition::E2018 => {
+            syn::parse2(tokens.clone()).or_else(|_| syn::parse2(modernise(tokens, edition)))
+        }
+        _ => syn::parse2(tokens),
+    }
 }
 
-fn modernise(stream: TokenStream) -> TokenStream {
+fn modernise(stream: TokenStream, edition: Edition) -> TokenStream {
     let tokens: Vec<TokenTree> = stream.into_iter().collect();
     // How deep in a signature's generics this is, between `fn NAME` and its parameters.
     let mut signature: Option<Angles> = None;
@@ -17,8 +23,11 @@ fn modernise(stream: TokenStream) -> TokenStream {
     for (at, token) in tokens.iter().enumerate() {
         let next = tokens.get(at + 1);
         let at_parameters = signature.as_mut().is_some_and(|angles| angles.is_outside(token));
+        if is_bare_closure_type(&tokens, at) {
+            modern.push(Ident::new("dyn", token.span()).into());
+        }
         modern.push(match token {
-            TokenTree::Ident(word) if is_later_keyword(word, next) => {
+            TokenTree::Ident(word) if edition == Edition::E2015 && is_later_keyword(word, next) => {
                 Ident::new_raw(&word.to_string(), word.span()).into()
             }
             TokenTree::Ident(word) if word == "fn" && matches!(next, Some(TokenTree::Ident(_))) => {
@@ -26,7 +35,7 @@ fn modernise(stream: TokenStream) -> TokenStream {
                 token.clone()
             }
             TokenTree::Group(group) => {
-                let mut inner = modernise(group.stream());
+                let mut inner = modernise(group.stream(), edition);
                 if at_parameters && group.delimiter() == Delimiter::Parenthesis {
                     signature = None;
                     inner = name_parameters(inner);
@@ -39,6 +48,19 @@ fn modernise(stream: TokenStream) -> TokenStream {
         });
     }
     modern.into_iter().collect()
+}
+
+/// The `Fn(u8)` of `Box<Fn(u8)>` or `&'a mut Fn(u8)`, as against that of a bound.
+fn is_bare_closure_type(tokens: &[TokenTree], at: usize) -> bool {
+    let follows_type_start = match &tokens[..at] {
+        [.., TokenTree::Ident(word)] if word == "mut" || word == "const" => true,
+        [.., quote, TokenTree::Ident(_)] => is_punct(quote, '\''),
+        [.., before] => ['<', '&', '='].iter().any(|it| is_punct(before, *it)),
+        [] => false,
+    };
+    follows_type_start
+        && matches!(&tokens[at..], [TokenTree::Ident(name), TokenTree::Group(_), ..]
+            if name == "Fn" || name == "FnMut" || name == "FnOnce")
 }
 
 fn is_later_keyword(word: &Ident, next: Option<&TokenTree>) -> bool {

@@ -20,6 +20,9 @@ mod switch;
 mod tree;
 mod walk;
 
+#[cfg(test)]
+mod tests;
+
 pub use family::Family;
 pub use filter::Filter;
 pub use mutant::{Generated, Switch};

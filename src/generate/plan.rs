@@ -46,7 +46,7 @@ pub struct SourceFile {
     /// Relative to the root.
     pub path: PathBuf,
     pub text: String,
-    pub package: String,
+
     pub(super) edition: Edition,
     pub(super) lines: Lines,
     pub(super) layout: Layout,
@@ -160,9 +160,8 @@ fn mutants_of(file: File, scope: &Scope, runs_early: bool) -> (SourceFile, Vec<G
             mutants.push(mutant);
         }
     }
-    let (package, edition) = (of.package.name.to_string(), of.target.edition);
-    let layout = walked.layout;
-    (SourceFile { path, text, package, edition, lines, layout, first_gate: 0 }, mutants)
+    let (edition, layout) = (of.target.edition, walked.layout);
+    (SourceFile { path, text, edition, lines, layout, first_gate: 0 }, mutants)
 }
 
 fn unshared(constant: Option<usize>) -> Switch {
@@ -202,18 +201,11 @@ fn passed_over(files: impl Iterator<Item = Skipped> + Clone) -> Option<String> {
         part(|it| it.tables, "constant table"),
     ];
     let parts: Vec<String> = parts.into_iter().flatten().collect();
-    (!parts.is_empty()).then(|| format!("skipped, with no mutants inside: {}", parts.join(", ")))
+    (!parts.is_empty()).then(|| format!("not mutated inside: {}", parts.join(", ")))
 }
 
 impl SourceFile {
     pub(super) fn body_of(&self, mutant: &Generated) -> Option<&Body> {
         Some(&self.layout.bodies[mutant.body?])
-    }
-}
-
-impl Plan {
-    /// Keeps some of the mutants, which gives them new ids.
-    pub fn retain(&mut self, keep: impl FnMut(&Generated) -> bool) {
-        self.mutants.retain(keep);
     }
 }

@@ -108,7 +108,7 @@ impl Wrapper<'_> {
         one_line(&[&text[before], &mutant.replacement, &text[after]].concat()).into_owned()
     }
 
-    /// The original comes first where it can: its type is then the one that the copies are held to.
+    /// The original comes first, so that its type is the one that the copies are held to.
     fn narrow(&mut self, site: &Site, ids: &[usize]) {
         let (pick, nesting) = (self.pick(ids), (site.order, ids[0]));
         let (before, after, end) = match site.form {
@@ -138,19 +138,21 @@ impl Wrapper<'_> {
         self.insertions.extend([open(site.range.start, nesting, before), arms]);
     }
 
-    /// The original stays the end of a block, where its temporaries live as long as they did.
+    /// Match arms and statements would end the temporaries. Elements of a tuple and the ends of
+    /// plain blocks do not, so each version is one of those, and leaves the switch with its value.
     fn tail(&mut self, site: &Site, ids: &[usize]) {
-        let nesting = (site.order, ids[0]);
-        let label = format!("'truekill_{}", ids[0]);
-        let mut arms =
-            open(site.range.start, nesting, format!("{label}: {{ match {} {{", self.pick(ids)));
+        let (pick, nesting) = (self.pick(ids), (site.order, ids[0]));
+        let name = format!("truekill_{}", ids[0]);
+        let only_if = |k| format!("'pass: {{ if {name} != {k} {{ break 'pass; }} break '{name} ");
+        let before = format!("'{name}: {{ let {name} = {pick}; ({}(", only_if(WIDTH));
+        let mut arms = Insertion::new(site.range.end, Rank::Close(nesting), ") }, ");
         for &id in ids {
-            arms.push(&format!(" {} => break {label} ", id - ids[0]));
+            arms.push(&only_if(id - ids[0]));
             arms.push_arm(id, &format!("({})", self.copy(&site.range, id)));
-            arms.push(",");
+            arms.push(" }, ");
         }
-        arms.push(" _ => {} }; ");
-        self.insertions.extend([arms, Insertion::new(site.range.end, Rank::Close(nesting), " }")]);
+        arms.push(&format!("loop {{}}).{} }}", ids.len() + 1));
+        self.insertions.extend([open(site.range.start, nesting, before), arms]);
     }
 
     /// Each copy returns before the original starts, so it cannot disturb it.

@@ -11,6 +11,7 @@ use syn::{Expr, ExprBinary, ExprMatch};
 use super::{Context, Walker, shape};
 use crate::generate::family::{self, Mutation, Needs};
 use crate::generate::mutant::Form;
+use crate::generate::source::Source;
 
 /// A list of more constants than this is data, and its literals are left alone.
 const LONGEST_LIST: usize = 16;
@@ -85,8 +86,7 @@ impl Walker<'_> {
             Role::Place if shape::is_place(expression) => return,
             Role::Scope => plain,
             _ if !self.temporaries => plain,
-            // That form is a labelled block, which a bare `break` may not leave.
-            Role::Tail if !has_jump(&source.text[range()]) => Form::Tail,
+            Role::Tail if suits_labelled_block(expression, &source.text[range()]) => Form::Tail,
             _ => return,
         };
         self.claim(mark, form, fixed, range);
@@ -206,7 +206,7 @@ impl Walker<'_> {
         }
     }
 
-    fn condition(&mut self, condition: &Expr, family: ConditionFamily) {
+    fn condition(&mut self, condition: &Expr, family: fn(&Expr, Source) -> Vec<Mutation>) {
         if shape::binds(condition) {
             return self.let_chain(condition);
         }
@@ -284,10 +284,11 @@ impl Walker<'_> {
     }
 }
 
-type ConditionFamily = fn(&Expr, crate::generate::source::Source) -> Vec<Mutation>;
-
-fn has_jump(text: &str) -> bool {
-    text.contains("break") || text.contains("continue")
+/// A bare `break` may not leave such a block, and a `let` around it would no longer keep alive
+/// what the expression borrows.
+fn suits_labelled_block(expression: &Expr, text: &str) -> bool {
+    let never_extends = matches!(expression, Expr::Binary(_) | Expr::MethodCall(_) | Expr::Try(_));
+    !text.contains("break") && !text.contains("continue") && (never_extends || !text.contains('&'))
 }
 
 /// syn's own traversal reaches whatever needs no special care, and comes back in here.
