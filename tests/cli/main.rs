@@ -7,6 +7,7 @@ mod evidence;
 mod generated_mutants;
 mod generated_runs;
 mod install;
+mod layers;
 mod mutants;
 mod rates;
 mod rehearsals;
