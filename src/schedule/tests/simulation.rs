@@ -123,6 +123,20 @@ fn a_harmless_mutant_survives_flakes_of_40_percent_in_a_few_passes() {
 }
 
 #[test]
+fn a_suite_of_one_flaky_test_that_checks_nothing_detects_nothing() {
+    let case = |mode| {
+        let suite = Suite::new(mode, 1, 50);
+        (mode, Figures::of(&suite, trials(), |seed| suite.score_by_chance(seed, |_, _| 0.4)))
+    };
+    let cases = MODES.map(case);
+    report("50 harmless mutants, and the only test flakes at 40% (mode)", &cases);
+    for (_, found) in cases {
+        found.at_most(0.001, Verdict::is_detected);
+        found.at_most(0.01, |verdict| verdict != Verdict::Survived);
+    }
+}
+
+#[test]
 fn sure_kills_on_a_steady_suite_take_at_most_four_whole_passes() {
     let case = |mode, killers: usize| {
         let suite = Suite::new(mode, TESTS, 20);

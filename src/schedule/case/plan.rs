@@ -1,0 +1,87 @@
+//! Which pass a case needs next, until it has a verdict.
+
+use super::{Case, Want};
+use crate::model::{Purpose, Selection};
+use crate::schedule::Rules;
+use crate::schedule::controls::{Controls, ROSTER_SETTLES};
+use crate::schedule::ruling::Ruling;
+use crate::schedule::trial::{Plan, Terms};
+
+/// Passes that are spent waiting for a missing test to run. A green one counts three times, since
+/// no failure can have hidden the test.
+const PATIENCE: u32 = 9;
+/// Up to this many passes asked for by `--passes` may run with no control between them.
+const LONGEST_SEARCH: u32 = 4;
+
+impl Case {
+    pub(super) fn plan(&mut self, rules: &Rules, controls: &Controls) {
+        self.want =
+            self.plan_narrowed(rules, controls).unwrap_or_else(|| self.plan_wide(rules, controls));
+    }
+
+    fn plan_narrowed(&mut self, rules: &Rules, controls: &Controls) -> Option<Want> {
+        let terms = Terms { rules, may_run: self.may_run(), must_run: false };
+        let trial = self.narrowing.trial.as_mut()?;
+        match trial.plan(terms, controls) {
+            Plan::Convict(killers) => Some(Want::Verdict(Ruling::Detected(killers))),
+            Plan::RunMutant => Some(Want::Mutant(trial.selection.clone(), Purpose::Confirm)),
+            Plan::RunControl => Some(Want::Control(trial.selection.clone())),
+            Plan::Stuck if !terms.may_run => Some(Want::Verdict(Ruling::Unsettled)),
+            Plan::Rest | Plan::Stuck => {
+                self.narrowing.abandon(false);
+                None
+            }
+        }
+    }
+
+    fn plan_wide(&mut self, rules: &Rules, controls: &Controls) -> Want {
+        let must_run = self.coverage.passes < self.quota && self.may_run();
+        let search = Want::Mutant(self.wide.selection.clone(), Purpose::Search);
+        if must_run && self.narrowing.is_possible() && self.quota <= LONGEST_SEARCH {
+            return search;
+        }
+        let plan = self.wide.plan(Terms { rules, may_run: self.may_run(), must_run }, controls);
+        // Half of the passes are kept for the whole suite, where a survivor has to be shown.
+        let affordable = (self.passes.len() as u32) < self.quota.midpoint(self.limit);
+        if matches!(plan, Plan::RunMutant | Plan::RunControl) && affordable && !must_run {
+            let narrowed = self.narrowing.start(&mut self.wide, &self.candidate, controls);
+            if let Some(selection) = narrowed {
+                return Want::Mutant(selection, Purpose::Confirm);
+            }
+        }
+        match plan {
+            Plan::Convict(killers) => Want::Verdict(Ruling::Detected(killers)),
+            Plan::RunMutant if must_run => search,
+            Plan::RunMutant => Want::Mutant(self.suspects_only(controls), Purpose::Confirm),
+            Plan::RunControl => Want::Control(self.suspects_only(controls)),
+            Plan::Stuck => Want::Verdict(Ruling::Unsettled),
+            Plan::Rest => self.plan_survival(search, controls),
+        }
+    }
+
+    fn plan_survival(&self, search: Want, controls: &Controls) -> Want {
+        let scope = &self.wide.selection;
+        let runs = self.coverage.fewest_runs(scope, controls);
+        if runs >= self.runs_to_survive {
+            return Want::Verdict(Ruling::Unnoticed);
+        }
+        let overdue = self.coverage.passes >= self.runs_to_survive && runs == 0;
+        if overdue && *scope == Selection::Whole && controls.whole_passes() < ROSTER_SETTLES {
+            return Want::Control(Selection::Whole);
+        }
+        if self.may_run() && self.waited < PATIENCE {
+            return search;
+        }
+        Want::Verdict(if runs > 0 { Ruling::Unnoticed } else { Ruling::TestsMissing })
+    }
+
+    /// The smallest selection whose passes count for the open suspects of the wide trial.
+    fn suspects_only(&self, controls: &Controls) -> Selection {
+        let open = || self.wide.open(controls).map(|entry| entry.test);
+        if open().all(|test| controls.is_shared(test)) {
+            Selection::Only(open().cloned().collect())
+        } else {
+            self.wide.selection.clone()
+        }
+    }
+}
