@@ -22,6 +22,7 @@ use crate::workspace::Workspace;
   truekill new no-retry --file src/client.rs    # saves your edit of it, then reverts the edit
   truekill new empty-list --from parse-boundary-3fa2c1d0")]
 pub struct Args {
+    /// The mutant is written to mutants/NAME.patch
     name: String,
 
     /// The target

@@ -74,7 +74,7 @@ fn an_empty_config_has_one_profile_named_default() {
 
 #[test]
 fn a_fault_is_reported_at_its_line_and_column() {
-    let cases: [(&[u8], &str); 17] = [
+    let cases: [(&[u8], &str); _] = [
         (b"\ntiemout = 3", "2:1: unknown key `tiemout`. Did you mean `timeout`?"),
         (b"[score]\n max-passes = 3", "2:2: unknown key `max-passes`. Did you mean `max_passes`?"),
         (b"[profiles.a]", "1:2: unknown key `profiles`. Did you mean `profile`?"),
@@ -91,6 +91,10 @@ fn a_fault_is_reported_at_its_line_and_column() {
         (b"[score]\nprofiles = ['mc9']\n[profile.mc8]", "2:12: there is no profile `mc9`. Did"),
         (b"format = 'pytets'", "1:10: "),
         (b"[generated.accept]\na = ''", "2:5: say why"),
+        (b"```toml\ntest = 'x'\n```", "1:8: this is a Markdown fence"),
+        (b"test =\xc2\xa0'x'", "1:7: there is a no-break space"),
+        (b"test = 'mix\xc2\xa0test'", "1:8: there is a no-break space"),
+        ("test = “mix test”".as_bytes(), "1:8: this is a curly quote"),
         (b"# caf\xe9", "1:6: this is not UTF-8"),
     ];
     for (text, expected) in cases {

@@ -12,6 +12,8 @@ use crate::model::saved::{decode, position_at, read_limited};
 use crate::model::{Position, near_miss};
 
 const LIMIT_MIB: u64 = 1;
+pub(super) const NO_BREAK_SPACE: &str =
+    "there is a no-break space here, as in text copied from a web page. Type a plain space";
 
 pub struct TomlFile {
     shown: PathBuf,
@@ -38,7 +40,18 @@ impl TomlFile {
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         toml::from_str(&self.text).map_err(|error| {
             let offset = error.span().map_or(0, |span| span.start);
-            self.fault(offset, reworded(error.message().trim_end()))
+            let (before, rest) = self.text.split_at_checked(offset).unwrap_or_default();
+            let line = &self.text[before.rfind('\n').map_or(0, |end| end + 1)..];
+            let pasted = match rest {
+                _ if line.starts_with("```") => Some("this is a Markdown fence. Remove it"),
+                rest if rest.starts_with('\u{a0}') => Some(NO_BREAK_SPACE),
+                rest if rest.starts_with(['“', '‘']) => {
+                    Some("this is a curly quote. Type \" or '")
+                }
+                _ => None,
+            };
+            let message = pasted.map_or_else(|| reworded(error.message().trim_end()), Into::into);
+            self.fault(offset, message)
         })
     }
 

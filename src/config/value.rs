@@ -12,6 +12,7 @@ use serde::{Deserialize, Deserializer};
 use toml::Value;
 
 use super::Load;
+use super::toml_file::NO_BREAK_SPACE;
 use crate::process::parse_size;
 use crate::runner::TestCommand;
 
@@ -81,6 +82,8 @@ impl FromToml for TestCommand {
             Value::String(_) => {
                 let line = scalar(value)?;
                 ensure!(!line.trim().is_empty(), empty);
+                let program = line.split(' ').next().unwrap_or_default();
+                ensure!(!program.contains('\u{a0}'), NO_BREAK_SPACE);
                 Ok(Self::Shell(line))
             }
             Value::Array(_) => {
