@@ -27,8 +27,10 @@ impl Start {
 fn this_machine() -> Machine {
     let cpuinfo = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
     let cpu = cpuinfo.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
+    // For an archive that is to be published.
+    let chosen = std::env::var("TRUEKILL_HOST").ok().filter(|name| !name.is_empty());
     Machine {
-        host: rustix::system::uname().nodename().to_string_lossy().into_owned(),
+        host: chosen.unwrap_or_else(|| rustix::system::uname().nodename().to_string_lossy().into()),
         os: std::env::consts::OS.to_owned(),
         arch: std::env::consts::ARCH.to_owned(),
         cpu: cpu.map_or("", |(_, name)| name.trim()).to_owned(),

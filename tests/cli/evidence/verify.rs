@@ -105,3 +105,11 @@ fn verifying_nothing_is_no_success() {
     fs::remove_file(project.path("slices/work/PLAN.md")).unwrap();
     verify(&project).exits(2).prints("slices/work/PLAN.md does not exist");
 }
+
+#[test]
+fn an_archive_to_be_published_can_leave_out_the_host_name() {
+    let project = Project::shell();
+    let mut rate = project.command(&["rate", "-n", "1", "--out", "run"]);
+    Ran::of(rate.env("TRUEKILL_HOST", "laptop")).exits(0);
+    assert!(project.read("run/events.jsonl").contains(r#""host":"laptop""#));
+}
