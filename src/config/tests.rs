@@ -132,7 +132,8 @@ fn every_line_that_the_starter_offers_is_valid() {
 fn the_test_command_is_detected_from_the_files_at_the_root() {
     let jest = ("node_modules/.bin/jest", "");
     let venv = (".venv/bin/python", "");
-    let cases: [(&[(&str, &str)], Option<&str>); 16] = [
+    type Files<'a> = &'a [(&'a str, &'a str)];
+    let cases: [(Files, Option<&str>); _] = [
         (&[("Cargo.toml", "[package]")], Some("cargo test --no-fail-fast")),
         (
             &[("Cargo.toml", "[workspace]\nmembers = []")],
