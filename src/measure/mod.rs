@@ -6,6 +6,7 @@ pub mod clean;
 mod forecast;
 pub mod generated;
 mod history;
+pub mod import;
 mod named;
 mod pool;
 pub mod probe;

@@ -12,6 +12,7 @@ mod patterns;
 mod reader;
 mod repeats;
 mod report;
+pub mod saved;
 mod scan;
 
 #[cfg(test)]

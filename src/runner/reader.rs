@@ -30,6 +30,19 @@ pub struct Reading {
     pub detail: Option<String>,
 }
 
+impl Reading {
+    pub(super) fn of(
+        report: Report,
+        exit: Exit,
+        runner: Option<&'static str>,
+        repeats: Repeats,
+    ) -> Self {
+        let repeats = repeats.counts(report.hid_output, &report.cases.retries);
+        let (outcome, detail) = report.outcome(exit);
+        Self { outcome, runner, repeats, detail }
+    }
+}
+
 pub struct Reader {
     stdout: Lines,
     stderr: Lines,
@@ -137,7 +150,28 @@ impl Reader {
         lines.find_map(|lines| self.listener.panel.running(&lines.unfinished()))
     }
 
-    pub fn finish(mut self, exit: Exit) -> Reading {
+    pub fn finish(self, exit: Exit) -> Reading {
+        let (runner, report, repeats) = self.report(exit, !exit.success());
+        Reading::of(report, exit, runner, repeats)
+    }
+
+    /// Ends a log, which has no exit status. That its job `failed` may be any step's doing, so it
+    /// counts only against a suite that did not reach its end.
+    pub(super) fn finish_saved(self, failed: bool) -> Reading {
+        let (mut runner, mut report, repeats) = self.report(Exit::Code(0), true);
+        if runner.take_if(|runner| *runner == "exit").is_some() {
+            report.cut_short = Some("the log has no results from a known runner".into());
+        }
+        let crashed = failed && runner.is_some() && report.cut_short.is_some();
+        Reading::of(report, Exit::Code(crashed.into()), runner, repeats)
+    }
+
+    /// `may_be_unbuilt` is whether a compiler's complaint can be why no test reported.
+    fn report(
+        mut self,
+        exit: Exit,
+        may_be_unbuilt: bool,
+    ) -> (Option<&'static str>, Report, Repeats) {
         let in_mid_progress = [&self.stdout, &self.stderr].iter().any(|lines| {
             let marks = lines.unfinished();
             marks.contains('.') && marks.chars().all(|mark| ".FEsx*".contains(mark))
@@ -149,8 +183,8 @@ impl Reader {
             Some(reports) => reports.read().map(|report| ("junit", report)),
             None => panel.finish(!exit.success()),
         };
-        let load_error = load_error.filter(|_| !exit.success());
-        let (runner, report) = match heard {
+        let load_error = load_error.filter(|_| may_be_unbuilt);
+        let (runner, mut report) = match heard {
             Some((name, mut report)) => {
                 if report.cases.len() == 0 && report.tests.unwrap_or(0) == 0 {
                     let unreached = report.cut_short.is_some() && name != "regex";
@@ -166,10 +200,8 @@ impl Reader {
                 silence.read(&self.format, self.expected)
             }
         };
-        let hidden = self.shows_output.map_or(report.hid_output, |shown| !shown);
-        let repeats = repeats.counts(hidden, &report.cases.retries);
-        let (outcome, detail) = report.outcome(exit);
-        Reading { outcome, runner, repeats, detail }
+        report.hid_output = self.shows_output.map_or(report.hid_output, |shown| !shown);
+        (runner, report, repeats)
     }
 }
 
@@ -185,7 +217,7 @@ struct Silence {
 impl Silence {
     fn read(self, format: &Format, expected: Option<&Runner>) -> (Option<&'static str>, Report) {
         let unbuilt = |why| (None, Report { build_error: Some(why), ..Report::default() });
-        let cut_short = |why| (None, Report { cut_short: Some(why), ..Report::default() });
+        let cut_short = |why| (None, Report::unreadable(why));
         let complaint = self.complaint.unwrap_or_else(|| self.exit.to_string());
         if matches!(self.exit, Exit::Code(126 | 127)) {
             return unbuilt(format!("the test command could not be run: {complaint}"));
@@ -207,6 +239,9 @@ impl Silence {
         match missing {
             _ if died => cut_short(format!("the suite died with {}", self.exit)),
             _ if self.in_mid_progress => cut_short("the output ends in mid-run".into()),
+            Some(missing) if self.exit.success() && expected.is_some() && !is_script => {
+                cut_short(format!("{missing}. If it reports in another way, set `format`"))
+            }
             Some(missing) if self.exit.success() || is_script => cut_short(missing),
             Some(missing) => unbuilt(format!("{missing}: {complaint}")),
             None => (Some("exit"), Report::default()),

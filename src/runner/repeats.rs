@@ -32,7 +32,9 @@ impl Repeats {
     pub fn piece(&mut self, text: &str, starts_line: bool) {
         for counter in &mut self.0 {
             if starts_line || !counter.matched {
-                counter.matched = counter.pattern.is_match(text) && !is_code_frame(text);
+                counter.matched = (counter.pattern.is_match(text)
+                    || undecorated(text).is_some_and(|text| counter.pattern.is_match(text)))
+                    && !is_code_frame(text);
                 counter.lines += u64::from(counter.matched);
             }
         }
@@ -58,6 +60,15 @@ impl Repeats {
         }
         counts
     }
+}
+
+/// A test's line without what runners put in front of it, so that `^` in a pattern still matches:
+/// an indent, progress dots, a comment sign, CTest's number or Go's place in the source.
+fn undecorated(line: &str) -> Option<&str> {
+    let text = line.trim_start_matches([' ', '.']);
+    let placed = text.split_once("_test.go:").map_or(text, |(_, rest)| rest);
+    let numbered = number(placed).and_then(|(_, rest)| rest.strip_prefix(": "));
+    numbered.or(text.strip_prefix("# ")).or((text.len() < line.len()).then_some(text))
 }
 
 /// Source that a compiler or runner quotes, as in `> 12 | warn("retrying")`.

@@ -31,6 +31,10 @@ impl Report {
         Self { cases, cut_short: Some(why.into()), ..Self::default() }
     }
 
+    pub fn unreadable(why: String) -> Self {
+        Self { cut_short: Some(why), ..Self::default() }
+    }
+
     /// Whether `cases` lists every test that ran.
     fn is_whole(&self) -> bool {
         let long_enough = self.tests.is_some_and(|tests| self.cases.len() >= tests);

@@ -90,8 +90,8 @@ impl CommandExecutor {
         let root = self.workspace.root();
         let set = |name: &str, value: &str| -> Variable { (name.into(), Some(value.into())) };
         let mut env = vec![("PWD".into(), Some(root.into()))];
-        env.extend(more.iter().map(|(name, value)| set(name, value)));
         env.extend(profile.env.iter().map(|(name, value)| set(name, value)));
+        env.extend(more.iter().map(|(name, value)| set(name, value)));
         env.push(set("TRUEKILL_SEED", &request.seed.to_string()));
         env.push(set("TRUEKILL_JOB", &(self.job + 1).to_string()));
         Spec {
@@ -151,7 +151,8 @@ impl CommandExecutor {
         };
         let invocation = command.invocation(self.seen, &extras);
         let limit = conditions.timeout.unwrap_or_else(|| self.limits.of(request));
-        let spec = self.spec(request, &invocation.argv, &invocation.env);
+        let env = invocation.env(&conditions.profiles[request.profile].env);
+        let spec = self.spec(request, &invocation.argv, &env);
         let spec = Spec { timeout: Some(limit), ..spec };
         let mut reader = Reader::new(format, &root, &conditions.repeats, &invocation);
         let (mut log, mut stopwatch) = (Log::default(), Stopwatch::start(limit));

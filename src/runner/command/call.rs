@@ -2,12 +2,20 @@
 
 use super::shell::Word;
 
+/// An item for a variable that holds a list.
+#[derive(Debug)]
+pub(super) struct Extension {
+    pub name: &'static str,
+    pub separator: &'static str,
+    pub item: String,
+}
+
 #[derive(Debug, Default)]
 pub struct Call {
     /// Arguments written before a placeholder. They can be read but not changed.
     fixed: Vec<Word>,
     own: Vec<Word>,
-    pub env: Vec<(String, String)>,
+    pub(super) extensions: Vec<Extension>,
     /// Whether passing tests' output is shown, where the arguments tell.
     pub shows_output: Option<bool>,
     /// Holds files that the arguments refer to.
@@ -90,17 +98,15 @@ impl Call {
         let mut may_be_value = false;
         self.own.retain(|Word { text, .. }| {
             let is_option = text.starts_with('-');
-            let stays = is_option || may_be_value || text == "2>&1";
+            let stays = is_option || may_be_value || text == "2>&1" || text.starts_with('$');
             may_be_value = is_option && !text.contains('=') && !is_switch(text);
             stays
         });
     }
 
     /// Adds to a list that the environment may already have.
-    pub fn extend_variable(&mut self, name: &str, separator: &str, item: &str) {
-        let inherited = std::env::var(name).ok().filter(|list| !list.is_empty());
-        let list = inherited.map_or_else(|| item.into(), |list| [&list, separator, item].concat());
-        self.env.push((name.into(), list));
+    pub fn extend_variable(&mut self, name: &'static str, separator: &'static str, item: &str) {
+        self.extensions.push(Extension { name, separator, item: item.into() });
     }
 
     fn position(&self, marker: &str) -> Option<usize> {

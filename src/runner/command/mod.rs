@@ -4,11 +4,13 @@ mod call;
 mod launcher;
 mod shell;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 
 use super::known::{self, Runner};
 use crate::model::TestId;
+use call::Extension;
 use shell::Word;
 
 pub use call::Call;
@@ -56,7 +58,7 @@ pub struct Abilities {
 #[derive(Debug, Default)]
 pub struct Invocation {
     pub argv: Vec<String>,
-    pub env: Vec<(String, String)>,
+    extensions: Vec<Extension>,
     /// Whether passing tests' output is shown, where the arguments tell.
     pub(super) shows_output: Option<bool>,
     /// The runner that is expected to speak.
@@ -65,6 +67,18 @@ pub struct Invocation {
     pub(super) direct: Option<&'static Runner>,
     /// Holds files that the arguments refer to.
     _files: Option<tempfile::TempDir>,
+}
+
+impl Invocation {
+    /// The variables to set on top of the profile's, which they extend.
+    pub fn env(&self, profile: &BTreeMap<String, String>) -> Vec<(String, String)> {
+        let extended = |Extension { name, separator, item }: &Extension| {
+            let list = profile.get(*name).cloned().or_else(|| std::env::var(name).ok());
+            let parts = list.iter().filter(|list| !list.is_empty()).chain([item]);
+            ((*name).into(), parts.map(String::as_str).collect::<Vec<_>>().join(separator))
+        };
+        self.extensions.iter().map(extended).collect()
+    }
 }
 
 /// How a command reaches its runner.
@@ -99,7 +113,7 @@ impl TestCommand {
     }
 
     pub fn invocation(&self, seen: Option<&str>, extras: &Extras) -> Invocation {
-        let (route, runner, mut call) = self.open(seen);
+        let (mut route, runner, mut call) = self.open(seen);
         let fits = |tests: &&[TestId]| {
             let length: usize = tests.iter().map(|t| t.name.len() + t.group.len() + 16).sum();
             (1..=LONGEST_FILTER).contains(&length) && !tests.iter().any(TestId::is_suite)
@@ -110,6 +124,13 @@ impl TestCommand {
             Some(runner) if matches!(route, Route::Closed) => (runner.from_afar)(&mut call),
             Some(runner) => (runner.arrange)(&mut call, &extras),
             None => call.push(extras.args),
+        }
+        if let Route::Direct(lead) = &mut route {
+            // An assignment in the command would override the environment.
+            for Extension { name, separator, item } in &call.extensions {
+                let assigning = lead.iter_mut().filter(|w| w.text.starts_with(&format!("{name}=")));
+                assigning.for_each(|word| word.append(&format!("{separator}{item}")));
+            }
         }
         let argv = match (&route, self) {
             (Route::Direct(lead), Self::Argv(_)) => {
@@ -122,7 +143,7 @@ impl TestCommand {
         };
         Invocation {
             argv,
-            env: call.env,
+            extensions: call.extensions,
             shows_output: call.shows_output,
             runner,
             direct: runner.filter(|_| matches!(route, Route::Direct(_))),

@@ -14,6 +14,11 @@ impl Word {
         Self { text: text.into(), written: shell_words::quote(text).into() }
     }
 
+    pub fn append(&mut self, text: &str) {
+        self.text.push_str(text);
+        self.written.push_str(&shell_words::quote(text));
+    }
+
     fn written(written: &str) -> Self {
         let unquoted = shell_words::split(written).map(|parts| parts.concat());
         Self { text: unquoted.unwrap_or_else(|_| written.into()), written: written.into() }
@@ -54,7 +59,7 @@ pub fn commands(line: &str) -> Vec<Vec<Word>> {
     let mut words = Vec::new();
     let mut start = 0;
     for (at, c, quoting) in quoting(line).chain([(line.len(), ' ', Quoting::Bare)]) {
-        let merges_streams = || line[start..].starts_with("2>&1");
+        let merges_streams = || line[start..].starts_with("2>&1") && at < start + 4;
         let operator = ";&|<>()`\n".contains(c) && !merges_streams() || c == '#' && at == start;
         if quoting != Quoting::Bare || !(operator || c == ' ' || c == '\t') {
             continue;

@@ -106,7 +106,7 @@ impl Watch {
             let report = File::open(path).map_err(Into::into);
             report.and_then(|file| parse(BufReader::new(file))).unwrap_or_else(|error| {
                 let name = path.strip_prefix(&self.root).unwrap_or(path).display();
-                Report { cut_short: Some(format!("{name}: {error:#}")), ..Report::default() }
+                Report::unreadable(format!("{name}: {error:#}"))
             })
         };
         fresh.map(|(path, _)| read(path)).reduce(Report::and)

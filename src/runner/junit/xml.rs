@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use quick_xml::events::{BytesStart, Event};
 
 use crate::model::TestId;
+use crate::runner::cases::Cases;
 use crate::runner::known::vitest_name;
 use crate::runner::report::Report;
 
@@ -32,9 +33,9 @@ struct Document {
 pub fn parse(source: impl BufRead) -> Result<Report> {
     let mut reader = quick_xml::Reader::from_reader(source);
     reader.config_mut().expand_empty_elements = true;
-    let mut document = Document::default();
     // Whether the tests' own output was shown is up to a runner that we do not know.
-    document.report = Report { hid_output: true, ..Report::counted(Default::default(), 0, 0) };
+    let report = Report { hid_output: true, ..Report::counted(Cases::default(), 0, 0) };
+    let mut document = Document { report, ..Document::default() };
     let mut buffer = Vec::new();
     let mut depth = 0_u64;
     loop {
@@ -48,11 +49,11 @@ pub fn parse(source: impl BufRead) -> Result<Report> {
             }
             Event::End(tag) => {
                 depth = depth.saturating_sub(1);
-                document.close(&text(tag.local_name()));
+                document.close(tag.local_name().as_ref());
             }
-            Event::Text(part) => document.text(&text(&*part)),
-            Event::CData(part) => document.text(&text(&*part)),
-            Event::GeneralRef(name) => document.text(&unescaped(&format!("&{};", text(&*name)))),
+            Event::Text(part) => document.text(&part),
+            Event::CData(part) => document.text(&part),
+            Event::GeneralRef(name) => document.text(&unescaped(&format!("&{};", &*name))),
             Event::Eof => break,
             _ => {}
         }
@@ -62,22 +63,18 @@ pub fn parse(source: impl BufRead) -> Result<Report> {
     Ok(document.report)
 }
 
-fn text(raw: impl AsRef<str>) -> String {
-    raw.as_ref().to_owned()
-}
-
 fn unescaped(raw: &str) -> String {
     quick_xml::escape::unescape(raw).map_or_else(|_| raw.to_owned(), Into::into)
 }
 
 fn attribute(tag: &BytesStart, name: &str) -> String {
     let found = tag.try_get_attribute(name).ok().flatten();
-    found.map(|attribute| unescaped(&text(&attribute.value))).unwrap_or_default()
+    found.map(|attribute| unescaped(&attribute.value)).unwrap_or_default()
 }
 
 impl Document {
     fn open(&mut self, tag: &BytesStart) {
-        match (text(tag.local_name()).to_lowercase().as_str(), &mut self.case) {
+        match (tag.local_name().as_ref().to_lowercase().as_str(), &mut self.case) {
             ("testsuites" | "testsuite", _) => {
                 let producer = self.producer.get_or_insert_default();
                 if producer.is_empty() {

@@ -39,7 +39,8 @@ fn arrange(call: &mut Call, extras: &Extras) {
         return call.pass_on(names.iter().map(|name| doctest_filter(name).unwrap_or(name)));
     }
     let targets = ["--lib", "--bin", "--test", "--example", "--bench", "--all-targets", "--doc"];
-    if call.is_direct && !call.args().any(|arg| targets.iter().any(|flag| arg.starts_with(flag))) {
+    let is_target = |arg: &str| targets.iter().any(|flag| arg.starts_with(flag));
+    if call.is_direct && !call.args().take_while(|arg| *arg != "--").any(is_target) {
         // Rustdoc takes its time to find that no doctest matches.
         call.put_before("--", ["--tests"]);
     }

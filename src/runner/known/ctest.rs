@@ -98,7 +98,7 @@ impl Output {
 impl Parser for Output {
     fn line(&mut self, _: Stream, line: &str) {
         let text = line.trim_start();
-        if line.starts_with("Test project ") {
+        if line.starts_with("Test project /") {
             // With nothing to run CTest says so on stderr, which may have been read already.
             self.stage = if self.runs.latest.is_some() { Stage::Ended } else { Stage::Running };
         } else if line == "No tests were found!!!" {

@@ -74,8 +74,10 @@ impl Parser for Output {
             self.cases.fail(TestId::new(module, name), None);
             self.message_in = 2;
         } else if line.starts_with("Finished in ") {
-            self.after_time = !line.contains("files took");
+            // RSpec and Minitest have such a line too.
+            self.after_time = line.contains(" seconds") && !line.contains("files took");
         } else if self.after_time
+            && !line.contains(" assertions")
             && let Some((tests, skipped, red)) = summary(line)
         {
             let cases = std::mem::take(&mut self.cases);

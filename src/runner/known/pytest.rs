@@ -48,7 +48,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
         {
             call.extend_variable("PYTHONPATH", ":", &folder.to_string_lossy());
         }
-        call.env.push(("TRUEKILL_SHUFFLE".into(), seed.to_string()));
+        call.extend_variable("TRUEKILL_SHUFFLE", " ", &seed.to_string());
         call.push(["-p", "truekill_shuffle"]);
     }
 }
@@ -109,7 +109,7 @@ fn summary(text: &str) -> Option<&str> {
     let labels = ["passed", "failed", "error", "skipped", "deselected", "xfailed", "xpassed"];
     let is_ours = counts(items).any(|(_, label)| labels.contains(&label.trim_end_matches('s')));
     let is_empty =
-        items == "no tests ran" || items.ends_with(" warning") || items.ends_with("ings");
+        items == "no tests ran" || items.ends_with(" warning") || items.ends_with(" warnings");
     ((is_ours || is_empty) && seconds.contains('.')).then_some(items)
 }
 

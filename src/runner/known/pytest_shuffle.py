@@ -7,7 +7,7 @@ from typing import Any
 
 def pytest_collection_finish(session: Any) -> None:
     """Reorder last of all, after every other plugin has selected and sorted."""
-    generator = random.Random(int(os.environ["TRUEKILL_SHUFFLE"]))
+    generator = random.Random(os.environ["TRUEKILL_SHUFFLE"])
     files: dict[str, list[Any]] = {}
     for item in sorted(session.items, key=lambda item: item.nodeid):
         files.setdefault(item.nodeid.partition("::")[0], []).append(item)

@@ -80,7 +80,9 @@ impl Output {
         if line.starts_with("test")
             && let Some(test) = identify(line)
         {
-            self.stage.hint();
+            if line.contains(" ... ") && test.name.matches('.').count() >= 2 {
+                self.stage.hint();
+            }
             self.started = Some(test);
         }
         if self.started.is_none() {

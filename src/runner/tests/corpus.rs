@@ -133,6 +133,25 @@ fn crlf_and_a_bom_change_nothing() {
 }
 
 #[test]
+fn a_saved_log_gives_the_same_failures_with_any_services_timestamps() {
+    let stamps = [
+        "",
+        "2026-03-01T10:00:00.1234567Z ",
+        "test (linux)\tRun tests\t2026-03-01T10:00:00.1234567Z ",
+        "2026-03-01T10:00:00.123456Z 01O ",
+        "[2026-03-01T10:00:00.123Z] ",
+    ];
+    for case in cases().iter().filter(|case| case.name.contains("/several")) {
+        let output = String::from_utf8([&case.stdout[..], &case.stderr].concat()).unwrap();
+        for stamp in stamps {
+            let log: String = output.lines().flat_map(|line| [stamp, line, "\r\n"]).collect();
+            let reading = saved::read_log(log.as_bytes(), &Format::Auto, &[]).unwrap();
+            assert_eq!(case.mistake(&reading), None, "{stamp}");
+        }
+    }
+}
+
+#[test]
 fn junit_reports_name_tests_as_their_runners_do() {
     let with_xml: Vec<_> = cases().iter().filter(|case| case.name.ends_with("/junit")).collect();
     assert_eq!(with_xml.len(), 6);

@@ -1,6 +1,9 @@
 //! Readers and commands, without processes.
 
+mod commands;
 mod corpus;
+mod mangled;
+mod reading;
 
 use std::path::Path;
 

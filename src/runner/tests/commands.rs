@@ -1,0 +1,172 @@
+//! What is added to a command, and where.
+
+use super::*;
+
+/// The shell line of one pass.
+fn line(command: &str, seen: Option<&str>, extras: &Extras) -> String {
+    shell(command).invocation(seen, extras).argv.pop().unwrap()
+}
+
+fn narrowed(command: &str, seen: Option<&str>, names: &[&str]) -> String {
+    let tests: Vec<TestId> = names.iter().map(|name| TestId::named(name)).collect();
+    line(command, seen, &Extras { only: Some(&tests), ..extras() })
+}
+
+fn words(line: &str) -> Vec<String> {
+    shell_words::split(line).unwrap()
+}
+
+#[test]
+fn each_runner_is_narrowed_by_its_own_filter() {
+    let table: [(&str, &[&str], &str); 17] = [
+        ("cargo test", &["a::b", "c"], "cargo test --tests -- --exact a::b c"),
+        (
+            "cargo +beta t --lib -- --nocapture",
+            &["c"],
+            "cargo +beta t --lib -- --nocapture --exact c",
+        ),
+        ("cargo test", &["src/lib.rs - half (line 5)"], "cargo test -- half"),
+        ("cargo nextest run -E 'all()'", &["a", "b"], "cargo nextest run -E 'test(=a) | test(=b)'"),
+        (
+            "pytest -q tests -c a.ini",
+            &["t.py::x[a b]"],
+            "pytest -q -c a.ini 't.py::x[a b]' -rfEpxXR",
+        ),
+        ("uv run python -m pytest", &["test_x"], "uv run python -m pytest -k test_x -rfEpxXR"),
+        ("python3 -m unittest -v m", &["m.C.b", "m.C.a"], "python3 -m unittest -v m.C.b m.C.a"),
+        (
+            "python3 -m unittest discover -s t",
+            &["m.C.a"],
+            "python3 -m unittest discover -s t -k '*m.C.a'",
+        ),
+        ("go test ./...", &["A/x+", "B"], r"go test ./... -count=1 -v '-run=^(A)$/^(x\+)$|^(B)$'"),
+        (
+            "go test -json -count=2 . -args x",
+            &["A"],
+            "go test -json -count=2 . '-run=^(A)$' -args x",
+        ),
+        ("npx jest", &["costs $5"], r"npx jest '--testNamePattern=^(costs \$5)$' --coverage=false"),
+        ("mocha -g old", &["a.b"], r"mocha '--grep=/^(a\.b)$/'"),
+        ("node --test t.js", &["a"], "node --test '--test-name-pattern=^(a)$' t.js"),
+        ("MIX_ENV=test mix test", &["adds"], "MIX_ENV=test mix test --only 'test:test adds'"),
+        ("bundle exec rspec", &["-a b"], "bundle exec rspec '--example=-a b'"),
+        ("ctest -R old", &["a (b)"], r"ctest -R '^(a \(b\))$'"),
+        ("prove -l t", &["t/a.t"], "prove -l t/a.t"),
+    ];
+    for (command, names, expected) in table {
+        assert_eq!(words(&narrowed(command, None, names)), words(expected), "{command}");
+        assert!(shell(command).abilities(None).narrow, "{command}");
+    }
+}
+
+#[test]
+fn a_seed_is_passed_only_where_it_leaves_the_schedule_alone() {
+    let seeded = |command| line(command, None, &Extras { seed: Some(7), ..extras() });
+    assert_eq!(seeded("mix test"), "mix test --seed 7");
+    assert_eq!(seeded("mix test --seed 0"), "mix test --seed 0");
+    assert_eq!(seeded("rspec"), "rspec");
+    assert_eq!(seeded("rspec --order rand"), "rspec --order rand --seed 7");
+    assert_eq!(seeded("go test -v -count=1"), "go test -v -count=1");
+    assert_eq!(words(&seeded("vitest run")), ["vitest", "run", "--sequence.seed=7"]);
+}
+
+#[test]
+fn a_projects_own_settings_decide_about_its_seed() {
+    let root = tempfile::tempdir().unwrap();
+    let seeded = |command, file: &str, text| {
+        let file = root.path().join(file);
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::fs::write(file, text).unwrap();
+        line(command, None, &Extras { root: root.path(), seed: Some(7), ..extras() }).contains('7')
+    };
+    assert!(seeded("jest", "node_modules/jest/package.json", r#"{"version": "29.2.0"}"#));
+    assert!(!seeded("jest", "node_modules/jest/package.json", r#"{"version": "27.5.1"}"#));
+    assert!(seeded("rspec", "spec/spec_helper.rb", "config.order = :random\n"));
+    assert!(!seeded("rspec", "spec/spec_helper.rb", "=begin\nconfig.order = :random\n=end\n"));
+    assert!(!seeded("mix test", "test/test_helper.exs", "ExUnit.start(seed: 0)\n"));
+}
+
+#[test]
+fn shuffling_uses_the_seed() {
+    let shuffled =
+        |command| line(command, None, &Extras { seed: Some(7), shuffle: true, ..extras() });
+    assert_eq!(words(&shuffled("go test")), words("go test -count=1 -v -shuffle=7"));
+    assert_eq!(words(&shuffled("jest")), words("jest --randomize --seed=7"));
+    assert_eq!(shuffled("rspec"), "rspec --seed 7");
+    assert!(!shell("cargo test").abilities(None).shuffle);
+}
+
+#[test]
+fn a_wrapper_gets_arguments_only_at_its_placeholder() {
+    for closed in ["make test", "sh test.sh", "pytest | tee log", "cd a && pytest", "pytest # x"] {
+        assert_eq!(narrowed(closed, Some("pytest"), &["t.py::a"]), closed);
+        assert_eq!(shell(closed).abilities(Some("pytest")), Abilities::default());
+    }
+    assert_eq!(narrowed("./run {args}", None, &["a"]), "./run ");
+    assert_eq!(narrowed("./run {args}", Some("cargo"), &["a"]), "./run -- --exact a");
+    assert_eq!(
+        narrowed("make && cargo test -- {args}", None, &["a"]),
+        "make && cargo test -- --exact a"
+    );
+    assert_eq!(shell("./run {args}").plain(), ["sh", "-c", "./run "]);
+}
+
+#[test]
+fn a_test_name_stays_text_however_the_placeholder_is_quoted() {
+    let name = r#"it's "$(echo no)" `x` \ ; *"#;
+    let inner = r"printf %s\\\\n";
+    for command in [
+        r"printf '%s\n' {args}".to_owned(),
+        format!("sh -c \"{inner} {{args}}\""),
+        r#"sh -c 'printf "%s\n" {args}'"#.to_owned(),
+        format!("A={{args}}; eval \"{inner} $A\""),
+    ] {
+        let line = narrowed(&command, Some("rspec"), &[name]);
+        let output = std::process::Command::new("sh").args(["-c", &line]).output().unwrap();
+        assert_eq!(
+            String::from_utf8_lossy(&output.stdout),
+            format!("--example={name}\n"),
+            "{line}"
+        );
+    }
+}
+
+#[test]
+fn make_is_kept_from_expanding_a_filter() {
+    let line = narrowed("make test ARGS={args}", Some("ctest"), &["a"]);
+    assert_eq!(words(&line), ["make", "test", "ARGS=-R '^(a)$$'"]);
+}
+
+#[test]
+fn variables_globs_and_redirections_stay_as_written() {
+    let command = r#"A="b c" mix test test/*.exs --seed $TRUEKILL_SEED 2>&1"#;
+    assert_eq!(narrowed(command, None, &["x"]), format!("{command} --only 'test:test x'"));
+}
+
+#[test]
+fn a_profiles_arguments_go_where_the_runner_reads_them() {
+    let with = |command: &str, args: &str| {
+        let command = TestCommand::Argv(words(command));
+        command.invocation(None, &Extras { args: &words(args), ..extras() }).argv.join(" ")
+    };
+    assert_eq!(
+        with("cargo test -- -q", "--release -- --ignored"),
+        "cargo test --release -- -q --ignored"
+    );
+    assert_eq!(with("node --test a.js", "--test-only"), "node --test --test-only a.js");
+    assert_eq!(with("./run {args} last", "a b"), "./run a b last");
+}
+
+#[test]
+fn what_cannot_be_asked_for_by_name_runs_the_whole_suite() {
+    assert_eq!(narrowed("ctest", None, &["(suite)"]), "ctest");
+    assert_eq!(narrowed("ctest", None, &[&"x".repeat(200_000)]), "ctest");
+    assert_eq!(narrowed("ctest", Some("junit"), &["a"]), "ctest");
+}
+
+#[test]
+fn go_never_replays_its_cache_even_behind_a_wrapper() {
+    let variable = |value: &str| ("GOFLAGS".to_owned(), value.to_owned());
+    let env = shell("make test").invocation(Some("go"), &extras()).env(&[variable("-race")].into());
+    assert_eq!(env, [variable("-race -count=1")]);
+}
