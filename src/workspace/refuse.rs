@@ -40,7 +40,7 @@ pub fn refuse_read_only(root: &Path, target: &Path) -> Result<(), Refusal> {
         return Ok(());
     };
     Err(Refusal(format!(
-        "{} {what}.\n  Make it writable, or pass --jobs 2 to score it in scratch copies.",
+        "{} {what}.\n  Make it writable, or pass --jobs 1 to score it in a scratch copy.",
         target.display()
     )))
 }

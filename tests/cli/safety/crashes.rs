@@ -29,9 +29,9 @@ fn after_sigkill_of_the_guardian_too_the_next_command_restores() {
 
 #[test]
 fn after_sigkill_of_every_helper_the_next_command_ends_the_suite() {
-    for jobs in ["1", "2"] {
+    for args in [&["score"][..], &["score", "--jobs", "2"]] {
         let project = lingering();
-        Run::held(&project, &["score", "--jobs", jobs]).kill_with(&["guardian", "supervisor"]);
+        Run::held(&project, args).kill_with(&["guardian", "supervisor"]);
         assert!(processes(&project).iter().any(|(_, line)| line.contains("sleep 1000")));
         project.truekill(&["recover"]).exits(0).prints("left by a run that died");
         assert_untouched(&project);

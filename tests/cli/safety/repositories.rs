@@ -8,9 +8,9 @@ use crate::support::{Project, Ran, SHELL_LIB, row};
 
 fn assert_scores(project: &Project, dir: &Path, target: &str) {
     let before = fs::read(dir.join(target)).unwrap();
-    for jobs in ["1", "2"] {
-        let mut score = project.command(&["score", "--json", "--jobs", jobs]);
-        let document = Ran::of(score.current_dir(dir)).exits(0).json();
+    for place in [&[][..], &["--jobs", "2"]] {
+        let mut score = project.command(&["score", "--json"]);
+        let document = Ran::of(score.args(place).current_dir(dir)).exits(0).json();
         assert_eq!(row(&document, "minus")["verdict"], "killed");
         assert_eq!(fs::read(dir.join(target)).unwrap(), before);
     }
