@@ -19,7 +19,7 @@ use git2::{Repository, RepositoryOpenFlags};
 
 pub use committed::Staged;
 pub use program::LOCATING_VARIABLES;
-pub use replica::{Export, Replica};
+pub use replica::Replica;
 pub use stamp::HeadStamp;
 
 /// A git work tree.

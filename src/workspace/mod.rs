@@ -13,7 +13,7 @@ mod tree_lock;
 mod watch;
 
 pub use journal::{Found, Journal, Target};
-pub use lock::{Holder, LockState};
+pub use lock::LockState;
 pub use recovery::Recovery;
 pub use refuse::refuse_dirty;
 pub use scratch::{CopyPlan, IdleCopy, Scratch, idle_copies};

@@ -166,16 +166,6 @@ impl Workspace {
         Ok(())
     }
 
-    /// Makes the next build compile these files again.
-    pub fn touch(&mut self, paths: &[PathBuf]) -> Result<()> {
-        let time = mtime::fresh(&self.root, paths.iter().map(PathBuf::as_path));
-        for path in paths {
-            mtime::set(&self.root.join(path), time)
-                .with_context(|| format!("cannot touch {}", path.display()))?;
-        }
-        Ok(())
-    }
-
     /// Why the pass that has just ended is void, if it is.
     pub fn check(&mut self) -> Result<Option<String>> {
         let target = self.targets.moved(&self.root, &self.placed).map(Path::display);
