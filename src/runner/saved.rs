@@ -50,7 +50,8 @@ pub fn read_log(
     let mut failed = false;
     let mut started = false;
     let mut take = |piece: &[u8], starts_line: bool| {
-        let piece = if starts_line { without_stamp(piece) } else { piece };
+        // A log that was copied from a terminal has its lines padded.
+        let piece = if starts_line { without_stamp(piece).trim_ascii_end() } else { piece };
         if starts_line && std::mem::replace(&mut started, true) {
             reader.feed(Stream::Stdout, b"\n");
         }

@@ -144,7 +144,7 @@ fn a_saved_log_gives_the_same_failures_with_any_services_timestamps() {
     for case in cases().iter().filter(|case| case.name.contains("/several")) {
         let output = String::from_utf8([&case.stdout[..], &case.stderr].concat()).unwrap();
         for stamp in stamps {
-            let log: String = output.lines().flat_map(|line| [stamp, line, "\r\n"]).collect();
+            let log: String = output.lines().flat_map(|line| [stamp, line, " \r\n"]).collect();
             let reading = saved::read_log(log.as_bytes(), &Format::Auto, &[]).unwrap();
             assert_eq!(case.mistake(&reading), None, "{stamp}");
         }
