@@ -83,7 +83,7 @@ def fetch(package: Package, folder: Path) -> Path:
     else:
         wanted = f"{package.name}=={package.version}"
         output(folder, "pip", "download", "--no-deps", "--no-binary", package.name, wanted)
-        output(folder, "tar", "xf", f"{source}.tar.gz")
+        output(folder, "tar", "--no-same-owner", "-xf", f"{source}.tar.gz")
     (source / ".gitignore").write_text("target\nCargo.lock\n__pycache__\n")
     output(source, "git", "init")
     output(source, "git", "add", "-A")

@@ -43,11 +43,6 @@ impl Format {
         })
     }
 
-    /// The output of `cargo test`, or of one of its test binaries.
-    pub fn cargo() -> Self {
-        Self::Runner(&known::CARGO)
-    }
-
     /// What is known to read the output before any has been seen.
     pub fn seen(&self) -> Option<&'static str> {
         match self {
