@@ -12,6 +12,8 @@ use super::line::Link;
 use super::*;
 use crate::model::TestId;
 
+type Harm = fn(&Path);
+
 fn start(name: &str) -> Start {
     Start::now(Kind::Rate, Settings::default(), None, name.to_owned())
 }
@@ -99,7 +101,7 @@ fn events_and_logs_come_back_and_equal_logs_are_kept_once() {
 #[test]
 fn an_edited_dropped_moved_or_added_line_is_a_fault_and_is_not_read() {
     let root = tempfile::tempdir().unwrap();
-    let damages: [(&str, fn(&Path)); 5] = [
+    let damages: [(&str, Harm); 5] = [
         ("line 1", |dir| rewrite(dir, |text| text.replace("\"rate\",\"time", "\"score\",\"time"))),
         ("line 2", |dir| rewrite(dir, |text| text.replace("\"tests\":11", "\"tests\":162"))),
         ("line 3", |dir| keep_lines(dir, &[0, 1, 3])),
@@ -169,7 +171,7 @@ fn a_crashed_chain_is_carried_verbatim_through_two_resumes() {
 #[test]
 fn a_carried_chain_cannot_be_shortened_rewritten_or_lost() {
     let root = tempfile::tempdir().unwrap();
-    let damages: [(&str, fn(&Path)); 4] = [
+    let damages: [(&str, Harm); 4] = [
         ("has 2 of 3 events", |dir| keep_lines(dir, &[0, 1])),
         ("not the chain that was carried", |dir| forge(dir, "\"tests\":11", "\"tests\":162")),
         (".gz is lost", |dir| fs::remove_dir_all(dir.join("logs")).unwrap()),

@@ -73,7 +73,7 @@ fn class(tone: Tone) -> &'static str {
 }
 
 fn block(block: &Block) -> Value {
-    let values = match block {
+    match block {
         Block::Heading(heading) => context! { kind => "heading", text => text(heading) },
         Block::Text(prose) => context! { kind => "text", text => text(prose) },
         Block::Caveat(caveat) => context! { kind => "caveat", text => text(caveat) },
@@ -98,21 +98,20 @@ fn block(block: &Block) -> Value {
                     Some(b'-') if *language == "diff" => "removed",
                     _ => "kept",
                 };
-                context! { class, text => text(line) }.into()
+                context! { class, text => text(line) }
             };
             context! { kind => "code", rows => each(&lines, line), all => lines.len() }
         }
-        Block::Intervals(dots) => return intervals(dots),
+        Block::Intervals(dots) => intervals(dots),
         Block::Strip { label, marks } => {
             let rows = each(marks, |mark| vec![class(mark.tone).into(), text(&mark.title)].into());
             context! { kind => "strip", label => text(label), rows }
         }
-    };
-    values.into()
+    }
 }
 
 fn cell(cell: &Cell) -> Value {
-    context! { text => text(&cell.text), tone => class(cell.tone), code => cell.code }.into()
+    context! { text => text(&cell.text), tone => class(cell.tone), code => cell.code }
 }
 
 /// Places each rate and its interval, in percent of an axis that ends at a round number.
@@ -123,22 +122,21 @@ fn intervals(dots: &[Dot]) -> Value {
     let end = ends.into_iter().find(|end| highest <= *end).unwrap_or(1.0);
     let rows = each(dots, |dot| {
         let Some([low, high]) = measured(dot) else {
-            return context! { label => text(&dot.label), figure => "not measured" }.into();
+            return context! { label => text(&dot.label), figure => "not measured" };
         };
         let rate = dot.tally.failed as f64 / dot.tally.ran as f64;
         let place = |rate: f64| format!("{:.2}", 100.0 * rate / end);
-        let values = context! {
+        context! {
             label => text(&dot.label),
             figure => format!("{} of {}", dot.tally.failed, dot.tally.ran),
             tone => if dot.tally.failed > 0 { "bad" } else { "good" },
             low => place(low),
             width => place(high - low),
             at => place(rate),
-        };
-        values.into()
+        }
     });
     let tick = |quarter: &f64| format!("{}%", (end * quarter * 25_000.0).round() / 1000.0).into();
-    context! { kind => "intervals", rows, ticks => each(&[0.0, 1.0, 2.0, 3.0, 4.0], tick) }.into()
+    context! { kind => "intervals", rows, ticks => each(&[0.0, 1.0, 2.0, 3.0, 4.0], tick) }
 }
 
 #[cfg(test)]
