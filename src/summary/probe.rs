@@ -62,7 +62,7 @@ pub struct VariantContrast {
     /// Fisher's exact test, two-sided, Holm-corrected across every pair and outcome.
     pub p: f64,
     pub differs: bool,
-    /// If not shown to differ: the runs a variant that would settle it at 80% power.
+    /// If this is the only test, and shows no difference: the runs that would settle it.
     pub runs_to_settle: Option<u64>,
 }
 
@@ -178,8 +178,8 @@ fn contrasts(rows: &[VariantRow]) -> Vec<VariantContrast> {
             of: [a.ran, b.ran],
             p: corrected[index],
             differs,
-            // That figure is for one test alone, so it can be fewer runs than were already made.
-            runs_to_settle: stats::runs_to_settle(a, b).filter(|&runs| !differs && runs > a.ran),
+            // That figure knows nothing of the correction, so with several tests it is too low.
+            runs_to_settle: stats::runs_to_settle(a, b).filter(|_| !differs && tests.len() == 1),
         }
     };
     indices.chunk_by(|&a, &b| names(a) == names(b)).filter_map(strongest).map(contrast).collect()
