@@ -84,6 +84,8 @@ pub struct Body {
     pub range: Range<usize>,
     pub returns: Returns,
     pub constant: Option<ConstFn>,
+    /// Whether a copy has a chance to compile. No copy of a closure has the original's type.
+    pub can_copy: bool,
 }
 
 impl Body {

@@ -15,7 +15,7 @@ use super::project::{self, CargoSelection};
 use super::source::Lines;
 use super::tree::{self, Crate, File};
 use super::walk::{Layout, Skipped};
-use super::{Filter, Generated, Switch, constness};
+use super::{Family, Filter, Generated, Switch, constness};
 use crate::model::{Span, counted};
 
 /// syn recurses once for each link of a chain of calls or operators.
@@ -135,7 +135,14 @@ fn mutants_of(file: File, scope: &Scope, runs_early: bool) -> (SourceFile, Vec<G
         let switch = match (&found.site, found.body) {
             _ if mutation.unviable.is_some() => Switch::Off,
             (Some(_), _) if !runs_early => Switch::Narrow,
-            (None, Some(_)) if !runs_early => Switch::Wide,
+            (None, Some(body)) if !runs_early => {
+                let copies = mutation.family != Family::Body;
+                if copies && !walked.layout.bodies[body].can_copy {
+                    Switch::Off
+                } else {
+                    Switch::Wide
+                }
+            }
             _ => unshared(constant),
         };
         let [start, end] =

@@ -26,7 +26,8 @@ fn a_module_imports_only_from_lower_layers() {
         let text = fs::read_to_string(&path).unwrap();
         for found in import.captures_iter(&text) {
             let named = found.get(1).or(found.get(2)).unwrap().as_str();
-            for other in named.split(|c: char| !c.is_alphanumeric()).filter(|name| *name != module) {
+            for other in named.split(|c: char| !c.is_alphanumeric()).filter(|name| *name != module)
+            {
                 let is_lower = layers.get(other).is_none_or(|layer| *layer < layers[module]);
                 assert!(is_lower, "{} imports {other}", path.display());
             }

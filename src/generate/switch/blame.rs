@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::wrap::SAME_VALUE;
 use super::{Instrumented, InstrumentedFile, is_released};
-use crate::generate::mutant::Site;
+use crate::generate::mutant::{Returns, Site};
 use crate::generate::{Family, Generated, Switch};
 
 /// Errors about an operator, a method, a field or a name, which no switch around them can cause.
@@ -157,7 +157,7 @@ impl Instrumented<'_> {
         };
         let tiers: [&dyn Fn(usize) -> bool; 7] = [
             // The first `return` sets a hidden type, and then it is the original that looks wrong.
-            &|id| code.is(MISMATCHED_TYPES) && !is_narrow(id) && self.hides_type(mutant(id)),
+            &|id| code.is(MISMATCHED_TYPES) && !is_narrow(id) && self.sets_hidden_type(mutant(id)),
             &|id| is_flow && alters_flow(id),
             // All of a switch: the compiler stops at a `match`'s first arm of another type.
             &|id| !named.is_empty() && (named.contains(&id) || (is_here(id) && !is_flow)),
@@ -191,9 +191,19 @@ impl Instrumented<'_> {
         self.plan.files[mutant.file].body_of(mutant).is_some_and(|body| !body.returns.is_fixed())
     }
 
+    /// New bodies of a wrapped iterator all have the wrapper's type.
+    fn sets_hidden_type(&self, mutant: &Generated) -> bool {
+        match self.plan.files[mutant.file].body_of(mutant).map(|body| &body.returns) {
+            Some(Returns::Iterator) => mutant.family != Family::Body,
+            returns => returns == Some(&Returns::Opaque),
+        }
+    }
+
     fn after(&self, id: usize) -> Switch {
+        let mutant = &self.plan.mutants[id];
+        let can_copy = self.plan.files[mutant.file].body_of(mutant).is_some_and(|it| it.can_copy);
         match self.switches[id] {
-            Switch::Narrow if self.plan.mutants[id].body.is_some() => Switch::Wide,
+            Switch::Narrow if can_copy => Switch::Wide,
             _ => Switch::Off,
         }
     }

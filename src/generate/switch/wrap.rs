@@ -159,7 +159,7 @@ impl Wrapper<'_> {
     fn wide(&mut self, body: &Body, ids: &[usize]) {
         let nesting = (usize::MAX, 0);
         let mut arms = open(body.range.start, nesting, "");
-        let mut wraps_iterator = false;
+        let wraps_iterator = body.returns == Returns::Iterator;
         for ids in windows(ids) {
             arms.push(&format!("match {} {{", self.pick(ids)));
             for &id in ids {
@@ -173,8 +173,10 @@ impl Wrapper<'_> {
                         )
                     }
                     Returns::Iterator if self.mutants[id].family == Family::Body => {
-                        wraps_iterator = true;
                         format!("return {}::Items::first_of({copy})", self.runtime)
+                    }
+                    Returns::Iterator => {
+                        format!("return {}::Items::Original({{ {copy} }})", self.runtime)
                     }
                     _ => format!("return {{ {copy} }}"),
                 };

@@ -132,7 +132,13 @@ impl Walker<'_> {
                 released: false,
             });
             let body = Some(walker.out.layout.bodies.len());
-            walker.out.layout.bodies.push(Body { range: range.clone(), returns, constant });
+            let can_copy = fixed || !walker.source.text[range.clone()].contains('|');
+            walker.out.layout.bodies.push(Body {
+                range: range.clone(),
+                returns,
+                constant,
+                can_copy,
+            });
             let context = Context {
                 body,
                 in_function: true,
