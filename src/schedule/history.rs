@@ -1,5 +1,7 @@
 //! One test's results in the controls of one pool, and which of them still count.
 
+use std::time::Duration;
+
 use crate::model::Tally;
 use crate::stats::split_ratio;
 
@@ -14,6 +16,8 @@ const RISE: f64 = 100.0;
 const FALL: f64 = 1e6;
 /// A change is looked for next to this many of the latest failures.
 const LOOK_BACK: usize = 24;
+/// Below this, a test's time is mostly that of starting its process.
+const WORTH_SPARING: Duration = Duration::from_millis(15);
 
 #[derive(Clone, Default)]
 pub struct History {
@@ -27,6 +31,8 @@ pub struct History {
     pub listed: bool,
     /// How many mutants it has been a suspect for.
     pub suspected: u32,
+    /// How long it last took by itself, with a mutant and in a control, where passes are timed.
+    pub pace: [Duration; 2],
     /// Controls before this one are retired for good.
     first: u64,
     /// The failures from `first` on, by their place among all the controls.
@@ -56,6 +62,12 @@ impl History {
             self.retire_before(self.all.ran - 1);
             self.counted = self.since(self.first);
         }
+    }
+
+    /// What a pass with a mutant costs, in controls: a long test that fails early costs little.
+    pub fn relative_cost(&self) -> f64 {
+        let [with, without] = self.pace;
+        if without < WORTH_SPARING { 1.0 } else { with.div_duration_f64(without).min(1.0) }
     }
 
     pub fn is_broken(&self) -> bool {

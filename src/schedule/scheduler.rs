@@ -1,5 +1,7 @@
 //! Deals cases out to jobs, and orders each job's passes so that its cases share controls.
 
+use std::time::Duration;
+
 use super::canary::Canaries;
 use super::case::{Case, Setting, Want};
 use super::controls::Controls;
@@ -15,6 +17,8 @@ const CASES_PER_JOB: usize = 4;
 const CHEAP_CASES_PER_JOB: usize = 16;
 /// From this many mutants on, extra whole controls cost less than the passes they save.
 const CROWD: usize = 4;
+/// With this many passes allowed, a kill can afford to be short of controls.
+const ROOMY: u32 = 30;
 
 /// How a job's first control under a profile went.
 #[derive(Clone, Copy)]
@@ -47,10 +51,13 @@ pub struct Scheduler {
 
 impl Scheduler {
     pub fn new(rules: Rules, candidates: Vec<Candidate>) -> Self {
+        // Recording reach has run the suite, and no such mutant is compared with a whole control.
+        let known = rules.cheap_swaps && candidates.iter().all(|it| it.reach.is_some());
+        let baseline = if known { Baseline::Measured } else { Baseline::Due { blanks: 0 } };
         let job = |_| Job {
-            baselines: vec![Baseline::Due { blanks: 0 }; rules.profiles],
+            baselines: vec![baseline; rules.profiles],
             cases: Vec::new(),
-            can_narrow: false,
+            can_narrow: known,
             last: (Subject::Control, 0),
         };
         Self {
@@ -65,7 +72,7 @@ impl Scheduler {
     }
 
     /// The next pass for a job, whose last one must have been recorded. A job's first pass under
-    /// each profile is a whole control.
+    /// each profile is a whole control, unless reach was recorded.
     pub fn next(&mut self, job: usize) -> Next {
         loop {
             if let Some(case) = self.pick(job) {
@@ -127,6 +134,19 @@ impl Scheduler {
             case.record(request, outcome, &self.rules, controls);
         }
         self.conclude(job);
+    }
+
+    /// Takes how long a pass took, before its outcome. That only shifts the work between passes
+    /// with a mutant and controls, and only where `max_passes` leaves room for it.
+    pub fn timed(&mut self, request: &Request, elapsed: Duration) {
+        if let Selection::Only(tests) = &request.selection
+            && let [test] = &tests[..]
+            && self.rules.cheap_swaps
+            && self.rules.max_passes >= ROOMY
+        {
+            let history = self.controls[request.profile].history_mut(&request.selection, test);
+            history.pace[usize::from(request.subject == Subject::Control)] = elapsed;
+        }
     }
 
     /// The verdicts reached since the last call.

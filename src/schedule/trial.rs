@@ -12,6 +12,8 @@ use crate::model::{Selection, Tally, TestId, derive_seed};
 /// Controls per pass with the mutant, for each mutant that shares them. On its own, a sure kill is
 /// cheapest at 5 passes against 6 controls.
 const CONTROLS_PER_PASS: f64 = 1.2;
+/// However dear controls are. A sure kill then takes about 15 passes.
+const FEWEST_CONTROLS_PER_PASS: f64 = 0.3;
 /// Beyond this many sharers, more controls save no pass.
 const MOST_SHARERS: u32 = 14;
 /// Controls per pass for a test that flakes, whose rate has to be estimated.
@@ -231,7 +233,8 @@ impl Trial {
             CONTROLS_PER_FLAKY_PASS
         } else {
             let sharers = entry.history.suspected.clamp(self.sharers, MOST_SHARERS);
-            CONTROLS_PER_PASS * f64::from(sharers)
+            let each = CONTROLS_PER_PASS * entry.history.relative_cost();
+            (each * f64::from(sharers)).max(FEWEST_CONTROLS_PER_PASS)
         };
         (per_pass * (entry.suspect.fresh.ran + more) as f64).ceil() as u64
     }

@@ -19,6 +19,12 @@ pub struct Cost {
 }
 
 impl Cost {
+    /// 0 for a test that costs about as much as its process, and 1 more for each doubling.
+    /// The steps are coarse, so that noise seldom changes the order of tests.
+    pub fn class(self) -> u32 {
+        (self.cpu.as_millis() / 8 + 1).ilog2()
+    }
+
     pub fn max(self, other: Self) -> Self {
         Self {
             elapsed: self.elapsed.max(other.elapsed),

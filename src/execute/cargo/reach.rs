@@ -52,6 +52,15 @@ impl Probe {
     }
 }
 
+/// One run of every binary.
+pub struct Survey(Vec<Probe>);
+
+impl Survey {
+    pub fn all_passed(&self) -> bool {
+        self.0.iter().all(|whole| whole.seen().failed == 0)
+    }
+}
+
 pub struct Recorder<'a> {
     pub binaries: &'a [Binary],
     pub launchers: &'a mut [Launcher],
@@ -65,12 +74,15 @@ pub struct Recorder<'a> {
 }
 
 impl Recorder<'_> {
-    pub fn record(&mut self) -> Result<Roster> {
-        let binaries = self.binaries;
-        // As cargo would run them. With few mutants, most binaries prove to be of no interest.
-        let wholes: Vec<_> = (0..binaries.len()).map(|binary| Probe::new(binary, None)).collect();
+    /// Runs each binary as cargo would. With few mutants, most prove to be of no interest.
+    pub fn survey(&mut self) -> Result<Survey> {
+        let wholes: Vec<_> = (0..self.binaries.len()).map(|it| Probe::new(it, None)).collect();
         self.round(wholes.iter(), 0)?;
+        Ok(Survey(wholes))
+    }
 
+    pub fn record(&mut self, Survey(wholes): Survey) -> Result<Roster> {
+        let binaries = self.binaries;
         let divisible = |whole: &&Probe| {
             let binary = &binaries[whole.binary];
             binary.harness == Harness::Libtest && binary.tests.len() > 1
@@ -84,7 +96,9 @@ impl Recorder<'_> {
 
         // Twice in a row, so that two jobs run a test at once: one that cannot stand that fails.
         let tests = || parts.iter().chain(wholes.iter().filter(|whole| !divisible(whole)));
-        self.round(tests().filter(|test| test.bears()).flat_map(|test| [test, test]), 2)?;
+        // A test that keeps a core busy has had its two runs, and controls will show the rest.
+        let cheap = |test: &&Probe| test.bears() && test.seen().cost.class() == 0;
+        self.round(tests().filter(cheap).flat_map(|test| [test, test]), 2)?;
 
         let needs_company =
             |part: &&Probe| part.seen().passed == 0 && wholes[part.binary].seen().passed > 0;
@@ -94,7 +108,10 @@ impl Recorder<'_> {
         let mut reached = BTreeSet::new();
         tests().for_each(|test| reached.extend(test.seen().reach.iter().copied()));
         if reached.len() < self.switchable {
-            self.round(wholes.iter(), NEEDS_COMPANY_AFTER.into())?;
+            let split: BTreeSet<_> = parts.iter().map(|part| part.binary).collect();
+            let ran_once =
+                |whole: &&Probe| !split.contains(&whole.binary) && whole.seen().passed < 2;
+            self.round(wholes.iter().filter(ran_once), NEEDS_COMPANY_AFTER.into())?;
             tests().for_each(|test| reached.extend(test.seen().reach.iter().copied()));
         }
 
@@ -113,13 +130,6 @@ impl Recorder<'_> {
         }
         units.retain(|(_, reach)| self.every_test || !reach.is_empty());
         Ok(Roster::new(units))
-    }
-
-    /// Whether every binary passes, as cargo would run it.
-    pub fn all_pass(&mut self) -> Result<bool> {
-        let wholes: Vec<_> = (0..self.binaries.len()).map(|it| Probe::new(it, None)).collect();
-        self.round(wholes.iter(), 0)?;
-        Ok(wholes.iter().all(|whole| whole.seen().failed == 0))
     }
 
     fn unit(&self, probe: &Probe, together: bool) -> (Unit, Vec<u32>) {

@@ -32,11 +32,8 @@ pub struct Roster {
 impl Roster {
     /// Takes each unit with the mutants that it reaches.
     pub fn new(mut units: Vec<(Unit, Vec<u32>)>) -> Self {
-        // A test that reaches little is likelier to check what it reaches. Cost counts in coarse
-        // steps, so that noise seldom changes the order.
-        units.sort_by_key(|(unit, reach)| {
-            (unit.together, (unit.cost.cpu.as_millis() / 8 + 1).ilog2(), reach.len())
-        });
+        // A test that reaches little is likelier to check what it reaches.
+        units.sort_by_key(|(unit, reach)| (unit.together, unit.cost.class(), reach.len()));
         let mutants = units.iter().filter_map(|(_, reach)| reach.last()).max();
         let mut reached_by = vec![Vec::new(); mutants.map_or(0, |last| *last as usize + 1)];
         for (place, (_, reach)) in units.iter_mut().enumerate() {

@@ -11,7 +11,7 @@ use super::build::{Binary, Builder, Linkage, Recipe, Suite, Toolchain};
 use super::kept::Kept;
 use super::launch::{Launcher, Setting};
 use super::own::Workshop;
-use super::reach::Recorder;
+use super::reach::{Recorder, Survey};
 use super::roster::{Roster, Unit};
 use super::rounds::{Compiled, Fate, Rounds};
 use super::runtime::{Channel, Runtime};
@@ -118,7 +118,12 @@ impl Order<'_> {
             switchable: count(Fate::Switched),
             every_test: count(Fate::OwnBuild) + count(Fate::Unchanged) > 0,
         };
-        let mut roster = recorder.record()?;
+        // Tests that pass with the instrumented text in place will not notice a build beside them.
+        let blind = recorder.every_test.then(|| sources.with(&texts, || recorder.survey()));
+        let blind = blind.transpose()?.filter(Survey::all_passed);
+        let reads_sources = blind.is_none();
+        let survey = blind.map_or_else(|| recorder.survey(), Ok)?;
+        let mut roster = recorder.record(survey)?;
 
         let mut kept_binaries = binaries.clone();
         let mut workshop = None;
@@ -128,9 +133,7 @@ impl Order<'_> {
             let mut base = Kept::new(&kept_dir, "base");
             base.keep_companions(&build.report)?;
             kept_binaries.iter_mut().try_for_each(|binary| base.keep_binary(binary))?;
-            // Tests that pass with the instrumented text in place do not read their sources.
-            let disturbs =
-                base.has_companions() || !sources.with(&texts, || recorder.all_pass())?;
+            let disturbs = base.has_companions() || reads_sources;
             let (plan, sources) = (Arc::clone(plan), Mutex::new(sources));
             workshop = Some(Workshop {
                 plan,

@@ -36,7 +36,7 @@ impl Switching {
         Self { stage, launcher, variants, failures, killers }
     }
 
-    fn order(&self, request: &Request) -> Result<Vec<usize>> {
+    fn order(&self, request: &Request, own_build: bool) -> Result<Vec<usize>> {
         let roster = &self.stage.roster;
         let mut units: Vec<_> = match &request.selection {
             Selection::Whole => (0..roster.units.len()).collect(),
@@ -45,9 +45,12 @@ impl Switching {
                 .collect::<Result<_>>()?,
         };
         // Mutants come in the order of the source, and neighbours tend to have the same killer.
-        if request.stop_at_failure {
+        // A build of its own makes binaries one at a time, so there the order has to stay.
+        if request.stop_at_failure && !own_build {
             let rank = |unit: &usize| self.killers.iter().position(|killer| killer == unit);
-            units.sort_by_cached_key(|unit| rank(unit).unwrap_or(usize::MAX));
+            let class =
+                |unit: &usize| (roster.units[*unit].together, roster.units[*unit].cost.class());
+            units.sort_by_cached_key(|unit| (class(unit), rank(unit).unwrap_or(usize::MAX)));
         }
         Ok(units)
     }
@@ -130,7 +133,8 @@ impl Executor for Switching {
             Subject::Canary(_) => anyhow::bail!("a generated mutant needs no canary"),
         };
         let mut tally = Tally::new(&stage.conditions, 0);
-        for place in self.order(request)? {
+        let own_build = mutant.is_some_and(|mutant| stage.fates[mutant] == Fate::OwnBuild);
+        for place in self.order(request, own_build)? {
             let (unit, key) = (&stage.roster.units[place], (request.profile, place));
             let patience = mutant.map_or(Patience::Short, |mutant| {
                 self.failures_with(mutant).get(&key).copied().unwrap_or(Patience::Long)

@@ -160,6 +160,7 @@ impl Dealer for Court<'_, '_> {
             Subject::Mutant(mutant) | Subject::Canary(mutant) => Some(&*self.open[mutant].1),
         };
         self.recorder.pass(job, made, name, &pass)?;
+        self.scheduler.timed(&asked, pass.elapsed);
         self.scheduler.record(job, &asked, &pass.outcome, can_narrow);
         self.write_verdicts()?;
         stop_if_void(&pass)
