@@ -215,7 +215,7 @@ impl Since<'_> {
             (Fate::Unviable(_) | Fate::NotBuilt, _) => false,
             (_, Some(killers)) if any(killers) => true,
             // Its reach is not recorded, so only its last killer can clear it.
-            (Fate::OwnBuild | Fate::Unchanged, Some(_)) => false,
+            (Fate::OwnBuild(_) | Fate::Unchanged, Some(_)) => false,
             // What a test used to reach cannot be recorded once it is gone.
             (_, None) if self.changes.removes_a_test => true,
             (_, None) if reach.is_empty() => self.changes.removes_test_lines,
@@ -253,7 +253,7 @@ fn state(name: &str, id: usize, prepared: &Prepared) -> State {
             confirmed: true,
             ..Judgement::unmeasured(Verdict::Uncovered, "no test reaches it")
         }),
-        Fate::Switched | Fate::Unchanged | Fate::OwnBuild => State::Open(Candidate {
+        Fate::Switched | Fate::Unchanged | Fate::OwnBuild(_) => State::Open(Candidate {
             key: key(name),
             reach: Some(Arc::clone(reach)),
             ..Candidate::default()

@@ -12,6 +12,7 @@ mod limits;
 mod manifests;
 mod own;
 mod reach;
+mod recent;
 mod roster;
 mod rounds;
 mod run;

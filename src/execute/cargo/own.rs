@@ -3,12 +3,13 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
 
 use super::build::{Binary, Builder, Suite};
 use super::kept::Kept;
+use super::recent::Recent;
 use super::sources::{Sources, Texts};
 use super::turns::Turns;
 use crate::generate::Plan;
@@ -17,7 +18,7 @@ use crate::process::Supervisor;
 
 /// What all jobs share to make such builds, one at a time, in the copy and its target directory.
 pub struct Workshop {
-    pub plan: std::sync::Arc<Plan>,
+    pub plan: Arc<Plan>,
     pub builder: Builder,
     pub sources: Mutex<Sources>,
     /// The instrumented files. Leaving the others so spares their crates a rebuild.
@@ -28,11 +29,12 @@ pub struct Workshop {
     pub kept_dir: PathBuf,
     /// Tests would notice a build going on beside them.
     pub disturbs: bool,
+    pub variants: Mutex<Recent<Arc<Mutex<Variant>>>>,
 }
 
 /// One mutant's binaries, by their places in the suite.
 pub struct Variant {
-    pub mutant: usize,
+    mutant: usize,
     pub kept: Kept,
     /// `None` for a doctest that its build lacks.
     pub binaries: HashMap<usize, Option<Binary>>,
@@ -41,9 +43,12 @@ pub struct Variant {
 }
 
 impl Workshop {
-    pub fn variant(&self, mutant: usize) -> Variant {
-        let kept = Kept::new(&self.kept_dir, mutant);
-        Variant { mutant, kept, binaries: HashMap::new(), failure: None }
+    pub fn variant(&self, mutant: usize) -> Arc<Mutex<Variant>> {
+        let unbuilt = || {
+            let kept = Kept::new(&self.kept_dir, mutant);
+            Arc::new(Variant { mutant, kept, binaries: HashMap::new(), failure: None }.into())
+        };
+        Arc::clone(self.variants.lock().unwrap_or_else(PoisonError::into_inner).of(mutant, unbuilt))
     }
 
     /// Builds the binary at that place in the suite, if the variant does not have it yet.

@@ -20,9 +20,16 @@ pub enum Fate {
     Switched,
     /// The constant that it changes keeps its value, so the shared build is its build too.
     Unchanged,
-    OwnBuild,
+    /// With the mutant whose build it uses: itself, or one that makes the same program.
+    OwnBuild(usize),
     Unviable(String),
     NotBuilt,
+}
+
+impl Fate {
+    pub fn own_build(&self) -> Option<usize> {
+        if let Self::OwnBuild(mutant) = self { Some(*mutant) } else { None }
+    }
 }
 
 pub struct Compiled {
@@ -100,12 +107,12 @@ impl Rounds<'_> {
         files::write(&file, &serde_json::to_vec(&found)?)?;
 
         let gates = open_gates(&build.report.artifacts)?;
-        let fates = mutants.iter().zip(found.switches).zip(found.settled);
-        let fates = fates.map(|((mutant, switch), settled)| match settled {
+        let fates = mutants.iter().zip(found.switches).zip(found.settled).enumerate();
+        let fates = fates.map(|(id, ((mutant, switch), settled))| match settled {
             _ if !gates.contains(&mutant.gate) => Fate::NotBuilt,
             Some(fate) => fate,
             None if switch.is_shared() => Fate::Switched,
-            None => Fate::OwnBuild,
+            None => Fate::OwnBuild(id),
         });
         Ok(Compiled { fates: fates.collect(), build, texts })
     }
@@ -115,16 +122,21 @@ impl Rounds<'_> {
         let texts = instrumented.files().map(|(path, text)| (path.into(), text.as_bytes().into()));
         let texts: Texts = texts.collect();
         let build = self.sources.with(&texts, || self.builder.build(self.supervisor, &[]))?;
-        let (mut settled, mut retries) = (BTreeMap::new(), Vec::new());
+        let (mut settled, mut retries, mut twins) = (BTreeMap::new(), Vec::new(), Vec::new());
         for error in build.report.errors.iter().chain(&build.report.fatal_lints) {
             match self.blame(&instrumented, error) {
                 Some(Blame::Unviable(mutant)) => {
                     settled.entry(mutant).or_insert_with(|| Fate::Unviable(error.message.clone()));
                 }
                 Some(Blame::Equivalent(mutant)) => drop(settled.insert(mutant, Fate::Unchanged)),
+                Some(Blame::Twin(mutant, other)) => twins.push((mutant, other)),
                 Some(Blame::Retry(switches)) => retries.extend(switches),
                 None => {}
             }
+        }
+        twins.sort_unstable();
+        for (mutant, other) in twins {
+            settled.entry(mutant).or_insert(Fate::OwnBuild(other));
         }
         Ok(Round { build, texts, settled, retries })
     }

@@ -12,6 +12,7 @@ use super::kept::Kept;
 use super::launch::{Launcher, Setting};
 use super::own::Workshop;
 use super::reach::{Recorder, Survey};
+use super::recent::Recent;
 use super::roster::{Roster, Unit};
 use super::rounds::{Compiled, Fate, Rounds};
 use super::runtime::{Channel, Runtime};
@@ -95,6 +96,7 @@ impl Order<'_> {
             with_lock_file(&scratch.root().join(&lock_file), side, || rounds.compile())?;
         let Suite { binaries, .. } = builder.suite(supervisor, &build)?;
         let count = |wanted: Fate| fates.iter().filter(|fate| **fate == wanted).count();
+        let own_builds = fates.iter().any(|fate| fate.own_build().is_some());
 
         announce("recording which tests reach which mutants");
         let others = (1..self.jobs).map(|_| scratch.workspace());
@@ -116,10 +118,10 @@ impl Order<'_> {
             timeout: conditions.timeout,
             seed: self.seed,
             switchable: count(Fate::Switched),
-            every_test: count(Fate::OwnBuild) + count(Fate::Unchanged) > 0,
+            every_test: own_builds || count(Fate::Unchanged) > 0,
         };
         // Tests that pass with the instrumented text in place will not notice a build beside them.
-        let blind = recorder.every_test.then(|| sources.with(&texts, || recorder.survey()));
+        let blind = own_builds.then(|| sources.with(&texts, || recorder.survey()));
         let blind = blind.transpose()?.filter(Survey::all_passed);
         let reads_sources = blind.is_none();
         let survey = blind.map_or_else(|| recorder.survey(), Ok)?;
@@ -127,7 +129,7 @@ impl Order<'_> {
 
         let mut kept_binaries = binaries.clone();
         let mut workshop = None;
-        if count(Fate::OwnBuild) > 0 {
+        if own_builds {
             let kept_dir = side.join("kept");
             Kept::sweep(&kept_dir, &binaries)?;
             let mut base = Kept::new(&kept_dir, "base");
@@ -144,6 +146,7 @@ impl Order<'_> {
                 binaries,
                 kept_dir,
                 disturbs,
+                variants: Recent::new(self.jobs).into(),
             });
         }
 
@@ -186,7 +189,7 @@ fn reach_of(
     binaries: &[Binary],
 ) -> Vec<Arc<[TestId]>> {
     let file_of = |mutant: usize| plan.mutants[mutant].file;
-    let has_no_switch = |id: &usize| matches!(fates[*id], Fate::OwnBuild | Fate::Unchanged);
+    let has_no_switch = |id: &usize| matches!(fates[*id], Fate::OwnBuild(_) | Fate::Unchanged);
     let own: Vec<_> = (0..fates.len()).filter(has_no_switch).collect();
     let mut lists = Vec::new();
     for own in own.chunk_by(|one, next| file_of(*one) == file_of(*next)) {

@@ -1,39 +1,35 @@
 //! The executor for generated mutants: a pass is a series of tests, each in its own process.
 
-use std::collections::{HashMap, VecDeque};
-use std::sync::Arc;
+use std::collections::HashMap;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, PoisonError};
 
 use anyhow::{Context, Result};
 
 use super::launch::{Ending, Launch, Launcher, Ran};
 use super::limits::{Limits, Patience};
-use super::own::Variant;
-use super::rounds::Fate;
+use super::recent::Recent;
 use super::runtime::Switched;
 use super::stage::Stage;
 use super::tally::Tally;
 use crate::execute::{Executor, Pass};
 use crate::model::{PassOutcome, Request, Selection, Subject};
 
-/// As many mutants as the scheduler has open in one job.
-const REMEMBERED: usize = 16;
+/// How many of the latest killers are tried first.
+const KILLERS: usize = 8;
 
 pub struct Switching {
     stage: Arc<Stage>,
     launcher: Launcher,
-    /// The latest mutants with builds of their own.
-    variants: VecDeque<Variant>,
-    /// How tests have failed with the latest mutants, by mutant and then by profile and unit.
-    failures: VecDeque<(usize, HashMap<(usize, usize), Patience>)>,
+    /// How units have failed with each mutant, by profile and unit.
+    failures: Recent<HashMap<(usize, usize), Patience>>,
     /// The units that last failed first with a mutant, latest first.
     killers: Vec<usize>,
 }
 
 impl Switching {
     pub fn new(stage: Arc<Stage>, launcher: Launcher) -> Self {
-        let (variants, failures, killers) = Default::default();
-        Self { stage, launcher, variants, failures, killers }
+        Self { stage, launcher, failures: Recent::new(1), killers: Vec::new() }
     }
 
     fn order(&self, request: &Request, own_build: bool) -> Result<Vec<usize>> {
@@ -74,15 +70,15 @@ impl Switching {
             seed: request.seed,
         };
         let solitary = unit.solitary.load(Relaxed);
-        let own = mutant.filter(|mutant| stage.fates[*mutant] == Fate::OwnBuild);
+        let own = mutant.and_then(|mutant| stage.fates[mutant].own_build());
         let Some((mutant, workshop)) = own.zip(stage.workshop.as_ref()) else {
             let _turn = stage.turns.take(solitary);
             return self.launcher.run(&launch).map(Ok);
         };
 
-        let is_it = |variant: &Variant| variant.mutant == mutant;
-        let variant = latest(&mut self.variants, is_it, || workshop.variant(mutant));
-        workshop.build(variant, unit.binary, self.launcher.supervisor(), &stage.turns)?;
+        let variant = workshop.variant(mutant);
+        let mut variant = variant.lock().unwrap_or_else(PoisonError::into_inner);
+        workshop.build(&mut variant, unit.binary, self.launcher.supervisor(), &stage.turns)?;
         if let Some(failure) = &variant.failure {
             return Ok(Err(failure.clone()));
         }
@@ -98,7 +94,7 @@ impl Switching {
     }
 
     fn failures_with(&mut self, mutant: usize) -> &mut HashMap<(usize, usize), Patience> {
-        &mut latest(&mut self.failures, |it| it.0 == mutant, || (mutant, HashMap::new())).1
+        self.failures.of(mutant, HashMap::new)
     }
 
     /// Learns from a unit's run with a mutant on. Says whether this is its first failure with it.
@@ -118,7 +114,7 @@ impl Switching {
         if earlier.is_none() {
             self.killers.retain(|killer| *killer != key.1);
             self.killers.insert(0, key.1);
-            self.killers.truncate(REMEMBERED / 2);
+            self.killers.truncate(KILLERS);
         }
         earlier.is_none()
     }
@@ -133,7 +129,7 @@ impl Executor for Switching {
             Subject::Canary(_) => anyhow::bail!("a generated mutant needs no canary"),
         };
         let mut tally = Tally::new(&stage.conditions, 0);
-        let own_build = mutant.is_some_and(|mutant| stage.fates[mutant] == Fate::OwnBuild);
+        let own_build = mutant.is_some_and(|mutant| stage.fates[mutant].own_build().is_some());
         for place in self.order(request, own_build)? {
             let (unit, key) = (&stage.roster.units[place], (request.profile, place));
             let patience = mutant.map_or(Patience::Short, |mutant| {
@@ -163,16 +159,4 @@ impl Executor for Switching {
     fn can_narrow(&self) -> bool {
         true
     }
-}
-
-/// The wanted item of a short list, moved to its front. One that is made pushes the oldest out.
-fn latest<T>(
-    list: &mut VecDeque<T>,
-    wanted: impl Fn(&T) -> bool,
-    make: impl FnOnce() -> T,
-) -> &mut T {
-    let found = list.iter().position(wanted).and_then(|at| list.remove(at));
-    list.truncate(2 * REMEMBERED - 1);
-    list.push_front(found.unwrap_or_else(make));
-    &mut list[0]
 }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::wrap::SAME_VALUE;
+use super::wrap::{MUTATED_VALUE, SAME_VALUE};
 use super::{Instrumented, InstrumentedFile, is_released};
 use crate::generate::mutant::{Returns, Site};
 use crate::generate::{Family, Generated, Switch};
@@ -27,6 +27,8 @@ pub enum Blame {
     Unviable(usize),
     /// The constant that it changes keeps its value, so the program is the same.
     Equivalent(usize),
+    /// It gives a constant the same value as the second, earlier mutant does.
+    Twin(usize, usize),
     /// Each with a switch that is later than the one it had.
     Retry(Vec<(usize, Switch)>),
 }
@@ -78,7 +80,10 @@ impl Instrumented<'_> {
             && self.switches[id] == Switch::Probe
             && place.file.spliced.text[place.span.clone()].starts_with(SAME_VALUE)
         {
-            return Some(Blame::Equivalent(id));
+            let compared = place.file.spliced.text[place.span.clone()].rsplit("== ").next()?;
+            let sibling = compared.strip_prefix(MUTATED_VALUE);
+            let sibling = sibling.and_then(|rest| rest.split(')').next()?.parse().ok());
+            return Some(sibling.map_or(Blame::Equivalent(id), |other| Blame::Twin(id, other)));
         }
         if let Some(lint) = code.filter(|code| code.contains('_')) {
             let may_be_allowed = || self.plan.files.iter().any(|file| file.text.contains(lint));

@@ -16,6 +16,10 @@ use crate::generate::{Family, Generated, Plan, SourceFile, Switch};
 const WIDTH: usize = 64;
 /// How the expression starts that fails to evaluate when a probe finds no change.
 pub const SAME_VALUE: &str = "[()]";
+/// With its id after it, names a mutant's value of a constant.
+pub const MUTATED_VALUE: &str = "TRUEKILL_";
+/// How many earlier mutants of a constant each one is compared with.
+const SIBLINGS: usize = 24;
 
 struct Wrapper<'a> {
     file: &'a SourceFile,
@@ -39,6 +43,7 @@ pub fn file(
 
     let mut sites: BTreeMap<usize, (&Site, Vec<usize>)> = BTreeMap::new();
     let mut bodies: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    let mut probed: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
     for id in ids.clone() {
         match (switches[id], &plan.mutants[id]) {
             (Switch::Narrow, Generated { site: Some(site), .. }) => {
@@ -48,7 +53,9 @@ pub fn file(
                 bodies.entry(*body).or_default().push(id)
             }
             (Switch::Probe, Generated { constant: Some(constant), .. }) => {
-                wrapper.probe(&file.layout.constants[*constant], id);
+                let siblings = probed.entry(*constant).or_default();
+                wrapper.probe(&file.layout.constants[*constant], id, siblings);
+                siblings.push(id);
             }
             _ => {}
         }
@@ -193,14 +200,19 @@ impl Wrapper<'_> {
         self.insertions.push(arms);
     }
 
-    /// Computes a mutant's value of a constant. If that is the same, the index is out of bounds.
-    fn probe(&mut self, constant: &Constant, id: usize) {
+    /// Computes a mutant's value of a constant, and compares it with the original and with the
+    /// values of its `siblings`. Where two are the same, an index is out of bounds.
+    fn probe(&mut self, constant: &Constant, id: usize, siblings: &[usize]) {
         let Constant { name, of, value, end } = constant;
         let gate = format!(" #[cfg({})] ", self.predicate(self.mutants[id].gate));
+        let own = format!("{MUTATED_VALUE}{id}");
+        let mut text = format!("const {own}: {of} = {};", self.copy(value, id));
+        let siblings = siblings.iter().take(SIBLINGS).map(|it| format!("{MUTATED_VALUE}{it}"));
+        for other in siblings.chain([name.clone()]) {
+            text += &format!("{gate}const _: () = {SAME_VALUE}[({own} == {other}) as usize];");
+        }
         let mut probe = Insertion::new(*end, Rank::Between, gate);
-        let mutated = format!("const TRUEKILL: {of} = {};", self.copy(value, id));
-        let compare = format!("{SAME_VALUE}[(TRUEKILL == {name}) as usize]");
-        probe.push_arm(id, &format!("const _: () = {{ {mutated} {compare} }};"));
+        probe.push_arm(id, &text);
         self.insertions.push(probe);
     }
 
