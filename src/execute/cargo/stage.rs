@@ -25,6 +25,9 @@ use crate::generate::Plan;
 use crate::model::{TestId, sha256_hex};
 use crate::workspace::Scratch;
 
+/// From this many mutants on, tests are run so often that a slower build of faster code pays.
+const WORTH_OPTIMISING: usize = 200;
+
 /// What to set up.
 pub struct Order<'a> {
     pub plan: Arc<Plan>,
@@ -73,7 +76,10 @@ impl Order<'_> {
         let cwd = self.root.join(&plan.workspace);
         let toolchain = Toolchain::probe(&cwd, &self.recipe.cargo_args, supervisor)?;
         let runtime = Runtime::prepare(side, &toolchain, supervisor)?;
+        let chosen = toolchain.sets_opt_level
+            || self.recipe.env.iter().any(|(name, _)| name.ends_with("_OPT_LEVEL"));
         let builder = Builder {
+            optimise: plan.mutants.len() >= WORTH_OPTIMISING && !chosen,
             toolchain,
             recipe: self.recipe.clone(),
             root: scratch.root().into(),

@@ -38,6 +38,7 @@ impl Prebuilt {
             root,
             side: side.path().into(),
             target_dir: None,
+            optimise: false,
             linkage: None,
         };
         let build = builder.build(supervisor, &[])?;

@@ -41,6 +41,16 @@ impl Case {
             return search;
         }
         let plan = self.wide.plan(Terms { rules, may_run: self.may_run(), must_run }, controls);
+        // The search stopped at a test that fails only at times. A surer killer may come after it.
+        if rules.cheap_swaps
+            && matches!(plan, Plan::RunMutant | Plan::RunControl)
+            && self.coverage.passes == 1
+            && self.may_run()
+            && self.wide.lead(controls).is_some_and(|lead| lead.suspect.has_passed())
+            && self.coverage.fewest_runs(&self.wide.selection, controls) == 0
+        {
+            return search;
+        }
         // Half of the passes are kept for the whole suite, where a survivor has to be shown.
         let affordable = (self.passes.len() as u32) < self.quota.midpoint(self.limit);
         if matches!(plan, Plan::RunMutant | Plan::RunControl) && affordable && !must_run {

@@ -44,7 +44,10 @@ fn controls_stand_between_and_after_the_failures_in_an_order_that_follows_the_se
         for order in orders {
             let mut blocks: Vec<_> = order.chars().collect();
             blocks.dedup();
-            assert!(["cmcmc", "cmcmcmc"].contains(&&*String::from_iter(blocks)), "{order}");
+            // Where reach was recorded, no whole control comes first.
+            let expected =
+                if mode == Mode::Switched { ["mcmc", "mcmcmc"] } else { ["cmcmc", "cmcmcmc"] };
+            assert!(expected.contains(&&*String::from_iter(blocks)), "{order}");
         }
     }
 }

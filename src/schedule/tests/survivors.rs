@@ -26,7 +26,8 @@ fn always(outcome: &PassOutcome) -> Run {
 fn a_survivor_takes_two_passes_and_says_what_they_rule_out() {
     for mode in MODES {
         let run = Suite::new(mode, 30, 1).score(1, |_, _| false);
-        assert_eq!((run.verdicts(), run.log.len()), (vec![Verdict::Survived], 3));
+        let controls = usize::from(mode != Mode::Switched);
+        assert_eq!((run.verdicts(), run.log.len()), (vec![Verdict::Survived], 2 + controls));
         // 1 - sqrt(0.05)
         assert!((run.rows[0].rules_out.unwrap() - 0.776_393).abs() < 1e-6);
     }

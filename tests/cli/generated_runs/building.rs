@@ -6,6 +6,7 @@ use super::{NO_DOCTESTS, Scored, cargo_project};
 fn constants_get_builds_of_their_own_and_the_compiler_sorts_out_the_rest() {
     let lib = r#"
         pub const IN_UNIT: u8 = 4 + 3;
+        pub const TWINS: u8 = 2 + 0 + 0 + 2;
         pub const IN_CHILD: u8 = 4 + 3;
         /// ```
         /// assert_eq!(subject::IN_DOC, 7);
@@ -18,7 +19,7 @@ fn constants_get_builds_of_their_own_and_the_compiler_sorts_out_the_rest() {
         pub fn elsewhere() -> u8 { 4 + 3 }
 
         #[test]
-        fn unit() { assert_eq!(IN_UNIT, 7); }
+        fn unit() { assert_eq!((IN_UNIT, TWINS), (7, 4)); }
     "#;
     let child = r#"
         #[test]
@@ -30,8 +31,9 @@ fn constants_get_builds_of_their_own_and_the_compiler_sorts_out_the_rest() {
     let files = [("src/lib.rs", lib), ("src/main.rs", main), ("tests/child.rs", child)];
     Scored::of(&cargo_project(2021, "", &files), "cargo-mutants", &["--re", "\\+"])
         .killed("IN_UNIT", "unit")
+        .has("TWINS", &["killed", "survived"])
         .killed("IN_CHILD", "child")
-        .killed("IN_DOC", "IN_DOC (line 4)")
+        .killed("IN_DOC", "IN_DOC (line 5)")
         .has("joined", &["unviable"])
         .has("elsewhere", &["not-built"]);
 }
@@ -92,4 +94,24 @@ fn the_commands_features_apply_and_an_accepted_survivor_is_no_finding() {
     project.write("truekill.toml", accept);
     let ran = Scored::of(&project, "body", &[]).ran.exits(0);
     assert!((ran.stdout + &ran.stderr).contains("gone matches no mutant"));
+}
+
+#[test]
+fn a_large_run_is_optimised_and_keeps_overflow_checks_and_debug_assertions() {
+    let unreached: String = (0..100).map(|n| format!("pub fn f{n}() -> u8 {{ 7 }}\n")).collect();
+    let lib = r#"
+        pub fn added() -> u8 { 1 }
+        pub fn asserted() -> u8 { 7 }
+
+        #[test]
+        fn overflows() { let _ = std::hint::black_box(added()) - 1; }
+
+        #[test]
+        fn asserts() { debug_assert_eq!(asserted(), 7); }
+    "#;
+    let script = r#"fn main() { assert_eq!(std::env::var("OPT_LEVEL").unwrap(), "1") }"#;
+    let files = [("src/lib.rs", &*(unreached + lib)), ("build.rs", script)];
+    Scored::of(&cargo_project(2021, NO_DOCTESTS, &files), "body", &[])
+        .has("added", &["killed"])
+        .killed("asserted", "asserts");
 }

@@ -41,6 +41,8 @@ pub struct Builder {
     /// A target directory of truekill's own, built without debug information. `None` builds just
     /// as the user does.
     pub target_dir: Option<PathBuf>,
+    /// Build at `opt-level = 1`, which keeps debug assertions and overflow checks.
+    pub optimise: bool,
     pub linkage: Option<Linkage>,
 }
 
@@ -118,6 +120,9 @@ impl Builder {
             set("CARGO_BUILD_BUILD_DIR", dir.into());
             set("CARGO_PROFILE_DEV_DEBUG", "0".into());
             set("CARGO_PROFILE_TEST_DEBUG", "0".into());
+        }
+        if self.optimise {
+            set("CARGO_PROFILE_DEV_OPT_LEVEL", "1".into());
         }
         let runner = self.link(shim::RUNNER)?;
         let triple = &self.toolchain.triple;

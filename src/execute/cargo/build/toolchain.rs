@@ -27,8 +27,8 @@ pub struct Toolchain {
     /// The user's own wrapper around rustc, and runner for test binaries.
     pub wrapper: Option<OsString>,
     pub runner: Vec<OsString>,
-    /// The config files, for those who must notice a change in them.
-    pub config_files: Vec<PathBuf>,
+    /// The environment, a config file or the manifest says how far to optimise tests.
+    pub sets_opt_level: bool,
 }
 
 impl Toolchain {
@@ -67,7 +67,7 @@ impl Toolchain {
             rustdoc: program("rustdoc", "RUSTDOC").unwrap_or_else(|| "rustdoc".into()),
             wrapper: program("rustc-wrapper", "RUSTC_WRAPPER").filter(|name| !name.is_empty()),
             runner: runner.unwrap_or_default(),
-            config_files: config.files.into_iter().map(|(path, _)| path).collect(),
+            sets_opt_level: config.sets_opt_level(cwd),
             rustc,
             target,
             triple,
@@ -129,6 +129,18 @@ impl Config {
                 *program = path.parent()?.parent()?.join(&*program).into();
             }
             Some(command)
+        })
+    }
+
+    fn sets_opt_level(&self, workspace: &Path) -> bool {
+        let manifest = fs::read_to_string(workspace.join("Cargo.toml")).unwrap_or_default();
+        let manifest: Table = manifest.parse().unwrap_or_default();
+        ["dev", "test"].into_iter().any(|profile| {
+            let level =
+                |table: &Table| table.get("profile")?.get(profile)?.get("opt-level").cloned();
+            env::var_os(variable_for(&["profile", profile, "opt-level"])).is_some()
+                || level(&manifest).is_some()
+                || self.files.iter().any(|(_, table)| level(table).is_some())
         })
     }
 
