@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
 use std::time::Duration;
 
 use super::TestId;
@@ -21,6 +23,11 @@ pub enum Exit {
 }
 
 impl Exit {
+    pub fn of_wait_status(status: i32) -> Self {
+        let status = ExitStatus::from_raw(status);
+        status.signal().map_or(Self::Code(status.code().unwrap_or(-1)), Self::Signal)
+    }
+
     pub fn success(self) -> bool {
         self == Self::Code(0)
     }

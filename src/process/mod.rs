@@ -29,6 +29,7 @@ pub use memory::{default_memory, parse_size};
 pub use serve::supervisor_main;
 pub use supervisor::Supervisor;
 pub use system::exchange;
+pub use wire::readable;
 
 /// A variable and its value; `None` unsets it.
 pub type Variable = (OsString, Option<OsString>);

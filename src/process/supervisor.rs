@@ -1,10 +1,9 @@
 //! truekill's end of a supervisor: it orders a command, reads its output and keeps the time.
 
 use std::io::{self, PipeReader, Read};
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, ExitStatus};
+use std::process::Child;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -22,6 +21,8 @@ const LONGEST_WAIT: Duration = Duration::from_millis(250);
 const SUSPENDED: Duration = Duration::from_secs(2);
 /// The most that a pipe can be made to hold, unless the system's limit was raised.
 const PIPE_CAPACITY: usize = 1 << 20;
+
+const LOST: &str = "lost the process that supervises the suite; was it killed?";
 
 type Output<'a> = &'a mut dyn FnMut(Stream, &[u8]) -> Flow;
 
@@ -81,8 +82,21 @@ impl Supervisor {
             mark::end_marked(|mark| mark == self.mark)?;
         }
         check_interrupt()?;
-        let report = reply.context("lost the process that supervises the suite; was it killed?")?;
+        let report = reply.context(LOST)?;
         report.map(finished).map_err(|message| anyhow!(message))
+    }
+
+    /// Starts a command with this stdout and stderr, and leaves it running until `recall`.
+    pub fn launch(&mut self, spec: &Spec, outputs: [BorrowedFd; 2]) -> Result<()> {
+        self.send(spec, outputs).context(LOST)
+    }
+
+    /// Kills what is left of a launched command, and says how it ended.
+    pub fn recall(&mut self) -> Result<Finished> {
+        let end = Order::End { why: Ended::Stopped, grace: Duration::ZERO };
+        let reply = wire::send(&self.socket, &end, &[]).and_then(|()| wire::receive(&self.socket));
+        let (reply, _): (Reply, _) = reply.context(LOST)?;
+        reply.map(finished).map_err(|message| anyhow!(message))
     }
 
     fn attend(
@@ -137,12 +151,16 @@ impl Supervisor {
     }
 
     fn order(&self, spec: &Spec) -> io::Result<[Pipe; 2]> {
-        let Spec { argv, cwd, env, memory, cpus, load, timeout: _ } = spec.clone();
-        let task = Task { argv, cwd: cwd.into(), env, memory, cpus, load };
         let (stdout, their_stdout) = Pipe::open(Stream::Stdout)?;
         let (stderr, their_stderr) = Pipe::open(Stream::Stderr)?;
-        wire::send(&self.socket, &Order::Run(task), &[their_stdout.as_fd(), their_stderr.as_fd()])?;
+        self.send(spec, [their_stdout.as_fd(), their_stderr.as_fd()])?;
         Ok([stdout, stderr])
+    }
+
+    fn send(&self, spec: &Spec, outputs: [BorrowedFd; 2]) -> io::Result<()> {
+        let Spec { argv, cwd, env, memory, cpus, load, timeout: _ } = spec.clone();
+        let task = Task { argv, cwd: cwd.into(), env, memory, cpus, load };
+        wire::send(&self.socket, &Order::Run(task), &outputs)
     }
 }
 
@@ -220,7 +238,6 @@ fn after(limit: Option<Duration>) -> Option<Instant> {
 
 fn finished(report: Report) -> Finished {
     let Report { ended, wait_status, elapsed, cpu, cpu_share, leftovers } = report;
-    let status = ExitStatus::from_raw(wait_status);
-    let exit = status.signal().map_or(Exit::Code(status.code().unwrap_or(-1)), Exit::Signal);
+    let exit = Exit::of_wait_status(wait_status);
     Finished { ended, exit, elapsed, cpu, cpu_share, leftovers }
 }

@@ -7,19 +7,21 @@ use memchr::memmem;
 use regex::Regex;
 
 use super::build::{Binary, Harness, arguments};
+use super::forks::{Fork, Forks};
 use super::limits::{Cost, Limits};
 use super::run::{Capture, Lines};
 use super::runtime::{Channel, Switched};
-use crate::archive::event::ProfileRecord;
 use crate::execute::Conditions;
 use crate::model::{Exit, Stream};
-use crate::process::{Ended, Flow, Spec, Supervisor, Variable};
+use crate::process::{Ended, Finished, Flow, Spec, Supervisor, Variable};
 use crate::workspace::Workspace;
 
 const LONGEST_MESSAGE: usize = 200;
 
 /// How tests are run under one profile.
 pub struct Setting {
+    /// The profile's place among the run's.
+    profile: usize,
     /// libtest's options for a whole binary, and for one test.
     together: Vec<String>,
     alone: Vec<String>,
@@ -31,7 +33,12 @@ pub struct Setting {
 }
 
 impl Setting {
-    pub fn new(profile: &ProfileRecord, conditions: &Conditions) -> Self {
+    pub fn of_each_profile(conditions: &Conditions) -> Vec<Self> {
+        (0..conditions.profiles.len()).map(|place| Self::new(place, conditions)).collect()
+    }
+
+    fn new(place: usize, conditions: &Conditions) -> Self {
+        let profile = &conditions.profiles[place];
         // Any other option is about output, which is read here, or needs a nightly compiler.
         let options = arguments::run_options(profile);
         let mut together = arguments::keep(&options, |option| option == Some("--test-threads"));
@@ -43,6 +50,7 @@ impl Setting {
         }
         let env = profile.env.iter();
         Self {
+            profile: place,
             together,
             alone,
             env: env.map(|(name, value)| (name.into(), Some(value.into()))).collect(),
@@ -98,6 +106,7 @@ pub struct Launcher {
     pub workspace: Workspace,
     /// Where the binaries are instrumented.
     pub channel: Option<Channel>,
+    pub forks: Option<Forks>,
     /// Counts from 1.
     pub job: usize,
 }
@@ -112,22 +121,21 @@ impl Launcher {
             let failed = |why| Ending::Failed(Some(why));
             return Ok(Ran::unrun(failure.clone().map_or(Ending::Passed, failed)));
         }
-        let patterns = &launch.setting.repeats;
-        let mut repeats = vec![0; patterns.len()];
         if let Some(channel) = &self.channel {
             channel.arm(launch.switched, launch.limits.guard)?;
         }
-        let mut output = Capture::default();
-        let mut lines = [Stream::Stdout, Stream::Stderr].map(|_| Lines::up_to(64 << 10));
-        let spec = self.spec(launch);
-        let finished = self.supervisor().run(&spec, &mut |stream, bytes| {
-            output.push(bytes);
-            if !patterns.is_empty() {
-                lines[stream as usize].feed(bytes, |line| count(line, patterns, &mut repeats));
-            }
-            Flow::Continue
-        })?;
-        let output = output.into_bytes();
+        let mut heard = Heard::new(&launch.setting.repeats);
+        let finished = if let Some(finished) = self.fork(launch, &mut heard)? {
+            finished
+        } else {
+            heard = Heard::new(&launch.setting.repeats);
+            let spec = spec(launch, self.channel.as_ref(), self.job);
+            self.supervisor().run(&spec, &mut |stream, bytes| {
+                heard.take(stream, bytes);
+                Flow::Continue
+            })?
+        };
+        let (output, repeats) = (heard.output.into_bytes(), heard.repeats);
         let (loops, looped) = self.channel.as_ref().map_or(Ok((0, false)), Channel::loops)?;
         let cost = Cost { elapsed: finished.elapsed, cpu: finished.cpu, loops };
         let ending = match finished.ended {
@@ -151,37 +159,72 @@ impl Launcher {
         })
     }
 
-    fn spec(&self, launch: &Launch) -> Spec {
-        let Launch { binary, setting, .. } = launch;
-        let args = match (&binary.harness, launch.test) {
-            (Harness::Libtest, Some(test)) => [&setting.alone[..], &[test.into()]].concat(),
-            (Harness::Libtest, None) => [&setting.together[..], &binary.args].concat(),
-            _ => binary.args.clone(),
+    /// Load and confinement last for one command, and the user's runner may be anything. With
+    /// those a test is started in the ordinary way.
+    fn fork(&mut self, launch: &Launch, heard: &mut Heard) -> Result<Option<Finished>> {
+        let Launch { binary, setting, seed, .. } = *launch;
+        let suits =
+            binary.harness == Harness::Libtest && setting.load == 0 && setting.cpus.is_none();
+        let parts = (&mut self.forks, &self.channel, launch.test, &binary.command[..]);
+        let (true, (Some(forks), Some(channel), Some(test), [program])) = (suits, parts) else {
+            return Ok(None);
         };
-        let mut spec = binary.spec(args);
-        let number =
-            |name: &str, value: u64| (name.into(), Some(OsString::from(value.to_string())));
-        if let Some(channel) = &self.channel {
-            // Resolving one backtrace takes as long as fifty passes.
-            spec.env.extend([channel.variable(), number("RUST_BACKTRACE", 0)]);
-        }
-        spec.env.extend(setting.env.iter().cloned());
-        spec.env.push(number("TRUEKILL_SEED", launch.seed));
-        spec.env.push(number("TRUEKILL_JOB", self.job as u64));
-        Spec {
-            timeout: Some(launch.limits.wall),
-            memory: Some(setting.memory),
-            cpus: setting.cpus,
-            load: setting.load,
-            ..spec
-        }
+        let fork = Fork { program, profile: setting.profile, test, seed, wall: launch.limits.wall };
+        let spec = || spec(launch, Some(channel), self.job);
+        forks.run(&fork, spec, channel, &mut |bytes| heard.take(Stream::Stdout, bytes))
     }
 }
 
-fn count(line: &[u8], patterns: &[Regex], counts: &mut [u64]) {
-    let line = String::from_utf8_lossy(line);
-    for (pattern, count) in patterns.iter().zip(counts) {
-        *count += u64::from(pattern.is_match(line.trim_end()));
+fn spec(launch: &Launch, channel: Option<&Channel>, job: usize) -> Spec {
+    let Launch { binary, setting, .. } = launch;
+    let args = match (&binary.harness, launch.test) {
+        (Harness::Libtest, Some(test)) => [&setting.alone[..], &[test.into()]].concat(),
+        (Harness::Libtest, None) => [&setting.together[..], &binary.args].concat(),
+        _ => binary.args.clone(),
+    };
+    let mut spec = binary.spec(args);
+    let number = |name: &str, value: u64| (name.into(), Some(OsString::from(value.to_string())));
+    if let Some(channel) = channel {
+        // Resolving one backtrace takes as long as fifty passes.
+        spec.env.extend([channel.variable(), number("RUST_BACKTRACE", 0)]);
+    }
+    spec.env.extend(setting.env.iter().cloned());
+    spec.env.push(number("TRUEKILL_SEED", launch.seed));
+    spec.env.push(number("TRUEKILL_JOB", job as u64));
+    Spec {
+        timeout: Some(launch.limits.wall),
+        memory: Some(setting.memory),
+        cpus: setting.cpus,
+        load: setting.load,
+        ..spec
+    }
+}
+
+/// A process's output, and the lines in it that match each pattern.
+struct Heard<'a> {
+    output: Capture,
+    lines: [Lines; 2],
+    patterns: &'a [Regex],
+    repeats: Vec<u64>,
+}
+
+impl<'a> Heard<'a> {
+    fn new(patterns: &'a [Regex]) -> Self {
+        let lines = [(); 2].map(|()| Lines::up_to(64 << 10));
+        Self { output: Capture::default(), lines, patterns, repeats: vec![0; patterns.len()] }
+    }
+
+    fn take(&mut self, stream: Stream, bytes: &[u8]) {
+        self.output.push(bytes);
+        if self.patterns.is_empty() {
+            return;
+        }
+        self.lines[stream as usize].feed(bytes, |line| {
+            let line = String::from_utf8_lossy(line);
+            for (pattern, count) in self.patterns.iter().zip(&mut self.repeats) {
+                *count += u64::from(pattern.is_match(line.trim_end()));
+            }
+        });
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod build;
 mod files;
+mod forks;
 mod includes;
 mod kept;
 mod launch;

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::Result;
 
 use super::build::{Binary, Builder, Linkage, Recipe, Suite, Toolchain};
+use super::forks::Forks;
 use super::kept::Kept;
 use super::launch::{Launcher, Setting};
 use super::own::Workshop;
@@ -112,11 +113,10 @@ impl Order<'_> {
                 let mut workspace = workspace?;
                 let mark = workspace.supervisor().mark();
                 let channel = Some(Channel::create(&runtime.channels, mark, fates.len())?);
-                Ok(Launcher { workspace, channel, job })
+                Ok(Launcher { workspace, channel, forks: Some(Forks::new(scratch.clone())), job })
             })
             .collect::<Result<Vec<_>>>()?;
-        let settings: Vec<_> =
-            conditions.profiles.iter().map(|profile| Setting::new(profile, conditions)).collect();
+        let settings = Setting::of_each_profile(conditions);
         let mut recorder = Recorder {
             binaries: &binaries,
             launchers: &mut launchers,

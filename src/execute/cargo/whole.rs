@@ -67,8 +67,8 @@ impl Whole {
         job: usize,
         conditions: &Conditions,
     ) -> Self {
-        let profiles = conditions.profiles.iter().map(|it| (Setting::new(it, conditions), None));
-        let launcher = Launcher { workspace, channel: None, job };
+        let profiles = Setting::of_each_profile(conditions).into_iter().map(|it| (it, None));
+        let launcher = Launcher { workspace, channel: None, forks: None, job };
         Self { prebuilt, launcher, profiles: profiles.collect(), conditions: conditions.clone() }
     }
 }

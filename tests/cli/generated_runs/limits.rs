@@ -1,6 +1,7 @@
 //! Mutants that hang, balloon or crash.
 
 use super::{NO_DOCTESTS, Scored, cargo_project};
+use crate::support::Ran;
 
 const LIB: &str = r#"
 pub fn spins() -> bool { false }
@@ -50,4 +51,29 @@ fn hangs_balloons_and_crashes_are_told_apart() {
 
     Scored::of(&project, "body", &["--timeout", "1s", "--re", "blocks"])
         .has("blocks", &["timeout"]);
+}
+
+#[test]
+fn a_process_that_a_test_leaves_behind_is_gone_before_the_next_test() {
+    let lib = r#"
+        pub fn unchecked() -> u8 { 7 }
+
+        #[test]
+        fn leaves_a_daemon() {
+            unchecked();
+            let pids = std::env::var("PIDS").unwrap();
+            let earlier = std::fs::read_to_string(&pids).unwrap_or_default();
+            assert!(earlier.is_empty() || !std::path::Path::new("/proc").join(earlier).exists());
+            let daemon = std::process::Command::new("sleep").arg("600").spawn().unwrap();
+            std::fs::write(pids, daemon.id().to_string()).unwrap();
+        }
+    "#;
+    let project = cargo_project(2021, NO_DOCTESTS, &[("src/lib.rs", lib)]);
+    let mut command = project.command(&["score", "--family", "body", "--jobs", "1", "--json"]);
+    let document = Ran::of(command.env("PIDS", project.outside("pids"))).exits(2).json();
+    for pass in document["rows"][0]["passes"].as_array().unwrap() {
+        assert_eq!(pass["exit"], 0, "{document:#}");
+    }
+    let last = std::fs::read_to_string(project.outside("pids")).unwrap();
+    assert!(!std::path::Path::new("/proc").join(last).exists());
 }

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -38,6 +38,7 @@ impl Guard {
 
 pub struct Channel {
     file: File,
+    path: PathBuf,
     mark: u64,
     mutants: usize,
 }
@@ -47,9 +48,18 @@ impl Channel {
         let path = dir.join(format!("{mark:016x}"));
         let file = File::options().read(true).write(true).create(true).truncate(true).open(&path);
         let file = file.with_context(|| format!("cannot create {}", path.display()))?;
-        let channel = Self { file, mark, mutants };
+        let channel = Self { file, path, mark, mutants };
         channel.arm(Switched::Recording, Guard::NONE)?;
         Ok(channel)
+    }
+
+    /// Lets the processes under another supervisor find it too.
+    pub fn share_with(&self, mark: u64) -> Result<()> {
+        let link = self.path.with_file_name(format!("{mark:016x}"));
+        // Marks come round again in a long run.
+        let _ = std::fs::remove_file(&link);
+        std::os::unix::fs::symlink(&self.path, &link)
+            .with_context(|| format!("cannot create {}", link.display()))
     }
 
     /// Tells a process which channel is its own.

@@ -15,7 +15,7 @@ use crate::process::{Spec, Supervisor};
 
 pub use channel::{Channel, Guard, Switched};
 
-const SOURCE: &str = include_str!("truekill_rt.rs");
+const SOURCE: &str = concat!(include_str!("truekill_rt.rs"), include_str!("fork_server.rs"));
 
 /// The prefix of the variables that `on!` leaves in dep-info.
 pub const BUILT_MARKER: &str = "TRUEKILL_BUILT_";

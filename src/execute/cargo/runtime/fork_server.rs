@@ -1,0 +1,72 @@
+// Appended to `truekill_rt.rs`. A test binary whose last argument is `--truekill-serve` stops before
+// `main` and forks once for each request, which takes half as long as starting it anew. `forks.rs`
+// is the other end. It needs glibc, which hands a constructor the very arguments that std reads.
+#[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
+mod fork_server {
+    use super::{close, open, strlen};
+
+    const STDOUT: i32 = 1;
+    const STDERR: i32 = 2;
+    const WNOHANG: i32 = 1;
+    const PR_SET_CHILD_SUBREAPER: i32 = 36;
+
+    /// A seed in decimal and a test's name, each ended by a zero byte.
+    static mut REQUEST: [u8; 1024] = [0; 1024];
+
+    // Ahead of the program's own constructors, so that those run afresh for each test.
+    #[used]
+    #[link_section = ".init_array.00098"]
+    static ENTRY: unsafe extern "C" fn(i32, *mut *const u8) = serve;
+
+    /// Returns only in a process that should run its `main`. Stdout is a socket to truekill.
+    unsafe extern "C" fn serve(count: i32, arguments: *mut *const u8) {
+        if count < 2 {
+            return;
+        }
+        let last = arguments.add(count as usize - 1);
+        if core::slice::from_raw_parts(*last, strlen(*last)) != b"--truekill-serve" {
+            return;
+        }
+        if !has_one_thread() || prctl(PR_SET_CHILD_SUBREAPER, 1usize) != 0 {
+            super::_exit(1);
+        }
+        let request = core::ptr::addr_of_mut!(REQUEST) as *mut u8;
+        while read(STDOUT, request, 1024) == 1024 {
+            let child = fork();
+            if child == 0 {
+                setpgid(0, 0);
+                dup2(STDERR, STDOUT);
+                setenv(b"TRUEKILL_SEED\0".as_ptr(), request, 1);
+                *last = request.add(strlen(request) + 1);
+                return;
+            }
+            let (mut status, mut usage) = (0, [0i64; 18]);
+            if child < 0 || wait4(child, &mut status, 0, usage.as_mut_ptr()) != child {
+                break;
+            }
+            let micros = (usage[0] + usage[2]) * 1_000_000 + usage[1] + usage[3];
+            let orphans = wait4(-1, &mut 0, WNOHANG, usage.as_mut_ptr()) >= 0;
+            write(STDOUT, [status as i64, micros, orphans as i64].as_ptr() as *const u8, 24);
+        }
+        super::_exit(0);
+    }
+
+    /// A shared library may have started threads, which a fork would lose.
+    unsafe fn has_one_thread() -> bool {
+        let (file, mut status) = (open(b"/proc/self/status\0".as_ptr(), 0), [0u8; 4096]);
+        read(file, status.as_mut_ptr(), status.len());
+        close(file);
+        status.windows(11).any(|line| line == b"Threads:\t1\n")
+    }
+
+    extern "C" {
+        fn dup2(old: i32, new: i32) -> i32;
+        fn fork() -> i32;
+        fn prctl(option: i32, ...) -> i32;
+        fn read(file: i32, buffer: *mut u8, length: usize) -> isize;
+        fn setenv(name: *const u8, value: *const u8, overwrite: i32) -> i32;
+        fn setpgid(process: i32, group: i32) -> i32;
+        fn wait4(process: i32, status: *mut i32, options: i32, usage: *mut i64) -> i32;
+        fn write(file: i32, buffer: *const u8, length: usize) -> isize;
+    }
+}
