@@ -86,10 +86,13 @@ impl Switching {
             return Ok(Ok(Ran::unrun(Ending::CutShort)));
         };
         launch.binary = binary;
-        let _turn = stage.turns.take(solitary || variant.kept.has_companions());
+        let swaps = variant.kept.has_companions();
+        let _turn = stage.turns.take(solitary || swaps);
         variant.kept.install_companions()?;
         let ran = self.launcher.run(&launch);
-        workshop.base.install_companions()?;
+        if swaps {
+            workshop.base.install_companions()?;
+        }
         ran.map(Ok)
     }
 
