@@ -10,13 +10,24 @@ use anyhow::{Context, Result};
 use memchr::memmem;
 use regex::bytes::Regex;
 
-use crate::config;
+use super::harness::Harness;
 use crate::model::TestId;
 use crate::mutant::{ChangedFile, changed_files};
 use crate::repo::Repo;
 
-const TEST_FOLDERS: [&str; 7] =
-    ["test", "tests", "spec", "specs", "__tests__", "testdata", "fixtures"];
+const TEST_FOLDERS: [&str; 11] = [
+    "t",
+    "test",
+    "tests",
+    "spec",
+    "specs",
+    "testdata",
+    "fixtures",
+    "e2e",
+    "__tests__",
+    "__mocks__",
+    "__snapshots__",
+];
 const TEST_WORDS: [&str; 4] = ["test", "tests", "spec", "conftest"];
 /// No test is defined in a file larger than this.
 const LARGEST_SOURCE: u64 = 4 << 20;
@@ -38,7 +49,7 @@ pub struct Changes {
     pub files: Vec<ChangedFile>,
     /// The changed files that hold tests or serve them, deleted ones too.
     tests: BTreeSet<PathBuf>,
-    /// A change that no test can be named for: the config, or a helper or fixture of the tests.
+    /// A change that no test can be named for: the harness, or a helper or fixture of the tests.
     pub reaches_every_test: bool,
     pub removes_a_test: bool,
     /// A file that holds or serves tests has lost a line.
@@ -50,7 +61,12 @@ pub struct Changes {
 
 impl Changes {
     /// `known` are the tests known by name, which tell a file of tests from one of helpers.
-    pub fn read(repo: &Repo, source: &DiffSource, known: &[TestId]) -> Result<Self> {
+    pub fn read(
+        repo: &Repo,
+        source: &DiffSource,
+        known: &[TestId],
+        harness: &Harness,
+    ) -> Result<Self> {
         let diff = match source {
             DiffSource::Since(revision) => &repo.diff_since(revision)?,
             DiffSource::Given(diff) => diff,
@@ -77,7 +93,7 @@ impl Changes {
                 {
                     tests.insert(path.clone());
                 }
-                reaches_every_test |= path == Path::new(config::FILE_NAME) && file.old.is_some();
+                reaches_every_test |= harness.is_changed_by(path, file.old.is_none());
             }
         }
         let removes_test_lines = loses_lines(diff, &tests);
@@ -141,12 +157,14 @@ fn loses_lines(diff: &[u8], files: &BTreeSet<PathBuf>) -> bool {
 /// Whether a file is there for the tests alone, going by its path.
 pub fn is_test_file(path: &Path) -> bool {
     let folders = path.parent().into_iter().flatten().map(|part| part.to_string_lossy());
-    has_test_name(path) || folders.into_iter().any(|folder| TEST_FOLDERS.contains(&&*folder))
+    has_test_name(path)
+        || folders.into_iter().any(|folder| TEST_FOLDERS.contains(&&*folder.to_lowercase()))
 }
 
 fn has_test_name(path: &Path) -> bool {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    stem.ends_with("Test")
+    path.extension().is_some_and(|extension| extension == "t" || extension == "bats")
+        || stem.ends_with("Test")
         || stem.ends_with("Tests")
         || stem.split(['_', '.', '-']).any(|word| TEST_WORDS.contains(&word))
 }

@@ -10,6 +10,7 @@ use anyhow::Result;
 use super::batch::{Batch, State};
 use super::changes::Changes;
 use super::generated::{self, Since};
+use super::harness::Harness;
 use super::history::{self, Killers};
 use super::named::{self, Anchored};
 use super::recorder::Recorder;
@@ -146,7 +147,9 @@ fn choose(setup: &Setup, scoring: &Scoring) -> Result<Choice> {
         let declared = named.iter().flat_map(Anchored::declared_killers);
         let earlier = named.iter().filter_map(|mutant| trusted.get(&mutant.named.name));
         let known: Vec<TestId> = declared.chain(earlier.flatten().cloned()).collect();
-        Changes::read(&setup.repo, diff, &known)
+        let targets = scoring.named.iter().flat_map(Named::targets).collect();
+        let harness = Harness::new(&setup.suite.command.to_string(), targets);
+        Changes::read(&setup.repo, diff, &known, &harness)
     });
     let changes = changes.transpose()?;
     if let Some(changes) = &changes {

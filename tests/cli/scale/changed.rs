@@ -120,3 +120,11 @@ fn a_shallow_clone_says_what_to_fetch() {
         .exits(1)
         .says("git fetch");
 }
+
+#[test]
+fn leaving_a_test_out_of_the_script_that_runs_them_does_not_pass_the_gate() {
+    let project = project(KNOWN);
+    project.write("run.sh", project.read("run.sh").replace("tests/?.sh", "tests/a.sh")).commit();
+    assert_eq!(selected(&project), ["in-a", "in-b"]);
+    project.truekill(&["score", "--since", "HEAD~1"]).exits(3).prints("not-built");
+}
