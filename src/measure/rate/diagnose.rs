@@ -98,7 +98,7 @@ impl Inquiry<'_, '_> {
                 return Ok((Cause::OrderDependent, polluter, counts.join(", ")));
             }
             order_untried = alone.or(in_order).is_none();
-            counts.extend(order_untried.then(|| "and cannot be run alone".to_owned()));
+            counts.extend(order_untried.then(|| "not tried alone for want of a filter".to_owned()));
         }
         let load = if usual.load > 0 { usual.load } else { 2 * process::cores() };
         let (idle, loaded, differs) = self.idle_and_loaded(usual, load)?;

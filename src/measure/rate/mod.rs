@@ -100,13 +100,15 @@ fn start(
 
 fn progress(earlier: &Archive) -> Result<Progress> {
     let mut progress = Progress { made: HashSet::new(), seconds: 0.0, red: false };
+    let profiles = &earlier.start().settings.profiles;
+    let is_own = |name: &str| profiles.iter().any(|p| p.name == name && p.revision.is_none());
     earlier.for_each(&mut |event| {
         if let Event::Pass(pass) = event
             && pass.purpose == Purpose::Rate
         {
             progress.made.insert(pass.id);
             progress.seconds += pass.seconds / f64::from(earlier.start().settings.jobs.max(1));
-            progress.red |= pass.outcome.red() == Some(true);
+            progress.red |= pass.outcome.red() == Some(true) && is_own(&pass.profile);
         }
         Ok(())
     })?;

@@ -140,12 +140,13 @@ impl Dealer for Dealing<'_, '_> {
         self.recorder.pass(job, request, runs.mutant.as_deref(), &pass)?;
         let red = pass.outcome.red();
         runs.blanks = if red.is_none() { runs.blanks + 1 } else { 0 };
-        if red == Some(true) {
+        // Another revision is there to be compared with, so its red runs end no search.
+        if red == Some(true) && runs.own[request.profile] {
             runs.progress.red = true;
             let failed = pass.outcome.result().into_iter().flat_map(|result| &result.failed);
             let mut failed: Vec<TestId> = failed.map(|failure| failure.test.clone()).collect();
             failed.extend(failed.is_empty().then(TestId::suite));
-            for test in failed.into_iter().filter(|_| runs.own[request.profile]) {
+            for test in failed {
                 runs.failures.entry(test).or_insert_with(|| request.clone());
             }
         }

@@ -77,7 +77,10 @@ impl Fold {
             .collect();
         let contrasts =
             if counter.fixed() { contrast::within(&settings.profiles, &rows) } else { Vec::new() };
-        RateSummary { plan, rows, contrasts, diagnoses: self.diagnoses, context }
+        let mut summary = RateSummary { plan, rows, contrasts, diagnoses: self.diagnoses, context };
+        let unmeasured = summary.unmeasured_tests();
+        summary.context.warnings.extend(unmeasured);
+        summary
     }
 }
 

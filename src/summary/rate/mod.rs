@@ -5,9 +5,11 @@ mod fold;
 mod replay;
 mod row;
 
+use std::collections::BTreeSet;
+
 use super::{Conclusion, Context};
 use crate::archive::event::{Diagnosis, RatePlan};
-use crate::model::counted;
+use crate::model::{TestId, counted};
 
 pub use contrast::{Contrast, Difference, Varied};
 pub(super) use fold::Fold;
@@ -32,7 +34,10 @@ impl RateSummary {
         if self.plan.expect_red {
             let measured = own.clone().any(|row| row.rate.is_some());
             let unmet = measured && self.context.complete() && own.all(|row| row.red == 0);
-            return Vec::from_iter(unmet.then(|| "no run was red, though one was expected".into()));
+            let beside_another = self.rows.iter().any(|row| row.revision.is_some());
+            let whose = if beside_another { " of the working tree" } else { "" };
+            let finding = format!("no run{whose} was red, though one was expected");
+            return Vec::from_iter(unmet.then_some(finding));
         }
         own.filter(|row| row.red > row.tolerated)
             .map(|row| {
@@ -41,13 +46,46 @@ impl RateSummary {
             .collect()
     }
 
+    /// Why some test that `--test` asked for cannot have been measured. A filter that selects
+    /// nothing at all shows as runs with no result; one that selects too little would look green.
+    fn unmeasured_tests(&self) -> Option<String> {
+        let asked: BTreeSet<&String> = self.plan.tests.iter().collect();
+        let own = self.rows.iter().filter(|row| row.revision.is_none() && row.rate.is_some());
+        own.filter(|_| asked.len() > 1).find_map(|row| {
+            if row.ran.is_empty() {
+                let ran = row.population.filter(|ran| *ran < asked.len() as u64)?;
+                let ran = counted(ran, "test");
+                return Some(format!("--test names {}, but only {ran} ran", asked.len()));
+            }
+            let unseen = asked.iter().filter(|name| !row.ran.keys().any(|t| answers_to(t, name)));
+            let unseen: Vec<&str> = unseen.map(|name| name.as_str()).collect();
+            (!unseen.is_empty())
+                .then(|| format!("no test that ran is named {}", unseen.join(", or ")))
+        })
+    }
+
+    /// Whether the run stopped, at a known flake, before some profile had its first turn.
+    fn left_a_profile_out(&self) -> bool {
+        let promised_each = !self.plan.expect_red && self.context.start.shard.is_none();
+        promised_each && self.rows.iter().any(|row| row.runs == 0)
+    }
+
     pub(super) fn conclusion(&self) -> Conclusion {
         if !self.findings().is_empty() {
             Conclusion::Finding
-        } else if self.rows.iter().any(|row| row.no_result > 0) {
+        } else if self.rows.iter().any(|row| row.no_result > 0)
+            || self.left_a_profile_out()
+            || self.unmeasured_tests().is_some()
+        {
             Conclusion::NoVerdict
         } else {
             Conclusion::AsExpected
         }
     }
+}
+
+/// Filters take part of a name, and differ in case and separators, so only the words are compared.
+fn answers_to(test: &TestId, typed: &str) -> bool {
+    let known = format!("{} {}", test.group, test.name).to_lowercase();
+    typed.to_lowercase().split(|c: char| !c.is_alphanumeric()).all(|word| known.contains(word))
 }

@@ -36,3 +36,11 @@ fn a_copy_that_runs_the_originals_code_is_caught_by_the_canary() {
 fn an_unknown_revision_is_named() {
     Project::shell().truekill(&["rate", "--against", "nowhere"]).exits(1).says("nowhere");
 }
+
+#[test]
+fn a_red_run_of_the_other_revision_does_not_end_the_search_for_one() {
+    let project = Project::shell();
+    fixed_since_head(&project);
+    let args = ["rate", "--until-red", "-n", "3", "--against", "HEAD", "--json"];
+    assert_eq!(project.truekill(&args).exits(0).json()["rows"][1]["strip"], "...");
+}

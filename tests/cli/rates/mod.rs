@@ -137,3 +137,25 @@ fn a_tracked_file_that_the_suite_changes_is_reported() {
     project.write("notes.txt", "").commit();
     project.truekill(&["rate", "-n", "2"]).exits(0).prints("notes.txt");
 }
+
+#[test]
+fn a_profile_that_never_had_its_turn_is_not_green() {
+    let project = flaky_when("true", "[flaky]\nflaky = 0.5\n[profile.a]\n[profile.b]\n");
+    project.truekill(&["rate", "--until-red"]).exits(3).prints("no run gave a result");
+}
+
+#[test]
+fn a_misspelt_test_beside_a_real_one_is_not_green() {
+    let project = Project::with(&[
+        ("Cargo.toml", "[package]\nname = 'pair'\nedition = '2021'\n[workspace]\n"),
+        ("src/lib.rs", "#[test]\nfn first() {}\n#[test]\nfn second() {}\n"),
+    ]);
+    let rate = |other| {
+        let command = ["--", "cargo", "test", "--lib"];
+        project.truekill(
+            &[&["rate", "-n", "1", "--test", "first", "--test", other], &command[..]].concat(),
+        )
+    };
+    rate("second").exits(0);
+    rate("secnod").exits(3).prints("no test that ran is named secnod");
+}
