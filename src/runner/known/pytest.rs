@@ -1,5 +1,6 @@
 //! pytest, with or without xdist and rerunfailures.
 
+use std::collections::HashSet;
 use std::fs;
 
 use super::{Parser, Runner, SHUFFLES, Stage, names, parser, seed};
@@ -195,6 +196,9 @@ impl Output {
     }
 
     fn end(&mut self, items: &str) {
+        // unittest's `subTest` fails beside a parent that is reported as passed.
+        let failed: HashSet<_> = self.list.failed.iter().map(|failure| &failure.test).collect();
+        let named_twice = self.list.passed.iter().filter(|test| failed.contains(test)).count();
         let mut cases = self.cases();
         let red = count(items, &["failed", "error"]);
         if red == 0 {
@@ -208,7 +212,7 @@ impl Output {
         // beside its parent.
         let passed = count(items, &["passed", "xfailed", "xpassed"]);
         let by_counts = (passed + red).saturating_sub(self.teardown_errors);
-        let by_names = passed + cases.failed.len() as u64;
+        let by_names = passed.saturating_sub(named_twice as u64) + cases.failed.len() as u64;
         let named = !cases.failed.is_empty() && !cases.overflowed;
         let tests = if named { by_counts.min(by_names) } else { by_counts };
         let report = Report::counted(cases, tests, count(items, &["skipped"]));

@@ -229,3 +229,15 @@ fn compiling_is_told_from_testing_and_a_hanging_test_is_named() {
     assert!(!reader.building());
     assert_eq!(reader.running(), Some(TestId::new("tests/a.rs", "two")));
 }
+
+#[test]
+fn failed_subtests_under_a_parent_that_pytest_passes_are_one_test() {
+    let output = "=== test session starts ===\n=== short test summary info ===\n\
+                  SUBFAILED(a=1) t.py::T::test_add - AssertionError: -2 != 4\n\
+                  SUBFAILED(a=2) t.py::T::test_add - AssertionError: -1 != 5\n\
+                  PASSED t.py::T::test_add\nPASSED t.py::T::test_big\n\
+                  === 2 failed, 2 passed in 0.02s ===\n";
+    let reading = read(output, 1);
+    let result = completed(&reading);
+    assert_eq!((result.tests, failed(result)), (Some(2), vec!["t.py::T::test_add"]));
+}
