@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Status, output};
@@ -62,15 +62,16 @@ impl Live {
             };
             output::say(format_args!("stopped: {error:#}"));
         }
-        if self.json {
+        let printed = if self.json {
             let context = summary.context();
             context.warnings.iter().for_each(|text| output::say(format_args!("warning: {text}")));
             output::say(format_args!("archive: {}", context.archive));
-            output::print_json(&json::document(&summary))?;
+            output::print_json(&json::document(&summary))
         } else {
-            output::print(terminal::closing(&summary))?;
-        }
-        Ok(status)
+            output::print(terminal::closing(&summary))
+        };
+        let kept = || format!("the results are only in {}", summary.context().archive);
+        Ok(despite(printed.with_context(kept), status))
     }
 
     fn row(&self, text: String) {
@@ -96,6 +97,13 @@ impl Live {
         }
         self.bar.set_message(message);
     }
+}
+
+/// Reports a failure that came after the measuring. Exit 1 would say that nothing was measured.
+pub fn despite(done: Result<()>, status: Status) -> Status {
+    let Err(error) = done else { return status };
+    output::say(format_args!("error: {error:#}"));
+    if status == Status::Ok { Status::NoVerdict } else { status }
 }
 
 impl Drop for Live {

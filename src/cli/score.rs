@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::archives;
 use super::generated::GeneratedArgs;
-use super::live::Live;
+use super::live::{Live, despite};
 use super::place::{MutantArgs, Place};
 use super::suite::SuiteArgs;
 use super::{Status, output};
@@ -82,8 +82,8 @@ pub struct Args {
 #[derive(Debug, clap::Args)]
 pub struct JudgingArgs {
     /// Whole passes for every mutant [default: 2 for a survivor, and no more than a kill needs]
-    #[arg(long, env = "PASSES", value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    passes: Option<u32>,
+    #[arg(long, env = "PASSES", value_name = "N", value_parser = parse_passes)]
+    passes: Option<Passes>,
 
     /// The most passes with one mutant [default: 40]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
@@ -109,11 +109,20 @@ impl JudgingArgs {
     pub fn plan(&self, config: &ScoreConfig) -> ScorePlan {
         ScorePlan {
             alpha: self.alpha.or(config.alpha).unwrap_or(DEFAULT_ALPHA),
-            passes: self.passes.or(config.passes),
+            passes: self.passes.flatten().or(config.passes),
             max_passes: self.max_passes.or(config.max_passes).unwrap_or(DEFAULT_MAX_PASSES),
             ..ScorePlan::default()
         }
     }
+}
+
+/// `None` for an empty value, which is how a shell harness leaves `$PASSES` unset.
+type Passes = Option<u32>;
+
+fn parse_passes(text: &str) -> Result<Passes> {
+    let number = |text: &str| text.parse().ok().filter(|passes| *passes > 0);
+    let given = Some(text.trim()).filter(|text| !text.is_empty());
+    given.map(|text| number(text).context("give a whole number, 1 or more")).transpose()
 }
 
 /// A chance, as `0.02` or `2%`.
@@ -193,12 +202,15 @@ pub fn judge(
         return args.print_forecast(&forecast);
     }
     let measured = score::run(setup, scoring, &live)?;
+    let mut recorded = Ok(());
     if let (true, Summary::Score(summary)) = (record_killers, &measured.summary) {
-        for named in score::record_killers(setup, scoring, summary)? {
-            live.notice(&format!("recorded the killer in {}", named.path.display()));
-        }
+        recorded = score::record_killers(setup, scoring, summary).map(|changed| {
+            for named in changed {
+                live.notice(&format!("recorded the killer in {}", named.path.display()));
+            }
+        });
     }
-    live.finish(measured)
+    Ok(despite(recorded, live.finish(measured)?))
 }
 
 /// The named mutants to judge, and which generated ones if any.
@@ -241,7 +253,7 @@ fn choose(
     let mut chosen = (Vec::new(), None);
     if wanted(named, &of_named) {
         chosen.0 = mutant::select(catalogue, &of_named)?;
-        output::say(format_args!("scoring named mutants from {}", dir.display()));
+        output::say(format_args!("scoring named mutants from {}", dir.join("").display()));
     }
     if wanted(generated, &of_generated) {
         chosen.1 = Some(args.choosing.request(place, of_generated));

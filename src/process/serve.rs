@@ -170,6 +170,14 @@ fn spawn(task: &Task, fds: Vec<OwnedFd>) -> Result<Pid> {
         Err(_) if !task.cwd.is_empty() && !cwd.is_dir() => {
             bail!("cannot run `{program}`: the directory {} is gone", cwd.display())
         }
+        Err(error)
+            if error.kind() == io::ErrorKind::NotFound && program.to_string().contains(' ') =>
+        {
+            bail!(
+                "cannot run `{program}`: no program has that whole name. Leave out the quotes \
+                 around a command and its arguments"
+            )
+        }
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             bail!("cannot run `{program}`: not found. Check its spelling, and that it is on PATH")
         }

@@ -9,6 +9,9 @@ use super::{BLANKS_ALLOWED, Rules};
 use crate::model::{Evidence, Judgement, TestId, Verdict, counted};
 use crate::stats::upper_bound;
 
+/// This many passes that each fail under a new name suggest names that are made up as they run.
+const NAMES_VARY: usize = 5;
+
 /// Why a case needs no further pass.
 pub enum Ruling {
     Detected(Vec<TestId>),
@@ -156,6 +159,16 @@ fn unsettled(case: &Case, trial: &Trial, rules: &Rules, controls: &Controls) -> 
     let Some(lead) = trial.lead(controls) else {
         return format!("{spent} did not settle it; raise --max-passes");
     };
+    let failures: Vec<_> = case.wide.all(controls).map(|entry| entry.suspect.seen.failed).collect();
+    let passes = case.coverage.passes as usize;
+    if passes >= NAMES_VARY && failures.len() >= passes && failures.iter().all(|times| *times == 1)
+    {
+        return format!(
+            "{} tests failed with it, none of them twice; if their names change from pass to \
+             pass, make them steady, or score with --format exit",
+            failures.len()
+        );
+    }
     let record = evidence(&lead);
     if lead.suspect.missed > 0 && !lead.history.can_pass() {
         return format!("{record}; the controls do not run this test, so make them get that far");
@@ -175,9 +188,15 @@ fn unsettled(case: &Case, trial: &Trial, rules: &Rules, controls: &Controls) -> 
 fn tests_missing(case: &Case, controls: &Controls) -> String {
     let scope = &case.wide.selection;
     let missing = case.coverage.missing(scope, controls);
+    let broken = controls.history(scope, &TestId::suite()).all;
     let what = match (case.wide.population, controls.population(scope)) {
         _ if case.coverage.passes == 0 => {
             return "no pass was left for the whole suite; raise --max-passes".into();
+        }
+        _ if broken.ran > 0 && broken.failed == broken.ran => {
+            return "every control crashed, hung or was red without naming a test; make the test \
+                    command work with no mutant, and score again"
+                .into();
         }
         _ if !missing.is_empty() => {
             format!("{} never ran with it: {}", counted(missing.len(), "test"), some_of(&missing))

@@ -148,3 +148,41 @@ fn out_takes_only_a_new_directory() {
     assert!(out.join("events.jsonl").is_file());
     project.truekill(&args).exits(1).says("REFUSING");
 }
+
+#[test]
+fn an_empty_passes_variable_is_as_good_as_none() {
+    let project = project("");
+    let mut command = project.command(&["score", "unused", "--json"]);
+    let document = crate::support::Ran::of(command.env("PASSES", "")).exits(2).json();
+    assert_eq!(row(&document, "unused")["passes"].as_array().unwrap().len(), 2);
+    project.truekill(&["score", "--passes", "0"]).exits(1).says("1 or more");
+}
+
+#[test]
+fn a_suite_that_is_broken_with_no_mutant_gets_the_blame() {
+    let ran = project("").truekill(&["score", "unused", "--", "false"]);
+    ran.exits(3).prints("make the test command work with no mutant");
+}
+
+#[test]
+fn more_passes_are_not_advised_for_a_killer_whose_name_keeps_changing() {
+    let project = project("");
+    project.write("test.sh", project.read("test.sh").replace("adds", "adds-$TRUEKILL_SEED"));
+    project.truekill(&["score", "broken-add"]).exits(3).prints("score with --format exit");
+    project.truekill(&["score", "broken-add", "--format", "exit"]).exits(0);
+}
+
+#[test]
+fn a_command_in_quotes_is_told_apart_from_a_misspelt_one() {
+    project("").truekill(&["score", "--", "sh test.sh"]).exits(1).says("Leave out the quotes");
+}
+
+#[test]
+fn results_that_cannot_be_printed_keep_their_finding_and_name_the_archive() {
+    let project = project("");
+    for (mutant, code) in [("unused", 2), ("broken-add", 3)] {
+        let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+        let ran = crate::support::Ran::of(project.command(&["score", mutant]).stdout(full));
+        ran.exits(code).says("the results are only in");
+    }
+}
