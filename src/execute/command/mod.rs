@@ -153,9 +153,9 @@ impl CommandExecutor {
         let limit = conditions.timeout.unwrap_or_else(|| self.limits.of(request));
         let env = invocation.env(&conditions.profiles[request.profile].env);
         let spec = self.spec(request, &invocation.argv, &env);
-        let spec = Spec { timeout: Some(limit), ..spec };
         let mut reader = Reader::new(format, &root, &conditions.repeats, &invocation);
-        let (mut log, mut stopwatch) = (Log::default(), Stopwatch::start(limit));
+        let (mut log, mut stopwatch) = (Log::default(), Stopwatch::start(limit, reader.building()));
+        let spec = Spec { timeout: Some(stopwatch.allowed()), ..spec };
         let finished = self.workspace.supervisor().run(&spec, &mut |stream, bytes| {
             echo.inspect(|echo| echo(bytes));
             log.push(bytes);

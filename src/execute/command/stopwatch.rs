@@ -14,8 +14,14 @@ pub struct Stopwatch {
 }
 
 impl Stopwatch {
-    pub fn start(limit: Duration) -> Self {
-        Self { limit, tested: Duration::ZERO, since: Some(Instant::now()) }
+    /// Some runners build before they print anything.
+    pub fn start(limit: Duration, building: bool) -> Self {
+        Self { limit, tested: Duration::ZERO, since: (!building).then(Instant::now) }
+    }
+
+    /// How long the current stretch may take.
+    pub fn allowed(&self) -> Duration {
+        self.since.map_or(limit::UNKNOWN, |_| self.limit.saturating_sub(self.tested))
     }
 
     /// Takes whether the runner is building now, and moves the deadline when that changes.
@@ -25,11 +31,25 @@ impl Stopwatch {
         }
         self.tested = self.testing();
         self.since = (!building).then(Instant::now);
-        let left = if building { limit::UNKNOWN } else { self.limit.saturating_sub(self.tested) };
-        Flow::Deadline(Some(left))
+        Flow::Deadline(Some(self.allowed()))
     }
 
     pub fn testing(&self) -> Duration {
         self.tested + self.since.map_or(Duration::ZERO, |since| since.elapsed())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_silent_build_does_not_use_up_the_limit_of_the_tests() {
+        let limit = Duration::from_secs(5);
+        let mut stopwatch = Stopwatch::start(limit, true);
+        assert_eq!(stopwatch.allowed(), Duration::from_secs(1800));
+        assert_eq!(stopwatch.note(true), Flow::Continue);
+        assert_eq!(stopwatch.note(false), Flow::Deadline(Some(limit)));
+        assert_eq!(stopwatch.note(true), Flow::Deadline(Some(Duration::from_secs(1800))));
     }
 }
