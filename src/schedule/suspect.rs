@@ -159,3 +159,26 @@ pub fn strength(fresh: Tally, controls: Tally) -> f64 {
 pub fn grown(tally: Tally, ran: u64) -> Tally {
     Tally { failed: (rate(tally) * ran as f64).round() as u64, ran }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn failures_are_enclosed_only_by_a_passing_control_between_them_and_one_after() {
+        let stage_after = |passes: &str| {
+            let mut suspect = Suspect::new(1.0, Verdict::Killed, 0);
+            for pass in passes.chars() {
+                match pass {
+                    'm' => suspect.record(Shown::Failed(Verdict::Killed)),
+                    control => suspect.record_control(Some(control == 'X')),
+                }
+            }
+            suspect.stage
+        };
+        assert_eq!(stage_after(".m."), Stage::Enclosed);
+        for burst in ["mm..", "..mm", "Xm.", ".mX"] {
+            assert_ne!(stage_after(burst), Stage::Enclosed, "{burst}");
+        }
+    }
+}
