@@ -1,37 +1,23 @@
-//! Mutation testing and flake rates. The public surface is the command line,
-//! the config and the file formats; this library only exists to be run.
-//!
-//! A module imports only from the layers above it in this list.
-#![allow(dead_code, unused_imports)]
+//! Mutation testing and flake rates. The public surface is the command line, the config and the
+//! file formats; this library only exists to be run. docs/architecture.md has the modules' layers.
 
-// Layer 0
-mod model;
-mod process;
-mod stats;
-
-// Layer 1
 mod archive;
-mod mutant;
-mod repo;
-mod runner;
-
-// Layer 2
+mod cli;
 mod config;
+mod execute;
 mod generate;
+mod measure;
+mod model;
+mod mutant;
+mod process;
+mod rehearse;
+mod repo;
+mod report;
+mod runner;
 mod schedule;
+mod slice;
+mod stats;
 mod summary;
 mod workspace;
-
-// Layer 3
-mod execute;
-mod report;
-
-// Layer 4
-mod measure;
-mod rehearse;
-mod slice;
-
-// Layer 5
-mod cli;
 
 pub use cli::main;

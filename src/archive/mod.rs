@@ -17,8 +17,6 @@ mod tests;
 mod verify;
 mod writer;
 
-pub use chain::Chain;
-pub use log::read_log;
 pub use merge::merge;
 pub use reader::{Archive, is_archive, list, newest_first};
 pub use receipt::Receipt;

@@ -92,7 +92,7 @@ fn events_and_logs_come_back_and_equal_logs_are_kept_once() {
     let events = events(&dir).unwrap();
     assert_eq!((events.len(), &events[4]), (5, &end()));
     let Event::Pass(pass) = &events[3] else { panic!("{events:?}") };
-    assert_eq!(read_log(&dir, pass.log.as_ref().unwrap()).unwrap(), b"one\r\n");
+    assert_eq!(log::read_log(&dir, pass.log.as_ref().unwrap()).unwrap(), b"one\r\n");
     assert_eq!(logs(&dir).len(), 2);
     assert!(verify(&dir).unwrap().is_empty());
     assert_eq!(Archive::open(&dir.join("events.jsonl")).unwrap().start().argv[0], "truekill");

@@ -18,7 +18,6 @@ use crate::execute::cargo::arguments::of_cargo_test;
 use crate::measure::generated::Request;
 use crate::measure::score::{self, Scoring};
 use crate::measure::{DiffSource, Observer, Setup};
-use crate::model::counted;
 use crate::mutant::{self, Named};
 use crate::runner::TestCommand;
 use crate::summary::Summary;

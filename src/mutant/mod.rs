@@ -24,7 +24,7 @@ pub use canary::canary;
 pub use catalogue::{Catalogue, new_patch_path, select};
 pub use changed::{ChangedFile, changed_files};
 pub use compose::compose;
-pub use describe::{Change, describe, one_hunk_diff, unified_diff};
+pub use describe::{describe, one_hunk_diff, unified_diff};
 pub use header::Header;
 pub use named::{Named, NotApplied};
 pub use replace::replace_once;

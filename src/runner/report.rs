@@ -98,10 +98,6 @@ impl Summaries {
         self.closed = self.closed.take().into_iter().chain(self.latest.take()).reduce(Report::and);
     }
 
-    pub fn any(&self) -> bool {
-        self.closed.is_some() || self.latest.is_some()
-    }
-
     /// All runs together, with the tests of one that is still `open`.
     pub fn total(mut self, open: Option<Cases>) -> Report {
         self.close_run();

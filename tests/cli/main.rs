@@ -1,5 +1,4 @@
 //! Drives the real binary against real git repositories.
-#![allow(dead_code)]
 
 mod support;
 

@@ -31,6 +31,8 @@ pub struct Rating {
     pub diagnose: bool,
 }
 
+type Jobs = Vec<Box<dyn Executor>>;
+
 /// The executors know the rate's mutant by this index.
 const MUTANT: usize = 0;
 
@@ -121,7 +123,7 @@ fn executors(
     rating: &Rating,
     edits: &[FileEdit],
     observer: &dyn Observer,
-) -> Result<(Vec<Box<dyn Executor>>, Vec<Check>)> {
+) -> Result<(Jobs, Vec<Check>)> {
     let mut checks = Vec::new();
     if let Some(executors) = prebuilt::executors(setup, rating, observer)? {
         return Ok((executors, checks));

@@ -6,7 +6,6 @@ mod terminal;
 use crate::model::Tally;
 use crate::summary::Conclusion;
 
-pub use markdown::Section;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Document {

@@ -2,7 +2,6 @@
 
 use super::{Parser, Runner, SHUFFLES, Stage, files, names, parser, seed};
 use crate::model::{Stream, TestId};
-use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
 use crate::runner::report::Report;
 use crate::runner::scan::{clipped, count, literal, number};
