@@ -45,8 +45,17 @@ fn rates_of_version_1_keep_their_counts() {
 }
 
 #[test]
+fn probes_and_rehearsals_of_version_1_keep_their_results() {
+    let probe = on_samples(&["report", "probe", "--json"]).exits(0).json();
+    let tally = &probe["rows"][1]["outcomes"][0];
+    assert_eq!(json!([tally["outcome"], tally["count"]]), json!(["even", 4]));
+    let rehearsal = on_samples(&["report", "rehearsal", "--json"]).exits(0).json();
+    assert_eq!([0, 1].map(|drill| &rehearsal["rows"][drill]["verdict"]), ["pass", "fail"]);
+}
+
+#[test]
 fn archives_of_version_1_verify() {
-    for sample in ["score", "merged", "rate", "imported"] {
+    for sample in ["score", "merged", "rate", "imported", "probe", "rehearsal"] {
         on_samples(&["verify", sample]).exits(0);
     }
 }
