@@ -18,6 +18,7 @@ const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 // Control and direction characters are spelled out, so that code cannot be shown reordered.
 const printable = (text) =>
+  // oxlint-disable-next-line no-control-regex
   text.replace(/[\0-\x08\n-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, (c) => `\\u{${c.charCodeAt(0).toString(16)}}`);
 
 function table(columns, cells) {
