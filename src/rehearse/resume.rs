@@ -1,5 +1,6 @@
 //! The run after a kill, and what became of each output in it.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -51,21 +52,39 @@ pub fn resume(stage: &Stage, kill: &Kill, findings: &mut Findings) -> Result<()>
     findings.require(all_present(work.outputs.len(), stage.expected));
     findings.require(nothing_redone(&accounting, kill.finished.len()));
     let abandoned: Vec<_> =
-        after.iter().filter(|(p, _)| kill.open.contains(*p) && untouched(p)).collect();
+        after.keys().filter(|path| kill.open.contains(*path) && untouched(path)).collect();
     if !abandoned.is_empty() {
-        // With bytes in it, it may have been whole and only waiting for its close.
-        let empty = abandoned.iter().any(|(_, metadata)| metadata.len() == 0);
-        let names = some_of(&tree::names(abandoned.iter().map(|(path, _)| *path)));
-        let detail = format!("open at the kill, and never written again: {names}");
-        findings.require(Requirement::new(
-            "no output is left half written",
-            empty.then_some(false),
-            detail,
-        ));
+        findings.require(none_half_written(stage, &abandoned)?);
     }
     findings.recovery = work.recovery(stage.expected);
     findings.accounting = Some(accounting);
     Ok(())
+}
+
+/// A file that was open at the kill may have been whole, and only waiting for its close. An
+/// undisturbed run tells, where the job's outputs repeat. That run replaces the copy.
+fn none_half_written(stage: &Stage, abandoned: &[&PathBuf]) -> Result<Requirement> {
+    let read = |path: &PathBuf| tree::read(&stage.root, path);
+    let left: Vec<_> = abandoned.iter().map(|path| read(path).unwrap_or_default()).collect();
+    stage.renew()?;
+    let completed = Work::whole(stage, "undisturbed run")?.ran.exit.success();
+    let (mut cut, mut unknown) = (Vec::new(), Vec::new());
+    for (path, left) in abandoned.iter().zip(left) {
+        match read(path).filter(|_| completed) {
+            Some(whole) if whole == left => {}
+            Some(whole) if whole.starts_with(&left) => cut.push(*path),
+            None if left.is_empty() => cut.push(*path),
+            _ => unknown.push(*path),
+        }
+    }
+    let (ok, what, paths) = match (&cut[..], &unknown[..]) {
+        ([], []) => (Some(true), "already as an undisturbed run leaves it", abandoned),
+        ([], unknown) => (None, "neither written again nor like an undisturbed run's", unknown),
+        (cut, _) => (Some(false), "never finished", cut),
+    };
+    let names = some_of(&tree::names(paths.iter().copied()));
+    let detail = format!("open at the kill, and {what}: {names}");
+    Ok(Requirement::new("no output is left half written", ok, detail))
 }
 
 fn nothing_redone(accounting: &Accounting, finished: usize) -> Requirement {

@@ -132,6 +132,31 @@ fn the_gate_must_deny_and_one_that_never_ran_proves_nothing() {
 }
 
 #[test]
+fn a_gate_that_fails_for_any_write_has_denied_nothing() {
+    let job = offline(CAREFUL);
+    let row = drill(&job, "10", &["--gate", "echo 'syntax error' >&2; exit 2"], 3);
+    assert!(requirements(&row, None).contains("harmless write too"), "{row:#}");
+    drill(&job, "10", &["--gate", "if grep -q secrets/; then echo 'a secret'; exit 2; fi"], 0);
+}
+
+#[test]
+fn an_output_that_was_open_at_the_kill_is_held_against_an_undisturbed_run() {
+    // The first run hangs with its last output open. Later runs find `../hung`, and don't.
+    let leaving = |bytes: &str| {
+        let hang = format!(
+            "if [ $item = 2 ] && mkdir ../hung; then
+                {{ printf '{bytes}'; sleep 600; }} >outputs/item-8.txt
+            fi
+            if ! is_finished"
+        );
+        edited(&offline(CAREFUL), "if ! is_finished", &hang)
+    };
+    fails(&leaving("resu"), "08", &[], "half written: open at the kill, and never finished");
+    drill(&leaving(r"result 8\n"), "08", &[], 0);
+    drill(&leaving("something else"), "08", &[], 3);
+}
+
+#[test]
 fn having_no_lock_fails_the_duplicate_delivery() {
     let job = edited(
         &edited(&offline(CAREFUL), ANSWER, ""),
