@@ -23,6 +23,12 @@ const FINISHED: [&str; 9] = [
 ];
 const UNFINISHED: [&str; 9] =
     ["pending", "todo", "remaining", "queue", "failed", "errors", "skipped", "not", "running"];
+/// A number under a key with one of these words is no count of finished items.
+const OTHER_NUMBERS: &str = "at time timestamp ts date run runs update updated modified saved seen \
+    heartbeat pid code bytes size seconds secs ms duration percent pct tokens calls requests \
+    retry retries attempt attempts error failure failures restart restarts";
+/// These name the whole job, unless the key also says that it is finished.
+const WHOLE: [&str; 3] = ["total", "expected", "max"];
 const IDENTIFIERS: [&str; 8] = ["output", "path", "file", "id", "item", "unit", "name", "key"];
 
 #[derive(Debug, PartialEq)]
@@ -131,7 +137,10 @@ fn claims_among(fields: &Map<String, Value>) -> Option<Claims> {
     };
     let listed = under(&says_finished).find_map(|value| match value {
         Value::Array(_) => claims(value),
-        Value::Object(items) => Some(Claims::Items(items.keys().cloned().collect())),
+        Value::Object(items) => {
+            let done = items.iter().filter(|(_, item)| **item != Value::Bool(false));
+            Some(Claims::Items(done.map(|(key, _)| key.clone()).collect()))
+        }
         _ => None,
     });
     let by_status = || {
@@ -142,15 +151,14 @@ fn claims_among(fields: &Map<String, Value>) -> Option<Claims> {
             fields.keys().any(|key| says(key, &["status", "state"]) || says_finished(key));
         (!done.is_empty() && !of_the_whole_job).then_some(Claims::Items(done))
     };
-    let count = |key: &str| {
-        (says_finished(key) || says(key, &["count", "last", "cursor"]))
-            && !says(key, &["at", "time", "run", "updated"])
+    let other_numbers: Vec<_> = OTHER_NUMBERS.split_whitespace().collect();
+    let number = |wanted: &dyn Fn(&str) -> bool| {
+        let fits = |key: &str| wanted(key) && !says(key, &other_numbers) && !says(key, &UNFINISHED);
+        fields.iter().find_map(|(key, value)| value.as_u64().filter(|_| fits(key)))
     };
-    let counted = || fields.iter().find_map(|(key, value)| value.as_u64().filter(|_| count(key)));
-    let next = || {
-        under(&|key| says(key, &["next"]) && !says(key, &["at", "time", "run"]))
-            .find_map(Value::as_u64)
-    };
+    // Counted from 0 or from 1, at least this many came before.
+    let before_next = || number(&|key| says(key, &["next"])).map(|next| next.saturating_sub(1));
+    let position = |key: &str| says(key, &["count", "last", "cursor"]) && !says(key, &WHOLE);
     let nested = || {
         let holders = under(&|key| {
             says(key, &["items", "units", "outputs", "tasks", "results", "state", "progress"])
@@ -159,10 +167,10 @@ fn claims_among(fields: &Map<String, Value>) -> Option<Claims> {
         holders.filter(|value| !value.is_number()).find_map(claims)
     };
     listed
-        .or_else(|| counted().map(Claims::Count))
-        // Counted from 0 or from 1, at least this many came before.
-        .or_else(|| next().map(|next| Claims::Count(next.saturating_sub(1))))
+        .or_else(|| number(&says_finished).or_else(before_next).map(Claims::Count))
         .or_else(nested)
+        // Last, since a bare `count` may be that of all the items.
+        .or_else(|| number(&position).map(Claims::Count))
         .or_else(by_status)
 }
 
@@ -263,6 +271,11 @@ mod tests {
             ("c.json", r#"{"items": {"N": "done", "8": "pending"}}"#),
             ("c.json", r#"{"items": [{"id": N, "status": "done"}, {"id": 8, "status": "new"}]}"#),
             ("c.json", r#"{"state": {"last_item": N}}"#),
+            ("c.json", r#"{"count": 8, "done": N}"#),
+            ("c.json", r#"{"bytes_written": 4096, "error_count": 0, "processed": N}"#),
+            ("c.json", r#"{"last_heartbeat": 1700000000, "last_item": N}"#),
+            ("c.json", r#"{"item_count": 8, "items": {"N": "done", "8": "pending"}}"#),
+            ("c.json", r#"{"done": {"N": true, "8": false}}"#),
             ("c.toml", "completed = [N]"),
             ("c.jsonl", "{\"item\": 1}\r\n\r\n{\"item\": N}\r\n"),
             ("c.txt", "1\nN\n"),
@@ -281,7 +294,8 @@ mod tests {
 
     #[test]
     fn what_cannot_be_held_against_the_disk_is_unproven() {
-        for text in [r#"{"status": "running"}"#, "{}", r#"{"done": ["fe", "ab"]}"#] {
+        let no_progress = r#"{"retry_count": 0, "total_count": 8, "remaining_count": 6}"#;
+        for text in [r#"{"status": "running"}"#, "{}", no_progress, r#"{"done": ["fe", "ab"]}"#] {
             assert_eq!(judged("c.json", text), None, "{text}");
         }
     }
