@@ -20,7 +20,7 @@ mod writer;
 pub use merge::merge;
 pub use reader::{Archive, is_archive, list, newest_first};
 pub use receipt::Receipt;
-pub use verify::verify;
+pub use verify::{has_lost_events, verify};
 pub use writer::{Destination, Writer, is_being_written};
 
 pub const EVENTS: &str = "events.jsonl";

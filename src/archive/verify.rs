@@ -1,15 +1,20 @@
 //! Checking that an archive is still what was written.
 
 use std::collections::HashSet;
+use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
 
 use super::chain::{Chain, Damage};
-use super::{Archive, EVENTS, log};
+use super::writer::GIT_ATTRIBUTES;
+use super::{Archive, EVENTS, is_archive, log};
 
 /// The faults of the archive in `dir`, a sentence each. An error means that it could not be checked.
 pub fn verify(dir: &Path) -> Result<Vec<String>> {
+    if has_lost_events(dir) {
+        return Ok(vec![format!("{} has lost its {EVENTS}", dir.display())]);
+    }
     let mut faults = Vec::new();
     if let Some(archive) = note(Archive::open(dir), &mut faults)? {
         for chain in archive.chains() {
@@ -17,6 +22,12 @@ pub fn verify(dir: &Path) -> Result<Vec<String>> {
         }
     }
     Ok(faults)
+}
+
+/// By its git rules, an archive is known even without its events.
+pub fn has_lost_events(dir: &Path) -> bool {
+    let (name, rules) = GIT_ATTRIBUTES;
+    !is_archive(dir) && fs::read_to_string(dir.join(name)).is_ok_and(|text| text == rules)
 }
 
 fn check(archive: &Archive, chain: &Chain, faults: &mut Vec<String>) -> Result<()> {

@@ -15,9 +15,11 @@ use crate::model::Refusal;
 
 /// These override the rules of whichever repository the archive is committed to.
 const GIT_RULES: [(&str, &str); 2] = [
-    (".gitattributes", "* -text -filter -ident -working-tree-encoding\n"),
+    GIT_ATTRIBUTES,
     (".gitignore", "!.git*\n!events.jsonl\n!chains/\n!chains/*/\n!logs/\n!*.gz\n"),
 ];
+pub(super) const GIT_ATTRIBUTES: (&str, &str) =
+    (".gitattributes", "* -text -filter -ident -working-tree-encoding\n");
 
 #[derive(Clone, Debug)]
 pub enum Destination {

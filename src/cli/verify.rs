@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::place::repo_here;
 use super::{Status, archives, output};
-use crate::archive::is_archive;
+use crate::archive::{has_lost_events, is_archive};
 use crate::model::counted;
 use crate::report::terminal::{BAD, GOOD, Lines, PLAIN};
 use crate::slice::{Checked, Slice, check, check_archive};
@@ -77,7 +77,7 @@ fn check_typed(typed: &Path) -> Result<Checked> {
     let slice = repo.as_ref().map(|repo| (repo, Slice::meant_by(repo.root(), typed)));
     match (slice, archives::locate(Some(typed))) {
         (Some((repo, Ok(slice))), _) => check(repo, &slice),
-        (_, Ok(dir)) if is_archive(&dir) => check_archive(&dir),
+        (_, Ok(dir)) if is_archive(&dir) || has_lost_events(&dir) => check_archive(&dir),
         (Some((_, Err(no_slice))), Ok(_)) if typed.components().count() == 1 => {
             Err(no_slice.context(format!("{} is no archive", typed.display())))
         }

@@ -1,11 +1,16 @@
 //! Marks around each section of a Markdown report, so that a pasted one can be held to its archive.
 
-use anyhow::{Result, bail};
+use std::sync::LazyLock;
+
+use anyhow::{Result, bail, ensure};
+use regex::Regex;
 
 use super::document::Document;
 
 const OPENING: &str = "<!-- truekill:quote";
 const CLOSING: &str = "<!-- truekill:end -->";
+static MISPLACED: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^[-+*>.)\d\s]*<!--\s*truekill:").expect("a fixed pattern"));
 
 /// A section of a report, found in somebody's text.
 #[derive(Debug)]
@@ -43,6 +48,11 @@ pub fn find(markdown: &str) -> Result<Vec<Quote>> {
             fence = 0;
         }
         let mark = line.to_ascii_lowercase();
+        ensure!(
+            fence > 0 || mark.starts_with("<!-- truekill:") || !MISPLACED.is_match(&mark),
+            "line {number} has a mark in a list or a block quote, or without its space, so the \
+             text under it cannot be checked. Start the line with `<!-- truekill:`"
+        );
         match (&mut open, fence == 0 && mark.starts_with("<!-- truekill:")) {
             (Some(quote), false) if !line.is_empty() => quote.lines.push((number, line.to_owned())),
             (_, false) => {}
@@ -156,5 +166,8 @@ mod tests {
         assert!(error(text.replacen(CLOSING, "", 1)).contains("line 1 has no"));
         assert!(error(text.replace("archive=", "")).contains("line 1 does not open"));
         assert!(error(text.replacen(OPENING, "", 1)).contains("line 4 does not open"));
+        for start in ["> <!-- ", "- <!-- ", "1. <!-- ", "<!--"] {
+            assert!(error(text.replace("<!-- ", start)).contains("line 1 has a mark"), "{start}");
+        }
     }
 }

@@ -50,9 +50,7 @@ pub fn check(repo: &Repo, slice: &Slice) -> Result<Checked> {
         if entry.path_is_symlink() && !check.in_a_clone(path) {
             continue;
         }
-        // By its git rules, an archive is known even when it has lost its events.
-        let was_archive =
-            path.parent() == Some(&slice.logs()) && entry.path().join(".gitattributes").exists();
+        let was_archive = archive::has_lost_events(entry.path());
         if entry.file_type().is_dir() && (was_archive || is_archive(entry.path())) {
             check.archive(path)?;
             walk.skip_current_dir();
@@ -88,9 +86,7 @@ impl Check<'_> {
 
     fn archive(&mut self, dir: &Path) -> Result<()> {
         self.checked.archives += 1;
-        if !is_archive(&self.root.join(dir)) {
-            self.checked.faults.push(format!("{} has lost its events.jsonl", dir.display()));
-        } else if self.in_a_clone(dir) {
+        if self.in_a_clone(dir) {
             self.checked.faults.extend(archive::verify(&self.root.join(dir))?);
         }
         Ok(())

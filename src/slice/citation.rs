@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::Result;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd, TextMergeWithOffset};
+use regex::Regex;
 
 use crate::archive::EVENTS;
 use crate::repo::Repo;
@@ -40,6 +42,11 @@ pub fn citations(page: &str) -> Vec<Citation> {
                 in_link = true;
                 linked_path(&dest_url).into_iter().for_each(|path| cite(path, range.start, true));
             }
+            Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => {
+                for (at, path) in html_links(&page[range.clone()]) {
+                    cite(path, range.start + at, true);
+                }
+            }
             Event::End(TagEnd::Link | TagEnd::Image) => in_link = false,
             Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => language = Some(info),
             Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) => language = Some("".into()),
@@ -64,6 +71,16 @@ pub fn citations(page: &str) -> Vec<Citation> {
         }
     }
     found
+}
+
+/// The files of `<a href>` and `<img src>` outside comments, with their offsets.
+fn html_links(html: &str) -> impl Iterator<Item = (usize, String)> {
+    static LINK: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?is)<!--.*?-->|<(?:a|img)\b[^>]*?\s(?:href|src)=(?:"([^"]*)"|'([^']*)')"#)
+            .expect("a fixed pattern")
+    });
+    let urls = LINK.captures_iter(html).filter_map(|found| found.get(1).or(found.get(2)));
+    urls.filter_map(|url| Some((url.start(), linked_path(url.as_str())?)))
 }
 
 /// The file that a link leads to, unless it leads to the web or within the page.
@@ -207,6 +224,13 @@ mod tests {
             "logs/20260131-093000-rate",
         ];
         assert_eq!(cited(page), expected);
+    }
+
+    #[test]
+    fn links_in_html_are_citations_unless_commented_out() {
+        let page = "See <a href=\"logs/a.log\">it</a>.\n\n<img width=9\n src='plot.png'>\n\n\
+            <!--\n<a href=\"old.log\">\n-->\n\n<a href=\"https://example.invalid/a\">web</a>\n";
+        assert_eq!(cited(page), ["logs/a.log", "plot.png"]);
     }
 
     #[test]

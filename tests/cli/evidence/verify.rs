@@ -39,7 +39,7 @@ fn an_archive_that_was_edited_cut_short_or_lost_a_log_fails() {
     fs::remove_dir_all(project.path(&format!("{archive}/logs"))).unwrap();
     both_fail("is lost");
     fs::remove_file(project.path(&events)).unwrap();
-    verify(&project).exits(2).prints("has lost its events.jsonl");
+    both_fail("has lost its events.jsonl");
 }
 
 #[test]
