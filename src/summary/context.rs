@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use crate::archive::event::{End, Ending, Event, Kind, Machine, Start};
+use crate::archive::event::{End, Ending, Event, Machine, Start};
 use crate::model::counted;
 
 #[derive(Clone, Debug)]
@@ -150,7 +150,7 @@ impl Context {
                 words.push(word.clone());
             }
         }
-        let seeded = matches!(start.kind, Kind::Score | Kind::Rate) && !start.imported;
+        let seeded = !start.imported;
         if seeded && !words.iter().any(|word| matches!(flag(word), "--seed" | "--replay")) {
             words.extend(["--seed".to_owned(), start.settings.seed.to_string()]);
         }

@@ -127,6 +127,10 @@ impl Comparison {
             (Summary::Rehearsal(_), Summary::Rehearsal(_)) => {
                 return Ok(Rehearsed::in_archive(before)?.against(Rehearsed::in_archive(after)?));
             }
+            (Summary::Probe(_), Summary::Probe(_)) => bail!(
+                "probes are not compared across archives.\n  Make the two sides variants of one \
+                 probe: it interleaves them, and says whether they differ."
+            ),
             _ => bail!(
                 "cannot compare a {} archive with a {} archive.\n  Give two scores, two rates or \
                  two rehearsals; `truekill report --list` shows each archive's kind.",

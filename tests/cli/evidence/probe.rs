@@ -74,6 +74,15 @@ fn variants_are_interleaved_in_an_order_that_the_seed_decides() {
 }
 
 #[test]
+fn the_reported_command_carries_the_seed_and_two_probes_are_not_compared() {
+    let project = closing();
+    let seed = project.truekill(&["probe", "closing", "-n", "2", "--json"]).json()["seed"].take();
+    let command = format!("truekill probe closing -n 2 --seed {seed}\n");
+    project.truekill(&["report", "--format", "markdown"]).exits(0).prints(&command);
+    project.truekill(&["compare", "latest", "latest"]).exits(1).says("variants of one");
+}
+
+#[test]
 fn the_archive_holds_the_probe_and_its_script_but_no_ignored_file() {
     let project = closing();
     let definition = format!("keep = 'data'\r\n{}", PROBE.replace("\"B\"]", "\"B\", \".env\"]"));
