@@ -1,6 +1,7 @@
 //! A run as it happens: a progress bar on a terminal, plain lines elsewhere, rows as they finish.
 
 use std::io::IsTerminal;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -27,6 +28,8 @@ pub struct Live {
     every_row: bool,
     /// Set once a score has begun.
     table: OnceLock<Table>,
+    /// Runs read from saved logs have no seed.
+    imported: AtomicBool,
     counts: Mutex<Counts>,
 }
 
@@ -45,7 +48,7 @@ impl Live {
             bar.enable_steady_tick(Duration::from_millis(200));
         }
         let counts = Mutex::new(Counts { passes: 0, red: 0, spoke: Instant::now() });
-        Self { bar, json, every_row, table: OnceLock::new(), counts }
+        Self { bar, json, every_row, table: OnceLock::new(), imported: false.into(), counts }
     }
 
     /// Prints what is left to print, and gives the exit status.
@@ -125,6 +128,7 @@ impl Observer for Live {
     }
 
     fn begun(&self, start: &Start, mutants: &[&MutantEvent], work: Option<u64>) {
+        self.imported.store(start.imported, Relaxed);
         let template = match work {
             Some(_) => "{bar:24} {pos}/{len} · ETA {eta} · {wide_msg}",
             None => "{spinner} {pos} · {elapsed} · {wide_msg}",
@@ -156,7 +160,12 @@ impl Observer for Live {
                 let why =
                     if names.is_empty() { pass.detail.clone() } else { Some(names.join(", ")) };
                 let why = why.map(|why| format!(": {why}")).unwrap_or_default();
-                self.notice(&format!("red under {} with seed {}{why}", pass.profile, pass.seed));
+                let run = if self.imported.load(Relaxed) {
+                    format!("in run {}", counts.passes)
+                } else {
+                    format!("with seed {}", pass.seed)
+                };
+                self.notice(&format!("red under {} {run}{why}", pass.profile));
             }
             let message = format!("{} red", counts.red);
             self.progress(&mut counts, message);

@@ -40,6 +40,7 @@ pub fn run(import: &Import, observer: &dyn Observer) -> Result<Measured> {
     import.check()?;
     let start = import.start();
     let mut recorder = Recorder::create(&import.to, &start, None, started, observer)?;
+    observer.begun(&start, &[], Some(import.runs.len() as u64));
     let recorded = (1..).zip(&import.runs).try_for_each(|(id, path)| {
         check_interrupt()?;
         let request = Request {

@@ -31,6 +31,9 @@ fn logs_and_junit_files_become_a_rate_that_verifies_and_says_it_was_imported() {
     );
     project.truekill(&["verify", "../ci"]).exits(0);
     project.truekill(&["report", "../ci"]).prints("imported");
+    project
+        .truekill(&["import", "a.log", "b.log", "--profile", "ci"])
+        .says("red under ci in run 2");
 }
 
 #[test]
