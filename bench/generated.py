@@ -67,7 +67,13 @@ def fetch(work: Path, crate: str, version: str) -> Path:
         (user / "Cargo.toml").write_text(
             f'[package]\nname = "user"\nedition = "2021"\n[dependencies]\n{crate} = "={version}"\n'
         )
-        vendor = ["cargo", "vendor", "--quiet", "--respect-source-config", "--versioned-dirs"]
+        vendor = [
+            "cargo",
+            "vendor",
+            "--quiet",
+            "--respect-source-config",
+            "--versioned-dirs",
+        ]
         subprocess.run(vendor, cwd=user, check=True, stdout=subprocess.DEVNULL)
         unpacked = user / "vendor" / source.name
         (unpacked / ".gitignore").write_text("/target\n")
@@ -79,20 +85,26 @@ def fetch(work: Path, crate: str, version: str) -> Path:
 
 def commit_all(tree: Path) -> None:
     identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
-    for command in (["init", "--quiet"], ["add", "--all"], ["commit", "--quiet", "-m", "Start"]):
+    for command in (
+        ["init", "--quiet"],
+        ["add", "--all"],
+        ["commit", "--quiet", "-m", "Start"],
+    ):
         subprocess.run(["git", *identity, *command], cwd=tree, check=True)
 
 
 def cap_memory() -> None:
+    """Caps this process, and so each one that it starts."""
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
 
 
 def timed(command: list[str], tree: Path, limit: float) -> tuple[float, int | None]:
     """Runs the command in the tree. Its output is kept beside the tree."""
+    cap_memory()
     with open(f"{tree}.out", "wb") as out, open(f"{tree}.err", "wb") as err:
         start = time.monotonic()
         process = subprocess.Popen(
-            command, cwd=tree, stdout=out, stderr=err, process_group=0, preexec_fn=cap_memory
+            command, cwd=tree, stdout=out, stderr=err, process_group=0
         )
         previous = signal.signal(signal.SIGALRM, lambda *_: stop(process))
         signal.setitimer(signal.ITIMER_REAL, limit, 5)
@@ -116,8 +128,12 @@ def stop(process: subprocess.Popen[bytes]) -> None:
 
 def verdicts(tool: str, tree: Path) -> Counter[str]:
     if tool == "cargo-mutants":
-        outcomes = json.loads((tree / "mutants.out/outcomes.json").read_text())["outcomes"]
-        return Counter(each["summary"] for each in outcomes if each["scenario"] != "Baseline")
+        outcomes = json.loads((tree / "mutants.out/outcomes.json").read_text())[
+            "outcomes"
+        ]
+        return Counter(
+            each["summary"] for each in outcomes if each["scenario"] != "Baseline"
+        )
     if tool == "cargo-gamma":
         reports = list(tree.glob("target/**/gamma-report.json"))
         files = json.loads(reports[0].read_text())["files"].values() if reports else []
@@ -143,13 +159,17 @@ def print_table(results: list[Result]) -> None:
     """One line for each crate and tool: the median of its runs, and the last run's verdicts."""
     for crate in CRATES:
         for tool in TOOLS:
-            runs = [each for each in results if (each.crate, each.tool) == (crate, tool)]
+            runs = [
+                each for each in results if (each.crate, each.tool) == (crate, tool)
+            ]
             if not runs:
                 continue
             seconds = statistics.median(each.seconds for each in runs)
             last = runs[-1]
             ended = "stopped at the limit" if last.exit is None else f"exit {last.exit}"
-            counts = ", ".join(f"{count} {word}" for word, count in sorted(last.verdicts.items()))
+            counts = ", ".join(
+                f"{count} {word}" for word, count in sorted(last.verdicts.items())
+            )
             cpu = statistics.median(each.cpu_seconds for each in runs)
             times = f"{seconds:7.2f} s wall {cpu:7.2f} s CPU"
             print(f"{crate:10} {tool:18} {times}  runs: {len(runs)}  {ended}  {counts}")

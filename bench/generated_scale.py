@@ -64,7 +64,9 @@ def main() -> None:
             command = [*SCORE, "--family", "cargo-mutants"]
             peak = peak_mib(subprocess.Popen(command, cwd=tree, stdout=out, stderr=err))
             seconds, cpu = time.monotonic() - start, children_cpu() - before
-        verdicts = Counter(row["verdict"] for row in json.loads(report.read_text())["rows"])
+        verdicts = Counter(
+            row["verdict"] for row in json.loads(report.read_text())["rows"]
+        )
         count = verdicts.total()
         print(
             f"{count} mutants: {seconds:.1f} s wall, {cpu:.1f} s CPU, "

@@ -27,7 +27,9 @@ def main() -> None:
     )
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("--crate")
-    source.add_argument("--tree", type=Path, help="a git checkout, whose FILE is put back after")
+    source.add_argument(
+        "--tree", type=Path, help="a git checkout, whose FILE is put back after"
+    )
     parser.add_argument("file")
     parser.add_argument("old")
     args = parser.parse_args()
@@ -44,7 +46,11 @@ def main() -> None:
     try:
         # Round 0 warms both builds, and is not counted.
         for number in range(ROUNDS + 1):
-            changed = "core::convert::identity(" * (number + 1) + args.old + ")" * (number + 1)
+            changed = (
+                "core::convert::identity(" * (number + 1)
+                + args.old
+                + ")" * (number + 1)
+            )
             file.write_text(pristine.replace(args.old, changed))
             for side, command in SIDES.items():
                 before = children_cpu()

@@ -18,11 +18,13 @@ use crate::model::{PassOutcome, Request, Selection, Subject};
 /// How many of the latest killers are tried first.
 const KILLERS: usize = 8;
 
+/// The units that have failed with one mutant, by profile and place, and their next limits.
+type Failures = HashMap<(usize, usize), Patience>;
+
 pub struct Switching {
     stage: Arc<Stage>,
     launcher: Launcher,
-    /// How units have failed with each mutant, by profile and unit.
-    failures: Recent<HashMap<(usize, usize), Patience>>,
+    failures: Recent<Failures>,
     /// The units that last failed first with a mutant, latest first.
     killers: Vec<usize>,
 }
@@ -96,7 +98,7 @@ impl Switching {
         ran.map(Ok)
     }
 
-    fn failures_with(&mut self, mutant: usize) -> &mut HashMap<(usize, usize), Patience> {
+    fn failures_with(&mut self, mutant: usize) -> &mut Failures {
         self.failures.of(mutant, HashMap::new)
     }
 

@@ -6,7 +6,6 @@ mod terminal;
 use crate::model::Tally;
 use crate::summary::Conclusion;
 
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct Document {
     /// The result, in one line.
