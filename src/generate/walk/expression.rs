@@ -106,6 +106,11 @@ impl Walker<'_> {
                 self.visit_type(&it.ty);
             }
             Expr::Paren(it) if role == Role::Place => self.place(&it.expr),
+            // The compiler rejects a constant shift that is too long, or a constant divisor of zero,
+            // only if it sees them together with their operator.
+            Expr::Paren(it) if role == Role::Part && shape::is_promotable(&it.expr) => {
+                self.part(&it.expr)
+            }
             Expr::Reference(it) => self.place(&it.expr),
             Expr::RawAddr(it) => self.place(&it.expr),
             Expr::Field(it) => self.place(&it.base),
@@ -113,10 +118,10 @@ impl Walker<'_> {
             Expr::Index(it) => {
                 self.place(&it.expr);
                 // The compiler rejects a constant index beyond an array, if it sees both together.
-                let is_literal = matches!(*it.index, Expr::Lit(_));
+                let is_constant = shape::is_promotable(&it.index);
                 self.expression(
                     &it.index,
-                    if is_literal { Role::Part } else { Role::Value },
+                    if is_constant { Role::Part } else { Role::Value },
                     false,
                 );
             }

@@ -65,6 +65,7 @@ fn order_drops_temporaries_and_lines_are_those_of_the_original() {
         killed    replace < with <= in asserts
         killed    replace + with - in line
         survived  replace + with * in regroups
+        unviable  replace - with + in shifts
         killed    replace .. with ..= in retypes
         killed    delete call .rev() in retypes
         killed    replace hidden -> impl Iterator<Item = u32> with ::std::iter::once(0)
