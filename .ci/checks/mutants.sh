@@ -1,0 +1,6 @@
+#!/usr/bin/env bash
+# The project's own mutants die, and its known survivor survives. Confirming the kills would take
+# three more rebuilds for each, which CI has no time for.
+set -euo pipefail
+
+"$TRUEKILL" score --quick --allow-dirty
