@@ -41,14 +41,40 @@ pub enum Standing {
 pub struct Rule {
     pub id: &'static str,
     pub description: &'static str,
+    /// What to do about it.
+    pub advice: &'static str,
 }
 
-const SURVIVED: Rule = Rule { id: "survived", description: "No test fails with this mutant" };
-const UNCOVERED: Rule = Rule { id: "uncovered", description: "No test reaches this mutant" };
-const KILLED: Rule = Rule { id: "unexpected-kill", description: "A known survivor was killed" };
-pub(super) const NO_VERDICT: Rule = Rule { id: "no-verdict", description: "It got no verdict" };
-const RED_RUNS: Rule = Rule { id: "red-runs", description: "The suite's rate is not as expected" };
-const FLAKY: Rule = Rule { id: "failing-test", description: "A test failed in some of the runs" };
+const SURVIVED: Rule = Rule {
+    id: "survived",
+    description: "No test fails with this mutant",
+    advice: "Add a test that fails with it, or accept it as a known survivor and say why.",
+};
+const UNCOVERED: Rule = Rule {
+    id: "uncovered",
+    description: "No test reaches this mutant",
+    advice: "Add a test that runs this code, or accept it as a known survivor and say why.",
+};
+const KILLED: Rule = Rule {
+    id: "unexpected-kill",
+    description: "A known survivor was killed",
+    advice: "If a test now rightly catches it, stop expecting it to survive.",
+};
+pub(super) const NO_VERDICT: Rule = Rule {
+    id: "no-verdict",
+    description: "It got no verdict",
+    advice: "Mend what the message names, and measure again.",
+};
+const RED_RUNS: Rule = Rule {
+    id: "red-runs",
+    description: "The suite's rate is not as expected",
+    advice: "`truekill report` gives the command that replays each red run.",
+};
+const FLAKY: Rule = Rule {
+    id: "failing-test",
+    description: "A test failed in some of the runs",
+    advice: "`truekill rate --diagnose` says whether it depends on order or on load.",
+};
 
 impl Check {
     pub fn new(suite: &str, name: &str, standing: Standing, rule: Rule, message: String) -> Self {
@@ -135,5 +161,9 @@ fn of_rate(summary: &RateSummary) -> Vec<Check> {
             });
         }
     }
+    let unmeasured = summary.unmeasured_tests();
+    checks.extend(
+        unmeasured.map(|why| Check::new("run", "--test", Standing::NoVerdict, NO_VERDICT, why)),
+    );
     checks
 }

@@ -6,6 +6,8 @@ use crate::summary::Summary;
 
 /// GitHub shows ten annotations of a level for a step, and silently drops the rest.
 const SHOWN_OF_A_LEVEL: usize = 10;
+/// In characters, as the Checks API has it.
+const LONGEST_TITLE: usize = 255;
 const DETAIL_LINES: usize = 30;
 
 pub fn annotations(summary: &Summary) -> String {
@@ -25,7 +27,9 @@ pub fn annotations(summary: &Summary) -> String {
         lines.extend(found.iter().take(most).map(|check| annotation(level, check, profiled)));
         if found.len() > most {
             let all = found.len();
-            notices.push(format!("{most} of {all} {level}s are annotated: see the job summary"));
+            // First, since the runner cuts a message at 4,096 characters.
+            notices
+                .insert(0, format!("{most} of {all} {level}s are annotated: see the job summary"));
         }
     }
     if !notices.is_empty() {
@@ -50,7 +54,9 @@ fn annotation(level: &str, check: &Check, profiled: bool) -> String {
         }
     }
     let under = if profiled { format!(" under {}", check.suite) } else { String::new() };
-    properties.push(format!("title={}", property(&format!("{}{under}", check.name))));
+    let title = printable(&format!("{}{under}", check.name)).into_owned();
+    let title: String = title.chars().take(LONGEST_TITLE).collect();
+    properties.push(format!("title={}", property(&title)));
     let lines = std::iter::once(&*check.message).chain(check.detail.lines().take(DETAIL_LINES));
     format!("::{level} {}::{}\n", properties.join(","), data(lines))
 }

@@ -2,19 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use super::check::{Check, Rule, Standing, checks};
+use super::check::{Check, NO_VERDICT, Standing, checks};
 use crate::model::printable;
 use crate::summary::Summary;
-
-const WHOLE: Rule = Rule { id: "incomplete", description: "The run did not finish" };
 
 pub fn render(summary: &Summary) -> String {
     let context = summary.context();
     let mut all = checks(summary);
-    // A dashboard would show an unfinished run as green.
-    all.extend((context.why_incomplete()).map(|why| {
-        Check::new("run", "complete", Standing::NoVerdict, WHOLE, format!("incomplete: {why}"))
-    }));
+    let whole = |standing, message| Check::new("run", "complete", standing, NO_VERDICT, message);
+    match context.why_incomplete() {
+        // A dashboard would show an unfinished run as green.
+        Some(why) => all.push(whole(Standing::NoVerdict, format!("incomplete: {why}"))),
+        // Jenkins fails a build whose report has no case.
+        None if all.is_empty() => all.push(whole(Standing::Passed, "nothing to judge".into())),
+        None => {}
+    }
     let mut suites = BTreeMap::<&str, Vec<&Check>>::new();
     for check in &all {
         suites.entry(&check.suite).or_default().push(check);
@@ -67,8 +69,9 @@ fn case(check: &Check) -> String {
         Standing::Passed => format!("<system-out>{message}</system-out>"),
     };
     // Some dashboards know a case by its class and name alone, so the class holds the profile.
-    let class =
-        check.file.iter().fold(check.suite.clone(), |suite, file| format!("{suite}.{file}"));
+    // Jenkins takes all before the last dot for the package, which would name each class `rs`.
+    let parts = std::iter::once(&check.suite).chain(&check.file);
+    let class = Vec::from_iter(parts.map(|part| part.replace('.', "_"))).join(".");
     format!(
         "    <testcase name=\"{}\" classname=\"{}\" time=\"{:.3}\">{body}</testcase>\n",
         escape(&check.name),

@@ -6,9 +6,12 @@ use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
-use super::check::{Check, Standing, checks};
+use super::check::{Check, Rule, Standing, checks};
 use crate::model::{printable, sha256_hex};
 use crate::summary::Summary;
+
+/// GitHub's code scanning rejects a run that has more.
+const MOST_RESULTS: usize = 25_000;
 
 #[derive(Serialize)]
 pub struct Log {
@@ -24,18 +27,20 @@ struct Run {
     tool: Value,
     invocations: Value,
     column_kind: &'static str,
-    /// As text, since trees of values for 50,000 survivors would take ten times the memory.
+    /// As text, since trees of values for every survivor would take ten times the memory.
     results: Vec<Box<RawValue>>,
 }
 
 pub fn log(summary: &Summary) -> serde_json::Result<Log> {
     let context = summary.context();
-    let notable: Vec<_> = checks(summary).into_iter().filter(Check::is_notable).collect();
-    let rules = notable.iter().map(|check| check.rule).collect::<BTreeSet<_>>().into_iter();
-    let rules: Vec<_> = rules
-        .map(|rule| json!({"id": rule.id, "shortDescription": {"text": rule.description}}))
-        .collect();
-    let notices: Vec<_> = (context.caveats().iter().chain(&context.warnings))
+    let mut notable: Vec<_> = checks(summary).into_iter().filter(Check::is_notable).collect();
+    let left_out = (notable.len() > MOST_RESULTS).then(|| {
+        format!("the first {MOST_RESULTS} of {} results: the JSON report has all", notable.len())
+    });
+    notable.truncate(MOST_RESULTS);
+    let rules: BTreeSet<_> = notable.iter().map(|check| check.rule).collect();
+    let rules: Vec<_> = rules.into_iter().map(rule).collect();
+    let notices: Vec<_> = (context.caveats().iter().chain(&context.warnings).chain(&left_out))
         .map(|notice| json!({"level": "warning", "message": {"text": plain(notice)}}))
         .collect();
     let run = Run {
@@ -50,6 +55,16 @@ pub fn log(summary: &Summary) -> serde_json::Result<Log> {
     };
     let schema = "https://json.schemastore.org/sarif-2.1.0.json";
     Ok(Log { schema, version: "2.1.0", runs: [run] })
+}
+
+/// The schema needs only the id. Code scanning requires the three texts.
+fn rule(Rule { id, description, advice }: Rule) -> Value {
+    json!({
+        "id": id,
+        "shortDescription": {"text": description},
+        "fullDescription": {"text": format!("{description}.")},
+        "help": {"text": advice},
+    })
 }
 
 fn result(check: &Check) -> Value {
@@ -77,7 +92,9 @@ fn result(check: &Check) -> Value {
         },
         "message": {"text": plain(&format!("{}: {}", check.name, check.message))},
         "locations": [location],
-        "partialFingerprints": {"truekill/v1": identity[..32]},
+        // Code scanning reads no other key. Its own hash of the line would make one alert of all the
+        // survivors there.
+        "partialFingerprints": {"primaryLocationLineHash": identity[..32]},
         "properties": {"profile": check.suite, "detail": check.detail},
     })
 }

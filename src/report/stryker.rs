@@ -1,6 +1,7 @@
 //! A score in Stryker's mutation-testing-report-schema, version 2.
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 
 use anyhow::{Result, bail};
 use serde::Serialize;
@@ -144,9 +145,9 @@ fn in_utf16(Position { line, column }: Position, lines: &[&str]) -> Position {
     Position { line, column: column.saturating_add(pairs) }
 }
 
-/// As Prism, the viewer's highlighter, calls it.
+/// The schema asks for Prism's name of it.
 fn language(file: &str) -> &str {
-    match file.rsplit_once('.').map_or("text", |(_, extension)| extension) {
+    match Path::new(file).extension().and_then(|extension| extension.to_str()).unwrap_or("text") {
         "rs" => "rust",
         "py" => "python",
         "ex" | "exs" => "elixir",

@@ -125,7 +125,7 @@ fn shortened(text: &str, longest: usize) -> String {
     }
 }
 
-/// One line that renders as just this text: no markup, link, emoji or mention of a person.
+/// One line that renders as just this text: no markup, link or mention of a person.
 fn escape(text: &str) -> String {
     let text = shortened(text.trim_start(), LONGEST_TEXT);
     let digits = text.bytes().take_while(u8::is_ascii_digit).count();

@@ -62,7 +62,11 @@ fn headline(rehearsal: &Rehearsal) -> String {
 
 /// A check for each row.
 pub fn checks(rehearsal: &Rehearsal) -> Vec<Check> {
-    const FAILED: Rule = Rule { id: "failed-drill", description: "A job did not survive a fault" };
+    const FAILED: Rule = Rule {
+        id: "failed-drill",
+        description: "A job did not survive a fault",
+        advice: "The page of the manual on rehearsals has a repair for each drill.",
+    };
     let check = |row: &DrillRow| {
         let (standing, rule) = match row.verdict {
             DrillVerdict::Pass => (Standing::Passed, FAILED),

@@ -48,7 +48,7 @@ impl RateSummary {
 
     /// Why some test that `--test` asked for cannot have been measured. A filter that selects
     /// nothing at all shows as runs with no result; one that selects too little would look green.
-    fn unmeasured_tests(&self) -> Option<String> {
+    pub fn unmeasured_tests(&self) -> Option<String> {
         let asked: BTreeSet<&String> = self.plan.tests.iter().collect();
         let own = self.rows.iter().filter(|row| row.revision.is_none() && row.rate.is_some());
         own.filter(|_| asked.len() > 1).find_map(|row| {

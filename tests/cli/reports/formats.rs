@@ -84,6 +84,35 @@ fn sarif_has_a_result_at_each_row_that_needs_attention() {
 }
 
 #[test]
+fn sarif_has_what_code_scanning_needs_to_tell_survivors_on_one_line_apart() {
+    let project = Written::score(&[("A", "survived"), ("B", "survived")]).alone();
+    let run = &report(&project, "sarif").json()["runs"][0];
+    for text in ["shortDescription", "fullDescription", "help"] {
+        assert!(run["tool"]["driver"]["rules"][0][text]["text"].is_string(), "{text}");
+    }
+    let identity =
+        |at: usize| &run["results"][at]["partialFingerprints"]["primaryLocationLineHash"];
+    assert_ne!(identity(0), identity(1));
+}
+
+#[test]
+fn junit_has_the_profile_as_the_package_and_the_file_as_the_class() {
+    report(&mixed().alone(), "junit").prints(r#"classname="default.src/a b_rs""#);
+}
+
+#[test]
+fn junit_of_a_score_with_nothing_to_judge_has_one_passing_case() {
+    report(&Written::score(&[]).alone(), "junit").prints(r#"tests="1" failures="0" errors="0""#);
+}
+
+#[test]
+fn junit_of_a_rate_that_missed_a_test_it_was_asked_for_is_not_green() {
+    let rate = Written::rate("t", 0, 2).set("settings/rate/tests", json!(["one", "two"]));
+    let project = rate.each("pass", "tests", json!(1)).alone();
+    report(&project, "junit").prints("errors=\"1\"").prints("only 1 test ran");
+}
+
+#[test]
 fn junit_fails_just_the_survivors_that_fail_the_gate() {
     let counts = |plan, counts: &str| {
         let project = mixed().set("settings/score", plan).alone();
@@ -122,6 +151,12 @@ fn github_says_how_many_annotations_it_left_out() {
     let survivors: Vec<_> = names.iter().map(|name| (name.as_str(), "survived")).collect();
     let ran = report(&Written::score(&survivors).alone(), "github").prints("10 of 12 errors");
     assert_eq!(ran.stdout.matches("::error ").count(), 10);
+}
+
+#[test]
+fn github_gets_no_title_longer_than_it_takes() {
+    let project = Written::score(&[(&"é".repeat(300), "survived")]).alone();
+    report(&project, "github").prints(&format!("title={}::", "é".repeat(255)));
 }
 
 #[test]
