@@ -2,7 +2,7 @@
 
 pub mod compare;
 pub mod history;
-mod rate;
+pub mod rate;
 pub mod score;
 
 use super::document::{Block, Document};

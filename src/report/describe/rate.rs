@@ -31,21 +31,24 @@ pub(super) fn describe(summary: &RateSummary, conclusion: Conclusion) -> Documen
     document
 }
 
+pub fn tone(summary: &RateSummary, row: &RateRow) -> Tone {
+    match row {
+        _ if summary.plan.expect_red || row.revision.is_some() => Tone::Plain,
+        row if row.red > row.tolerated => Tone::Bad,
+        row if row.no_result > 0 || row.runs == 0 => Tone::Doubt,
+        _ => Tone::Good,
+    }
+}
+
 fn profiles(document: &mut Document, summary: &RateSummary) {
     let cells = |row: &RateRow| {
-        let tone = match row {
-            _ if summary.plan.expect_red || row.revision.is_some() => Tone::Plain,
-            row if row.red > row.tolerated => Tone::Bad,
-            row if row.no_result > 0 || row.runs == 0 => Tone::Doubt,
-            _ => Tone::Good,
-        };
         let mut notes = Vec::from_iter(words::load(row.load, row.cpu_share));
         notes.extend((row.tolerated > 0).then(|| format!("{} tolerated", row.tolerated)));
         notes.extend(row.repeats.iter().map(|(label, count)| words::repeat(label, *count)));
         notes.extend(words::irregular_runs(row));
         vec![
             (&row.profile).into(),
-            Cell::toned(words::rate(row, summary.plan.stop), tone),
+            Cell::toned(words::rate(row, summary.plan.stop), tone(summary, row)),
             row.population.map_or("unknown".into(), |tests| counted(tests, "test")).into(),
             notes.join(" · ").into(),
         ]

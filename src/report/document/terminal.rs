@@ -1,24 +1,24 @@
 //! A document as aligned text, styled for a terminal.
 
-use anstyle::{AnsiColor, Style};
+use anstyle::Style;
 
 use super::{Block, Cell, Document, Tone};
 use crate::model::printable;
-use crate::report::terminal::styled;
+use crate::report::terminal::{BAD, DOUBT, GOOD, PLAIN, styled};
 
 /// A longer cell pushes its own row out of line, instead of widening the whole table.
 const WIDEST_COLUMN: usize = 60;
 
 impl Document {
     pub fn terminal(&self) -> String {
-        let mut lines = vec![styled(style(self.tone).bold(), format!("== {} ==", self.title))];
+        let mut lines = vec![styled(self.tone.style().bold(), format!("== {} ==", self.title))];
         for block in &self.blocks {
             match block {
                 Block::Heading(text) => {
                     lines.extend([String::new(), styled(Style::new().bold(), text)]);
                 }
                 Block::Text(text) => lines.push(indented(text)),
-                Block::Caveat(text) => lines.push(styled(style(Tone::Doubt), format!("! {text}"))),
+                Block::Caveat(text) => lines.push(styled(DOUBT, format!("! {text}"))),
                 Block::List(items) => lines.extend(items.iter().map(|item| indented(item))),
                 Block::Code { text, .. } => lines.extend(text.lines().map(indented)),
                 Block::Facts(facts) => {
@@ -37,12 +37,14 @@ impl Document {
     }
 }
 
-fn style(tone: Tone) -> Style {
-    match tone {
-        Tone::Plain => Style::new(),
-        Tone::Good => AnsiColor::Green.on_default(),
-        Tone::Bad => AnsiColor::Red.on_default(),
-        Tone::Doubt => AnsiColor::Yellow.on_default(),
+impl Tone {
+    pub fn style(self) -> Style {
+        match self {
+            Self::Plain => PLAIN,
+            Self::Good => GOOD,
+            Self::Bad => BAD,
+            Self::Doubt => DOUBT,
+        }
     }
 }
 
@@ -62,7 +64,7 @@ fn aligned(rows: &[Vec<Cell>]) -> Vec<String> {
         let mut line = String::new();
         for (cell, widest) in row.iter().zip(&widths) {
             line += "  ";
-            line += &styled(style(cell.tone), &cell.text);
+            line += &styled(cell.tone.style(), &cell.text);
             line += &" ".repeat(widest.saturating_sub(width(cell)));
         }
         line.trim_end().to_owned()

@@ -1,10 +1,8 @@
 //! A rehearsal for a terminal, with the result last, where the eye ends up.
 
-use anstyle::Style;
-
-use super::{NO_SANDBOX, facts, headline, met, pass_rate, recovery, remarks};
+use super::{NO_SANDBOX, facts, headline, met, pass_rate, recovery, remarks, tone};
 use crate::archive::event::rehearsal::{DrillVerdict, Requirement};
-use crate::report::terminal::{BAD, BOLD, DOUBT, GOOD, Lines, PLAIN};
+use crate::report::terminal::{BOLD, Lines, PLAIN};
 use crate::summary::rehearsal::Rehearsal;
 
 pub fn terminal(rehearsal: &Rehearsal, lines: &mut Lines) {
@@ -19,9 +17,9 @@ pub fn terminal(rehearsal: &Rehearsal, lines: &mut Lines) {
         let figures: Vec<_> = [pass_rate(row), recovered].into_iter().flatten().collect();
         let line = format!("{:width$}  {:8}  {}", row.name, row.verdict, figures.join(" · "));
         lines.add(PLAIN, "");
-        lines.add(style(row.verdict).bold(), line.trim_end());
+        lines.add(tone(row.verdict).style().bold(), line.trim_end());
         for requirement @ Requirement { name, ok, detail } in &row.requirements {
-            let style = if *ok == Some(true) { PLAIN } else { style(requirement.verdict()) };
+            let style = if *ok == Some(true) { PLAIN } else { tone(requirement.verdict()).style() };
             lines.add(style, format_args!("  {:3}  {name}: {detail}", met(requirement)));
         }
         for remark in remarks(row) {
@@ -30,20 +28,12 @@ pub fn terminal(rehearsal: &Rehearsal, lines: &mut Lines) {
     }
     lines.add(PLAIN, "");
     lines.caveats(&rehearsal.context);
-    lines.add(style(rehearsal.verdict()).bold(), headline(rehearsal));
+    lines.add(tone(rehearsal.verdict()).style().bold(), headline(rehearsal));
     for (verdict, word) in [(DrillVerdict::Fail, "failed"), (DrillVerdict::Unproven, "unproven")] {
         let rows = rehearsal.rows.iter().filter(|row| row.verdict == verdict);
         let names: Vec<_> = rows.map(|row| row.name.as_str()).collect();
         if !names.is_empty() {
             lines.add(PLAIN, format_args!("{word}: {}", names.join(", ")));
         }
-    }
-}
-
-fn style(verdict: DrillVerdict) -> Style {
-    match verdict {
-        DrillVerdict::Pass => GOOD,
-        DrillVerdict::Fail => BAD,
-        DrillVerdict::Unproven => DOUBT,
     }
 }

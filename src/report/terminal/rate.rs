@@ -1,7 +1,8 @@
 //! A rate's rows, contrasts and banners.
 
-use super::{BAD, BOLD, DOUBT, GOOD, Lines, PLAIN};
+use super::{BAD, BOLD, DOUBT, Lines, PLAIN};
 use crate::model::counted;
+use crate::report::describe::rate::tone;
 use crate::report::words;
 use crate::summary::rate::{Contrast, Difference, TestRow, replay_command};
 use crate::summary::{RateRow, RateSummary};
@@ -26,17 +27,14 @@ pub(super) fn closing(summary: &RateSummary, lines: &mut Lines) {
         summary.findings().iter().for_each(|finding| lines.add(BAD, finding));
     }
     for row in &summary.rows {
-        let style = match row {
-            row if summary.plan.expect_red || row.revision.is_some() => BOLD,
-            row if row.red > row.tolerated => BAD,
-            row if row.no_result > 0 || row.runs == 0 => DOUBT,
-            _ => GOOD,
-        };
         let mut text = words::rate(row, summary.plan.stop);
         if row.tolerated > 0 {
             text += &format!("; {} tolerated as known flakes", row.tolerated);
         }
-        lines.add(style, format_args!("== rate {}: {text} ==", row.profile));
+        lines.add(
+            tone(summary, row).style().bold(),
+            format_args!("== rate {}: {text} ==", row.profile),
+        );
     }
 }
 

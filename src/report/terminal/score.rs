@@ -1,14 +1,17 @@
 //! A score's rows and closing lines.
 
-use super::{BAD, BOLD, DOUBT, GOOD, Lines, PLAIN, styled};
+use super::{BOLD, Lines, PLAIN, styled};
 use crate::archive::event::{MutantEvent, Origin, Start};
 use crate::model::counted;
+use crate::report::describe::score::tone;
+use crate::report::document::Tone;
 use crate::report::words;
 use crate::summary::score::Controls;
-use crate::summary::{Conclusion, ScoreRow, ScoreSummary};
+use crate::summary::{ScoreRow, ScoreSummary};
 
 /// Longer names overhang their column rather than push every row to the right.
 const WIDEST_NAME: usize = 40;
+
 /// Lays out rows one at a time, so that they can be printed as they finish.
 pub struct Table {
     heading: String,
@@ -54,11 +57,6 @@ impl Table {
         if let Some(width) = self.profile_width {
             name += &format!("  {:width$}", row.profile);
         }
-        let style = match row {
-            row if row.lacks_verdict() => DOUBT,
-            row if row.needs_attention() => BAD,
-            _ => GOOD,
-        };
         let mut said: Vec<String> = row.evidence.iter().take(1).map(ToString::to_string).collect();
         said.extend(words::remarks(row));
         let cells = [
@@ -67,7 +65,7 @@ impl Table {
             said.join(" · "),
         ];
         let cells: Vec<String> = cells.into_iter().filter(|cell| !cell.is_empty()).collect();
-        let verdict = styled(style, format_args!("{:9}", row.verdict));
+        let verdict = styled(tone(row).style(), format_args!("{:9}", row.verdict));
         let first =
             format!("{}  {verdict} {}", styled(PLAIN, name), styled(PLAIN, cells.join("  ")));
 
@@ -91,11 +89,7 @@ pub(super) fn closing(summary: &ScoreSummary, lines: &mut Lines) {
         lines.add(PLAIN, detected);
     }
     let (conclusion, outcome) = words::score_outcome(summary);
-    let style = match conclusion {
-        Conclusion::Finding => BAD,
-        Conclusion::NoVerdict => DOUBT,
-        Conclusion::AsExpected => GOOD,
-    };
+    let style = Tone::from(conclusion).style();
     let (job, totals) = (words::job(&summary.context.start), words::totals(&summary.totals()));
     lines.add(style, format_args!("== {job}: {totals} · {outcome} =="));
 }

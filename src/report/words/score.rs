@@ -1,0 +1,141 @@
+//! What is said of a score and its rows.
+
+use super::{LISTED, percent, repeat};
+use crate::archive::event::{Outcome, Start};
+use crate::model::{Expectation, counted};
+use crate::summary::score::{PassRow, Totals};
+use crate::summary::{Conclusion, ScoreRow, ScoreSummary};
+
+/// How many tests failed in each pass: `1|0|1`. A pass with no count gets a word.
+pub fn failure_counts<'a>(passes: impl IntoIterator<Item = &'a PassRow>) -> String {
+    let count = |pass: &PassRow| match pass.outcome {
+        Outcome::Red if pass.failing.is_empty() => "red".into(),
+        Outcome::Green | Outcome::Red => pass.failing.len().to_string(),
+        Outcome::Crashed => "crash".into(),
+        Outcome::Timeout => "hang".into(),
+        Outcome::OutOfMemory => "memory".into(),
+        Outcome::CutShort | Outcome::BuildError | Outcome::NoTests | Outcome::Void => "-".into(),
+    };
+    passes.into_iter().map(count).collect::<Vec<String>>().join("|")
+}
+
+/// The tests that a row's passes ran: `164 tests`, or `3 tests, narrowed`.
+pub fn population(row: &ScoreRow) -> Option<String> {
+    match row.whole_populations().max() {
+        Some(tests) => Some(counted(tests, "test")),
+        None => {
+            let narrowed = row.passes.iter().filter(|pass| pass.narrowed);
+            let tests = narrowed.filter_map(|pass| pass.tests).max().filter(|tests| *tests > 0)?;
+            Some(counted(tests, "test") + ", narrowed")
+        }
+    }
+}
+
+/// What to say of a row beside its verdict and its evidence, a phrase each.
+pub fn remarks(row: &ScoreRow) -> Vec<String> {
+    let mut remarks = Vec::new();
+    if row.is_unexpected_kill() {
+        remarks.push("expected to survive".into());
+    } else if row.verdict.is_survivor() && row.expected == Expectation::Survived {
+        remarks.push("as expected".into());
+    }
+    if row.verdict.is_detected() && !row.confirmed {
+        remarks.push("not confirmed".into());
+    }
+    remarks
+        .extend(row.rules_out.map(|rate| format!("rules out a kill rate over {}", percent(rate))));
+    remarks.extend(
+        (row.population_differs)
+            .map(|usual| format!("population differs: controls ran {}", counted(usual, "test"))),
+    );
+    let repeats = row.repeats().into_iter().filter(|(_, count)| *count != Some(0));
+    remarks.extend(repeats.map(|(label, count)| repeat(label, count)));
+    if !row.absorbed.is_empty() {
+        remarks.push("the suite absorbed it: more repeats than in any control".into());
+    }
+    remarks.extend(row.carried_from.as_ref().map(|from| format!("carried over from {from}")));
+    remarks
+}
+
+/// `src/limit.rs:12: replace > with >=`.
+pub fn place(row: &ScoreRow) -> String {
+    let what = row.definition.description.as_ref().map(|what| format!(": {what}"));
+    let line = row.line.map(|line| format!(":{line}")).unwrap_or_default();
+    format!("{}{line}{}", row.file, what.unwrap_or_default())
+}
+
+/// What is known of a row beyond its first killer and its remarks, a line each.
+pub fn details(row: &ScoreRow) -> Vec<String> {
+    let mut details = Vec::new();
+    listed(&mut details, "also killed by", row.evidence.iter().skip(1));
+    listed(&mut details, "flaky", row.flaky.iter());
+    details.extend(notes(row));
+    details
+}
+
+/// Why a row is expected to survive, or has no verdict, a line each.
+pub fn notes(row: &ScoreRow) -> Vec<String> {
+    let mut notes = Vec::new();
+    if row.expected == Expectation::Survived {
+        notes.extend(row.definition.why.iter().map(|why| format!("why: {why}")));
+    }
+    notes.extend(row.notes.iter().flat_map(|note| note.lines()).map(str::to_owned));
+    if !row.verdict.is_detected() && !row.verdict.is_survivor() {
+        let detail = row.passes.iter().rev().find_map(|pass| pass.detail.as_deref());
+        let unsaid = detail.filter(|detail| !row.notes.iter().any(|note| note.contains(detail)));
+        notes.extend(unsaid.into_iter().flat_map(str::lines).map(str::to_owned));
+    }
+    notes
+}
+
+/// All that is said of a row's verdict, a phrase each.
+pub fn reasons(row: &ScoreRow) -> Vec<String> {
+    let killer = row.evidence.iter().take(1).map(ToString::to_string);
+    killer.chain(remarks(row)).chain(details(row)).collect()
+}
+
+pub fn listed(into: &mut Vec<String>, label: &str, all: impl ExactSizeIterator<Item: ToString>) {
+    let more = all.len().saturating_sub(LISTED);
+    into.extend(all.take(LISTED).map(|one| format!("{label}: {}", one.to_string())));
+    into.extend((more > 0).then(|| format!("{label}: {more} more (--json lists all)")));
+}
+
+pub fn job(start: &Start) -> &'static str {
+    if start.settings.score.as_ref().is_some_and(|plan| plan.prove) { "prove" } else { "score" }
+}
+
+/// `detected 2 of 3 meant to die (66.7%)`.
+pub fn detected(summary: &ScoreSummary) -> Option<String> {
+    let totals = summary.totals();
+    let score = percent(totals.score?);
+    let (detected, all) = (totals.detected, totals.detected + totals.survivors);
+    let old = totals.survivors - summary.new_survivors().len() as u64;
+    let old = (old > 0).then(|| format!("; {} also in the baseline", counted(old, "survivor")));
+    Some(format!("detected {detected} of {all} meant to die ({score}){}", old.unwrap_or_default()))
+}
+
+/// `FAIL: 1 unexpected survivor`, and what that comes to.
+pub fn score_outcome(summary: &ScoreSummary) -> (Conclusion, String) {
+    let findings = summary.findings();
+    let unjudged = summary.rows.iter().filter(|row| row.lacks_verdict()).count();
+    if !findings.is_empty() {
+        (Conclusion::Finding, format!("FAIL: {}", findings.join("; ")))
+    } else if unjudged > 0 {
+        (Conclusion::NoVerdict, format!("NO VERDICT on {unjudged}"))
+    } else if !summary.context.complete() {
+        (Conclusion::NoVerdict, "INCOMPLETE".to_owned())
+    } else {
+        (Conclusion::AsExpected, "PASS".to_owned())
+    }
+}
+
+/// `judged 3 of 30 mutants: 2 killed, 1 survived`.
+pub fn totals(totals: &Totals) -> String {
+    let verdicts: Vec<String> =
+        totals.verdicts.iter().map(|(verdict, rows)| format!("{rows} {verdict}")).collect();
+    let mut text = format!("judged {} of {}", totals.judged, counted(totals.of, "mutant"));
+    if !verdicts.is_empty() {
+        text = format!("{text}: {}", verdicts.join(", "));
+    }
+    text
+}
