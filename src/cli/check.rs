@@ -63,7 +63,7 @@ struct Offer {
 
 pub fn run(args: Args) -> Result<Status> {
     let place = Place::here()?;
-    let mut workspace = args.tree.lock(&place.repo)?;
+    let mut workspace = args.tree.lock.take(&place.repo)?;
     let checked = check_all(&args, &place, &mut workspace);
     workspace.close()?;
     let rows = checked?;

@@ -30,7 +30,7 @@ pub struct Args {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Document {
+pub struct CleanDocument {
     schema: &'static str,
     /// False for a dry run.
     removed: bool,
@@ -43,7 +43,7 @@ pub fn run(args: Args) -> Result<Status> {
     let surplus = Surplus::find(&repo_here()?, args.keep)?;
     let in_copies: u64 = surplus.copies.iter().map(|copy| copy.bytes).sum();
     let in_archives: u64 = surplus.archives.iter().map(|(_, bytes)| bytes).sum();
-    let document = Document {
+    let document = CleanDocument {
         schema: "truekill/clean/1",
         removed: !args.dry_run,
         copies: surplus.copies.iter().map(|copy| copy.name.clone()).collect(),

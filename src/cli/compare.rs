@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::sink::{Format, Sink};
+use super::sink::{Format, SinkArgs};
 use super::{Status, archives};
 use crate::archive::Receipt;
 use crate::report::describe;
@@ -24,16 +24,8 @@ pub struct Args {
     /// An archive of the same kind. A receipt of Agent Failure Lab may stand for either rehearsal
     after: PathBuf,
 
-    /// [default: terminal]
-    #[arg(long, value_enum, ignore_case = true)]
-    format: Option<Format>,
-
-    /// The same as --format json
-    #[arg(long, conflicts_with = "format")]
-    json: bool,
-
     #[command(flatten)]
-    sink: Sink,
+    sink: SinkArgs<Format>,
 }
 
 pub fn run(args: Args) -> Result<Status> {
@@ -42,8 +34,9 @@ pub fn run(args: Args) -> Result<Status> {
     } else {
         Comparison::of(&read(&args.before)?, &read(&args.after)?)?
     };
-    let format = args.sink.format(args.format, args.json).unwrap_or(Format::Terminal);
-    args.sink.document(format, &describe::compare::describe(&comparison), &comparison)?;
+    let (format, sink) = args.sink.resolve();
+    let document = describe::compare::describe(&comparison);
+    sink.document(format.unwrap_or(Format::Terminal), &document, &comparison)?;
     Ok(comparison.conclusion().into())
 }
 

@@ -127,7 +127,7 @@ pub fn find(place: &Place, manifest_path: Option<&Path>, name: &str) -> Result<(
 }
 
 /// The manifest of the Cargo project that the current directory is in.
-pub fn outermost_manifest(root: &Path) -> Option<PathBuf> {
+fn outermost_manifest(root: &Path) -> Option<PathBuf> {
     let here = env::current_dir().ok()?;
     let folders = here.strip_prefix(root).unwrap_or(Path::new("")).ancestors();
     folders.map(|folder| folder.join("Cargo.toml")).filter(|path| root.join(path).is_file()).last()

@@ -4,11 +4,11 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::generated::{GeneratedArgs, outermost_manifest};
+use super::generated::GeneratedArgs;
+use super::kinds::Kinds;
 use super::place::{MutantArgs, Place};
 use super::{Status, output};
 use crate::archive::event::Origin;
-use crate::config::MutantKinds;
 use crate::generate::Plan;
 use crate::model::{Expectation, FileEdit};
 use crate::mutant::{Named, describe};
@@ -125,22 +125,13 @@ impl Listed {
     }
 }
 
-impl Args {
-    /// Whether to list named mutants, and whether generated ones.
-    fn kinds(&self, place: &Place, has_named: bool) -> (bool, bool) {
-        let generated = self.generated || self.choice.is_given();
-        match place.config.score.mutants {
-            _ if self.named || generated => (self.named, generated),
-            Some(kinds) => (kinds != MutantKinds::Generated, kinds != MutantKinds::Named),
-            None => (true, !has_named && outermost_manifest(place.repo.root()).is_some()),
-        }
-    }
-}
-
 pub fn run(args: Args) -> Result<Status> {
     let place = Place::settled()?;
     let catalogue = args.mutants.catalogue(&place)?;
-    let (named, generated) = args.kinds(&place, !catalogue.is_empty());
+    let asked = Kinds { named: args.named, generated: args.generated || args.choice.is_given() };
+    let is_cargo = args.choice.selection(&place).manifest_path.is_some();
+    let Kinds { named, generated } =
+        asked.or_default(place.config.score.mutants, !catalogue.is_empty(), is_cargo);
     let named = catalogue.iter().filter(|_| named).map(|mutant| listed(&place, mutant));
     let mut mutants: Vec<Listed> = named.collect::<Result<_>>()?;
     if generated {

@@ -3,7 +3,10 @@
 mod archives;
 mod destination;
 mod exit;
+mod forecast;
 mod generated;
+mod judging;
+mod kinds;
 mod live;
 mod output;
 mod place;

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::list::Listed;
-use super::place::{MutantArgs, Place, TreeArgs};
+use super::place::{LockArgs, MutantArgs, Place};
 use super::{Status, generated, output};
 use crate::model::saved::write_new;
 use crate::model::{Expectation, FileEdit, Refusal, printable};
@@ -68,9 +68,8 @@ pub struct Args {
     #[command(flatten)]
     mutants: MutantArgs,
 
-    /// Wait for another truekill in this work tree to finish, and do not refuse
-    #[arg(long)]
-    wait: bool,
+    #[command(flatten)]
+    lock: LockArgs,
 
     /// Print one JSON document
     #[arg(long)]
@@ -89,7 +88,7 @@ pub struct NewDocument {
 pub fn run(args: Args) -> Result<Status> {
     let place = Place::here()?;
     // Under the lock, another run's mutant cannot be taken for the user's code.
-    let mut workspace = TreeArgs { allow_dirty: true, wait: args.wait }.lock(&place.repo)?;
+    let mut workspace = args.lock.take(&place.repo)?;
     let written = write(&args, &place, &mut workspace);
     workspace.close()?;
     let document = written?;

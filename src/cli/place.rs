@@ -110,13 +110,19 @@ pub struct TreeArgs {
     #[arg(long, env = "MUTATE_ALLOW_DIRTY_TARGET", value_parser = FalseyValueParser::new())]
     pub allow_dirty: bool,
 
-    /// Wait for another truekill in this work tree to finish, and do not refuse
+    #[command(flatten)]
+    pub lock: LockArgs,
+}
+
+#[derive(Clone, Copy, Debug, Default, clap::Args)]
+pub struct LockArgs {
+    /// If another truekill is running in this work tree, wait for it instead of refusing
     #[arg(long)]
     pub wait: bool,
 }
 
-impl TreeArgs {
-    pub fn lock(self, repo: &Repo) -> Result<Workspace> {
+impl LockArgs {
+    pub fn take(self, repo: &Repo) -> Result<Workspace> {
         Workspace::open(repo, self.wait, &|text| output::say(text))
     }
 }

@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::Status;
 use super::destination::DestinationArgs;
 use super::live::Live;
-use super::place::Place;
-use super::suite::print_forecast;
+use super::place::{LockArgs, Place};
+use super::{Status, forecast};
 use crate::config::Probe;
 use crate::measure::Forecast;
 use crate::measure::probe::Experiment;
@@ -40,9 +39,8 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
 
-    /// Wait for another truekill in this work tree to finish, and do not refuse
-    #[arg(long)]
-    wait: bool,
+    #[command(flatten)]
+    lock: LockArgs,
 
     #[command(flatten)]
     destination: DestinationArgs,
@@ -61,10 +59,10 @@ pub fn run(args: Args) -> Result<Status> {
     let mut probe = Probe::load(place.repo.root(), &place.path_from_root(&args.name))?;
     probe.runs = args.runs.unwrap_or(probe.runs);
     if args.dry_run {
-        return print_forecast(&Forecast::of_probe(&probe), 1, args.json);
+        return forecast::print(&Forecast::of_probe(&probe), 1, args.json);
     }
     let destination = args.destination.resolve(Some(&place.repo))?;
-    let (seed, wait) = (args.seed, args.wait);
+    let (seed, wait) = (args.seed, args.lock.wait);
     let experiment = Experiment { repo: place.repo, probe, seed, wait, destination };
     let live = Live::new(args.json, false, false);
     let measured = experiment.run(&live)?;

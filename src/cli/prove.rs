@@ -4,8 +4,8 @@ use anyhow::{Result, bail, ensure};
 
 use super::Status;
 use super::generated::GeneratedArgs;
+use super::judging::{JudgingArgs, default_profiles, default_to_cargo, judge};
 use super::place::Place;
-use super::score::{JudgingArgs, default_profiles, default_to_cargo, judge};
 use super::suite::SuiteArgs;
 use crate::archive::event::ScorePlan;
 use crate::config::Load;

@@ -5,9 +5,9 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use super::Status;
+use super::judging::parse_share;
 use super::live::Live;
 use super::place::{MutantArgs, Place};
-use super::score::parse_share;
 use super::suite::SuiteArgs;
 use crate::archive::event::{ProfileRecord, RatePlan, Stop};
 use crate::config::parse_duration;

@@ -4,7 +4,7 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::place::repo_here;
+use super::place::{LockArgs, repo_here};
 use super::{Status, output};
 use crate::model::printable;
 use crate::workspace::{self, Recovery};
@@ -17,9 +17,8 @@ pub struct Args {
     #[arg(long)]
     keep: bool,
 
-    /// Wait for another truekill in this work tree to finish, and do not refuse
-    #[arg(long)]
-    wait: bool,
+    #[command(flatten)]
+    lock: LockArgs,
 
     /// Print one JSON document
     #[arg(long)]
@@ -35,7 +34,7 @@ pub struct RecoverDocument {
 
 pub fn run(args: Args) -> Result<Status> {
     let recovery =
-        workspace::recover(&repo_here()?, args.keep, args.wait, &|text| output::say(text))?;
+        workspace::recover(&repo_here()?, args.keep, args.lock.wait, &|text| output::say(text))?;
     let (lines, resolved) = (recovery.lines(), recovery.refuse_if_unresolved());
     if args.json {
         output::print_json(&RecoverDocument { schema: "truekill/recover/1", recovery })?;

@@ -2,14 +2,14 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 
-use super::sink::{self, Sink};
+use super::place::repo_here;
+use super::sink::{self, Sink, SinkArgs};
 use super::{Status, archives, output};
 use crate::archive::Archive;
-use crate::repo::Repo;
 use crate::report::listing::Listing;
 use crate::report::{describe, github, html, json, junit, quote, sarif, stryker, terminal};
 use crate::summary::Summary;
@@ -31,16 +31,8 @@ pub struct Args {
     #[arg(value_name = "ARCHIVE")]
     archives: Vec<PathBuf>,
 
-    /// [default: terminal]
-    #[arg(long, value_enum, ignore_case = true)]
-    format: Option<Format>,
-
-    /// The same as --format json
-    #[arg(long, conflicts_with = "format")]
-    json: bool,
-
     #[command(flatten)]
-    sink: Sink,
+    sink: SinkArgs<Format>,
 
     /// List the archives, newest first
     #[arg(long, group = "mode")]
@@ -77,9 +69,10 @@ enum Format {
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let format = args.sink.format(args.format, args.json).unwrap_or(Format::Terminal);
+    let (format, sink) = args.sink.resolve();
+    let format = format.unwrap_or(Format::Terminal);
     if args.list || args.history {
-        return survey(&args, format);
+        return survey(&args.archives, args.list, format, &sink);
     }
     if args.archives.len() > 1 {
         bail!("report renders one archive.\n  `merge` joins shards, and `compare` takes two runs.");
@@ -89,7 +82,7 @@ pub fn run(args: Args) -> Result<Status> {
         output::say(format_args!("archive: {}", archive.dir().display()));
     }
     let summary = Summary::read(&archive)?;
-    render(&archive, &summary, format, &args.sink)?;
+    render(&archive, &summary, format, &sink)?;
     Ok(if args.gate { summary.conclusion().into() } else { Status::Ok })
 }
 
@@ -120,8 +113,8 @@ fn add_to_job_summary(markdown: &str) -> Result<()> {
         .with_context(|| format!("cannot write the job summary {}", path.display()))
 }
 
-/// `--list` and `--history`.
-fn survey(args: &Args, format: Format) -> Result<Status> {
+/// `--list`, or else `--history`.
+fn survey(typed: &[PathBuf], list: bool, format: Format, sink: &Sink) -> Result<Status> {
     let format = match format {
         Format::Terminal => sink::Format::Terminal,
         Format::Json => sink::Format::Json,
@@ -129,18 +122,18 @@ fn survey(args: &Args, format: Format) -> Result<Status> {
         Format::Html => sink::Format::Html,
         _ => bail!("--list and --history have the formats terminal, json, markdown and html"),
     };
-    let dirs = if args.archives.is_empty() {
-        archives::known(&Repo::discover(Path::new("."))?)?
+    let dirs = if typed.is_empty() {
+        archives::known(&repo_here()?)?
     } else {
         let dir = |typed: &PathBuf| Ok(archives::find(Some(typed))?.dir().to_owned());
-        args.archives.iter().map(dir).collect::<Result<_>>()?
+        typed.iter().map(dir).collect::<Result<_>>()?
     };
-    if args.list {
+    if list {
         let listing = Listing::read(&dirs);
-        args.sink.document(format, &listing.describe(), &listing)?;
+        sink.document(format, &listing.describe(), &listing)?;
     } else {
         let history = History::read(&dirs);
-        args.sink.document(format, &describe::history::describe(&history), &history)?;
+        sink.document(format, &describe::history::describe(&history), &history)?;
     }
     Ok(Status::Ok)
 }

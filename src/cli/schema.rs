@@ -26,7 +26,7 @@ const SCHEMAS: &[(&str, Make)] = &[
     ("event", input::<Event>),
     ("archives", document::<listing::Listing>),
     ("check", document::<check::CheckDocument>),
-    ("clean", document::<clean::Document>),
+    ("clean", document::<clean::CleanDocument>),
     ("compare", document::<Comparison>),
     ("history", document::<History>),
     ("init", document::<init::InitDocument>),

@@ -21,8 +21,7 @@ use crate::report::terminal::{BAD, BOLD, GOOD, Lines, PLAIN};
   truekill show off-by-one
   truekill show off-by-one | git apply    # leaves it in the tree, to debug it")]
 pub struct Args {
-    /// A named mutant, or a generated one
-    /// A name from `truekill list`
+    /// A named or a generated mutant, as `truekill list` calls it
     name: String,
 
     #[command(flatten)]

@@ -12,10 +12,23 @@ use crate::archive::is_archive;
 use crate::model::Refusal;
 use crate::report::document::Document;
 
+/// `F` is the formats that the command offers.
 #[derive(Debug, clap::Args)]
-pub struct Sink {
-    /// Write to this file. Without --format, its extension chooses the format
+pub struct SinkArgs<F: clap::ValueEnum + Send + Sync + 'static> {
+    /// How to render it [default: by the extension of --output, or else terminal]
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<F>,
+
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+
+    /// Write to this file
     #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+pub struct Sink {
     output: Option<PathBuf>,
 }
 
@@ -29,19 +42,21 @@ pub enum Format {
     Html,
 }
 
-impl Sink {
-    /// The format, of either kind, that the flags or else the file's extension ask for.
-    pub fn format<F: clap::ValueEnum>(&self, given: Option<F>, json: bool) -> Option<F> {
+impl<F: clap::ValueEnum + Send + Sync + 'static> SinkArgs<F> {
+    /// The format that the flags or else the file's extension ask for, and where it goes.
+    pub fn resolve(self) -> (Option<F>, Sink) {
         let extension = self.output.as_deref().and_then(Path::extension);
         let name = match extension.map(|e| e.to_string_lossy().to_lowercase()).as_deref() {
-            _ if json => "json".to_owned(),
+            _ if self.json => "json".to_owned(),
             Some("xml") => "junit".to_owned(),
             Some("htm") => "html".to_owned(),
             other => other.unwrap_or_default().to_owned(),
         };
-        given.or_else(|| F::from_str(&name, true).ok())
+        (self.format.or_else(|| F::from_str(&name, true).ok()), Sink { output: self.output })
     }
+}
 
+impl Sink {
     pub fn document(
         &self,
         format: Format,

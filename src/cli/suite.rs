@@ -7,15 +7,13 @@ use anyhow::{Context, Result};
 
 use super::destination::DestinationArgs;
 use super::place::{Place, TreeArgs};
-use super::{Status, output};
+use super::{Status, forecast, output};
 use crate::archive::event::{ProfileRecord, Shard};
 use crate::config::{self, Load, Profile, detect_test_command, parse_duration};
 use crate::execute::Conditions;
 use crate::execute::command::Suite;
 use crate::measure::{Forecast, Resume, Setup, shard};
-use crate::model::counted;
 use crate::process::{self, parse_size};
-use crate::report::words;
 use crate::runner::{Format, TestCommand};
 
 #[derive(Debug, clap::Args)]
@@ -145,7 +143,7 @@ impl SuiteArgs {
             jobs: self.jobs,
             memory,
             // Shards that share a checkout take turns, since none of them is a mistake.
-            wait: self.tree.wait || self.shard.is_some(),
+            wait: self.tree.lock.wait || self.shard.is_some(),
             allow_dirty: self.tree.allow_dirty,
             shard: self.shard,
             resume: self.resume.clone().map(|from| from.map_or(Resume::Latest, Resume::From)),
@@ -153,35 +151,8 @@ impl SuiteArgs {
     }
 
     pub fn print_forecast(&self, forecast: &Forecast) -> Result<Status> {
-        print_forecast(forecast, self.jobs.unwrap_or(1), self.json)
+        forecast::print(forecast, self.jobs.unwrap_or(1), self.json)
     }
-}
-
-pub fn print_forecast(forecast: &Forecast, jobs: u32, json: bool) -> Result<Status> {
-    if json {
-        output::print_json(forecast)?;
-        return Ok(Status::Ok);
-    }
-    let Forecast { command, profiles, mutants, passes, most_passes, .. } = forecast;
-    let mut lines = vec![format!("command: {command}")];
-    lines.push(format!("profiles: {}", profiles.join(", ")));
-    lines.extend(mutants.iter().map(|name| format!("mutant: {name}")));
-    let planned = counted(*passes, "pass");
-    lines.push(match most_passes {
-        Some(most) if most == passes => format!("planned: {planned}"),
-        Some(most) => format!("planned: from {passes} to {}", counted(*most, "pass")),
-        None => format!("planned: at least {planned}"),
-    });
-    lines.push(match forecast.seconds_per_pass {
-        Some(each) => {
-            let all = each * *passes as f64 / f64::from(jobs);
-            let (each, all) = (words::duration(each), words::duration(all));
-            format!("time: {each} a whole pass when last measured, so {all} for {planned}")
-        }
-        None => "time: unknown, since no score or rate here has run this command".into(),
-    });
-    lines.iter().try_for_each(|line| output::print(crate::model::printable(line)))?;
-    Ok(Status::Ok)
 }
 
 fn detect(root: &std::path::Path) -> Result<TestCommand> {

@@ -1,0 +1,23 @@
+//! Whether a command means named mutants, generated ones or both. `list` and `score` must agree.
+
+use crate::config::MutantKinds;
+
+#[derive(Clone, Copy)]
+pub struct Kinds {
+    pub named: bool,
+    pub generated: bool,
+}
+
+impl Kinds {
+    /// The kinds that flags ask for; else those that are `set`; else what the project has.
+    pub fn or_default(self, set: Option<MutantKinds>, has_named: bool, is_cargo: bool) -> Self {
+        let (named, generated) = match set {
+            _ if self.named || self.generated => return self,
+            Some(MutantKinds::Both) => (has_named, true),
+            Some(MutantKinds::Named) => (true, false),
+            Some(MutantKinds::Generated) => (false, true),
+            None => (has_named || !is_cargo, !has_named && is_cargo),
+        };
+        Self { named, generated }
+    }
+}
