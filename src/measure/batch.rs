@@ -1,6 +1,7 @@
 //! Mutants of one kind, made ready to be judged.
 
-use crate::archive::event::{MutantEvent, Source};
+use super::shard;
+use crate::archive::event::{MutantEvent, Shard, Source};
 use crate::execute::Executor;
 use crate::model::Judgement;
 use crate::schedule::Candidate;
@@ -10,6 +11,8 @@ pub struct Batch {
     pub sources: Vec<Source>,
     /// The executors know a mutant by its index here.
     pub entries: Vec<Entry>,
+    /// The indexes of the entries that this shard judges, in order. `deal` fills it in.
+    pub share: Vec<usize>,
     /// How many mutants there were before names or a diff selected these.
     pub catalogue: u64,
     /// One per job. There need be none if every entry is settled.
@@ -30,6 +33,23 @@ pub enum State {
     Open(Candidate),
     /// Its verdict needs no pass.
     Settled(Judgement),
+}
+
+impl Batch {
+    /// The mutants that this shard judges.
+    pub fn ours(&self) -> impl Iterator<Item = &MutantEvent> {
+        self.share.iter().map(|index| &self.entries[*index].mutant)
+    }
+}
+
+/// Gives the shard its share of each batch, numbering the mutants across them all.
+pub fn deal(batches: &mut [Batch], shard: Option<Shard>) {
+    let places =
+        |(number, batch): (usize, &Batch)| (0..batch.entries.len()).map(move |i| (number, i));
+    let all: Vec<_> = batches.iter().enumerate().flat_map(places).collect();
+    for (number, index) in shard::share(shard, all.into_iter()) {
+        batches[number].share.push(index);
+    }
 }
 
 /// The key of a name, for `Candidate`.

@@ -1,27 +1,17 @@
-//! What earlier archives offer a new run: a run to resume, and the tests that killed before.
+//! The earlier archives of this repository, and the tests that killed each mutant in them.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
-use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::Setup;
-use super::tree::comparable;
-use crate::archive::event::{Event, Kind, Start};
+use crate::archive::event::{Event, Kind};
 use crate::archive::{self, Archive, Destination};
-use crate::model::{Refusal, TestId};
+use crate::model::{TestId, Verdict};
 
-/// How many of the latest scores are read for their killers.
+/// How many of the latest scores may be read for their killers.
 const LOOKED_BACK: usize = 5;
-
-#[derive(Clone, Debug)]
-pub enum Resume {
-    Latest,
-    From(PathBuf),
-}
-
-/// The tests that last killed each mutant, by its name.
-pub type Killers = HashMap<String, Vec<TestId>>;
 
 /// The archives of this kind that truekill measured here, newest first.
 pub fn recent(setup: &Setup, kind: Kind) -> impl Iterator<Item = Archive> {
@@ -36,83 +26,51 @@ pub fn recent(setup: &Setup, kind: Kind) -> impl Iterator<Item = Archive> {
         .filter(move |archive| archive.start().kind == kind && !archive.start().imported)
 }
 
-/// Hints only order the work, so a damaged archive is passed over.
-pub fn last_killers(setup: &Setup) -> Killers {
-    let mut killers = Killers::new();
-    for archive in recent(setup, Kind::Score).take(LOOKED_BACK) {
-        for (mutant, tests) in killers_in(&archive).unwrap_or_default() {
-            killers.entry(mutant).or_insert(tests);
-        }
-    }
-    killers
+/// By mutant. One that survived has no test, which outdates an older kill. One that was not built
+/// has `None`, which spares the search of older archives.
+type Record = HashMap<String, Option<Vec<TestId>>>;
+
+/// The tests that last killed each mutant. An archive can be large, so each is read only once a
+/// mutant is asked for that no newer one has.
+#[derive(Default)]
+pub struct Killers {
+    /// Newest first.
+    recent: Vec<(Archive, OnceCell<Record>)>,
+    baseline: Record,
 }
 
-/// A mutant that survived there has an entry with no test, which outdates an older kill.
-pub fn killers_in(archive: &Archive) -> Result<Killers> {
-    let mut killers = Killers::new();
+impl Killers {
+    pub fn of_baseline(baseline: &Archive) -> Result<Self> {
+        Ok(Self { baseline: record(baseline)?, ..Self::default() })
+    }
+
+    /// Puts this repository's latest scores ahead of the baseline.
+    pub fn with_recent(self, setup: &Setup) -> Self {
+        let latest = recent(setup, Kind::Score).take(LOOKED_BACK);
+        Self { recent: latest.map(|archive| (archive, OnceCell::new())).collect(), ..self }
+    }
+
+    /// `None` where nothing is known. A damaged archive is passed over, which only costs passes.
+    pub fn get(&self, mutant: &str) -> Option<&Vec<TestId>> {
+        let recent = (self.recent.iter())
+            .map(|(archive, read)| read.get_or_init(|| record(archive).unwrap_or_default()));
+        recent.chain([&self.baseline]).find_map(|record| record.get(mutant))?.as_ref()
+    }
+}
+
+fn record(archive: &Archive) -> Result<Record> {
+    let mut record = Record::new();
     archive.for_each(&mut |event| {
         if let Event::Verdict(event) = event {
-            let judgement = event.judgement;
-            let settled = judgement.verdict.is_detected() || judgement.verdict.is_survivor();
-            if settled && judgement.confirmed {
-                let tests = judgement.killers.into_iter().map(|killer| killer.test);
-                killers.insert(event.mutant, tests.filter(|test| !test.is_suite()).collect());
+            let (verdict, confirmed) = (event.judgement.verdict, event.judgement.confirmed);
+            if confirmed && (verdict.is_detected() || verdict.is_survivor()) {
+                let tests = event.judgement.killers.into_iter().map(|killer| killer.test);
+                record.insert(event.mutant, Some(tests.filter(|test| !test.is_suite()).collect()));
+            } else if matches!(verdict, Verdict::Unviable | Verdict::NotBuilt) {
+                record.entry(event.mutant).or_default();
             }
         }
         Ok(())
     })?;
-    Ok(killers)
-}
-
-/// The archive that `--resume` continues. `start` takes over its seed.
-pub fn resumed(setup: &Setup, start: &mut Start) -> Result<Option<Archive>> {
-    let kind = start.kind;
-    let earlier = match &setup.resume {
-        None => return Ok(None),
-        Some(Resume::From(dir)) => Archive::open(dir)?,
-        Some(Resume::Latest) => {
-            let mut recent = recent(setup, kind).peekable();
-            let Some(latest) = recent.peek().cloned() else {
-                bail!(
-                    "there is no earlier {kind} to resume. If its archive is elsewhere, \
-                     say --resume=ARCHIVE"
-                );
-            };
-            recent.find(|archive| difference(archive.start(), start).is_none()).unwrap_or(latest)
-        }
-    };
-    if let Some(difference) = difference(earlier.start(), start) {
-        bail!(Refusal(format!(
-            "{} cannot be resumed: {difference}.\n  Undo that, or start over without --resume.",
-            earlier.dir().display()
-        )));
-    }
-    start.settings.seed = setup.seed.unwrap_or(earlier.start().settings.seed);
-    Ok(Some(earlier))
-}
-
-fn difference(then: &Start, now: &Start) -> Option<String> {
-    if then.kind != now.kind {
-        return Some(format!("it is a {}, not a {}", then.kind, now.kind));
-    }
-    if then.shard != now.shard {
-        return Some("it is another shard".into());
-    }
-    if then.fingerprint == now.fingerprint {
-        return None;
-    }
-    let [old, new] = [then, now].map(|start| start.tree.clone().unwrap_or_default());
-    let only_in = |a: &[String], b: &[String]| a.iter().find(|file| !b.contains(file)).cloned();
-    let file = only_in(&new.dirty, &old.dirty).or_else(|| only_in(&old.dirty, &new.dirty));
-    Some(if old.tree != new.tree {
-        "the tree has changed, by a commit or a checkout".into()
-    } else if let Some(file) = file {
-        format!("the tree has changed, in {file}")
-    } else if then.settings.jobs != now.settings.jobs
-        || comparable(&then.settings) != comparable(&now.settings)
-    {
-        format!("the settings have changed since `{}`", shell_words::join(&then.argv))
-    } else {
-        "an uncommitted file, the mutants, the toolchain or the settings have changed".into()
-    })
+    Ok(record)
 }

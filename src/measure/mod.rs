@@ -13,6 +13,7 @@ mod pool;
 pub mod probe;
 pub mod rate;
 mod recorder;
+mod resume;
 pub mod score;
 mod setup;
 pub mod shard;
@@ -24,7 +25,7 @@ use crate::summary::{ScoreRow, Summary};
 
 pub use changes::DiffSource;
 pub use forecast::Forecast;
-pub use history::Resume;
+pub use resume::Resume;
 pub use setup::Setup;
 pub use tree::TreeState;
 

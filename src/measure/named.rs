@@ -121,9 +121,8 @@ pub fn batch(
         entries,
         catalogue: catalogue as u64,
         executors: executors.into_iter().map(|job| Box::new(job) as Box<dyn Executor>).collect(),
-        cheap_swaps: false,
         has_build: setup.suite.build.is_some(),
-        warnings: Vec::new(),
+        ..Batch::default()
     })
 }
 

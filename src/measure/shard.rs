@@ -31,6 +31,11 @@ pub fn holds(shard: Option<Shard>, place: u64) -> bool {
     shard.is_none_or(|shard| place % u64::from(shard.of) + 1 == u64::from(shard.index))
 }
 
+/// The shard's part of `all`, which is in the run's order.
+pub fn share<T>(shard: Option<Shard>, all: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+    all.zip(0..).filter(move |(_, place)| holds(shard, *place)).map(|(item, _)| item)
+}
+
 /// The variable with the index, the first index, and the variable with the count.
 const ENGINES: [(&str, u32, Option<&str>); 4] = [
     ("JOB_COMPLETION_INDEX", 0, None),           // Kubernetes

@@ -13,7 +13,7 @@ use anyhow::{Result, anyhow, ensure};
 
 use super::named::{self, Anchored};
 use super::recorder::Recorder;
-use super::{Forecast, Measured, Observer, Setup, TreeState, history, pool, shard};
+use super::{Forecast, Measured, Observer, Setup, TreeState, pool, resume, shard};
 use crate::archive::Archive;
 use crate::archive::event::{Event, Kind, RatePlan, Start, Stop};
 use crate::execute::Executor;
@@ -44,7 +44,7 @@ pub fn run(setup: &Setup, rating: &Rating, observer: &dyn Observer) -> Result<Me
     let tree = TreeState::for_suite(setup)?;
     drop(locked);
     let mut start = start(setup, rating, &tree, mutant.as_ref())?;
-    let resumed = history::resumed(setup, &mut start)?;
+    let resumed = resume::resumed(setup, &mut start)?;
     let progress = resumed.as_ref().map(progress).transpose()?.unwrap_or_default();
 
     let (mut executors, checks) = executors(setup, rating, &edits, observer)?;
@@ -70,7 +70,7 @@ pub fn run(setup: &Setup, rating: &Rating, observer: &dyn Observer) -> Result<Me
 
 pub fn forecast(setup: &Setup, rating: &Rating) -> Forecast {
     let profiles = setup.suite.conditions.profiles.len() as u64;
-    let ours = |runs| (0..runs).filter(|run| shard::holds(setup.shard, *run)).count() as u64;
+    let ours = |runs| shard::share(setup.shard, 0..runs).count() as u64;
     let (fewest, most) = match rating.plan.stop {
         Stop::Runs { runs } | Stop::RuleOut { runs, .. } => {
             (ours(runs) * profiles, Some(ours(runs) * profiles))

@@ -71,10 +71,9 @@ impl Judging {
         Self { rules, batch, id_mask: (number as PassId) << 52, deadline }
     }
 
-    /// Judges the entries with the indexes in `share`.
+    /// Judges this shard's share of the batch.
     pub fn run(
         self,
-        share: &[usize],
         carried: &Carried,
         executors: &mut [Box<dyn Executor>],
         recorder: &mut Recorder,
@@ -82,7 +81,7 @@ impl Judging {
         let Self { rules, batch, id_mask, deadline } = self;
         let (mut open, mut candidates) = (Vec::new(), Vec::new());
         let ours = batch.entries.into_iter().enumerate();
-        for (index, entry) in ours.filter(|(index, _)| share.binary_search(index).is_ok()) {
+        for (index, entry) in ours.filter(|(index, _)| batch.share.binary_search(index).is_ok()) {
             let name = entry.mutant.name;
             let mut due = false;
             for profile in 0..rules.profiles {
