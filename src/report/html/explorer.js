@@ -99,7 +99,7 @@ function passes(row) {
 function evidence(row) {
   const tally = ({ failed, ran }) => `${failed} of ${ran}`;
   const cells = (role) => ([test, withIt, without]) => [span("code", tests[test]), role, tally(withIt), tally(without)];
-  const all = [...row.killers.map(cells("kills it")), ...row.flaky.map(cells("flaky"))];
+  const all = [...row.killers.map(cells("kills it")), ...row.flaky.map(cells("flaky")), ...row.red.map(cells("always red"))];
   return all.length > 0 && table(["test", "role", "failed with the mutant", "failed without"], all);
 }
 
@@ -140,7 +140,7 @@ let matching = [];
 
 function matches(row) {
   const haystack = () =>
-    (row.haystack ??= [row.name, row.file, row.what, row.diff, ...[...row.killers, ...row.flaky].map(([test]) => tests[test])]
+    (row.haystack ??= [row.name, row.file, row.what, row.diff, ...[...row.killers, ...row.flaky, ...row.red].map(([test]) => tests[test])]
       .join("\n").toLowerCase());
   return (chosen.verdicts.size === 0 || chosen.verdicts.has(row.verdict))
     && (!chosen.file || row.file === chosen.file)

@@ -31,6 +31,7 @@ struct Row<'a> {
     notes: Vec<String>,
     killers: Vec<Witness>,
     flaky: Vec<Witness>,
+    red: Vec<Witness>,
     passes: Vec<Pass>,
     controls: Vec<Pass>,
     canary: Vec<Pass>,
@@ -73,8 +74,8 @@ impl<'a> Tests<'a> {
         })
     }
 
-    fn witnesses(&mut self, all: &'a [Evidence]) -> Vec<Witness> {
-        all.iter().map(|each| (self.place(&each.test.name), each.with, each.without)).collect()
+    fn witnesses(&mut self, all: impl Iterator<Item = &'a Evidence>) -> Vec<Witness> {
+        all.map(|each| (self.place(&each.test.name), each.with, each.without)).collect()
     }
 
     fn passes(&mut self, all: &'a [Arc<PassRow>]) -> Vec<Pass> {
@@ -96,8 +97,9 @@ impl<'a> Tests<'a> {
             what: row.definition.description.as_deref(),
             diff: &row.definition.diff,
             notes: words::remarks(row).into_iter().chain(words::notes(row)).collect(),
-            killers: self.witnesses(&row.evidence),
-            flaky: self.witnesses(&row.flaky),
+            killers: self.witnesses(row.evidence.iter()),
+            flaky: self.witnesses(row.flaky.iter().filter(|test| !words::never_passed(test))),
+            red: self.witnesses(row.flaky.iter().filter(|test| words::never_passed(test))),
             passes: self.passes(&row.passes),
             controls: self.passes(&row.controls),
             canary: self.passes(&row.canary),

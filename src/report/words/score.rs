@@ -2,7 +2,7 @@
 
 use super::{LISTED, percent, repeat};
 use crate::archive::event::{Outcome, Start};
-use crate::model::{Expectation, counted};
+use crate::model::{Evidence, Expectation, counted};
 use crate::summary::score::{PassRow, Totals};
 use crate::summary::{Conclusion, ScoreRow, ScoreSummary};
 
@@ -68,9 +68,16 @@ pub fn place(row: &ScoreRow) -> String {
 pub fn details(row: &ScoreRow) -> Vec<String> {
     let mut details = Vec::new();
     listed(&mut details, "also killed by", row.evidence.iter().skip(1));
-    listed(&mut details, "flaky", row.flaky.iter());
+    let (always, flaky): (Vec<_>, Vec<_>) = row.flaky.iter().partition(|test| never_passed(test));
+    listed(&mut details, "flaky", flaky.into_iter());
+    listed(&mut details, "always red", always.into_iter());
     details.extend(notes(row));
     details
+}
+
+/// A test that has been seen only to fail, with the mutant and without, is not known to flake.
+pub fn never_passed(Evidence { with, without, .. }: &Evidence) -> bool {
+    without.ran > 0 && without.failed == without.ran && with.failed == with.ran
 }
 
 /// Why a row is expected to survive, or has no verdict, a line each.

@@ -186,3 +186,11 @@ fn results_that_cannot_be_printed_keep_their_finding_and_name_the_archive() {
         ran.exits(code).says("the results are only in");
     }
 }
+
+#[test]
+fn a_test_that_never_passes_is_not_called_flaky() {
+    let project = project("");
+    project.write("test.sh", project.read("test.sh").replace("\" 8", "\" 9"));
+    let ran = project.truekill(&["score", "unused"]).exits(3).prints("always red: doubles: ");
+    assert!(!ran.stdout.contains("flaky: "), "{}", ran.stdout);
+}
