@@ -57,21 +57,27 @@ impl Live {
         let Measured { summary, stopped } = measured;
         let passes = self.counts.lock().unwrap_or_else(PoisonError::into_inner).passes;
         let mut status = Status::from(summary.conclusion());
+        let closing = (!self.json).then(|| terminal::closing(&summary));
         if let Some(error) = stopped {
             status = match error.downcast_ref::<Interrupted>() {
                 Some(interrupted) => Status::Interrupted(interrupted.0),
                 None if passes == 0 => return Err(error),
                 None => summary.conclusion().max(Conclusion::NoVerdict).into(),
             };
-            output::say(format_args!("stopped: {error:#}"));
+            let why = format!("{error:#}");
+            let in_closing =
+                closing.as_ref().is_some_and(|text| text.contains(&why.replace('\n', " ")));
+            if !(in_closing && output::is_one_stream()) {
+                output::say(format_args!("stopped: {why}"));
+            }
         }
-        let printed = if self.json {
+        let printed = if let Some(closing) = closing {
+            output::print(closing)
+        } else {
             let context = summary.context();
             context.warnings.iter().for_each(|text| output::say(format_args!("warning: {text}")));
             output::say(format_args!("archive: {}", context.archive));
             output::print_json(&json::document(&summary))
-        } else {
-            output::print(terminal::closing(&summary))
         };
         let kept = || format!("the results are only in {}", summary.context().archive);
         Ok(despite(printed.with_context(kept), status))
@@ -174,6 +180,7 @@ impl Observer for Live {
 
     fn probed(&self, run: &ProbeRun) {
         let mut counts = self.counts.lock().unwrap_or_else(PoisonError::into_inner);
+        counts.passes += 1;
         self.bar.inc(1);
         self.progress(&mut counts, format!("round {}", run.round));
     }

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use anyhow::{Context, Result};
+use rustix::fs::fstat;
 use serde::Serialize;
 
 use crate::model::printable;
@@ -31,6 +32,14 @@ pub fn say(text: impl Display) {
     for line in text.to_string().lines() {
         // There is nowhere left to report a failure to write to stderr.
         let _ = writeln!(stderr, "{}", printable(line));
+    }
+}
+
+/// Whether both streams go to one place, such as a terminal.
+pub fn is_one_stream() -> bool {
+    match (fstat(io::stdout()), fstat(io::stderr())) {
+        (Ok(out), Ok(err)) => (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino),
+        _ => false,
     }
 }
 

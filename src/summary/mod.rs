@@ -14,7 +14,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::archive::Archive;
-use crate::archive::event::{Event, Kind, Start};
+use crate::archive::event::{Event, Kind, Outcome, PassEvent, Start};
 
 pub use context::Context;
 pub use rate::{RateRow, RateSummary};
@@ -122,6 +122,14 @@ impl Fold {
             Rows::Rehearsal(fold) => Summary::Rehearsal(fold.finish(self.context)),
         }
     }
+}
+
+/// What a row says of a void pass. The cause ends the run, so it is told in full with the ending.
+pub const VOID: &str = "the tree changed during the pass";
+
+/// Why a pass measured nothing.
+fn why_blank(pass: &PassEvent) -> Option<String> {
+    if pass.outcome == Outcome::Void { Some(VOID.into()) } else { pass.detail.clone() }
 }
 
 /// The most frequent key; of several, the largest.

@@ -4,7 +4,7 @@ use super::{LISTED, percent, repeat};
 use crate::archive::event::{Outcome, Start};
 use crate::model::{Evidence, Expectation, counted};
 use crate::summary::score::{PassRow, Totals};
-use crate::summary::{Conclusion, ScoreRow, ScoreSummary};
+use crate::summary::{Conclusion, ScoreRow, ScoreSummary, VOID};
 
 /// How many tests failed in each pass: `1|0|1`. A pass with no count gets a word.
 pub fn failure_counts<'a>(passes: impl IntoIterator<Item = &'a PassRow>) -> String {
@@ -85,6 +85,10 @@ pub fn notes(row: &ScoreRow) -> Vec<String> {
     let mut notes = Vec::new();
     if row.expected == Expectation::Survived {
         notes.extend(row.definition.why.iter().map(|why| format!("why: {why}")));
+    }
+    if row.passes.iter().chain(&row.canary).any(|pass| pass.outcome == Outcome::Void) {
+        notes.push(VOID.into());
+        return notes;
     }
     notes.extend(row.notes.iter().flat_map(|note| note.lines()).map(str::to_owned));
     if !row.verdict.is_detected() && !row.verdict.is_survivor() {

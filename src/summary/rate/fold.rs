@@ -8,7 +8,7 @@ use crate::archive::event::{
 };
 use crate::model::{PassId, Purpose, Tally, TestId};
 use crate::stats;
-use crate::summary::{Context, Mean, most_frequent};
+use crate::summary::{Context, Mean, most_frequent, why_blank};
 
 #[derive(Default)]
 pub struct Fold {
@@ -85,18 +85,18 @@ impl Fold {
 }
 
 impl Runs {
-    fn take(&mut self, pass: PassEvent, roster: Option<usize>, machine: &Machine) {
+    fn take(&mut self, mut pass: PassEvent, roster: Option<usize>, machine: &Machine) {
         let finished = matches!(pass.outcome, Outcome::Green | Outcome::Red);
         let population = pass.tests.filter(|_| finished);
         self.runs.push(Run { id: pass.id, outcome: pass.outcome, population, roster });
         self.cpu_share.add(pass.cpu_share);
         self.seconds.add(Some(pass.seconds));
-        for (label, count) in pass.repeats {
+        for (label, count) in std::mem::take(&mut pass.repeats) {
             let sum = self.repeats.entry(label).or_default();
             *sum = count.map(|count| count.saturating_add(sum.unwrap_or(0))).or(*sum);
         }
         let Some(red) = pass.outcome.red() else {
-            let reason = pass.detail.unwrap_or_else(|| "no reason was recorded".into());
+            let reason = why_blank(&pass).unwrap_or_else(|| "no reason was recorded".into());
             *self.reasons.entry(reason).or_default() += 1;
             return;
         };

@@ -5,7 +5,7 @@ mod limits;
 
 use serde_json::json;
 
-use crate::support::{Project, SHELL_LIB, row};
+use crate::support::{Project, Ran, SHELL_LIB, TRUEKILL, row};
 
 /// `broken-add` dies, and `unused` survives with this header.
 pub fn project(survivors_header: &str) -> Project {
@@ -52,7 +52,7 @@ fn it_works_from_a_subdirectory_with_a_command_after_two_dashes() {
     let project = project("");
     project.write("deep/down/file", "").write("truekill.toml", "test = 'false'\n");
     let mut command = project.command(&["score", "broken-add", "--", "sh", "test.sh"]);
-    crate::support::Ran::of(command.current_dir(project.path("deep/down"))).exits(0);
+    Ran::of(command.current_dir(project.path("deep/down"))).exits(0);
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn run_shows_the_output_of_the_suite_on_stderr() {
 fn passes_gives_a_killed_mutant_that_many_whole_passes() {
     let project = project("");
     let mut command = project.command(&["score", "broken-add", "--json"]);
-    let document = crate::support::Ran::of(command.env("PASSES", "9")).exits(0).json();
+    let document = Ran::of(command.env("PASSES", "9")).exits(0).json();
     assert!(row(&document, "broken-add")["passes"].as_array().unwrap().len() >= 9);
 }
 
@@ -153,7 +153,7 @@ fn out_takes_only_a_new_directory() {
 fn an_empty_passes_variable_is_as_good_as_none() {
     let project = project("");
     let mut command = project.command(&["score", "unused", "--json"]);
-    let document = crate::support::Ran::of(command.env("PASSES", "")).exits(2).json();
+    let document = Ran::of(command.env("PASSES", "")).exits(2).json();
     assert_eq!(row(&document, "unused")["passes"].as_array().unwrap().len(), 2);
     project.truekill(&["score", "--passes", "0"]).exits(1).says("1 or more");
 }
@@ -182,7 +182,7 @@ fn results_that_cannot_be_printed_keep_their_finding_and_name_the_archive() {
     let project = project("");
     for (mutant, code) in [("unused", 2), ("broken-add", 3)] {
         let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
-        let ran = crate::support::Ran::of(project.command(&["score", mutant]).stdout(full));
+        let ran = Ran::of(project.command(&["score", mutant]).stdout(full));
         ran.exits(code).says("the results are only in");
     }
 }
@@ -193,4 +193,23 @@ fn a_test_that_never_passes_is_not_called_flaky() {
     project.write("test.sh", project.read("test.sh").replace("\" 8", "\" 9"));
     let ran = project.truekill(&["score", "unused"]).exits(3).prints("always red: doubles: ");
     assert!(!ran.stdout.contains("flaky: "), "{}", ran.stdout);
+}
+
+#[test]
+fn why_a_run_broke_off_is_said_once_on_a_terminal() {
+    let commits = "git commit -q --allow-empty -m moved";
+    for (command, when) in [("score", "grep -q 'echo 8' lib.sh"), ("rate", "true")] {
+        let project = project("");
+        project.write("test.sh", format!("! {when} || {commits}\n{}", project.read("test.sh")));
+        let mut shell = project.program("sh");
+        let ran = Ran::of(shell.args(["-c", "exec \"$0\" $1 2>&1", TRUEKILL, command])).exits(3);
+        assert_eq!(ran.stdout.matches("HEAD moved").count(), 1, "{}", ran.stdout);
+    }
+}
+
+#[test]
+fn a_probe_that_breaks_off_keeps_the_runs_that_it_made() {
+    let second_commits = "mkdir ../ran || git commit -q --allow-empty -m moved; echo seen";
+    let project = Project::with(&[("probes/p.toml", &format!("command = '{second_commits}'"))]);
+    project.truekill(&["probe", "p"]).exits(3).prints("1x \"seen\"");
 }
