@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::destination::DestinationArgs;
 use super::place::{Place, TreeArgs};
-use super::{Status, forecast, output};
+use super::{Status, archives, forecast, output};
 use crate::archive::event::{ProfileRecord, Shard};
 use crate::config::{self, Load, Profile, detect_test_command, parse_duration};
 use crate::execute::Conditions;
@@ -146,7 +146,11 @@ impl SuiteArgs {
             wait: self.tree.lock.wait || self.shard.is_some(),
             allow_dirty: self.tree.allow_dirty,
             shard: self.shard,
-            resume: self.resume.clone().map(|from| from.map_or(Resume::Latest, Resume::From)),
+            resume: match &self.resume {
+                None => None,
+                Some(None) => Some(Resume::Latest),
+                Some(Some(typed)) => Some(Resume::From(archives::locate(Some(typed))?)),
+            },
         })
     }
 

@@ -28,18 +28,20 @@ pub fn run(
     recorder: &mut Recorder,
     observer: &dyn Observer,
 ) -> Result<()> {
-    if runs.failures.is_empty() {
+    let failures = runs.failures();
+    if failures.len() == 0 {
         observer.notice("no run of the working tree was red, so there is nothing to diagnose");
         return Ok(());
     }
-    if runs.failures.len() > MOST_TESTS {
-        let failed = counted(runs.failures.len(), "test");
+    if failures.len() > MOST_TESTS {
+        let failed = counted(failures.len(), "test");
         recorder.warn(format!("{failed} failed; only the first {MOST_TESTS} are diagnosed"))?;
     }
     let mut executors = named::executors(setup, [edits].into(), 1, observer)?;
     let mut executor = executors.pop().context("there is no job to diagnose in")?;
     let mut ids = 2 * SIDE_PASSES..;
-    let ran = runs.failures.iter().take(MOST_TESTS).try_for_each(|(test, red)| {
+    let ran = failures.take(MOST_TESTS).try_for_each(|(test, red)| {
+        let red = &red;
         observer.preparing(&format!("diagnosing {test}"));
         let conditions = &setup.suite.conditions;
         let usual = Variant {

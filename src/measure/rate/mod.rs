@@ -6,7 +6,6 @@ mod diagnose;
 mod prebuilt;
 mod runs;
 
-use std::collections::HashSet;
 use std::time::Instant;
 
 use anyhow::{Result, anyhow, ensure};
@@ -14,7 +13,6 @@ use anyhow::{Result, anyhow, ensure};
 use super::named::{self, Anchored};
 use super::recorder::Recorder;
 use super::{Forecast, Measured, Observer, Setup, TreeState, pool, resume, shard};
-use crate::archive::Archive;
 use crate::archive::event::{Event, Kind, RatePlan, Start, Stop};
 use crate::execute::Executor;
 use crate::model::{FileEdit, Purpose, Request, Selection, Subject, TestId};
@@ -45,7 +43,7 @@ pub fn run(setup: &Setup, rating: &Rating, observer: &dyn Observer) -> Result<Me
     drop(locked);
     let mut start = start(setup, rating, &tree, mutant.as_ref())?;
     let resumed = resume::resumed(setup, &mut start)?;
-    let progress = resumed.as_ref().map(progress).transpose()?.unwrap_or_default();
+    let progress = resumed.as_ref().map(Progress::read).transpose()?.unwrap_or_default();
 
     let (mut executors, checks) = executors(setup, rating, &edits, observer)?;
     let resumed = resumed.map(|archive| archive.dir().to_owned());
@@ -98,23 +96,6 @@ fn start(
     let fingerprint = tree.fingerprint(&settings, [&*diff, &*replay, &*setup.unrecorded()])?;
     let start = Start::now(Kind::Rate, settings, Some(tree.record.clone()), fingerprint);
     Ok(Start { shard: setup.shard, ..start })
-}
-
-fn progress(earlier: &Archive) -> Result<Progress> {
-    let mut progress = Progress { made: HashSet::new(), seconds: 0.0, red: false };
-    let profiles = &earlier.start().settings.profiles;
-    let is_own = |name: &str| profiles.iter().any(|p| p.name == name && p.revision.is_none());
-    earlier.for_each(&mut |event| {
-        if let Event::Pass(pass) = event
-            && pass.purpose == Purpose::Rate
-        {
-            progress.made.insert(pass.id);
-            progress.seconds += pass.seconds / f64::from(earlier.start().settings.jobs.max(1));
-            progress.red |= pass.outcome.red() == Some(true) && is_own(&pass.profile);
-        }
-        Ok(())
-    })?;
-    Ok(progress)
 }
 
 /// The jobs, and what must be shown about their copies before a run in them counts.

@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::{MUTANT, Rating, selection};
-use crate::archive::event::{Shard, Start, Stop};
+use crate::archive::Archive;
+use crate::archive::event::{Event, ProfileRecord, Shard, Start, Stop};
 use crate::execute::{Executor, Pass};
 use crate::measure::pool::{self, Dealer};
 use crate::measure::recorder::{Recorder, stop_if_void};
@@ -21,12 +22,42 @@ pub const SIDE_PASSES: PassId = 1 << 48;
 /// An open-ended rate gives up after this many runs in a row that measure nothing.
 const BLANKS_ALLOWED: u32 = 5;
 
-/// What the run that is being resumed had done.
+/// What the rate has done, in this run and in the one that it resumes.
 #[derive(Default)]
 pub struct Progress {
-    pub made: HashSet<PassId>,
-    pub seconds: f64,
-    pub red: bool,
+    made: HashSet<PassId>,
+    seconds: f64,
+    /// Each test that failed in the working tree, with the profile and seed of its first failure.
+    failures: BTreeMap<TestId, (usize, u64)>,
+}
+
+impl Progress {
+    pub fn read(earlier: &Archive) -> Result<Self> {
+        let (mut progress, settings) = (Self::default(), &earlier.start().settings);
+        earlier.for_each(&mut |event| {
+            if let Event::Pass(pass) = event
+                && pass.purpose == Purpose::Rate
+            {
+                progress.made.insert(pass.id);
+                progress.seconds += pass.seconds / f64::from(settings.jobs.max(1));
+                let is_own = |p: &ProfileRecord| p.name == pass.profile && p.revision.is_none();
+                let profile = settings.profiles.iter().position(is_own);
+                if let (Some(profile), Some(true)) = (profile, pass.outcome.red()) {
+                    progress.red(profile, pass.seed, pass.failing.iter().map(|it| &it.test));
+                }
+            }
+            Ok(())
+        })?;
+        Ok(progress)
+    }
+
+    fn red<'a>(&mut self, profile: usize, seed: u64, failed: impl Iterator<Item = &'a TestId>) {
+        let mut failed: Vec<TestId> = failed.cloned().collect();
+        failed.extend(failed.is_empty().then(TestId::suite));
+        for test in failed {
+            self.failures.entry(test).or_insert((profile, seed));
+        }
+    }
 }
 
 pub struct Runs {
@@ -41,8 +72,6 @@ pub struct Runs {
     progress: Progress,
     next: PassId,
     blanks: u32,
-    /// Each test that failed in the working tree, with the first run in which it did.
-    pub failures: BTreeMap<TestId, Request>,
 }
 
 impl Runs {
@@ -58,7 +87,6 @@ impl Runs {
             progress,
             next: 0,
             blanks: 0,
-            failures: BTreeMap::new(),
         }
     }
 
@@ -66,6 +94,12 @@ impl Runs {
     pub fn remaining(&self) -> Option<u64> {
         let (Stop::Runs { runs } | Stop::RuleOut { runs, .. }) = self.stop else { return None };
         Some((0..runs * self.own.len() as u64).filter(|id| self.is_due(*id)).count() as u64)
+    }
+
+    /// Each test that failed in the working tree, with a request for its first red run.
+    pub fn failures(&self) -> impl ExactSizeIterator<Item = (&TestId, Request)> {
+        (self.progress.failures.iter())
+            .map(|(test, &(profile, seed))| (test, Request { profile, seed, ..self.request(0) }))
     }
 
     pub fn make(
@@ -91,7 +125,9 @@ impl Runs {
         match self.stop {
             Stop::Runs { runs } | Stop::RuleOut { runs, .. } => round >= runs,
             Stop::UntilRed { at_most } => {
-                self.progress.red || hopeless || at_most.is_some_and(|runs| round >= runs)
+                !self.progress.failures.is_empty()
+                    || hopeless
+                    || at_most.is_some_and(|runs| round >= runs)
             }
             Stop::For { seconds } => {
                 hopeless || between_rounds && self.progress.seconds + spent.as_secs_f64() >= seconds
@@ -142,13 +178,8 @@ impl Dealer for Dealing<'_, '_> {
         runs.blanks = if red.is_none() { runs.blanks + 1 } else { 0 };
         // Another revision is there to be compared with, so its red runs end no search.
         if red == Some(true) && runs.own[request.profile] {
-            runs.progress.red = true;
             let failed = pass.outcome.result().into_iter().flat_map(|result| &result.failed);
-            let mut failed: Vec<TestId> = failed.map(|failure| failure.test.clone()).collect();
-            failed.extend(failed.is_empty().then(TestId::suite));
-            for test in failed {
-                runs.failures.entry(test).or_insert_with(|| request.clone());
-            }
+            runs.progress.red(request.profile, request.seed, failed.map(|failure| &failure.test));
         }
         stop_if_void(&pass)
     }

@@ -61,7 +61,11 @@ impl Fold {
                 let runs = self.profiles.entry(pass.profile.clone()).or_default();
                 runs.take(*pass, roster, &self.machine);
             }
-            Event::Diagnosis(diagnosis) => self.diagnoses.push(diagnosis),
+            Event::Diagnosis(diagnosis) => {
+                // A resumed run diagnoses each test again.
+                self.diagnoses.retain(|earlier| earlier.test != diagnosis.test);
+                self.diagnoses.push(diagnosis);
+            }
             _ => {}
         }
     }

@@ -17,6 +17,30 @@ fn a_failure_that_ignores_its_seed_is_tried_idle_and_loaded() {
 }
 
 #[test]
+fn a_test_that_fails_only_beside_busy_loops_is_load_dependent() {
+    // The loops are threads of the suite's parent, so it can see them without a race.
+    let project = flaky_when("[ $(ls /proc/$PPID/task | wc -l) -gt 6 ]", "");
+    let args = ["rate", "-n", "1", "--diagnose", "--load", "6", "--json", "--", "sh", "test.sh"];
+    let diagnosis = &project.truekill(&args).exits(2).json()["diagnoses"][0];
+    assert_eq!(diagnosis["cause"], "load-dependent");
+    let detail = diagnosis["detail"].as_str().unwrap();
+    assert!(detail.ends_with("0/5 idle, 5/5 under 6 busy loops"), "{detail}");
+}
+
+#[test]
+fn a_resumed_rate_diagnoses_the_red_runs_from_before() {
+    let project = flaky_when("true", "");
+    let archive =
+        project.truekill(&["rate", "-n", "1", "--json"]).exits(2).json()["archive"].take();
+    let name = archive.as_str().unwrap().rsplit('/').next().unwrap();
+    for resume in [&format!("--resume={name}"), "--resume=latest"] {
+        let args = ["rate", "-n", "1", resume, "--diagnose", "--json"];
+        let diagnoses = project.truekill(&args).exits(2).json()["diagnoses"].take();
+        assert_eq!(json!([diagnoses[0]["test"]["name"], diagnoses[1]]), json!(["flaky", null]));
+    }
+}
+
+#[test]
 #[ignore = "needs pytest"]
 fn the_test_that_pollutes_another_is_found() {
     let tests = "state = []\n\
