@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use super::argv::{self, flag};
 use crate::archive::event::{End, Ending, Event, Machine, Start};
 use crate::model::counted;
 
@@ -132,15 +133,15 @@ impl Context {
     /// The start whose command line asked for the measurement: not a merge's, nor a resumption's.
     pub fn asked(&self) -> &Start {
         let mut starts = self.chains.iter().rev().map(|chain| &chain.start);
-        let resumes = |start: &Start| flags(start).iter().any(|word| flag(word) == "--resume");
-        starts.find(|start| !start.merged && !resumes(start)).unwrap_or(&self.start)
+        starts.find(|start| !start.merged && !argv::has(start, "--resume")).unwrap_or(&self.start)
     }
 
     /// The command line that makes the run again, ready to paste.
     pub fn command_line(&self) -> String {
         let start = self.asked();
         let mut words = Vec::new();
-        let mut given = flags(start).iter();
+        let (flags, command) = argv::split(start);
+        let mut given = flags.iter();
         while let Some(word) = given.next() {
             let dropped = matches!(flag(word), "--out" | "--slice")
                 || (flag(word) == "--shard" && self.start.merged);
@@ -154,15 +155,6 @@ impl Context {
         if seeded && !words.iter().any(|word| matches!(flag(word), "--seed" | "--replay")) {
             words.extend(["--seed".to_owned(), start.settings.seed.to_string()]);
         }
-        shell_words::join(words.iter().chain(&start.argv[flags(start).len()..]))
+        shell_words::join(words.iter().chain(command))
     }
-}
-
-/// The command line up to the test command.
-fn flags(start: &Start) -> &[String] {
-    start.argv.split(|word| word == "--").next().unwrap_or_default()
-}
-
-fn flag(word: &str) -> &str {
-    word.split_once('=').map_or(word, |(name, _)| name)
 }

@@ -1,6 +1,7 @@
 //! Folds over events: rows, rates, comparisons and gates. Live output uses the same folds, so it
 //! cannot disagree with the archive.
 
+mod argv;
 pub mod compare;
 mod context;
 pub mod history;

@@ -1,6 +1,7 @@
 //! The command that makes one run of a rate again.
 
 use crate::archive::event::Start;
+use crate::summary::argv;
 
 /// `None` for a run that truekill did not make.
 pub fn replay_command(start: &Start, profile: &str, seed: u64) -> Option<String> {
@@ -14,11 +15,6 @@ pub fn replay_command(start: &Start, profile: &str, seed: u64) -> Option<String>
         }
         configured = base;
     }
-    let (flags, command) = match start.argv.iter().position(|word| word == "--") {
-        Some(at) => start.argv.split_at(at),
-        None => (&start.argv[..], &[][..]),
-    };
-    let given = |flag: &str| flags.iter().any(|word| word.split('=').next() == Some(flag));
 
     let mut words: Vec<String> = vec!["truekill".into(), "rate".into()];
     let mut option = |flag: &str, value: &dyn ToString| {
@@ -26,17 +22,13 @@ pub fn replay_command(start: &Start, profile: &str, seed: u64) -> Option<String>
     };
     option("--replay", &seed);
     option("--profile", configured);
-    if given("--load") {
+    if argv::has(start, "--load") {
         option("--load", &profile.load);
     }
-    if let Some(cpus) = profile.cpus.filter(|_| given("--cpus")) {
-        option("--cpus", &cpus);
-    }
-    if given("--format") {
-        option("--format", &settings.format);
-    }
-    if let Some(seconds) = settings.timeout.filter(|_| given("--timeout")) {
-        option("--timeout", &format!("{}ms", (seconds * 1000.0).round()));
+    for flag in ["--cpus", "--format", "--timeout", "--memory", "--mutants-dir", "--target"] {
+        if let Some(value) = argv::value(start, flag) {
+            option(flag, &value);
+        }
     }
     if let Some(revision) = &profile.revision {
         option("--against", revision);
@@ -46,5 +38,6 @@ pub fn replay_command(start: &Start, profile: &str, seed: u64) -> Option<String>
         plan.mutant.iter().for_each(|mutant| option("--mutant", mutant));
         words.extend(plan.shuffle.then(|| "--shuffle".to_owned()));
     }
-    Some(shell_words::join(words.iter().chain(command)))
+    words.extend(argv::has(start, "--allow-dirty").then(|| "--allow-dirty".to_owned()));
+    Some(shell_words::join(words.iter().chain(argv::split(start).1)))
 }

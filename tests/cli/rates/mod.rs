@@ -95,14 +95,28 @@ fn expect_red_turns_the_check_round() {
     project.truekill(&["rate", "-n", "3", "--expect", "red"]).exits(2);
 }
 
-#[test]
-fn the_printed_command_replays_a_red_run() {
-    let project = flaky_when("[ $((TRUEKILL_SEED % 5)) = 0 ]", "");
-    let ran = project.truekill(&["rate", "--seed", "1"]).exits(2);
+#[track_caller]
+fn replays_a_red_run(project: &Project, args: &[&str]) {
+    let ran = project.truekill(args).exits(2);
     let line = ran.stdout.lines().find_map(|line| line.split_once(": truekill ")).unwrap().1;
     let words = shell_words::split(line).unwrap();
     let args: Vec<&str> = words.iter().map(String::as_str).collect();
     project.truekill(&args).exits(2).prints("1 of 1 run red");
+}
+
+#[test]
+fn the_printed_command_replays_a_red_run() {
+    replays_a_red_run(&flaky_when("[ $((TRUEKILL_SEED % 5)) = 0 ]", ""), &["rate", "--seed", "1"]);
+}
+
+#[test]
+fn a_replay_keeps_the_flags_that_its_mutant_needs() {
+    let project = crate::scoring::project("");
+    project.git(&["mv", "mutants", "faults"]);
+    project.write("lib.sh", project.read("lib.sh") + "# mine\n");
+    let args =
+        ["rate", "-n", "1", "--mutant=broken-add", "--mutants-dir", "faults", "--allow-dirty"];
+    replays_a_red_run(&project, &args);
 }
 
 #[test]

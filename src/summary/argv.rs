@@ -1,0 +1,24 @@
+//! The flags of the command line that an archive recorded.
+
+use crate::archive::event::Start;
+
+/// The words before the test command, and the rest from `--` on.
+pub fn split(start: &Start) -> (&[String], &[String]) {
+    start.argv.split_at(start.argv.iter().take_while(|word| *word != "--").count())
+}
+
+/// `--flag` of `--flag=value`.
+pub fn flag(word: &str) -> &str {
+    word.split_once('=').map_or(word, |(name, _)| name)
+}
+
+pub fn has(start: &Start, name: &str) -> bool {
+    split(start).0.iter().any(|word| flag(word) == name)
+}
+
+/// The value that was given for a flag, in either spelling.
+pub fn value<'a>(start: &'a Start, name: &str) -> Option<&'a str> {
+    let mut words = split(start).0.iter().skip_while(|word| flag(word) != name);
+    let joined = words.next()?.split_once('=').map(|(_, value)| value);
+    joined.or_else(|| words.next().map(String::as_str))
+}
