@@ -25,9 +25,15 @@ use crate::summary::{ScoreRow, Summary};
 
 pub use changes::DiffSource;
 pub use forecast::Forecast;
+pub use recorder::end;
 pub use resume::Resume;
 pub use setup::Setup;
 pub use tree::TreeState;
+
+/// The seed of a run that was given none. It fits a signed 32-bit integer.
+pub fn random_seed() -> u64 {
+    fastrand::u64(1..1 << 31)
+}
 
 /// Follows a run as it happens. Any job's thread may call it.
 pub trait Observer: Sync {

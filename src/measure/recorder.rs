@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::{Error, Result, bail};
 
 use super::{Measured, Observer};
 use crate::archive::event::{
@@ -130,15 +130,19 @@ impl<'a> Recorder<'a> {
     /// Ends the chain with how the run went.
     pub fn close(mut self, ran: Result<()>) -> Measured {
         let stopped = ran.err();
-        let (status, reason) = match &stopped {
-            None => (Ending::Finished, None),
-            Some(error) if error.is::<Interrupted>() => (Ending::Interrupted, None),
-            Some(error) => (Ending::BrokeOff, Some(format!("{error:#}"))),
-        };
-        let seconds = self.started.elapsed().as_millis() as f64 / 1e3;
-        let closed = self.event(Event::End(End { status, reason, seconds }));
+        let closed = self.event(Event::End(end(stopped.as_ref(), self.started)));
         Measured { summary: self.fold.finish(), stopped: stopped.or(closed.err()) }
     }
+}
+
+/// The event that closes a chain, given what stopped its run, if anything did.
+pub fn end(stopped: Option<&Error>, started: Instant) -> End {
+    let (status, reason) = match stopped {
+        None => (Ending::Finished, None),
+        Some(error) if error.is::<Interrupted>() => (Ending::Interrupted, None),
+        Some(error) => (Ending::BrokeOff, Some(format!("{error:#}"))),
+    };
+    End { status, reason, seconds: started.elapsed().as_millis() as f64 / 1e3 }
 }
 
 /// Once the tree has changed under a pass, no later pass can be compared with an earlier one.

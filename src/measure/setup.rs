@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::{Observer, Resume};
+use super::{Observer, Resume, random_seed};
 use crate::archive::Destination;
 use crate::archive::event::{Settings, Shard};
 use crate::execute::command::Suite;
@@ -52,7 +52,7 @@ impl Setup {
             command: suite.command.to_string(),
             build: suite.build.as_ref().map(ToString::to_string),
             format: suite.format.to_string(),
-            seed: self.seed.unwrap_or_else(|| fastrand::u64(1..1 << 31)),
+            seed: self.seed.unwrap_or_else(random_seed),
             jobs: jobs.max(1) as u32,
             timeout: suite.conditions.timeout.map(|limit| limit.as_secs_f64()),
             profiles: suite.conditions.profiles.clone(),

@@ -11,13 +11,12 @@ use rustix::process::{Pid, test_kill_process, test_kill_process_group};
 
 use super::stage::Stage;
 use super::{plan, tree};
+use crate::execute::command::Log;
 use crate::model::{Exit, Stream};
 use crate::process::{Ended, Flow, Spec, Supervisor};
 use crate::runner::TestCommand;
 
 const TICK: Duration = Duration::from_millis(2);
-/// Of a longer log, the start and the end are kept.
-const LOG_HALF: usize = 512 << 10;
 
 /// Writes down its pid, takes its input from a file, and becomes the command.
 const PRELUDE: &str = r#"echo $$ >"$1" && exec <"$2" && shift 2 && exec "$@""#;
@@ -69,16 +68,12 @@ impl<'a> Launch<'a> {
         stop: &mut dyn FnMut() -> Result<bool>,
     ) -> Result<Ran> {
         let spec = self.spec();
-        let (mut log, mut cut) = (Vec::new(), false);
+        let mut log = Log::default();
         let mut searches = [self.stage.secret.search(), self.stage.secret.search()];
         let mut output = |stream: Stream, bytes: &[u8]| {
             printed(bytes);
             searches[usize::from(stream == Stream::Stderr)].feed(bytes);
-            log.extend(bytes);
-            if log.len() > 3 * LOG_HALF {
-                log.drain(LOG_HALF..log.len() - LOG_HALF);
-                cut = true;
-            }
+            log.push(bytes);
             Flow::Continue
         };
         let mut decision = Ok(false);
@@ -90,9 +85,7 @@ impl<'a> Launch<'a> {
         };
         let finished = self.supervisor.run_watching(&spec, &mut output, TICK, &mut watch)?;
         decision?;
-        if cut {
-            log.splice(LOG_HALF..LOG_HALF, *b"\n[truekill left out the middle of this log]\n");
-        }
+        let log = log.into_bytes();
         self.stage.keep_log(self.part, log.clone());
         Ok(Ran {
             exit: finished.exit,

@@ -27,10 +27,10 @@ use std::time::Instant;
 use anyhow::{Result, bail, ensure};
 
 use crate::archive::event::rehearsal::{RehearsalEvent, Setting, Trial};
-use crate::archive::event::{End, Ending, Event, Kind, Settings, Start, Tree};
+use crate::archive::event::{Event, Kind, Settings, Start, Tree};
 use crate::archive::{Destination, Writer};
+use crate::measure;
 use crate::model::counted;
-use crate::process::Interrupted;
 use master::Master;
 use stage::Stage;
 use trials::Trials;
@@ -103,12 +103,7 @@ pub fn run(
         })
     });
 
-    let (status, reason) = match measured {
-        Ok(()) => (Ending::Finished, None),
-        Err(error) if error.is::<Interrupted>() => (Ending::Interrupted, Some(error.to_string())),
-        Err(error) => (Ending::BrokeOff, Some(format!("{error:#}"))),
-    };
-    let end = End { status, reason, seconds: began.elapsed().as_secs_f64() };
+    let end = measure::end(measured.err().as_ref(), began);
     if let Err(error) = writer.append(&Event::End(end)) {
         progress(Progress::Notice(&format!("{error:#}")));
     }

@@ -9,6 +9,7 @@ use clap::value_parser;
 use crate::cli::output;
 use crate::config::value::{Checked, Count};
 use crate::config::{Load, RehearseTable, parse_duration};
+use crate::measure::random_seed;
 use crate::process::cores;
 use crate::rehearse::{Globs, Layout, Plan, Selection};
 use crate::runner::TestCommand;
@@ -179,7 +180,7 @@ impl PlanArgs {
                 .unwrap_or(Duration::from_secs(10)),
             gate: either(self.gate, table.gate),
             trials: count(self.trials, table.trials).unwrap_or(1),
-            seed: self.seed.unwrap_or_else(|| fastrand::u64(1..1 << 31)),
+            seed: self.seed.unwrap_or_else(random_seed),
             load: self.load.unwrap_or(table.load.0).loops(cores()),
             jobs: count(self.jobs, table.jobs).unwrap_or(1),
         })

@@ -9,7 +9,7 @@ use std::time::Instant;
 use anyhow::{Result, bail};
 
 use super::recorder::Recorder;
-use super::{Measured, Observer, TreeState};
+use super::{Measured, Observer, TreeState, random_seed};
 use crate::archive::Destination;
 use crate::archive::event::probe::{KeptFile, Observed, ProbeEvent, ProbePlan, ProbeRun};
 use crate::archive::event::{Event, Kind, ProfileRecord, Settings, Start};
@@ -50,7 +50,7 @@ impl Experiment {
     fn start(&self, kept: &Kept) -> Result<Start> {
         let settings = Settings {
             command: self.probe.command.to_string(),
-            seed: self.seed.unwrap_or_else(|| fastrand::u64(1..1 << 31)),
+            seed: self.seed.unwrap_or_else(random_seed),
             jobs: 1,
             timeout: Some(self.probe.timeout.as_secs_f64()),
             profiles: self.probe.variants.iter().map(Profile::record).collect(),
