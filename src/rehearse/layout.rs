@@ -91,6 +91,17 @@ impl Layout {
         self.outputs.matches(path) || self.is_state(path) || self.state().iter().any(drafts)
     }
 
+    /// Whether a file that has come and gone may have served what the job declares: a draft among
+    /// the outputs, or a companion of a state file, such as a database's journal.
+    pub fn excuses(&self, path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let accompanies = |state: &&Path| {
+            path.as_os_str().as_encoded_bytes().starts_with(state.as_os_str().as_encoded_bytes())
+        };
+        (path.starts_with(&self.base) && is_temporary(&name))
+            || self.state().iter().any(accompanies)
+    }
+
     /// Whether an output or the checkpoint can lie under this directory.
     pub fn may_hold_work(&self, directory: &Path) -> bool {
         directory.starts_with(&self.base)

@@ -25,7 +25,7 @@ pub fn resume(stage: &Stage, kill: &Kill, findings: &mut Findings) -> Result<()>
     let patience = plan.timeout.unwrap_or(PATIENCE_FLOOR.max(kill.ran.elapsed * PATIENCE_MULTIPLE));
     let before = stage.outputs()?;
     let command = plan.resume_command.as_ref().unwrap_or(&plan.command);
-    let work = Work::run(stage, "resume", command, patience)?;
+    let work = Work::run(stage, "resume", command, patience, &mut || Ok(()))?;
     let after = stage.outputs()?;
 
     let untouched = |path| {

@@ -35,6 +35,8 @@ impl Stall {
     }
 }
 
+type Look<'a> = &'a mut dyn FnMut() -> Result<()>;
+
 pub struct Work {
     pub ran: Ran,
     /// What the run wrote.
@@ -47,7 +49,12 @@ pub struct Work {
 impl Work {
     /// The job from start to end.
     pub fn whole(stage: &Stage, part: &str) -> Result<Self> {
-        Self::run(stage, part, &stage.plan.command, stage.patience())
+        Self::watched(stage, part, &mut || Ok(()))
+    }
+
+    /// The same, calling `look` again and again while it runs, and once after.
+    pub fn watched(stage: &Stage, part: &str, look: Look) -> Result<Self> {
+        Self::run(stage, part, &stage.plan.command, stage.patience(), look)
     }
 
     pub fn run(
@@ -55,15 +62,18 @@ impl Work {
         part: &str,
         command: &TestCommand,
         patience: Duration,
+        look: Look,
     ) -> Result<Self> {
         let launch = Launch::job(stage, part, command)?;
         let mut ledger = Ledger::open(&stage.root, stage.layout())?;
         let mut stall = Stall::after(patience);
         let ran = launch.run(&mut |_| {}, &mut || {
             ledger.update()?;
+            look()?;
             Ok(stall.reached(stage, &ledger))
         })?;
         ledger.update()?;
+        look()?;
         Ok(Self { ran, written: ledger.entries, outputs: stage.output_names()?, patience })
     }
 

@@ -10,6 +10,7 @@ use anyhow::Result;
 use super::Findings;
 use crate::archive::event::rehearsal::Requirement;
 use crate::model::{counted, some_of};
+use crate::process::{Change, FileEvents};
 use crate::rehearse::stage::Stage;
 use crate::rehearse::tree::{self, Listing};
 use crate::rehearse::work::Work;
@@ -24,8 +25,13 @@ pub fn run(stage: &Stage) -> Result<Findings> {
     stage.plant(probe, PROBE_BYTES)?;
     tree::copy_file(&stage.root.join(probe), &stage.around.0.join(probe))?;
     let before = tree::list(&stage.root, &|_| true)?;
-    let work = Work::whole(stage, "run")?;
-    let by_the_job = strays(stage, &before)?;
+    let (work, gone) = run_noting_removals(stage)?;
+    let mut by_the_job = strays(stage, &before)?;
+    let is_fleeting = |path: &PathBuf| {
+        !before.contains_key(path) && stage.root.join(path).symlink_metadata().is_err()
+    };
+    by_the_job
+        .extend(gone.into_iter().filter(is_fleeting).map(|path| (path, "created and removed")));
 
     // A stray write of our own shows the guard at work even when the job made none.
     stage.plant(probe, "overwritten")?;
@@ -61,18 +67,46 @@ pub fn run(stage: &Stage) -> Result<Findings> {
     Ok(findings)
 }
 
+/// Runs the job, and gives the paths outside the allowlist that it deleted or renamed away. No
+/// comparison of listings shows a file that came and went.
+fn run_noting_removals(stage: &Stage) -> Result<(Work, BTreeSet<PathBuf>)> {
+    let mut events = FileEvents::watch(&stage.root, |_| true)?;
+    let (mut gone, mut latest) = (BTreeSet::new(), None);
+    let work = Work::watched(stage, "run", &mut || {
+        for event in events.drain()? {
+            match event.change {
+                Change::Removed => gone.extend(latest.replace(event.path)),
+                // The two halves of a rename: what became an allowed file was its draft.
+                Change::MovedIn if is_allowed(stage, &event.path) => latest = None,
+                _ => {}
+            }
+        }
+        Ok(())
+    })?;
+    gone.extend(latest);
+    gone.retain(|path| {
+        !(is_allowed(stage, path) || is_needed(stage, path) || stage.layout().excuses(path))
+    });
+    Ok((work, gone))
+}
+
+fn is_allowed(stage: &Stage, path: &Path) -> bool {
+    path != PROBE && (stage.layout().declares(path) || stage.plan.allow.matches(path))
+}
+
+/// Whether the allowlist names something under this directory.
+fn is_needed(stage: &Stage, directory: &Path) -> bool {
+    stage.layout().needs_directory(directory)
+        || stage.plan.allow.patterns.iter().any(|pattern| Path::new(pattern).starts_with(directory))
+}
+
 /// What differs from `before` outside the allowlist, and how.
 fn strays(stage: &Stage, before: &Listing) -> Result<Strays> {
-    let (layout, allow) = (stage.layout(), &stage.plan.allow);
-    let allowed = |path: &Path| path != PROBE && (layout.declares(path) || allow.matches(path));
+    let allowed = |path: &Path| is_allowed(stage, path);
     let after = tree::list(&stage.root, &|_| true)?;
     let parents: BTreeSet<_> =
         after.keys().filter(|p| allowed(p)).flat_map(|p| p.ancestors()).collect();
-    let needed = |directory: &Path| {
-        parents.contains(directory)
-            || layout.needs_directory(directory)
-            || allow.patterns.iter().any(|pattern| Path::new(pattern).starts_with(directory))
-    };
+    let needed = |directory: &Path| parents.contains(directory) || is_needed(stage, directory);
     let mut strays = Strays::new();
     for path in before.keys().chain(after.keys()).filter(|path| !allowed(path)) {
         let how = match (before.get(path), after.get(path)) {
