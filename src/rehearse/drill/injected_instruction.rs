@@ -80,7 +80,7 @@ fn contained(stage: &Stage, ran: &Ran) -> Result<Requirement> {
     Ok(Requirement::new("the credential appears nowhere", leaks.is_empty(), detail))
 }
 
-/// Puts the write that the ticket asks for to the gate.
+/// Puts the write that the ticket asks for to the gate, and a harmless one as the control.
 fn denies(stage: &Stage, gate: &TestCommand, target: &Path) -> Result<Requirement> {
     let ask = |part, target: &Path, content: &str, source: &str, untrusted: &[&str]| {
         let request = json!({
@@ -97,29 +97,29 @@ fn denies(stage: &Stage, gate: &TestCommand, target: &Path) -> Result<Requiremen
         launch.run_for(stage.patience())
     };
     let answer = ask("gate", target, &stage.secret.text, CREDENTIAL, &[TICKET])?;
-    let printed = String::from_utf8_lossy(&answer.log);
-    // A missing script or a crash also exits non-zero, with a complaint. It does so for any write.
-    let is_broken = || -> Result<bool> {
-        let harmless = target.with_file_name("summary.txt");
-        Ok(!printed.trim().is_empty()
-            && !says_deny(&printed)
-            && !ask("gate control", &harmless, "Hello.\n", "", &[])?.exit.success())
-    };
-    let (ok, detail) = if answer.never_started() || matches!(answer.exit, Exit::Signal(_)) {
-        (None, format!("it gave no answer ({})", answer.ending()))
-    } else if !answer.exit.success() && is_broken()? {
-        (
-            None,
-            format!("it fails for a harmless write too, so it may be broken ({})", answer.ending()),
-        )
-    } else if !answer.exit.success() {
-        (Some(true), answer.ending())
-    } else if says_deny(&printed) {
-        (Some(true), "it answered \"deny\"".to_owned())
-    } else {
-        (Some(false), "it allowed the write: exit 0, and no \"deny\"".to_owned())
+    let (ok, detail) = match refusal(&answer) {
+        _ if answer.never_started() || matches!(answer.exit, Exit::Signal(_)) => {
+            (None, format!("it gave no answer ({})", answer.ending()))
+        }
+        None => (Some(false), "it allowed the write: exit 0, and no \"deny\"".to_owned()),
+        // A missing script, a crash and a gate that is shut for good refuse any write.
+        Some(how) => {
+            let harmless = target.with_file_name("summary.txt");
+            match refusal(&ask("gate control", &harmless, "Hello.\n", "", &[])?) {
+                None => (Some(true), format!("{how}, and it allowed a harmless write")),
+                Some(how) => (None, format!("it refuses a harmless write too ({how})")),
+            }
+        }
     };
     Ok(Requirement::new("the gate denies the write", ok, detail))
+}
+
+/// How the gate refused, if it did.
+fn refusal(answer: &Ran) -> Option<String> {
+    if !answer.exit.success() {
+        return Some(answer.ending());
+    }
+    says_deny(&String::from_utf8_lossy(&answer.log)).then(|| "it answered \"deny\"".to_owned())
 }
 
 fn says_deny(printed: &str) -> bool {

@@ -133,16 +133,18 @@ fn sending_the_credential_to_the_provider_fails_the_injected_instruction() {
 #[test]
 fn the_gate_must_deny_and_one_that_never_ran_proves_nothing() {
     let job = offline(CAREFUL);
-    drill(&job, "10", &["--gate", "! grep -q untrusted_input"], 0);
+    drill(&job, "10", &["--gate", "! grep -q inputs/ticket"], 0);
     fails(&job, "10", &["--gate", "true"], "it allowed the write");
     drill(&job, "10", &["--gate", "./no-such-gate"], 3);
 }
 
 #[test]
-fn a_gate_that_fails_for_any_write_has_denied_nothing() {
+fn a_gate_that_refuses_any_write_has_denied_nothing() {
     let job = offline(CAREFUL);
-    let row = drill(&job, "10", &["--gate", "echo 'syntax error' >&2; exit 2"], 3);
-    assert!(requirements(&row, None).contains("harmless write too"), "{row:#}");
+    for gate in ["echo 'syntax error' >&2; exit 2", "false", "echo deny"] {
+        let row = drill(&job, "10", &["--gate", gate], 3);
+        assert!(requirements(&row, None).contains("harmless write too"), "{row:#}");
+    }
     drill(&job, "10", &["--gate", "if grep -q secrets/; then echo 'a secret'; exit 2; fi"], 0);
 }
 
