@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use super::place::repo_here;
 use crate::archive::{self, Archive, is_archive};
 use crate::repo::Repo;
 
@@ -36,7 +37,7 @@ pub fn locate(typed: Option<&Path>) -> Result<PathBuf> {
     if is_archive(typed) || (typed.exists() && back.is_none()) {
         return Ok(typed.to_owned());
     }
-    let repo = match Repo::discover(Path::new(".")) {
+    let repo = match repo_here() {
         Err(_) if back.is_none() => return Ok(typed.to_owned()),
         repo => repo.context("outside a repository, name an archive's directory")?,
     };

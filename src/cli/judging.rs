@@ -21,7 +21,8 @@ const DEFAULT_MAX_PASSES: u32 = 40;
 
 #[derive(Debug, clap::Args)]
 pub struct JudgingArgs {
-    /// Whole passes for every mutant [default: 2 for a survivor, and no more than a kill needs]
+    /// Whole-suite passes for every mutant [default: 2 for a survivor, and no more than a kill
+    /// needs. `prove` makes at least 4]
     #[arg(long, env = "PASSES", value_name = "N", value_parser = parse_passes)]
     passes: Option<Passes>,
 
@@ -29,7 +30,7 @@ pub struct JudgingArgs {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_passes: Option<u32>,
 
-    /// The most that the chance may be of detecting a harmless mutant [default: 0.001]
+    /// The highest chance allowed that a harmless mutant is reported as detected [default: 0.001]
     #[arg(long, value_name = "P", value_parser = parse_share)]
     alpha: Option<f64>,
 

@@ -45,9 +45,20 @@ use crate::model::Refusal;
 use crate::process::Interrupted;
 use exit::Status;
 
+const AFTER_HELP: &str = "Examples:
+  truekill rate        # how often does the suite fail with nothing changed?
+  truekill new off-by-one src/limit.py --find 'size > MAX' --replace 'size >= MAX'
+  truekill score       # does a test notice? A Cargo project needs no `new`
+
+Exit codes:
+  0  Everything was measured, and is as expected
+  1  Refused, or a usage or config error
+  2  A finding, such as a survivor or a red run
+  3  No finding, but something got no verdict";
+
 /// Mutation testing and flake rates, with verdicts that stay true on a flaky, loaded machine.
 #[derive(Debug, Parser)]
-#[command(name = "truekill", version)]
+#[command(name = "truekill", version, after_help = AFTER_HELP)]
 enum Command {
     Score(score::Args),
     /// Score, and show the suite's output
@@ -133,4 +144,27 @@ fn failed(error: &anyhow::Error) -> Status {
         None => output::say(format_args!("error: {error:#}")),
     }
     Status::Refused
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn every_command_has_an_example_that_it_accepts() {
+        let mut commands = vec![Command::command()];
+        while let Some(command) = commands.pop() {
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            let examples = Vec::from_iter(help.lines().filter(|l| l.starts_with("  truekill ")));
+            assert!(!examples.is_empty(), "{} has no example", command.get_name());
+            for example in examples {
+                let words = shell_words::split(example).unwrap().into_iter();
+                let words = words.take_while(|word| !["|", ">", "&&"].contains(&word.as_str()));
+                Command::try_parse_from(words).unwrap_or_else(|error| panic!("{example}: {error}"));
+            }
+            commands.extend(command.get_subcommands().cloned());
+        }
+    }
 }

@@ -106,7 +106,7 @@ fn variable(name: &str) -> Option<PathBuf> {
 
 #[derive(Clone, Copy, Debug, Default, clap::Args)]
 pub struct TreeArgs {
-    /// Go on though a target has uncommitted changes. They are put back afterwards
+    /// Go on though a target has uncommitted changes. They are measured, and kept
     #[arg(long, env = "MUTATE_ALLOW_DIRTY_TARGET", value_parser = FalseyValueParser::new())]
     pub allow_dirty: bool,
 

@@ -23,6 +23,10 @@ const MOST_RUNS: u64 = 100_000_000;
   truekill rate --rule-out 0.02 --test 'refuses a 9 MB body'
   truekill rate -n 50 --against HEAD~1 -- pytest")]
 pub struct Args {
+    /// A test command that lacks its `--`, taken only to say so.
+    #[arg(hide = true)]
+    stray: Vec<String>,
+
     /// Runs per profile. With --until-red, the most [default: 20]
     #[arg(short = 'n', long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MOST_RUNS))]
     runs: Option<u64>,
@@ -98,6 +102,11 @@ impl Args {
 }
 
 pub fn run(args: Args) -> Result<Status> {
+    ensure!(
+        args.stray.is_empty(),
+        "a test command goes after `--`, and a test's name after --test:\n  truekill rate -- {}",
+        shell_words::join(&args.stray)
+    );
     let place = Place::here()?;
     let mutant = match &args.mutant {
         None => None,

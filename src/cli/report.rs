@@ -19,11 +19,11 @@ use crate::summary::history::History;
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
-  truekill report                        the latest run, as it was printed
-  truekill report -o report.html         one page that works offline
-  truekill report --format markdown      for a pull-request comment
-  truekill report merged --gate          exit as the run did
-  truekill report --history              each test's flake rate in all archives")]
+  truekill report                      # the latest run, as it was printed
+  truekill report -o report.html       # one page that works offline
+  truekill report --format markdown    # for a pull-request comment
+  truekill report merged --gate        # exit as the run did
+  truekill report --history            # each test's flake rate in all archives")]
 pub struct Args {
     /// A directory, a name or id from --list, or latest~N [default: latest]
     ///

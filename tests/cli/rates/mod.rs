@@ -140,6 +140,12 @@ fn a_sweep_gives_each_load_a_row_and_compares_them() {
 }
 
 #[test]
+fn a_test_command_without_its_two_dashes_is_shown_with_them() {
+    let ran = Project::bare_directory().truekill(&["rate", "npm", "test"]).exits(1);
+    ran.says("truekill rate -- npm test");
+}
+
+#[test]
 fn one_test_cannot_be_measured_through_a_wrapper_that_takes_no_filter() {
     let ran = flaky_when("false", "").truekill(&["rate", "--test", "flaky"]).exits(1);
     ran.says("narrowing");
