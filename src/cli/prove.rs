@@ -49,13 +49,16 @@ pub fn run(args: Args) -> Result<Status> {
         selected.into_iter().partition(|named| named.expected == Expectation::Survived);
     if let Some(other) = others.first().filter(|_| !args.names.is_empty()) {
         bail!(
-            "nothing to prove of {}: it is no known survivor. Mark one with `Expect: survived`",
-            other.name
+            "nothing to prove of {}: it is no known survivor.\n  If it should survive, give {} the \
+             header `Expect: survived`.",
+            other.name,
+            other.path.display()
         );
     }
     ensure!(
         !named.is_empty() || !generated.is_empty(),
-        "nothing to prove: no mutant has the header `Expect: survived`"
+        "nothing to prove: no mutant has the header `Expect: survived`.\n  `truekill new --expect \
+         survived` writes one that has."
     );
     if named.is_empty() {
         default_to_cargo(&mut place);

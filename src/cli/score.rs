@@ -134,7 +134,12 @@ fn choose(
     let by_name = (!args.names.is_empty() && is_cargo).then_some(MutantKinds::Both);
     let set = if args.names.is_empty() { place.config.score.mutants } else { by_name };
     let Kinds { named, generated } = asked.or_default(set, !catalogue.is_empty(), is_cargo);
-    ensure!(!named || !catalogue.is_empty(), args.judging.mutants.none_yet(place));
+    let none_generated = if is_cargo { "" } else { "; only a Cargo project gets generated ones" };
+    ensure!(
+        !named || !catalogue.is_empty(),
+        "{}{none_generated}",
+        args.judging.mutants.none_yet(place)
+    );
     ensure!(
         !generated || is_cargo,
         "mutants are generated only for a Cargo project, and there is no Cargo.toml here. \

@@ -75,6 +75,9 @@ impl Sink {
         match &self.output {
             None => output::print(text),
             Some(path) => {
+                if path.extension().is_some_and(|extension| extension != "txt") {
+                    output::say("note: this is plain text; --format names the other formats");
+                }
                 write(path, |file| writeln!(file, "{}", anstream::adapter::strip_str(text)))
             }
         }

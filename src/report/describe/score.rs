@@ -110,7 +110,7 @@ fn table(summary: &ScoreSummary, rows: &[&ScoreRow]) -> Block {
             Cell::toned(row.verdict.word(), tone(row)),
             Cell::code(words::place(row)),
             words::population(row).unwrap_or_default().into(),
-            Cell::code(words::failure_counts(row.passes.iter().map(|pass| &**pass))),
+            Cell::code(words::failure_counts(row)),
             words::reasons(row).join(" · ").into(),
         ]);
         cells

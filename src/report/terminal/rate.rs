@@ -47,7 +47,10 @@ fn profile(summary: &RateSummary, row: &RateRow, lines: &mut Lines) {
     parts.extend(words::load(row.load, row.cpu_share));
     parts.extend((jobs > 1).then(|| counted(jobs, "job")));
     lines.add(BOLD, parts.join(" · "));
-    strip(&row.strip, "  ", lines);
+    // With nothing to mark, the dots would read as an ellipsis.
+    if row.strip.contains(['X', '?']) {
+        strip(&row.strip, lines);
+    }
     for test in &row.tests {
         test_row(test, row, lines);
     }
@@ -77,20 +80,20 @@ fn test_row(test: &TestRow, row: &RateRow, lines: &mut Lines) {
     let text = format!("  {}: {}", words::test_name(test, row), words::test_rate(test));
     lines.add(if test.tolerated { DOUBT } else { BAD }, text);
     if test.strip != row.strip {
-        strip(&test.strip, "  ", lines);
+        strip(&test.strip, lines);
     }
     for message in words::messages(test) {
         lines.add(PLAIN, format_args!("      {message}"));
     }
 }
 
-fn strip(strip: &str, indent: &str, lines: &mut Lines) {
+fn strip(strip: &str, lines: &mut Lines) {
     let (marks, runs_a_mark) = words::condensed(strip, STRIP_MARKS);
     for line in marks.chunks(STRIP_WIDTH) {
-        lines.add(PLAIN, format_args!("{indent}{}", String::from_utf8_lossy(line)));
+        lines.add(PLAIN, format_args!("  {}", String::from_utf8_lossy(line)));
     }
     if runs_a_mark > 1 {
-        lines.add(PLAIN, format_args!("{indent}(each mark is the worst of {runs_a_mark} runs)"));
+        lines.add(PLAIN, format_args!("  (each mark is the worst of {runs_a_mark} runs)"));
     }
 }
 

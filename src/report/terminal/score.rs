@@ -61,7 +61,7 @@ impl Table {
         said.extend(words::remarks(row));
         let cells = [
             words::population(row).unwrap_or_default(),
-            words::failure_counts(row.passes.iter().map(|pass| &**pass)),
+            words::failure_counts(row),
             said.join(" · "),
         ];
         let cells: Vec<String> = cells.into_iter().filter(|cell| !cell.is_empty()).collect();

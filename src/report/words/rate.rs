@@ -16,7 +16,7 @@ pub fn rate(row: &RateRow, stop: Stop) -> String {
     if let Some(bounds) = row.interval {
         text += &format!(" ({})", interval(bounds));
     }
-    if row.no_result > 0 {
+    if row.no_result > 0 && tally.ran > 0 {
         text += &format!(", {} with no result", row.no_result);
     }
     match (stop, row.upper_bound) {

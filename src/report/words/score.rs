@@ -6,8 +6,9 @@ use crate::model::{Evidence, Expectation, counted};
 use crate::summary::score::{PassRow, Totals};
 use crate::summary::{Conclusion, ScoreRow, ScoreSummary, VOID};
 
-/// How many tests failed in each pass: `1|0|1`. A pass with no count gets a word.
-pub fn failure_counts<'a>(passes: impl IntoIterator<Item = &'a PassRow>) -> String {
+/// How many tests failed in each pass: `1|0|1`, or `122, narrowed 1|1|1`. Left unmarked, narrowed
+/// passes would make a steady kill look flaky. A pass with no count gets a word.
+pub fn failure_counts(row: &ScoreRow) -> String {
     let count = |pass: &PassRow| match pass.outcome {
         Outcome::Red if pass.failing.is_empty() => "red".into(),
         Outcome::Green | Outcome::Red => pass.failing.len().to_string(),
@@ -16,7 +17,15 @@ pub fn failure_counts<'a>(passes: impl IntoIterator<Item = &'a PassRow>) -> Stri
         Outcome::OutOfMemory => "memory".into(),
         Outcome::CutShort | Outcome::BuildError | Outcome::NoTests | Outcome::Void => "-".into(),
     };
-    passes.into_iter().map(count).collect::<Vec<String>>().join("|")
+    let [whole, narrowed] = [false, true].map(|narrowed| {
+        let passes = row.passes.iter().filter(|pass| pass.narrowed == narrowed);
+        passes.map(|pass| count(pass)).collect::<Vec<String>>().join("|")
+    });
+    if whole.is_empty() || narrowed.is_empty() {
+        whole + &narrowed
+    } else {
+        format!("{whole}, narrowed {narrowed}")
+    }
 }
 
 /// The tests that a row's passes ran: `164 tests`, or `3 tests, narrowed`.
@@ -115,14 +124,17 @@ pub fn job(start: &Start) -> &'static str {
     if start.settings.score.as_ref().is_some_and(|plan| plan.prove) { "prove" } else { "score" }
 }
 
-/// `detected 2 of 3 meant to die (66.7%)`.
+/// `detected 2 of 3 expected to be killed (66.7%)`.
 pub fn detected(summary: &ScoreSummary) -> Option<String> {
     let totals = summary.totals();
     let score = percent(totals.score?);
     let (detected, all) = (totals.detected, totals.detected + totals.survivors);
     let old = totals.survivors - summary.new_survivors().len() as u64;
     let old = (old > 0).then(|| format!("; {} also in the baseline", counted(old, "survivor")));
-    Some(format!("detected {detected} of {all} meant to die ({score}){}", old.unwrap_or_default()))
+    Some(format!(
+        "detected {detected} of {all} expected to be killed ({score}){}",
+        old.unwrap_or_default()
+    ))
 }
 
 /// `FAIL: 1 unexpected survivor`, and what that comes to.

@@ -34,6 +34,15 @@ fn markdown_leads_with_the_survivor_and_ends_with_the_command() {
 }
 
 #[test]
+fn narrowed_passes_are_counted_apart_from_whole_ones() {
+    let mut score = Written::score(&[("A", "killed")]).each("verdict", "passes", json!([1, 2, 2]));
+    let mut narrowed = score.events[3].clone();
+    (narrowed.1["id"], narrowed.1["only"]) = (json!(2), json!("a roster"));
+    score.events.insert(4, narrowed);
+    report(&score.alone(), "terminal").prints("11 tests  1, narrowed 1|1  rejects");
+}
+
+#[test]
 fn markdown_is_the_same_wherever_the_archive_lies() {
     let score = mixed();
     let project = score.alone();
