@@ -86,6 +86,16 @@ fn a_changed_test_selects_mutants_whose_killer_is_unknown_until_a_run_has_found_
 }
 
 #[test]
+fn a_killer_is_looked_for_in_an_older_score_where_the_latest_lacks_its_mutant() {
+    let project = project("");
+    project.write("tests/a.sh", project.read("tests/a.sh") + "# More.\n").commit();
+    for mutant in ["in-b", "in-a"] {
+        project.truekill(&["score", mutant]).exits(0);
+    }
+    assert_eq!(selected(&project), ["in-a"]);
+}
+
+#[test]
 fn a_changed_fixture_selects_every_mutant() {
     let project = project(KNOWN);
     project.write("tests/data.txt", "1\n").commit().write("tests/data.txt", "2\n").commit();
