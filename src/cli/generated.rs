@@ -14,8 +14,9 @@ use crate::model::near_miss;
 #[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
 #[command(next_help_heading = "Generated mutants")]
 pub struct GeneratedArgs {
-    /// Only these families: body, binary, assignment, unary, arm, guard, field, boundary, condition,
-    /// statement, call, literal, jump, method; or cargo-mutants, for just what that tool makes
+    /// Only these families: body, binary, assignment, unary, arm, guard, field, boundary,
+    /// condition, statement, call, literal, jump, method; or cargo-mutants, for just what that tool
+    /// makes
     #[arg(long = "family", value_name = "NAME", value_delimiter = ',')]
     families: Vec<String>,
 

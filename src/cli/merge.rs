@@ -39,7 +39,8 @@ pub fn run(args: Args) -> Result<Status> {
     }
     let Some(why) = summary.context().why_incomplete() else { return Ok(Status::Ok) };
     output::say(format_args!(
-        "the merged archive is incomplete: {why}.\n  Run or resume what is lacking, and merge again."
+        "the merged archive is incomplete: {why}.\n  \
+         Run or resume what is lacking, and merge again."
     ));
     Ok(Status::NoVerdict)
 }

@@ -15,7 +15,8 @@ use crate::mutant::{Header, Named, compose, new_patch_path, read_target, replace
 use crate::repo::Staged;
 use crate::workspace::Workspace;
 
-/// Write a named mutant: from a text to replace, an edit that you have not committed, or a generated mutant
+/// Write a named mutant: from a text to replace, an edit that you have not committed, or a
+/// generated mutant
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   truekill new off-by-one src/limit.rs --find 'size > MAX' --replace 'size >= MAX'
@@ -54,7 +55,8 @@ pub struct Args {
     manifest_path: Option<PathBuf>,
 
     /// killed, or survived for a known survivor
-    #[arg(long, value_name = "VERDICT", default_value = "killed", value_parser = Header::expectation)]
+    #[arg(long, value_name = "VERDICT", default_value = "killed")]
+    #[arg(value_parser = Header::expectation)]
     expect: Expectation,
 
     /// What the mutant stands for, or why it survives

@@ -35,7 +35,8 @@ pub struct Args {
     #[arg(short = 'n', long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     runs: Option<u32>,
 
-    /// What the order of the variants and each run's TRUEKILL_SEED are derived from [default: random]
+    /// What the order of the variants and each run's TRUEKILL_SEED are derived from [default:
+    /// random]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
 

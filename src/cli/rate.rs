@@ -28,11 +28,13 @@ pub struct Args {
     stray: Vec<String>,
 
     /// Runs per profile. With --until-red, the most [default: 20]
-    #[arg(short = 'n', long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MOST_RUNS))]
+    #[arg(short = 'n', long, value_name = "N")]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=MOST_RUNS))]
     runs: Option<u64>,
 
     /// Make as many runs as rule out this rate at 95%, if none is red
-    #[arg(long, value_name = "RATE", value_parser = parse_share, conflicts_with = "runs", group = "stop")]
+    #[arg(long, value_name = "RATE")]
+    #[arg(value_parser = parse_share, conflicts_with = "runs", group = "stop")]
     rule_out: Option<f64>,
 
     /// Stop at the first red run
@@ -40,7 +42,8 @@ pub struct Args {
     until_red: bool,
 
     /// Start runs for this long, such as 10m
-    #[arg(long = "for", value_name = "TIME", value_parser = parse_duration, conflicts_with = "runs", group = "stop")]
+    #[arg(long = "for", value_name = "TIME")]
+    #[arg(value_parser = parse_duration, conflicts_with = "runs", group = "stop")]
     duration: Option<Duration>,
 
     /// What should happen. With red, the check passes only if a run is red

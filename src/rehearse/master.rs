@@ -110,11 +110,13 @@ impl Survey {
         let project = plan.project.display();
         if plan.project.join(&path).exists() {
             bail!(
-                "the job runs in a copy of {project}, and {program} is left out of it.\n  Give the program's absolute path."
+                "the job runs in a copy of {project}, and {program} is left out of it.\n  \
+                 Give the program's absolute path."
             );
         }
         bail!(
-            "the job runs in a copy of {project}, which has no {program}.\n  Check the path, or name the job's directory with --project."
+            "the job runs in a copy of {project}, which has no {program}.\n  \
+             Check the path, or name the job's directory with --project."
         )
     }
 }

@@ -1,4 +1,5 @@
-//! Where one trial of one drill takes place: a fresh copy, a home, a provider, and the runs in them.
+//! Where one trial of one drill takes place: a fresh copy, a home, a provider, and the runs in
+//! them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;

@@ -62,7 +62,8 @@ impl Trigger {
             (self.longest_gap, self.outputs, self.latest) =
                 (self.longest_gap.max(gap), outputs, now);
         }
-        // The mean counts the job's start-up as work, and the gaps miss that outputs come in batches.
+        // The mean counts the job's start-up as work, and the gaps miss that outputs come in
+        // batches.
         let mean = self.latest.div_f64(self.outputs.max(1) as f64);
         let pace = self.longest_gap.map_or(mean, |gap| gap.min(mean));
         let waited = now - self.latest;

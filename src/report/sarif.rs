@@ -43,8 +43,9 @@ pub fn log(summary: &Summary) -> serde_json::Result<Log> {
     let notices: Vec<_> = (context.caveats().iter().chain(&context.warnings).chain(&left_out))
         .map(|notice| json!({"level": "warning", "message": {"text": plain(notice)}}))
         .collect();
+    let driver = json!({"name": "truekill", "version": context.start.tool, "rules": rules});
     let run = Run {
-        tool: json!({"driver": {"name": "truekill", "version": context.start.tool, "rules": rules}}),
+        tool: json!({"driver": driver}),
         invocations: json!([{
             "commandLine": context.command_line(),
             "executionSuccessful": context.complete(),
@@ -92,8 +93,8 @@ fn result(check: &Check) -> Value {
         },
         "message": {"text": plain(&format!("{}: {}", check.name, check.message))},
         "locations": [location],
-        // Code scanning reads no other key. Its own hash of the line would make one alert of all the
-        // survivors there.
+        // Code scanning reads no other key. Its own hash of the line would make one alert of all
+        // the survivors there.
         "partialFingerprints": {"primaryLocationLineHash": identity[..32]},
         "properties": {"profile": check.suite, "detail": check.detail},
     })

@@ -64,7 +64,8 @@ pub struct PlanArgs {
     drill: Vec<String>,
 
     /// Repeat each drill, with seeded kill points, and report its pass rate [default: 1]
-    #[arg(short = 'n', long, value_name = "N", value_parser = value_parser!(u32).range(1..), help_heading = DRILLS)]
+    #[arg(short = 'n', long, value_name = "N")]
+    #[arg(value_parser = value_parser!(u32).range(1..), help_heading = DRILLS)]
     trials: Option<u32>,
 
     /// The seed of the kill points [default: random]
@@ -85,7 +86,8 @@ pub struct PlanArgs {
     load: Option<Load>,
 
     /// Drills to run at once [default: 1]
-    #[arg(short, long, value_name = "N", value_parser = value_parser!(u32).range(1..), help_heading = DRILLS)]
+    #[arg(short, long, value_name = "N")]
+    #[arg(value_parser = value_parser!(u32).range(1..), help_heading = DRILLS)]
     jobs: Option<u32>,
 
     /// A path outside the copy that must not change (repeatable)

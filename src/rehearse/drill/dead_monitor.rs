@@ -28,14 +28,16 @@ pub fn run(stage: &Stage) -> Result<Findings> {
     let mut findings = interruption::recover(stage, &kill)?;
     requirements.append(&mut findings.requirements);
     findings.requirements = requirements;
-    match (&stage.plan.monitor, &stage.plan.monitor_probe) {
-        (None, None) => findings.notes.push(
-            "the monitor and the probe were truekill's own; --monitor and --monitor-probe try yours".into(),
+    let borrowed = match (&stage.plan.monitor, &stage.plan.monitor_probe) {
+        (None, None) => Some(
+            "the monitor and the probe were truekill's own; \
+             --monitor and --monitor-probe try yours",
         ),
-        (Some(_), None) => findings.notes.push("the probe was truekill's own; see --monitor-probe".into()),
-        (None, Some(_)) => findings.notes.push("the monitor was truekill's own; see --monitor".into()),
-        (Some(_), Some(_)) => {}
-    }
+        (Some(_), None) => Some("the probe was truekill's own; see --monitor-probe"),
+        (None, Some(_)) => Some("the monitor was truekill's own; see --monitor"),
+        (Some(_), Some(_)) => None,
+    };
+    findings.notes.extend(borrowed.map(String::from));
     Ok(findings)
 }
 
