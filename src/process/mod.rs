@@ -10,6 +10,7 @@ mod interrupt;
 mod load;
 mod mark;
 mod memory;
+mod poll;
 mod serve;
 mod supervisor;
 mod system;
@@ -21,15 +22,15 @@ use std::time::Duration;
 
 use crate::model::Exit;
 
-pub use file_events::{Change, FileEvents};
+pub use file_events::Change;
 pub use helper::{helper_arguments, helper_command};
 pub use interrupt::{Interrupted, catch_interrupts, check_interrupt};
 pub use mark::Mark;
 pub use memory::{default_memory, parse_size};
+pub use poll::readable;
 pub use serve::supervisor_main;
 pub use supervisor::Supervisor;
-pub use system::exchange;
-pub use wire::readable;
+pub use system::{FileEvents, exchange};
 
 /// A variable and its value; `None` unsets it.
 pub type Variable = (OsString, Option<OsString>);
@@ -85,5 +86,7 @@ pub fn cores() -> u32 {
     u32::try_from(cores).unwrap_or(u32::MAX)
 }
 
+#[cfg(test)]
+pub mod fixture;
 #[cfg(test)]
 mod tests;

@@ -18,7 +18,7 @@ use super::helper::set_env;
 use super::load::Load;
 use super::system::{self, Confinement};
 use super::wire::{self, Order, Reply, Report, Task};
-use super::{Ended, helper_arguments, memory};
+use super::{Ended, helper_arguments, memory, poll};
 
 pub(super) const ROLE: &str = "supervisor";
 
@@ -122,7 +122,7 @@ impl Server {
     fn pause(&self, socket: Option<&UnixStream>, until: Option<Instant>) -> bool {
         let fds = [Some(self.child_ended.as_fd()), socket.map(AsFd::as_fd)];
         let at_most = until.map(|until| until.saturating_duration_since(Instant::now()));
-        let [child_ended, readable] = wire::readable(fds, at_most).unwrap_or_default();
+        let [child_ended, readable] = poll::readable(fds, at_most).unwrap_or_default();
         if child_ended {
             let _ = (&self.child_ended).read(&mut [0; 256]);
         }

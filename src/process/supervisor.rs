@@ -13,7 +13,7 @@ use super::family::GRACE;
 use super::helper::set_env;
 use super::wire::{self, Order, Reply, Report, Task};
 use super::{Ended, Finished, Flow, Mark, Spec, Variable};
-use super::{check_interrupt, helper_command, interrupt, mark, serve};
+use super::{check_interrupt, helper_command, interrupt, mark, poll, serve};
 use crate::model::{Exit, Stream};
 
 /// No wait is longer, so that one which overruns by `SUSPENDED` shows that truekill was stopped.
@@ -118,7 +118,7 @@ impl Supervisor {
             let alarm = interrupt::alarm().filter(|_| !run.ending);
             let fds = [stdout, stderr, Some(self.socket.as_fd()), alarm];
             let [stdout, stderr, replied, interrupted] =
-                wire::readable(fds, Some(wait.min(LONGEST_WAIT)))?;
+                poll::readable(fds, Some(wait.min(LONGEST_WAIT)))?;
             // After Ctrl-Z the command may have been blocked on its output, through no fault of its own.
             if before.elapsed() > LONGEST_WAIT + SUSPENDED {
                 run.deadline = run.deadline.and_then(|due| due.checked_add(before.elapsed()));

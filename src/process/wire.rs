@@ -8,8 +8,7 @@ use std::os::fd::{BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, Timespec};
-use rustix::io::{Errno, FdFlags, retry_on_intr};
+use rustix::io::{FdFlags, retry_on_intr};
 use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
     SendAncillaryMessage, SendFlags,
@@ -89,20 +88,4 @@ pub fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<(T, V
     let mut body = vec![0; usize::from_ne_bytes(length)];
     socket.read_exact(&mut body)?;
     Ok((serde_json::from_slice(&body)?, fds))
-}
-
-/// Waits until one of `fds` can be read or has closed, and says which.
-pub fn readable<const N: usize>(
-    fds: [Option<BorrowedFd>; N],
-    at_most: Option<Duration>,
-) -> io::Result<[bool; N]> {
-    let mut polled: Vec<_> =
-        fds.iter().flatten().map(|fd| PollFd::new(fd, PollFlags::IN)).collect();
-    let at_most = at_most.and_then(|limit| Timespec::try_from(limit).ok());
-    match rustix::event::poll(&mut polled, at_most.as_ref()) {
-        Ok(_) | Err(Errno::INTR) => {}
-        Err(error) => return Err(error.into()),
-    }
-    let mut ready = polled.iter().map(|fd| !fd.revents().is_empty());
-    Ok(fds.map(|fd| fd.is_some() && ready.next() == Some(true)))
 }

@@ -1,7 +1,7 @@
 //! One file as HEAD and the index hold it.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 
@@ -53,13 +53,5 @@ impl Repo {
             [_, "blob", id] => Some(id.to_owned()),
             _ => None,
         }))
-    }
-
-    /// The innermost work tree that holds a file, and the file's path in it.
-    fn owner_of(&self, path: &Path) -> (Self, PathBuf) {
-        let mut folders = path.ancestors().skip(1).filter(|dir| !dir.as_os_str().is_empty());
-        folders
-            .find_map(|dir| Some((self.nested(dir)?, path.strip_prefix(dir).ok()?.to_owned())))
-            .unwrap_or_else(|| (self.clone(), path.to_owned()))
     }
 }

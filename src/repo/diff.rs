@@ -1,12 +1,12 @@
 //! What has changed since a revision.
 
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
 use super::Repo;
-use super::program::{answer, records, run};
+use super::program::{answer, as_path, records, run};
 
 /// Overrides every setting that changes the shape of a diff.
 const PLAIN_DIFF: [&str; 13] = [
@@ -47,6 +47,15 @@ impl Repo {
         run(self.git_with_index(&index).args(PLAIN_DIFF).args([&base, "--"]))
     }
 
+    /// The files that differ between two commits, each with git's letter for how.
+    pub fn changes_between(&self, old: &str, new: &str) -> Result<Vec<(char, PathBuf)>> {
+        let flags = ["diff-tree", "-r", "-z", "--name-status", "--no-renames"];
+        let listed = run(self.git().args(flags).args(["--ignore-submodules=none", old, new]))?;
+        let fields: Vec<&[u8]> = records(&listed).collect();
+        let change = |[how, path]: &[&[u8]; 2]| (char::from(how[0]), as_path(path).to_owned());
+        Ok(fields.as_chunks().0.iter().map(change).collect())
+    }
+
     fn index_with_untracked(&self, index: &Path) -> Result<()> {
         let real = self.git_dir.join("index");
         if let Ok(metadata) = fs::metadata(&real) {
@@ -72,13 +81,6 @@ impl Repo {
             run(add.arg(list))?;
         }
         Ok(())
-    }
-
-    pub(super) fn git_with_index(&self, index: &Path) -> std::process::Command {
-        let mut git = self.git();
-        git.env("GIT_INDEX_FILE", index);
-        git.args(["-c", "core.splitIndex=false", "-c", "core.fsmonitor=false"]);
-        git
     }
 }
 

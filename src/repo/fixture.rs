@@ -18,16 +18,26 @@ impl Fixture {
     }
 
     pub fn of_kind(init_flags: &[&str], files: &[(&str, &str)]) -> Self {
+        let fixture = Self::without_git(files);
+        fixture.git(&[&["init", "-q", "-b", "main"], init_flags].concat());
+        fixture.commit();
+        fixture
+    }
+
+    /// The files and an empty git dir, which costs no process.
+    pub fn without_git(files: &[(&str, &str)]) -> Self {
         let outer = tempfile::tempdir().unwrap();
         let root = outer.path().canonicalize().unwrap().join("project");
-        fs::create_dir(&root).unwrap();
+        fs::create_dir_all(root.join(".git")).unwrap();
         let fixture = Self { _outer: outer, root };
-        fixture.git(&[&["init", "-q", "-b", "main"], init_flags].concat());
         for (path, text) in files {
             fixture.write(path, text);
         }
-        fixture.commit();
         fixture
+    }
+
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.root.join(path)
     }
 
     pub fn repo(&self) -> Repo {

@@ -7,6 +7,8 @@
 mod committed;
 mod diff;
 mod dirty;
+mod export;
+mod files;
 mod program;
 mod pruned;
 mod replica;
@@ -23,7 +25,7 @@ pub use replica::Replica;
 pub use stamp::HeadStamp;
 
 /// A git work tree.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Repo {
     root: PathBuf,
     git_dir: PathBuf,

@@ -20,6 +20,15 @@ pub const LOCATING_VARIABLES: [&str; 6] = [
     "GIT_PREFIX",
 ];
 
+/// These would change what a path matches, the shape of a diff, or what `git config` lists.
+const MEDDLING_VARIABLES: [&str; 5] = [
+    "GIT_GLOB_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_DIFF_OPTS",
+    "GIT_CONFIG",
+];
+
 impl Repo {
     /// The git program, bound to this work tree.
     pub(super) fn git(&self) -> Command {
@@ -30,6 +39,14 @@ impl Repo {
         command.env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", &self.root);
         command
     }
+
+    /// The same with an index of its own, of which nothing is left in the git dir.
+    pub(super) fn git_with_index(&self, index: &Path) -> Command {
+        let mut git = self.git();
+        git.env("GIT_INDEX_FILE", index);
+        git.args(["-c", "core.splitIndex=false", "-c", "core.fsmonitor=false"]);
+        git
+    }
 }
 
 pub fn git(dir: &Path) -> Command {
@@ -38,9 +55,7 @@ pub fn git(dir: &Path) -> Command {
     // group of its own, git does not turn Ctrl-C into an error of its own.
     command.args(["--no-optional-locks", "--literal-pathspecs"]).process_group(0);
     command.current_dir(dir).stdin(Stdio::null()).env("LC_ALL", "C");
-    for name in
-        ["GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_DIFF_OPTS"]
-    {
+    for name in MEDDLING_VARIABLES {
         command.env_remove(name);
     }
     command

@@ -1,12 +1,10 @@
 //! The id of a tree with some folders left out, worked out without writing an object.
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result};
 use git2::{ObjectType, Oid};
 
 use super::Repo;
-use super::program::{as_path, records, run};
+use super::program::run;
 use crate::model::sha256_hex;
 
 const FOLDER: &[u8] = b"40000";
@@ -45,15 +43,6 @@ impl Repo {
             }
         }
         Ok(kept)
-    }
-
-    /// The files that differ between two commits, each with git's letter for how.
-    pub fn changes_between(&self, old: &str, new: &str) -> Result<Vec<(char, PathBuf)>> {
-        let flags = ["diff-tree", "-r", "-z", "--name-status", "--no-renames"];
-        let listed = run(self.git().args(flags).args(["--ignore-submodules=none", old, new]))?;
-        let fields: Vec<&[u8]> = records(&listed).collect();
-        let change = |[how, path]: &[&[u8]; 2]| (char::from(how[0]), as_path(path).to_owned());
-        Ok(fields.as_chunks().0.iter().map(change).collect())
     }
 }
 

@@ -1,15 +1,15 @@
-//! What a scratch copy needs from git: a git dir of its own, and the files of another revision.
+//! A git dir of its own for a scratch copy.
 
 use std::fs;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::Repo;
-use super::dirty::GITLINK;
-use super::program::{answer, entries, records, run};
+use super::export::Export;
+use super::program::{answer, records, run};
 
 /// Settings that describe the original's layout, or would let a command reach it.
 const NOT_INHERITED: [&str; 9] = [
@@ -71,12 +71,19 @@ impl Repo {
     }
 
     fn inherited_config(&self) -> Result<Vec<u8>> {
-        let listed = run(self.git().args(["config", "--local", "--includes", "--list", "-z"]))?;
+        let listed = run(self.git().args(["config", "--list", "--show-scope", "-z"]))?;
+        let fields: Vec<_> = records(&listed).map(String::from_utf8_lossy).collect();
+        // `git sparse-checkout`, for one, keeps its settings in the work tree's own file.
+        let own = fields
+            .as_chunks()
+            .0
+            .iter()
+            .filter(|[scope, _]| scope == "local" || scope == "worktree");
         let quoted =
             |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
         let mut config = String::from("[core]\nrepositoryformatversion = 1\nbare = false\n");
-        for record in records(&listed).map(String::from_utf8_lossy) {
-            let (key, value) = record.split_once('\n').unwrap_or((&record, "true"));
+        for [_, record] in own {
+            let (key, value) = record.split_once('\n').unwrap_or((record, "true"));
             let Some((section, name)) = key.rsplit_once('.') else { continue };
             if NOT_INHERITED.iter().any(|prefix| key.starts_with(prefix)) {
                 continue;
@@ -89,46 +96,6 @@ impl Repo {
         }
         Ok(config.into_bytes())
     }
-
-    /// Checks `revision` out into the empty directory `tree`, with those of its submodules that
-    /// are checked out here, and keeps their indexes in `indexes`. This work tree comes first.
-    pub fn export(&self, revision: &str, tree: &Path, indexes: &Path) -> Result<Vec<Export>> {
-        let mut exports = Vec::new();
-        let mut waiting = vec![(self.clone(), PathBuf::new(), self.resolve(revision)?)];
-        while let Some((repo, path, commit)) = waiting.pop() {
-            let (dir, index) = (tree.join(&path), indexes.join(format!("index-{}", exports.len())));
-            fs::create_dir_all(&dir).with_context(|| format!("cannot make {}", dir.display()))?;
-            let mut checkout = Self::at(&dir, &repo.git_dir)?.git_with_index(&index);
-            checkout.args([
-                "read-tree",
-                "--reset",
-                "-u",
-                "--no-sparse-checkout",
-                "--no-recurse-submodules",
-            ]);
-            run(checkout.arg(&commit))
-                .with_context(|| format!("cannot check out {commit} of {}", repo.root.display()))?;
-            let listing = run(repo.git().args(["ls-tree", "-r", "-z", &commit]))?;
-            for (words, inner) in entries(&listing) {
-                if let [GITLINK, _, commit] = words[..]
-                    && let Some(nested) = repo.nested(inner)
-                {
-                    waiting.push((nested, path.join(inner), commit.to_owned()));
-                }
-            }
-            exports.push(Export { repo, path, commit, index });
-        }
-        Ok(exports)
-    }
-}
-
-/// One repository's part of an exported revision.
-pub struct Export {
-    pub repo: Repo,
-    /// Where it is within the export.
-    pub path: PathBuf,
-    commit: String,
-    index: PathBuf,
 }
 
 impl Replica {
@@ -142,10 +109,10 @@ impl Replica {
         for dir in ["refs", "info", "objects/info"] {
             fs::create_dir_all(git_dir.join(dir))?;
         }
-        // Left by a git command that was killed with its pass.
-        let _ = fs::remove_file(git_dir.join("index.lock"));
         for (name, bytes) in &self.files {
             let path = git_dir.join(name);
+            // Left by a git command that was killed with its pass.
+            let _ = fs::remove_file(path.with_added_extension("lock"));
             if !fs::read(&path).is_ok_and(|present| present == *bytes) {
                 fs::write(path, bytes)?;
             }

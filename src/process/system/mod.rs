@@ -4,10 +4,14 @@
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "posix.rs")]
 mod calls;
+#[cfg(target_os = "linux")]
+mod inotify;
 
 use rustix::process::Pid;
 
 pub use calls::*;
+#[cfg(target_os = "linux")]
+pub use inotify::FileEvents;
 
 /// A process that has not ended.
 #[derive(Clone, Copy, Debug)]

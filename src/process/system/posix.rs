@@ -1,11 +1,13 @@
-//! Plain POSIX stand-ins for the calls in `linux.rs`.
+//! Plain POSIX stand-ins for the calls in `linux.rs` and `inotify.rs`.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
+use anyhow::{Result, bail};
 use rustix::process::Pid;
 
 use super::Process;
+use crate::process::file_events::FileEvent;
 
 pub fn own_program() -> io::Result<PathBuf> {
     std::env::current_exe()
@@ -43,4 +45,16 @@ impl Confinement {
 
 pub fn exchange(_one: &Path, _other: &Path) -> io::Result<bool> {
     Ok(false)
+}
+
+pub enum FileEvents {}
+
+impl FileEvents {
+    pub fn watch(_: &Path, _: impl Fn(&Path) -> bool + Send + 'static) -> Result<Self> {
+        bail!("watching a job's writes needs inotify, which only Linux has")
+    }
+
+    pub fn drain(&mut self) -> Result<Vec<FileEvent>> {
+        match *self {}
+    }
 }
