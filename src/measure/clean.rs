@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::archive;
 use crate::repo::Repo;
-use crate::workspace::{IdleCopy, idle_copies};
+use crate::workspace::{IdleCopy, idle_copies, remove_abandoned_copies};
 
 pub struct Surplus {
     pub copies: Vec<IdleCopy>,
@@ -27,6 +27,7 @@ impl Surplus {
 
     pub fn remove(self) -> Result<()> {
         self.copies.into_iter().try_for_each(IdleCopy::remove)?;
+        remove_abandoned_copies();
         self.archives.iter().try_for_each(|(dir, _)| {
             fs::remove_dir_all(dir).with_context(|| format!("cannot remove {}", dir.display()))
         })

@@ -71,3 +71,64 @@ fn clear_up(root: &Path, git_dir: &Path, mark: Mark) -> Result<Vec<String>> {
     lock::release(&lock_dir(&repo));
     Ok(recovery.lines().into_iter().chain(recovery.unresolved_message()).collect())
 }
+
+#[cfg(test)]
+impl Guardian {
+    pub fn pid(&self) -> rustix::process::Pid {
+        rustix::process::Pid::from_child(&self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rustix::process::test_kill_process;
+
+    use super::*;
+    use crate::process::fixture::Leftover;
+    use crate::repo::fixture::Fixture;
+    use crate::workspace::tests::{NO_RUN, abandon_lock, mutate};
+
+    /// A guardian whose truekill has died already. Returns whether it succeeded, and what it said.
+    fn orphaned(fixture: &Fixture, mark: &[&str]) -> (bool, String) {
+        let mut command = helper_command(ROLE).unwrap();
+        command.arg(&fixture.root).arg(fixture.path(".git")).args(mark);
+        let output = command.stderr(Stdio::piped()).output().unwrap();
+        (output.status.success(), String::from_utf8(output.stderr).unwrap())
+    }
+
+    #[test]
+    fn it_ends_the_run_restores_releases_the_lock_and_says_what_is_left_to_do() {
+        let fixture = Fixture::without_git(&[("a", "old"), ("b", "old")]);
+        let (mut leftover, lock) = (Leftover::start(), lock_dir(&fixture.repo()));
+        abandon_lock(&lock, leftover.mark);
+        mutate(&fixture, &["a", "b"]);
+        fixture.write("b", "edited");
+        let (succeeded, said) = orphaned(&fixture, &[&leftover.mark.0.to_string()]);
+        assert!(succeeded && said.starts_with("truekill: restored a, "), "{said}");
+        assert!(said.contains("\ntruekill: b was edited while it held a mutant"), "{said}");
+        assert_eq!([fixture.read("a"), fixture.read("b")], ["old", "edited"]);
+        assert!(!leftover.is_running() && !lock.exists());
+    }
+
+    #[test]
+    fn it_reports_a_journal_that_it_cannot_use_and_does_nothing_without_a_mark() {
+        let fixture = Fixture::without_git(&[(".git/truekill/journal/journal.json", "{")]);
+        let (_, said) = orphaned(&fixture, &[&NO_RUN.0.to_string()]);
+        assert!(said.starts_with("truekill: cannot use the journal"), "{said}");
+        for mark in [&[][..], &["many"]] {
+            assert_eq!(orphaned(&fixture, mark), (false, String::new()));
+        }
+    }
+
+    #[test]
+    fn one_that_is_dismissed_is_gone_and_has_touched_nothing() {
+        let fixture = Fixture::without_git(&[("a", "old")]);
+        let held = TreeLock::take(&fixture.repo(), false, &|_| {}).unwrap();
+        let guardian = Guardian::start(&held).unwrap();
+        mutate(&fixture, &["a"]);
+        let pid = guardian.pid();
+        drop(guardian);
+        assert!(test_kill_process(pid).is_err());
+        assert_eq!(fixture.read("a"), "new");
+    }
+}

@@ -1,9 +1,9 @@
 //! The journal: what it takes to undo the mutant that is in the work tree. It exists only while
 //! one may be there.
 
-use std::fs;
-use std::io::{self, ErrorKind};
-use std::os::unix::fs::MetadataExt;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::mtime;
 use super::swap::{self, Content};
+use crate::model::saved::BOM;
 use crate::model::{FileEdit, sha256_hex};
 use crate::repo::Repo;
 
@@ -58,7 +59,7 @@ pub struct Target {
 impl Journal {
     /// Records the edits, on disk for certain, without making them.
     pub(super) fn write(repo: &Repo, edits: &[FileEdit]) -> Result<Self> {
-        let mut journal = Self::at(repo, Vec::new());
+        let mut journal = Self::at(repo);
         ensure!(
             !journal.dir.join(INDEX).exists(),
             "a journal is unresolved; run `truekill recover`"
@@ -79,7 +80,7 @@ impl Journal {
         let mut files = Vec::new();
         for (number, edit) in edits.iter().enumerate() {
             let mode = fs::metadata(self.root.join(&edit.path))?.mode() & 0o7777;
-            swap::write_synced(&self.slot(number, "pristine"), &edit.pristine, mode & 0o666)?;
+            write_synced(&self.slot(number, "pristine"), &edit.pristine, mode & 0o666)?;
             files.push(Entry {
                 path: edit.path.clone(),
                 mode,
@@ -89,15 +90,15 @@ impl Journal {
         }
         // The index comes last and whole: a directory without one has nothing to undo.
         let (index, draft) = (Index { version: VERSION, files }, self.dir.join("draft"));
-        swap::write_synced(&draft, &serde_json::to_vec_pretty(&index)?, 0o644)?;
+        write_synced(&draft, &serde_json::to_vec_pretty(&index)?, 0o644)?;
         fs::rename(draft, self.dir.join(INDEX))?;
-        self.dir.ancestors().take(3).for_each(swap::sync_dir);
+        self.dir.ancestors().take(3).for_each(sync_dir);
         self.files = index.files;
         Ok(())
     }
 
     pub fn read(repo: &Repo) -> Result<Option<Self>> {
-        let mut journal = Self::at(repo, Vec::new());
+        let mut journal = Self::at(repo);
         let files = match fs::read(journal.dir.join(INDEX)) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             read => read.map_err(Into::into).and_then(|bytes| parse(&bytes)),
@@ -106,8 +107,8 @@ impl Journal {
         Ok(Some(journal))
     }
 
-    fn at(repo: &Repo, files: Vec<Entry>) -> Self {
-        Self { root: repo.root().into(), dir: repo.state_dir().join("journal"), files }
+    fn at(repo: &Repo) -> Self {
+        Self { root: repo.root().into(), dir: repo.state_dir().join("journal"), files: Vec::new() }
     }
 
     fn unusable(&self, cause: &anyhow::Error) -> anyhow::Error {
@@ -206,7 +207,7 @@ impl Journal {
             }
         };
         // After a power cut the journal must not be gone while the mutant is back.
-        target.parent().into_iter().for_each(swap::sync_dir);
+        target.parent().into_iter().for_each(sync_dir);
         Ok(done)
     }
 
@@ -233,12 +234,23 @@ impl Journal {
     }
 }
 
+fn write_synced(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
+    let mut file = File::options().write(true).create_new(true).mode(mode | 0o600).open(path)?;
+    file.write_all(bytes)?;
+    file.sync_all()
+}
+
+/// Some file systems cannot sync a directory, which is no reason to refuse them.
+fn sync_dir(dir: &Path) {
+    let _ = File::open(dir).and_then(|dir| dir.sync_all());
+}
+
 fn parse(bytes: &[u8]) -> Result<Vec<Entry>> {
     #[derive(Deserialize)]
     struct Versioned {
         version: u32,
     }
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let bytes = bytes.strip_prefix(BOM).unwrap_or(bytes);
     let Versioned { version } = serde_json::from_slice(bytes)?;
     ensure!(version == VERSION, "it has version {version}, and this truekill reads {VERSION}");
     let Index { files, .. } = serde_json::from_slice(bytes)?;

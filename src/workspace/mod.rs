@@ -16,7 +16,7 @@ pub use journal::{Found, Journal, Target};
 pub use lock::LockState;
 pub use recovery::Recovery;
 pub use refuse::refuse_dirty;
-pub use scratch::{CopyPlan, IdleCopy, Scratch, idle_copies};
+pub use scratch::{CopyPlan, IdleCopy, Scratch, idle_copies, remove_abandoned_copies};
 pub use tree::Workspace;
 pub use tree_lock::{TreeLock, lock_state, recover, recover_if_abandoned};
 
@@ -34,8 +34,8 @@ pub fn helper_main() -> Option<std::process::ExitCode> {
 #[unsafe(link_section = ".init_array")]
 static HELPERS_BEFORE_THE_HARNESS: extern "C" fn() = {
     extern "C" fn enter() {
-        if helper_main().is_some() {
-            std::process::exit(0);
+        if let Some(code) = helper_main() {
+            std::process::exit(i32::from(code != std::process::ExitCode::SUCCESS));
         }
     }
     enter

@@ -25,17 +25,13 @@ pub fn fresh_after<'a>(
     root: &Path,
     paths: impl IntoIterator<Item = &'a Path>,
 ) -> SystemTime {
-    let mut earliest = UNIX_EPOCH;
-    let mut wait = false;
+    let (mut earliest, mut wait) = (UNIX_EPOCH, false);
     for path in paths {
-        let is = |kinds: &[&str]| path.extension().is_some_and(|e| kinds.iter().any(|k| e == *k));
-        wait |= is(&BUILT_BY_SECOND);
-        let Ok(old) = fs::metadata(root.join(path)) else { continue };
-        let counts_seconds = old.ctime_nsec() == 0;
-        // Mix also compiles in any file that a module names as an external resource.
-        wait |= counts_seconds || (!is(&["exs"]) && root.join("mix.exs").exists());
-        if is(&CACHED_BY_SECOND) {
-            earliest = earliest.max(old.modified().map_or(UNIX_EPOCH, next_second));
+        wait |= is_built_by_second(root, path);
+        if has_extension(path, &CACHED_BY_SECOND)
+            && let Ok(old) = fs::metadata(root.join(path)).and_then(|old| old.modified())
+        {
+            earliest = earliest.max(next_second(old));
         }
     }
     if wait {
@@ -44,6 +40,18 @@ pub fn fresh_after<'a>(
         earliest = earliest.max(due);
     }
     earliest.max(SystemTime::now())
+}
+
+/// Whether a build takes the file for unchanged until the next second.
+fn is_built_by_second(root: &Path, path: &Path) -> bool {
+    // Mix also compiles in any file that a module names as an external resource.
+    let is_resource = || !has_extension(path, &["exs"]) && root.join("mix.exs").exists();
+    has_extension(path, &BUILT_BY_SECOND)
+        || fs::metadata(root.join(path)).is_ok_and(|old| old.ctime_nsec() == 0 || is_resource())
+}
+
+fn has_extension(path: &Path, kinds: &[&str]) -> bool {
+    path.extension().is_some_and(|extension| kinds.iter().any(|kind| extension == *kind))
 }
 
 fn next_second(time: SystemTime) -> SystemTime {
@@ -69,5 +77,54 @@ pub fn forget_bytecode(source: &Path) {
         if rest.is_some_and(|rest| rest.starts_with(b".") && rest.ends_with(b".pyc")) {
             let _ = fs::remove_file(entry.path());
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repo::fixture::Fixture;
+    use crate::workspace::tests::second;
+
+    #[test]
+    fn only_beam_sources_and_the_resources_of_a_mix_project_are_built_by_the_second() {
+        let names = ["a.ex", "a.erl", "a.exs", "a.txt", "README"];
+        let fixture = Fixture::without_git(&names.map(|name| (name, "")));
+        let asked = || names.map(|name| is_built_by_second(&fixture.root, name.as_ref()));
+        assert_eq!(asked(), [true, true, false, false, false]);
+        fixture.write("mix.exs", "");
+        assert_eq!(asked(), [true, true, false, true, true]);
+    }
+
+    #[test]
+    fn a_python_file_gets_the_second_after_its_last_and_others_the_present_without_a_wait() {
+        let fixture = Fixture::without_git(&[("a.py", ""), ("b.py", ""), ("c.rs", "")]);
+        let ahead = second(4_000_000_000);
+        set(&fixture.path("a.py"), ahead + Duration::from_millis(300)).unwrap();
+        set(&fixture.path("b.py"), second(100)).unwrap();
+        set(&fixture.path("c.rs"), ahead).unwrap();
+        // A wait for the second after that build would never end.
+        let time = |names: &[&str]| fresh_after(ahead, &fixture.root, names.iter().map(Path::new));
+        assert_eq!(time(&["a.py", "b.py"]), second(4_000_000_001));
+        let (before, time) = (SystemTime::now(), time(&["b.py", "c.rs", "new.py"]));
+        assert!((before..=SystemTime::now()).contains(&time));
+    }
+
+    #[test]
+    fn a_wait_for_the_next_second_does_not_undo_a_later_time() {
+        let fixture = Fixture::without_git(&[("a.py", "")]);
+        set(&fixture.path("a.py"), second(4_000_000_000)).unwrap();
+        let time = fresh_after(second(100), &fixture.root, ["a.py", "b.ex"].map(Path::new));
+        assert_eq!(time, second(4_000_000_001));
+    }
+
+    #[test]
+    fn only_a_python_files_own_bytecode_is_removed() {
+        let cached = ["a.cpython-313.pyc", "ab.cpython-313.pyc", "a.txt", "b.cpython-313.pyc"];
+        let cached = cached.map(|name| format!("__pycache__/{name}"));
+        let fixture = Fixture::without_git(&cached.each_ref().map(|path| (&**path, "")));
+        forget_bytecode(&fixture.path("a.py"));
+        forget_bytecode(&fixture.path("b.rb"));
+        assert_eq!(cached.map(|path| fixture.path(&path).exists()), [false, true, true, true]);
     }
 }

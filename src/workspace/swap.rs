@@ -92,17 +92,6 @@ pub fn read_regular(path: &Path) -> Option<Vec<u8>> {
     fs::read(path).ok()
 }
 
-pub fn write_synced(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
-    let mut file = File::options().write(true).create_new(true).mode(mode | 0o600).open(path)?;
-    file.write_all(bytes)?;
-    file.sync_all()
-}
-
-/// Some file systems cannot sync a directory, which is no reason to refuse them.
-pub fn sync_dir(dir: &Path) {
-    let _ = File::open(dir).and_then(|dir| dir.sync_all());
-}
-
 pub fn changed_since_read(path: &Path) -> String {
     format!(
         "{} has changed since truekill read it, and was left as it is; run again",

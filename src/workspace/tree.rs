@@ -229,3 +229,29 @@ impl Drop for Workspace {
         let _ = self.put(&[]);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rustix::process::{Signal, WaitId, WaitIdOptions, kill_process, waitid};
+
+    use super::*;
+    use crate::repo::fixture::Fixture;
+    use crate::workspace::tests::edit;
+
+    #[test]
+    fn a_guardian_is_replaced_before_the_next_mutant_only_if_it_has_died() {
+        let fixture = Fixture::with(&[("a", "old")]);
+        let mut workspace = Workspace::open(&fixture.repo(), false, &|_| {}).unwrap();
+        let mut guardian_of = |mutant| {
+            workspace.put(&[edit("a", "old", mutant)]).unwrap();
+            let Site::InPlace(site) = &workspace.site else { panic!("it is a copy") };
+            site.guardian.pid()
+        };
+        let first = guardian_of("1");
+        assert_eq!(guardian_of("2"), first);
+        kill_process(first, Signal::KILL).unwrap();
+        let dead = || waitid(WaitId::Pid(first), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
+        rustix::io::retry_on_intr(dead).unwrap();
+        assert_ne!(guardian_of("3"), first);
+    }
+}

@@ -1,6 +1,6 @@
 //! The lock on the user's work tree. Whoever takes it first clears up after a run that died.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -67,32 +67,41 @@ pub(super) fn lock_dir(repo: &Repo) -> PathBuf {
 fn acquire(repo: &Repo, brief: bool, wait: bool, notify: Notify) -> Result<Lock> {
     catch_interrupts()?;
     let dir = lock_dir(repo);
-    let mut announced = false;
+    let mut notify_once = Some(notify);
     let mut last_held = Instant::now();
     loop {
         check_interrupt()?;
         if let Some(lock) = Lock::try_take(&dir, brief)? {
             return Ok(lock);
         }
-        match lock::state(&dir) {
-            LockState::Held(holder) if wait || holder.brief => {
-                last_held = Instant::now();
-                if !std::mem::replace(&mut announced, true) {
-                    notify(&format!("waiting for {holder} to release the lock"));
-                }
+        let state = lock::state(&dir);
+        if !wait {
+            refuse_to_wait(&dir, &state, last_held.elapsed())?;
+        }
+        if let LockState::Held(holder) = state {
+            last_held = Instant::now();
+            if let Some(notify) = notify_once.take() {
+                notify(&format!("waiting for {holder} to release the lock"));
             }
-            LockState::Held(holder) => Err(Refusal(format!(
-                "{holder} holds the lock on this work tree, and may have a mutant in it.\n  \
-                 Let it finish, or pass --wait."
-            )))?,
-            _ if !wait && last_held.elapsed() > CLEAN_UP => Err(Refusal(format!(
-                "the lock {} is kept by a helper process of a run that died.\n  \
-                 Continue or end any stopped tk-guardian or tk-supervisor, or pass --wait.",
-                dir.display()
-            )))?,
-            _ => {}
         }
         std::thread::sleep(POLL);
+    }
+}
+
+/// Without `--wait`, only a brief holder and the clean-up after a dead one are waited for.
+fn refuse_to_wait(dir: &Path, state: &LockState, since_held: Duration) -> Result<(), Refusal> {
+    match state {
+        LockState::Held(holder) if holder.brief => Ok(()),
+        LockState::Held(holder) => Err(Refusal(format!(
+            "{holder} holds the lock on this work tree, and may have a mutant in it.\n  \
+             Let it finish, or pass --wait."
+        ))),
+        _ if since_held > CLEAN_UP => Err(Refusal(format!(
+            "the lock {} is kept by a helper process of a run that died.\n  \
+             Continue or end any stopped tk-guardian or tk-supervisor, or pass --wait.",
+            dir.display()
+        ))),
+        _ => Ok(()),
     }
 }
 
@@ -112,4 +121,18 @@ fn clear_up(repo: &Repo, lock: &Lock, keep: bool) -> Result<Recovery> {
         }
     }
     Ok(recovery)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_helpers_of_a_dead_run_are_waited_for_during_45_seconds() {
+        let after = |seconds| {
+            refuse_to_wait("dir".as_ref(), &LockState::Changing, Duration::from_secs(seconds))
+        };
+        assert!(after(0).is_ok() && after(45).is_ok());
+        assert!(after(46).unwrap_err().0.starts_with("the lock dir is kept by a helper process"));
+    }
 }

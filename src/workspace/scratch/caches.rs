@@ -51,3 +51,65 @@ pub fn add_cargo_seeds(wanted: &mut Listing, original: &Path, copy: &Path) -> Re
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+    use crate::repo::fixture::Fixture;
+    use crate::workspace::scratch::tests::sources;
+
+    #[test]
+    fn caches_are_known_by_name_and_by_what_they_hold() {
+        let tags = [
+            "target/CACHEDIR.TAG",
+            "a-target/.rustc_info.json",
+            "b-target/debug/.fingerprint",
+            "tagged/CACHEDIR.TAG",
+        ];
+        let fixture = Fixture::without_git(&tags.map(|path| (path, "")));
+        let sources = sources(&["sub/file", "build/script"]);
+        for (dir, never_synced, never_reset) in [
+            (".git", true, true),
+            ("sub/.git", true, true),
+            ("deps/one/.git", false, false),
+            ("sub/__pycache__", true, true),
+            ("target", true, true),
+            ("a-target", true, true),
+            ("b-target", true, true),
+            ("tagged", false, false),
+            ("sub/target", false, true),
+            ("sub/build", false, true),
+            ("build", false, false),
+        ] {
+            let found = [is_never_synced, is_never_reset]
+                .map(|is| is(&fixture.root, &sources, &fixture.path(dir)));
+            assert_eq!(found, [never_synced, never_reset], "{dir}");
+        }
+        assert!(is_never_synced(&fixture.root, &BTreeSet::new(), &fixture.path(".git")));
+    }
+
+    #[test]
+    fn a_copy_is_seeded_only_with_real_cargo_directories_that_it_lacks_and_has_a_place_for() {
+        let dirs = ["target", "sub/target", "has/target", "dropped/target", "__pycache__"];
+        let fixture =
+            Fixture::without_git(&[("app/target/incremental/x", ""), ("copy/has/target/x", "")]);
+        dirs.iter().for_each(|dir| fixture.write(&format!("app/{dir}/CACHEDIR.TAG"), ""));
+        symlink("target", fixture.path("app/linked-target")).unwrap();
+        let original = fixture.path("app");
+        let skip = |dir: &Path| is_never_synced(&original, &BTreeSet::new(), dir);
+        let mut wanted = Listing::of(&original, &skip).unwrap();
+        wanted.entries.remove(Path::new("dropped"));
+        add_cargo_seeds(&mut wanted, &original, &fixture.path("copy")).unwrap();
+        let expected = [
+            "has",
+            "sub",
+            "sub/target",
+            "sub/target/CACHEDIR.TAG",
+            "target",
+            "target/CACHEDIR.TAG",
+        ];
+        assert_eq!(Vec::from_iter(wanted.paths()), expected.map(Path::new));
+    }
+}

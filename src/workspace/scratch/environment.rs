@@ -60,3 +60,56 @@ fn cargo_configs(root: &Path, lookup: Lookup) -> Vec<(bool, toml::Table)> {
     };
     files.filter_map(read).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repo::fixture::Fixture;
+
+    /// The variables that are set for a copy, where `@` stands for the directory that holds all.
+    fn set_for(fixture: &Fixture, outer: &[(&str, &str)]) -> Vec<String> {
+        let base = fixture.root.to_str().unwrap();
+        let lookup = |wanted: &str| {
+            let (_, value) = outer.iter().find(|(name, _)| *name == wanted)?;
+            Some(value.replace('@', base).into())
+        };
+        let env = for_copy(&fixture.path("app"), &fixture.path("copy"), "/side".as_ref(), &lookup);
+        assert!(env.contains(&("GIT_DIR".into(), None)));
+        let shown =
+            |(name, value): Variable| Some(format!("{}={}", name.display(), value?.display()));
+        env.into_iter().filter_map(shown).map(|line| line.replace(base, "@")).collect()
+    }
+
+    #[test]
+    fn search_paths_lead_into_the_copy_where_it_has_them() {
+        let fixture = Fixture::without_git(&[("copy/src/a.py", "")]);
+        let set = set_for(&fixture, &[("PYTHONPATH", "@/app/src:@/app/target/bin:/lib")]);
+        assert_eq!(set, ["PYTHONPATH=@/copy/src:@/app/target/bin:/lib"]);
+    }
+
+    #[test]
+    fn a_build_directory_is_replaced_if_a_variable_puts_it_outside_the_tree() {
+        let fixture = Fixture::without_git(&[]);
+        for (dir, replaced) in [("/shared", true), ("../shared", true), ("inside", false)] {
+            let set = set_for(&fixture, &[("MIX_BUILD_ROOT", dir)]);
+            assert_eq!(set, replaced.then_some("MIX_BUILD_ROOT=/side/mix_build_root").as_slice());
+        }
+    }
+
+    #[test]
+    fn a_build_directory_is_replaced_if_a_cargo_config_puts_it_outside_the_tree() {
+        for (config, dir, outer, replaced) in [
+            ("app/.cargo/config.toml", "inside", ("HOME", "@/home"), false),
+            ("app/.cargo/config.toml", "../shared", ("HOME", "@/home"), true),
+            (".cargo/config", "beside", ("HOME", "@/home"), true),
+            ("home/.cargo/config.toml", "beside", ("HOME", "@/home"), true),
+            ("cargo/config.toml", "beside", ("CARGO_HOME", "@/cargo"), true),
+            ("cargo/config.toml", "beside", ("HOME", "@/home"), false),
+        ] {
+            let fixture =
+                Fixture::without_git(&[(config, &format!("[build]\ntarget-dir = '{dir}'"))]);
+            let expected = replaced.then_some("CARGO_TARGET_DIR=/side/cargo_target_dir");
+            assert_eq!(set_for(&fixture, &[outer]), expected.as_slice(), "{config}");
+        }
+    }
+}

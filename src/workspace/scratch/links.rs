@@ -1,16 +1,7 @@
-//! Keeping a copy's paths meaningful: those into the tree must lead into the copy, and those out
+//! Keeping a copy's links meaningful: those into the tree must lead into the copy, and those out
 //! of it must lead where they did.
 
-use std::collections::BTreeSet;
-use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::{Component, Path, PathBuf};
-
-use anyhow::Result;
-
-/// Files that can name a dependency by a relative path.
-const MANIFESTS: [&str; 7] =
-    ["Cargo.toml", "go.mod", "go.work", "mix.exs", "package.json", "pyproject.toml", "Gemfile"];
 
 /// What the link at `path` should hold in the copy.
 pub fn repointed(original: &Path, copy: &Path, path: &Path, target: &Path) -> PathBuf {
@@ -27,27 +18,8 @@ pub fn repointed(original: &Path, copy: &Path, path: &Path, target: &Path) -> Pa
     }
 }
 
-/// Links, beside the copy, each directory beside the original that a manifest names as `../NAME`.
-pub fn link_neighbours(original: &Path, copy: &Path, files: &BTreeSet<PathBuf>) -> Result<()> {
-    for manifest in files.iter().filter(|file| MANIFESTS.iter().any(|name| file.ends_with(name))) {
-        let text = fs::read_to_string(original.join(manifest)).unwrap_or_default();
-        let words = text.split(|c: char| c.is_whitespace() || "\"':".contains(c));
-        for word in words.filter(|word| word.starts_with("../")) {
-            let path = normalised(&manifest.with_file_name(word));
-            if let Ok(beside) = path.strip_prefix("..")
-                && let Some(Component::Normal(name)) = beside.components().next()
-                && original.with_file_name(name).exists()
-                && copy.with_file_name(name).symlink_metadata().is_err()
-            {
-                symlink(original.with_file_name(name), copy.with_file_name(name))?;
-            }
-        }
-    }
-    Ok(())
-}
-
 /// Resolves `.` and `..` by the text alone.
-fn normalised(path: &Path) -> PathBuf {
+pub fn normalised(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for part in path.components() {
         match part {
@@ -57,4 +29,32 @@ fn normalised(path: &Path) -> PathBuf {
         }
     }
     normal
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repo::fixture::Fixture;
+
+    #[test]
+    fn a_link_leads_into_the_copy_exactly_if_it_led_into_the_tree() {
+        let fixture = Fixture::without_git(&[("app/d/file", ""), ("outside", "")]);
+        std::os::unix::fs::symlink("app", fixture.path("alias")).unwrap();
+        std::os::unix::fs::symlink("../outside", fixture.path("app/out")).unwrap();
+        let full = |path: &str| PathBuf::from(path.replace('@', fixture.root.to_str().unwrap()));
+        for (target, expected) in [
+            ("../d/./file", "../d/./file"),
+            ("@/app/d/file", "/copy/d/file"),
+            ("@/alias/d/file", "/copy/d/file"),
+            ("@/app/out", "/copy/out"),
+            ("../../app/unbuilt", "/copy/unbuilt"),
+            ("../../outside", "@/app/d/../../outside"),
+            ("../../../up", "@/app/d/../../../up"),
+        ] {
+            let found =
+                repointed(&full("@/app"), "/copy".as_ref(), "d/link".as_ref(), &full(target));
+            assert_eq!(found, full(expected));
+        }
+        assert_eq!(normalised("./a/../../../b".as_ref()).as_os_str(), "../../b");
+    }
 }

@@ -130,3 +130,35 @@ impl Listing {
         self.entries.extend(other.entries);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repo::fixture::Fixture;
+    use crate::workspace::scratch::tests::sources;
+
+    #[test]
+    fn only_directories_and_links_are_skipped_and_a_git_file_is_never_listed() {
+        let files = ["in/a.skip", "in/d.skip/a", "in/sub/.git", "in/clone/.git/HEAD"];
+        let fixture = Fixture::without_git(&files.map(|path| (path, "")));
+        std::os::unix::fs::symlink("sub", fixture.path("in/link.skip")).unwrap();
+        let skip = |path: &Path| path.extension().is_some_and(|extension| extension == "skip");
+        let mut listing = Listing::of(&fixture.path("in"), &skip).unwrap();
+        let listed = ["a.skip", "clone", "clone/.git", "clone/.git/HEAD", "sub"];
+        assert_eq!(Vec::from_iter(listing.paths()), listed.map(Path::new));
+        listing.skipped.sort();
+        assert_eq!(listing.skipped, ["d.skip", "link.skip"].map(Path::new));
+    }
+
+    #[test]
+    fn an_overlay_keeps_what_is_ignored_unless_a_file_takes_its_directorys_place() {
+        let now = ["now/d/ignored", "now/d/added", "now/e/ignored", "now/f/added", "now/g/ignored"];
+        let files = [&now[..], &["then/e", "then/g/old"]].concat();
+        let fixture = Fixture::without_git(&Vec::from_iter(files.iter().map(|path| (*path, ""))));
+        let list = |dir| Listing::of(&fixture.path(dir), &|_| false).unwrap();
+        let mut listing = list("now");
+        listing.overlay(&sources(&["d/added", "f/added"]), list("then"));
+        let expected = ["d", "d/ignored", "e", "g", "g/ignored", "g/old"];
+        assert_eq!(Vec::from_iter(listing.paths()), expected.map(Path::new));
+    }
+}

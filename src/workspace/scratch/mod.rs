@@ -2,8 +2,11 @@
 
 mod caches;
 mod environment;
+mod files;
 mod links;
 mod listing;
+mod neighbours;
+mod outside;
 mod store;
 mod sync;
 
@@ -19,9 +22,11 @@ use super::{TreeLock, Workspace};
 use crate::process::Supervisor;
 use crate::repo::{Replica, Repo};
 use listing::Listing;
+use neighbours::Neighbours;
 use store::Slot;
 use sync::Mirror;
 
+pub use outside::remove_abandoned_copies;
 pub(super) use store::end_leftovers;
 pub use store::{IdleCopy, idle_copies};
 
@@ -44,7 +49,7 @@ struct Copy {
     root: PathBuf,
     side_dir: PathBuf,
     mirror: Mutex<Mirror>,
-    /// Each git dir of the copy, and what it should hold.
+    /// Each git dir of the copy, from its root, and what it should hold.
     git_dirs: Vec<(PathBuf, Replica)>,
     slot: Slot,
 }
@@ -53,7 +58,7 @@ impl Scratch {
     /// Makes a copy, or brings one up to date. The lock keeps other runs' mutants out of it.
     pub fn prepare(held: &TreeLock, plan: &CopyPlan) -> Result<Self> {
         let repo = &held.repo;
-        let slot = Slot::take(repo, plan.name)?;
+        let slot = Slot::take(repo, plan.name, outside::cache_for(repo.root()).as_deref())?;
         let dir = slot.dir().to_owned();
         let copy = Copy::make(repo, plan, slot);
         let cannot = || format!("cannot make the scratch copy in {}", dir.display());
@@ -84,14 +89,14 @@ impl Scratch {
 
     pub(super) fn write(&self, path: &Path, bytes: &[u8], time: SystemTime) -> Result<()> {
         let file = self.root().join(path);
-        sync::rewrite(&file, bytes, time)
+        files::rewrite(&file, bytes, time)
             .with_context(|| format!("cannot write {}", file.display()))
     }
 }
 
 impl Copy {
     fn make(repo: &Repo, plan: &CopyPlan, slot: Slot) -> Result<Self> {
-        let (root, side_dir) = (slot.tree(repo.root())?, slot.dir().join("side"));
+        let side_dir = slot.dir().join("side");
         fs::create_dir_all(&side_dir)?;
         let (files, work_trees) = repo.files()?;
         let with_dirs = files.iter().chain(&work_trees).flat_map(|path| path.ancestors());
@@ -102,23 +107,25 @@ impl Copy {
         if let Some(revision) = plan.revision {
             let (export, indexes) = (slot.fresh_dir("export")?, slot.fresh_dir("indexes")?);
             for part in repo.export(revision, &export, &indexes)? {
-                git_dirs
-                    .push((root.join(&part.path).join(".git"), part.repo.replica(Some(&part))?));
+                git_dirs.push((part.path.join(".git"), part.repo.replica(Some(&part))?));
             }
             let exported = Listing::of(&export, &|_| false)?;
             let replaced = std::mem::replace(&mut sources, exported.paths().cloned().collect());
             wanted.overlay(&replaced, exported);
         } else {
-            git_dirs.push((root.join(".git"), repo.replica(None)?));
+            git_dirs.push((".git".into(), repo.replica(None)?));
             for path in work_trees {
                 let nested = Repo::rooted_at(&repo.root().join(&path))?;
-                git_dirs.push((root.join(path).join(".git"), nested.replica(None)?));
+                git_dirs.push((path.join(".git"), nested.replica(None)?));
             }
         }
+        let neighbours = Neighbours::of(repo.root(), &sources);
+        let tree = slot.tree(neighbours.place())?;
+        neighbours.link(&tree)?;
+        let root = tree.join(neighbours.place());
         if plan.build_caches {
             caches::add_cargo_seeds(&mut wanted, repo.root(), &root)?;
         }
-        links::link_neighbours(repo.root(), &root, &sources)?;
         let mirror = Mutex::new(Mirror::sync(repo.root(), &root, wanted, sources)?);
         let copy = Self { original: repo.root().into(), root, side_dir, mirror, git_dirs, slot };
         copy.write_git_dirs()?;
@@ -126,7 +133,10 @@ impl Copy {
     }
 
     fn write_git_dirs(&self) -> Result<()> {
-        Ok(self.git_dirs.iter().try_for_each(|(dir, replica)| replica.write(dir))?)
+        Ok(self
+            .git_dirs
+            .iter()
+            .try_for_each(|(dir, replica)| replica.write(&self.root.join(dir)))?)
     }
 }
 

@@ -1,34 +1,41 @@
 //! Where scratch copies are kept, and who is using which.
 
+use std::collections::BTreeSet;
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
-use crate::model::sha256_hex;
+use super::files::remove;
+use super::outside::{self, Outside};
 use crate::repo::Repo;
 use crate::workspace::lock::Lock;
 
-/// The directory that has the copy's root in it, or a link to one outside the git dir.
+/// The directory that has the copy in it, or a link to one outside the git dir.
 const TREE: &str = "tree";
+/// The file that says where in that directory the copy is.
+const PLACE: &str = "place";
 
 /// One copy's directory, locked.
 pub struct Slot {
     dir: PathBuf,
+    outside: Option<Outside>,
     lock: Lock,
 }
 
 impl Slot {
-    pub fn take(repo: &Repo, name: &str) -> Result<Self> {
+    /// With a `cache`, the copy itself is kept there.
+    pub fn take(repo: &Repo, name: &str, cache: Option<&Path>) -> Result<Self> {
         let store = store(repo);
         fs::create_dir_all(&store).with_context(|| format!("cannot make {}", store.display()))?;
+        cache.into_iter().for_each(outside::sweep);
         let mut dir = store.join(name);
         for number in 2.. {
-            if let Some(slot) = Self::try_take(&dir)? {
+            if let Some(slot) = Self::try_take(&dir, cache)? {
                 return Ok(slot);
             }
             dir = store.join(format!("{name}-{number}"));
@@ -37,9 +44,15 @@ impl Slot {
     }
 
     /// The lock is beside the directory, so that it outlasts the directory's removal.
-    fn try_take(dir: &Path) -> Result<Option<Self>> {
-        let lock = Lock::try_take(&dir.with_added_extension("lock"), false)?;
-        Ok(lock.map(|lock| Self { dir: dir.into(), lock }))
+    fn try_take(dir: &Path, cache: Option<&Path>) -> Result<Option<Self>> {
+        let Some(lock) = Lock::try_take(&dir.with_added_extension("lock"), false)? else {
+            return Ok(None);
+        };
+        let slot = |outside| Self { dir: dir.into(), outside, lock };
+        Ok(match cache {
+            Some(cache) => Outside::try_take(cache, &dir.join(TREE))?.map(Some).map(slot),
+            None => Some(slot(None)),
+        })
     }
 
     pub fn dir(&self) -> &Path {
@@ -50,72 +63,55 @@ impl Slot {
         &self.lock
     }
 
-    /// The root for a copy of `original`. It has the same name, which some builds depend on.
-    pub fn tree(&self, original: &Path) -> Result<PathBuf> {
-        fs::create_dir_all(&self.dir)?;
-        let tree = self.dir.join(TREE);
-        if tree.is_symlink() && self.outside().is_none() {
-            fs::remove_file(&tree)?;
-        }
-        // Jest overlooks every file that has a `.git` directory anywhere above it.
-        if original.join("package.json").exists()
-            && !tree.is_symlink()
-            && let Some(cache) = user_cache()
-            && let outside = cache.join("truekill").join(self.outside_name())
-            && fs::create_dir_all(&outside).is_ok()
+    /// The directory in which the copy is at `place`. It is emptied if the copy was elsewhere,
+    /// since a link to one of the user's own directories may now lie on the way.
+    pub fn tree(&self, place: &Path) -> io::Result<PathBuf> {
+        let (link, record) = (self.dir.join(TREE), self.dir.join(PLACE));
+        let outside = self.outside.as_ref().map(Outside::dir);
+        let tree = outside.unwrap_or(&link);
+        if fs::read_link(&link).ok().as_deref() != outside
+            || !fs::read(&record).is_ok_and(|before| before == place.as_os_str().as_bytes())
         {
-            remove(&tree)?;
-            symlink(outside, &tree)?;
+            fs::create_dir_all(&self.dir)?;
+            remove(&link)?;
+            if let Some(outside) = outside {
+                remove(outside)?;
+                symlink(outside, &link)?;
+            }
+            fs::write(record, place.as_os_str().as_bytes())?;
         }
-        let root = tree.join(original.file_name().unwrap_or("root".as_ref()));
-        fs::create_dir_all(&root)?;
-        Ok(root.canonicalize()?)
-    }
-
-    fn outside_name(&self) -> String {
-        sha256_hex(self.dir.as_os_str().as_bytes())[..16].to_owned()
-    }
-
-    /// The directory outside the git dir that is this slot's own. A link that came along in a
-    /// copy of the repository leads to somebody else's.
-    fn outside(&self) -> Option<PathBuf> {
-        let linked = fs::read_link(self.dir.join(TREE)).ok()?;
-        (linked.ends_with(self.outside_name()) && linked.is_dir()).then_some(linked)
+        fs::create_dir_all(tree.join(place))?;
+        tree.canonicalize()
     }
 
     pub fn fresh_dir(&self, name: &str) -> io::Result<PathBuf> {
         let dir = self.dir.join(name);
         remove(&dir)?;
-        fs::create_dir(&dir).map(|()| dir)
+        fs::create_dir_all(&dir).map(|()| dir)
     }
 
-    fn dirs(&self) -> impl Iterator<Item = PathBuf> {
-        self.outside().into_iter().chain([self.dir.clone()])
+    /// All that it takes up on disk.
+    fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        outside::kept_for(&self.dir.join(TREE)).into_iter().chain([self.dir.clone()])
     }
-}
-
-fn user_cache() -> Option<PathBuf> {
-    let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
-    chosen.filter(|dir| dir.is_absolute()).or_else(|| Some(std::env::home_dir()?.join(".cache")))
 }
 
 fn store(repo: &Repo) -> PathBuf {
     repo.state_dir().join("copies")
 }
 
-/// The store's locks, or else its copies.
-fn entries(repo: &Repo, locks: bool) -> Vec<PathBuf> {
+/// The store's locks, and its copies.
+fn entries(repo: &Repo) -> (Vec<PathBuf>, Vec<PathBuf>) {
     let all = fs::read_dir(store(repo)).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut found: Vec<_> =
-        all.filter(|path| path.extension().is_some_and(|e| e == "lock") == locks).collect();
-    found.sort();
-    found
+    let all = BTreeSet::from_iter(all);
+    all.into_iter().partition(|path| path.extension().is_some_and(|extension| extension == "lock"))
 }
 
 /// Ends the processes that dead runs left in their copies, and counts them.
 pub fn end_leftovers(repo: &Repo) -> Result<usize> {
     let ended = |dir: &PathBuf| Ok(Lock::try_take(dir, true)?.map_or(0, |lock| lock.ended));
-    entries(repo, true).iter().map(ended).sum()
+    let (locks, _) = entries(repo);
+    locks.iter().map(ended).sum()
 }
 
 /// A copy that no run is using, nor can while this lives.
@@ -126,10 +122,12 @@ pub struct IdleCopy {
 }
 
 pub fn idle_copies(repo: &Repo) -> Result<Vec<IdleCopy>> {
+    let (_, copies) = entries(repo);
     let mut idle = Vec::new();
-    for dir in entries(repo, false) {
-        if let Some(slot) = Slot::try_take(&dir)? {
-            let files = slot.dirs().flat_map(WalkDir::new).flatten();
+    for dir in copies {
+        if let Some(slot) = Slot::try_take(&dir, None)? {
+            let files =
+                slot.paths().filter(|path| !path.is_symlink()).flat_map(WalkDir::new).flatten();
             let bytes = files
                 .filter_map(|file| fs::symlink_metadata(file.path()).ok())
                 .map(|m| m.blocks() * 512)
@@ -143,25 +141,9 @@ pub fn idle_copies(repo: &Repo) -> Result<Vec<IdleCopy>> {
 
 impl IdleCopy {
     pub fn remove(self) -> Result<()> {
-        let remove =
-            |dir: PathBuf| remove(&dir).with_context(|| format!("cannot remove {}", dir.display()));
-        self.slot.dirs().try_for_each(remove)
-    }
-}
-
-/// Removes whatever is at `path`, following no link.
-pub fn remove(path: &Path) -> io::Result<()> {
-    match fs::symlink_metadata(path) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            Ok(())
-        }
-        Ok(found) if found.is_dir() => fs::remove_dir_all(path).or_else(|_| {
-            // Go's module cache, for one, is made of read-only directories.
-            for dir in WalkDir::new(path).into_iter().flatten().filter(|e| e.file_type().is_dir()) {
-                let _ = fs::set_permissions(dir.path(), fs::Permissions::from_mode(0o700));
-            }
-            fs::remove_dir_all(path)
-        }),
-        _ => fs::remove_file(path),
+        let remove = |path: PathBuf| {
+            remove(&path).with_context(|| format!("cannot remove {}", path.display()))
+        };
+        self.slot.paths().try_for_each(remove)
     }
 }

@@ -1,8 +1,8 @@
 //! Making a copy equal to its original, and equal again after a pass.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File, Permissions};
-use std::io::{self, BufRead, BufReader, ErrorKind};
+use std::fs::{self, Permissions};
+use std::io::{self, ErrorKind};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -11,8 +11,8 @@ use anyhow::{Context, Result, ensure};
 use indicatif::HumanBytes;
 use rayon::prelude::*;
 
+use super::files::{remove, same_bytes};
 use super::listing::{Entry, Kind, Listing, Stat};
-use super::store::remove;
 use super::{caches, links};
 use crate::model::Refusal;
 use crate::process::check_interrupt;
@@ -129,7 +129,7 @@ impl Mirror {
         let needed: u64 =
             paths.iter().map(|path| self.wanted[*path].stat.size.next_multiple_of(BLOCK)).sum();
         let free = fs2::available_space(&self.root).unwrap_or(u64::MAX);
-        if needed > 0 && free < needed + HEADROOM.min(needed) && !self.can_reflink(paths) {
+        if free < with_headroom(needed) && !self.can_reflink(paths) {
             Err(Refusal(format!(
                 "a scratch copy needs {}, and as much again up to {} for its build, but {} has {} free.\n  \
                  Free some space (`truekill clean` removes idle copies), or use fewer --jobs.",
@@ -209,28 +209,6 @@ impl Mirror {
     }
 }
 
-/// Gives a file of a copy new bytes, even if it is read-only or a pass has removed it.
-pub fn rewrite(file: &Path, bytes: &[u8], time: SystemTime) -> io::Result<()> {
-    let old = Stat::of(file).filter(|old| old.kind == Kind::File);
-    remove(file)?;
-    fs::write(file, bytes)?;
-    if let Some(old) = old {
-        fs::set_permissions(file, Permissions::from_mode(old.mode))?;
-    }
-    mtime::forget_bytecode(file);
-    mtime::set(file, time)
-}
-
-fn same_bytes(one: &Path, other: &Path) -> io::Result<bool> {
-    let (mut one, mut other) =
-        (BufReader::new(File::open(one)?), BufReader::new(File::open(other)?));
-    loop {
-        let (ours, theirs) = (one.fill_buf()?, other.fill_buf()?);
-        let length = ours.len().min(theirs.len());
-        if length == 0 || ours[..length] != theirs[..length] {
-            return Ok(ours.is_empty() && theirs.is_empty());
-        }
-        one.consume(length);
-        other.consume(length);
-    }
+pub(super) fn with_headroom(needed: u64) -> u64 {
+    needed + HEADROOM.min(needed)
 }

@@ -1,20 +1,13 @@
-//! Real files in real repositories.
+//! Mutants that come and go in the user's work tree.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+use std::fs;
+use std::os::unix::fs::{MetadataExt, symlink};
+use std::path::PathBuf;
 use std::time::SystemTime;
 
-use super::lock::Lock;
-use super::swap::{self, Content};
-use super::*;
-use crate::model::FileEdit;
+use super::{edit, mode, modified, set_mode};
 use crate::repo::fixture::Fixture;
-
-pub fn edit(path: &str, pristine: &str, mutated: &str) -> FileEdit {
-    FileEdit { path: path.into(), pristine: pristine.into(), mutated: mutated.into() }
-}
+use crate::workspace::{Journal, LockState, Workspace, lock_state, refuse_dirty};
 
 fn open(fixture: &Fixture) -> Workspace {
     Workspace::open(&fixture.repo(), false, &|_| {}).unwrap()
@@ -30,6 +23,8 @@ fn each_put_leaves_exactly_its_edits_in_the_tree() {
     workspace.put(&[edit("d/b", "b0", "b2")]).unwrap();
     assert_eq!(both(), "a0b2");
     assert_eq!(workspace.check().unwrap(), None);
+    assert!(!workspace.is_copy());
+    assert!(matches!(lock_state(&fixture.repo()), LockState::Held(holder) if !holder.brief));
     drop(workspace);
     assert_eq!(both(), "a0b0");
     assert!(Journal::read(&fixture.repo()).unwrap().is_none());
@@ -40,19 +35,19 @@ fn each_put_leaves_exactly_its_edits_in_the_tree() {
 fn the_very_file_comes_back_and_its_other_names_never_see_the_mutant() {
     let fixture = Fixture::with(&[("a", "old")]);
     let (target, twin) = (fixture.root.join("a"), fixture.root.join("../twin"));
-    fs::set_permissions(&target, Permissions::from_mode(0o751)).unwrap();
+    set_mode(&target, 0o751);
     fs::hard_link(&target, &twin).unwrap();
     let mut workspace = open(&fixture);
     workspace.put(&[edit("a", "old", "new")]).unwrap();
     assert_eq!(fs::read(&twin).unwrap(), b"old");
-    assert_eq!(fs::metadata(&target).unwrap().mode() & 0o777, 0o751);
+    assert_eq!(mode(&target), 0o751);
     workspace.close().unwrap();
     assert_eq!(fs::metadata(target).unwrap().ino(), fs::metadata(twin).unwrap().ino());
 }
 
 #[test]
 fn a_link_stays_a_link_and_may_not_lead_out_of_the_tree() {
-    let fixture = Fixture::with(&[("a", "old")]);
+    let fixture = Fixture::with(&[("a", "old"), ("d/b", "old")]);
     fixture.write("../outside", "old");
     symlink("a", fixture.root.join("in")).unwrap();
     symlink("../outside", fixture.root.join("out")).unwrap();
@@ -60,9 +55,15 @@ fn a_link_stays_a_link_and_may_not_lead_out_of_the_tree() {
     workspace.put(&[edit("in", "old", "new")]).unwrap();
     assert!(fixture.root.join("in").is_symlink());
     assert_eq!(fixture.read("a"), "new");
-    for path in ["out", ".git/HEAD"] {
+    let refused = [
+        ("out", "outside the work tree"),
+        (".git/HEAD", "outside the work tree"),
+        ("d", "not a regular file"),
+        ("gone", "cannot find"),
+    ];
+    for (path, why) in refused {
         let error = workspace.put(&[edit(path, "old", "new")]).unwrap_err();
-        assert!(error.to_string().contains("outside the work tree"), "{error}");
+        assert!(error.to_string().contains(why), "{error}");
     }
 }
 
@@ -72,34 +73,6 @@ fn a_mutant_of_bytes_that_are_no_longer_there_touches_no_file() {
     let error = open(&fixture).put(&[edit("a", "old", "x"), edit("b", "old", "x")]).unwrap_err();
     assert!(error.to_string().contains("b has changed"), "{error}");
     assert_eq!(fixture.read("a") + &fixture.read("b"), "oldnewer");
-}
-
-#[test]
-fn a_save_between_the_look_and_the_swap_is_kept() {
-    let fixture = Fixture::with(&[("a", "old")]);
-    let content = Content { bytes: b"new", mode: 0o644, time: SystemTime::now() };
-    let saving = |bytes: &[u8]| {
-        fixture.write("a", "saved");
-        bytes == b"old"
-    };
-    let (target, slot) = (fixture.root.join("a"), fixture.root.join("slot"));
-    assert!(!swap::replace(&target, &slot, &content, &saving).unwrap());
-    assert_eq!(fixture.read("a"), "saved");
-    assert!(!slot.exists());
-}
-
-#[test]
-fn overwriting_grows_and_shrinks_a_file_but_spares_an_edit() {
-    let fixture = Fixture::with(&[("a", "middle")]);
-    let overwrite = |old: &str, new: &str| {
-        let content = Content { bytes: new.as_bytes(), mode: 0o644, time: SystemTime::now() };
-        swap::overwrite(&fixture.root.join("a"), &content, &|bytes| bytes == old.as_bytes())
-            .unwrap();
-        fixture.read("a")
-    };
-    assert_eq!(overwrite("middle", "the longest"), "the longest");
-    assert_eq!(overwrite("the longest", "tiny"), "tiny");
-    assert_eq!(overwrite("other", "lost"), "tiny");
 }
 
 #[test]
@@ -122,15 +95,6 @@ fn every_write_is_newer_and_for_python_and_elixir_by_a_whole_second() {
 }
 
 #[test]
-fn only_the_targets_own_bytecode_is_removed() {
-    let fixture = Fixture::with(&[("a.py", "0")]);
-    let cached = ["__pycache__/a.cpython-313.pyc", "__pycache__/ab.cpython-313.pyc"];
-    cached.iter().for_each(|path| fixture.write(path, ""));
-    open(&fixture).put(&[edit("a.py", "0", "1")]).unwrap();
-    assert_eq!(cached.map(|path| fixture.root.join(path).exists()), [false, true]);
-}
-
-#[test]
 fn a_gc_or_a_new_tag_voids_no_pass_but_a_checkout_and_return_does() {
     let fixture = Fixture::with(&[("a", "old")]);
     fixture.git(&["branch", "other"]);
@@ -141,6 +105,7 @@ fn a_gc_or_a_new_tag_voids_no_pass_but_a_checkout_and_return_does() {
     fixture.git(&["checkout", "-q", "other"]);
     fixture.git(&["checkout", "-q", "main"]);
     assert!(workspace.check().unwrap().unwrap().contains("HEAD moved"));
+    assert!(workspace.check().unwrap().is_some(), "the move was forgotten");
 }
 
 #[test]
@@ -171,29 +136,91 @@ fn other_files_are_reported_only_if_they_changed_meanwhile() {
 #[test]
 fn a_revert_needs_the_bytes_that_it_was_told_of() {
     let fixture = Fixture::with(&[("a", "edited")]);
+    set_mode(&fixture.path("a"), 0o640);
     let mut workspace = open(&fixture);
     workspace.revert(&[edit("a", "old", "edited otherwise")]).unwrap_err();
     assert_eq!(fixture.read("a"), "edited");
     workspace.revert(&[edit("a", "old", "edited")]).unwrap();
     workspace.close().unwrap();
     assert_eq!(fixture.git(&["status", "--porcelain"]), " M a");
-    assert_eq!(fixture.read("a"), "old");
+    assert_eq!((fixture.read("a"), mode(&fixture.path("a"))), ("old".into(), 0o640));
 }
 
 #[test]
-fn contenders_for_a_lock_never_hold_it_together() {
-    let dir = tempfile::tempdir().unwrap();
-    let (path, inside) = (dir.path().join("lock"), AtomicU32::new(0));
-    let contend = |path: &Path| {
-        for _ in 0..30 {
-            let lock = std::iter::repeat_with(|| Lock::try_take(path, true).unwrap())
-                .inspect(|_| std::thread::yield_now())
-                .find_map(|lock| lock);
-            assert_eq!(inside.fetch_add(1, SeqCst), 0);
-            std::thread::yield_now();
-            inside.fetch_sub(1, SeqCst);
-            drop(lock);
-        }
+fn a_branch_that_moves_with_no_reflog_voids_the_pass() {
+    let fixture = Fixture::with(&[]);
+    fixture.git(&["config", "core.logAllRefUpdates", "false"]);
+    fs::remove_dir_all(fixture.path(".git/logs")).unwrap();
+    let mut workspace = open(&fixture);
+    fixture.commit();
+    assert!(workspace.check().unwrap().unwrap().contains("HEAD moved"));
+}
+
+#[test]
+fn the_mutant_that_is_in_place_is_not_written_again() {
+    let fixture = Fixture::with(&[("a", "old")]);
+    let mut workspace = open(&fixture);
+    let written = [(); 2].map(|()| {
+        workspace.put(&[edit("a", "old", "new")]).unwrap();
+        modified(&fixture.path("a"))
+    });
+    assert_eq!(written[0], written[1]);
+}
+
+#[test]
+fn an_edit_of_the_mutant_voids_the_pass_and_outlasts_the_run() {
+    let fixture = Fixture::with(&[("a", "old")]);
+    let mut workspace = open(&fixture);
+    workspace.put(&[edit("a", "old", "new")]).unwrap();
+    fs::remove_file(fixture.path("a")).unwrap();
+    assert!(workspace.check().unwrap().is_some());
+    fixture.write("a", "edited");
+    let reason = "a changed during the pass; a commit or stash made meanwhile may hold the mutant";
+    assert_eq!(workspace.check().unwrap().unwrap(), reason);
+    let error = workspace.close().unwrap_err().to_string();
+    assert!(error.starts_with("a was edited while it held a mutant"), "{error}");
+    assert_eq!(fixture.read("a"), "edited");
+    assert!(Journal::read(&fixture.repo()).unwrap().is_some());
+}
+
+#[test]
+fn an_edit_after_the_restore_is_no_obstacle_to_the_next_mutant() {
+    let fixture = Fixture::with(&[("a", "old"), ("b", "old")]);
+    let mut workspace = open(&fixture);
+    workspace.put(&[edit("a", "old", "new")]).unwrap();
+    workspace.put(&[]).unwrap();
+    assert_eq!(workspace.check().unwrap(), None);
+    fixture.write("a", "edited");
+    workspace.put(&[edit("b", "old", "new")]).unwrap();
+    assert_eq!(fixture.read("a") + &fixture.read("b"), "editednew");
+}
+
+#[test]
+fn a_mutant_that_could_not_be_journalled_is_not_in_place() {
+    let fixture = Fixture::with(&[("a", "old")]);
+    let mut workspace = open(&fixture);
+    fixture.write(".git/truekill/journal", "in the way");
+    workspace.put(&[edit("a", "old", "new")]).unwrap_err();
+    assert_eq!((fixture.read("a"), workspace.check().unwrap()), ("old".into(), None));
+}
+
+#[test]
+fn a_read_only_target_is_refused() {
+    let fixture = Fixture::with(&[("a", "old")]);
+    set_mode(&fixture.path("a"), 0o444);
+    let error = open(&fixture).watch(&["a".into()]).unwrap_err().to_string();
+    assert!(error.starts_with("REFUSING: a is read-only."), "{error}");
+}
+
+#[test]
+fn dirty_targets_are_refused_by_name() {
+    let fixture = Fixture::with(&[("clean", "old")]);
+    ["a", "b"].iter().for_each(|name| fixture.write(name, "new"));
+    let refuse = |names: &[&str]| {
+        let targets: Vec<_> = names.iter().map(PathBuf::from).collect();
+        refuse_dirty(&fixture.repo(), &targets).map_err(|error| error.to_string())
     };
-    std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(|| contend(&path)))));
+    assert_eq!(refuse(&["clean"]), Ok(()));
+    assert!(refuse(&["a", "clean"]).unwrap_err().starts_with("REFUSING: a has uncommitted"));
+    assert!(refuse(&["a", "b"]).unwrap_err().starts_with("REFUSING: a, b have uncommitted"));
 }

@@ -1,10 +1,12 @@
 //! Copies of real repositories.
 
-use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::fs;
+use std::os::unix::fs::{MetadataExt, symlink};
+use std::time::SystemTime;
 
-use super::*;
 use crate::repo::fixture::{Fixture, git_in};
-use crate::workspace::tests::edit;
+use crate::workspace::tests::{edit, mode, set_mode};
+use crate::workspace::{CopyPlan, Scratch, TreeLock, idle_copies};
 
 fn copy_of(fixture: &Fixture, revision: Option<&str>) -> Scratch {
     let held = TreeLock::take(&fixture.repo(), false, &|_| {}).unwrap();
@@ -27,15 +29,17 @@ fn a_copy_has_uncommitted_and_ignored_files_modes_submodules_and_its_own_git_dir
     fixture.add_submodule(&Fixture::with(&[("inner", "text")]), "sub");
     fixture.write("run", "new");
     fixture.write(".env", "ignored");
-    fs::set_permissions(fixture.root.join("run"), fs::Permissions::from_mode(0o750)).unwrap();
+    set_mode(&fixture.path("run"), 0o750);
     let head = fixture.git(&["rev-parse", "HEAD"]);
 
     let scratch = copy_of(&fixture, None);
     let texts = ["run", ".env", "sub/inner"].map(|path| read(&scratch, path).unwrap());
     assert_eq!(texts, ["new", "ignored", "text"]);
-    assert_eq!(fs::metadata(scratch.root().join("run")).unwrap().mode() & 0o777, 0o750);
+    assert_eq!(mode(&scratch.root().join("run")), 0o750);
     assert_eq!(git_in(scratch.root(), &["status", "--porcelain"]), " M run");
     assert_eq!(git_in(&scratch.root().join("sub"), &["ls-files"]), "inner");
+    assert!(scratch.root().join("sub/.git").is_dir());
+    assert!(scratch.side_dir().is_dir() && !scratch.side_dir().starts_with(scratch.root()));
 
     git_in(scratch.root(), &["commit", "-qam", "In the copy"]);
     assert_eq!(fixture.git(&["rev-parse", "HEAD"]), head);
@@ -163,23 +167,21 @@ fn a_busy_copy_is_neither_shared_nor_idle() {
 }
 
 #[test]
-fn variables_lead_into_the_copy_and_to_no_shared_build() {
-    let fixture = Fixture::with(&[("src/a.py", "")]);
-    fixture.write("../.cargo/config.toml", "[build]\ntarget-dir = 'shared'\n");
-    let scratch = copy_of(&fixture, None);
-    let lookup = |name: &str| match name {
-        "PYTHONPATH" => Some(format!("{}/src:/lib", fixture.root.display()).into()),
-        "MIX_BUILD_ROOT" => Some("/shared".into()),
-        "MIX_BUILD_PATH" => Some("inside".into()),
-        _ => None,
-    };
-    let env = environment::for_copy(&fixture.root, scratch.root(), "/side".as_ref(), &lookup);
-    let set = env.iter().filter_map(|(name, value)| {
-        Some(format!("{}={}", name.display(), value.as_ref()?.display()))
-    });
-    let python = format!("PYTHONPATH={}/src:/lib", scratch.root().display());
+fn a_read_only_target_is_mutated_and_restored_in_a_copy_that_takes_no_build_unasked() {
+    let fixture = Fixture::with(&[("a", "old"), (".gitignore", "target")]);
+    fixture.write("target/CACHEDIR.TAG", "");
+    set_mode(&fixture.path("a"), 0o444);
+    let held = TreeLock::take(&fixture.repo(), false, &|_| {}).unwrap();
+    let plan = CopyPlan { name: "job", revision: None, build_caches: false };
+    let scratch = Scratch::prepare(&held, &plan).unwrap();
+    assert_eq!(read(&scratch, "target/CACHEDIR.TAG"), None);
+    let mut workspace = scratch.workspace().unwrap();
+    workspace.put(&[edit("a", "old", "new")]).unwrap();
+    assert!(workspace.is_copy() && workspace.root() == scratch.root());
+    assert_eq!(read(&scratch, "a").unwrap(), "new");
+    workspace.close().unwrap();
     assert_eq!(
-        set.collect::<Vec<_>>(),
-        [&python, "CARGO_TARGET_DIR=/side/cargo_target_dir", "MIX_BUILD_ROOT=/side/mix_build_root"]
+        (read(&scratch, "a").unwrap(), mode(&scratch.root().join("a"))),
+        ("old".into(), 0o444)
     );
 }
