@@ -51,8 +51,8 @@ impl Pool {
         if seen.is_full(self.population) {
             self.unnamed.push(false);
             for (test, history) in &mut self.tests {
-                let inferred = seen.passed.is_none() || !history.listed;
-                if inferred && !test.is_suite() && !seen.failed.contains(test) {
+                if seen.hides_passes_of(history) && !test.is_suite() && !seen.failed.contains(test)
+                {
                     history.push(false);
                 }
             }
@@ -121,5 +121,62 @@ impl Controls {
             return &mut self.whole;
         }
         self.narrowed.entry(selection.clone()).or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::schedule::tests::notation::{controls, letters, selection, test};
+
+    #[test]
+    fn a_tests_history_holds_the_controls_that_are_known_to_have_run_it() {
+        for (passes, letter, tally) in [
+            ("Ab ab", 'a', "1/2"),
+            ("ab ab", 'a', "0/2"),
+            ("b b ab", 'a', "0/1"),
+            ("ab bc", 'a', "0/1"),
+            ("Ab bc", 'a', "1/2"),
+            ("ab ab?", 'a', "0/2"),
+            ("ab? ab? Ab?", 'a', "1/3"),
+            ("Ab? b? ab?!", 'a', "1/1"),
+            ("ab? b?", 'c', "0/1"),
+            ("ab? Ab?", '*', "0/2"),
+            ("ab ab! ab# ~", '*', "3/4"),
+        ] {
+            let found = controls(passes, false).history(&selection(""), &test(letter)).all;
+            assert_eq!(found.to_string(), tally, "{letter} in {passes}");
+        }
+    }
+
+    #[test]
+    fn selections_share_controls_only_for_a_test_in_a_process_of_its_own() {
+        // The tallies on the whole suite, on `a`, and on `ab`.
+        for (isolated, letter, tallies) in [
+            (false, 'a', ["0/1", "2/2", "0/0"]),
+            (true, 'a', ["2/3", "2/3", "2/3"]),
+            (false, '*', ["0/1", "1/2", "0/0"]),
+            (true, '*', ["0/1", "0/1", "0/0"]),
+        ] {
+            let mut controls = controls("ab a:A a:A~", isolated);
+            for (only, tally) in ["", "a", "ab"].map(selection).iter().zip(tallies) {
+                assert_eq!(
+                    controls.history(only, &test(letter)).all.to_string(),
+                    tally,
+                    "{only:?}"
+                );
+                assert_eq!(controls.history_mut(only, &test(letter)).all.to_string(), tally);
+            }
+            let populations = ["", "a", "ab"].map(|only| controls.population(&selection(only)));
+            assert_eq!((populations, controls.whole_passes()), ([Some(2), Some(1), None], 1));
+        }
+    }
+
+    #[test]
+    fn the_roster_drops_a_name_that_only_one_of_three_controls_had() {
+        for (passes, roster) in
+            [("Ab", "b"), ("Ab?", ""), ("ab ac", "abc"), ("ab ac ad", "a"), ("ab ab ac", "ab")]
+        {
+            assert_eq!(letters(controls(passes, false).roster()), roster, "{passes}");
+        }
     }
 }

@@ -76,3 +76,35 @@ fn expected<'a>(
         Selection::Only(reach) => Box::new(reach.iter()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::schedule::tests::notation::{controls, each_pass, letters, selection};
+
+    #[test]
+    fn a_test_has_run_if_a_pass_names_it_or_is_full_and_names_only_failures() {
+        // Whole passes, finished ones and the fewest runs; then the tests that are missed.
+        for (control, scope, passes, counts, missing) in [
+            ("ab", "", "ab Ab", [2, 2, 2], ""),
+            ("ab", "", "ab a", [2, 2, 1], ""),
+            ("ab", "", "a a", [2, 2, 0], "b"),
+            ("ab", "", "a ab:ab ab:ab", [1, 1, 1], ""),
+            ("ab", "", "ab!", [1, 0, 1], ""),
+            ("ab", "", "a?", [1, 1, 0], ""),
+            ("ab", "", "ab ab? abc?", [3, 3, 3], ""),
+            ("ab?", "", "ab? a? ab?! ab:ab?", [3, 2, 1], ""),
+            ("", "", "a a!", [2, 1, 1], ""),
+            ("ab", "ac", "ac:a", [1, 1, 0], "c"),
+        ] {
+            let (controls, scope) = (controls(control, false), selection(scope));
+            let mut coverage = Coverage::default();
+            each_pass(passes, false, |only, seen| coverage.record(seen, *only == scope));
+            let found =
+                [coverage.passes, coverage.finished, coverage.fewest_runs(&scope, &controls)];
+            assert_eq!(found, counts, "{passes}");
+            assert_eq!(letters(coverage.missing(&scope, &controls)), missing, "{passes}");
+            assert_eq!(coverage.runs_of(&TestId::suite(), None), counts[1]);
+        }
+    }
+}

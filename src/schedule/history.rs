@@ -58,8 +58,8 @@ impl History {
     /// The test has both failed and passed with one mutant. If its controls are spotless, that may
     /// be the first sign of a new flake, so it has to earn its record again.
     pub fn doubt(&mut self) {
-        if self.failures.is_empty() && self.counted.ran > 1 {
-            self.retire_before(self.all.ran - 1);
+        if self.failures.is_empty() {
+            self.retire_before(self.all.ran.saturating_sub(1));
             self.counted = self.since(self.first);
         }
     }
@@ -98,8 +98,7 @@ impl History {
         let ratios = places.filter_map(|place| {
             let newer = self.since(place);
             let older = Tally { failed: kept.failed - newer.failed, ran: kept.ran - newer.ran };
-            (older.ran > 0 && newer.ran > 0 && went(older, newer))
-                .then(|| (split_ratio(older, newer), place))
+            went(older, newer).then(|| (split_ratio(older, newer), place))
         });
         let (ratio, place) = ratios.max_by(|a, b| a.0.total_cmp(&b.0))?;
         (ratio >= bar).then_some(place)
@@ -114,14 +113,11 @@ pub fn rate(tally: Tally) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::schedule::tests::notation::history;
 
     /// `stretches` are pairs of a pattern, with `x` for a failure, and how often it repeats.
     fn after(stretches: &[(&str, usize)]) -> History {
-        let mut history = History::default();
-        for (pattern, times) in stretches {
-            pattern.repeat(*times).chars().for_each(|result| history.push(result == 'x'));
-        }
-        history
+        history(&String::from_iter(stretches.iter().map(|(pattern, times)| pattern.repeat(*times))))
     }
 
     #[test]
@@ -146,11 +142,69 @@ mod tests {
     }
 
     #[test]
-    fn doubt_retires_only_a_spotless_record() {
-        let (mut spotless, mut flaky) = (after(&[(".", 30)]), after(&[("..x", 10)]));
-        spotless.doubt();
-        flaky.doubt();
-        assert_eq!(spotless.counted.to_string(), "0/1");
-        assert_eq!(flaky.counted.to_string(), "10/30");
+    fn a_rise_takes_odds_of_a_hundred_and_a_fall_of_a_million() {
+        // The ratios are 99.2 and 101.9, then 510,000 and 2^20.
+        for (stretches, counted) in [
+            ([(".", 36), ("x", 1)], "1/37"),
+            ([(".", 37), ("x", 1)], "1/1"),
+            ([("x", 10), (".", 9)], "10/19"),
+            ([("x", 10), (".", 10)], "0/10"),
+        ] {
+            assert_eq!(after(&stretches).counted.to_string(), counted);
+        }
+    }
+
+    #[test]
+    fn a_change_is_looked_for_among_the_latest_24_failures() {
+        assert_eq!(after(&[("x.........", 30), ("x", 6)]).counted.to_string(), "6/6");
+        assert_eq!(after(&[(".", 30), ("x", 30)]).counted.to_string(), "24/24");
+    }
+
+    #[test]
+    fn doubt_retires_all_but_the_last_control_of_a_spotless_record() {
+        for (stretches, counted) in [
+            (&[(".", 30)][..], "0/1"),
+            (&[(".", 2)], "0/1"),
+            (&[], "0/0"),
+            (&[("..x", 10)], "10/30"),
+            (&[("x", 12), (".", 12)], "0/1"),
+        ] {
+            let mut history = after(stretches);
+            history.doubt();
+            assert_eq!(history.counted.to_string(), counted, "{stretches:?}");
+        }
+    }
+
+    #[test]
+    fn a_test_is_broken_after_8_red_controls_or_16_if_it_has_ever_passed() {
+        for (green, red, broken, can_pass) in [
+            (0, 0, false, false),
+            (0, 7, false, false),
+            (0, 8, true, false),
+            (1, 0, false, true),
+            (1, 15, false, true),
+            (1, 16, true, false),
+        ] {
+            let history = after(&[(".", green), ("x", red)]);
+            assert_eq!(
+                (history.is_broken(), history.can_pass()),
+                (broken, can_pass),
+                "{green} {red}"
+            );
+        }
+        assert_eq!(history("xxx.xx").red_streak, 2);
+    }
+
+    #[test]
+    fn only_a_slow_test_that_fails_early_is_cheaper_with_the_mutant() {
+        for (pace, cost) in [([3, 15], 0.2), ([3, 14], 1.0), ([80, 40], 1.0), ([0, 0], 1.0)] {
+            let history = History { pace: pace.map(Duration::from_millis), ..History::default() };
+            assert_eq!(history.relative_cost(), cost, "{pace:?}");
+        }
+    }
+
+    #[test]
+    fn the_rate_of_no_runs_is_zero() {
+        assert_eq!([rate(Tally::default()), rate(Tally { failed: 1, ran: 4 })], [0.0, 0.25]);
     }
 }

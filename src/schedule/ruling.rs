@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::case::Case;
 use super::controls::Controls;
-use super::trial::{Entry, Trial};
+use super::trial::Entry;
 use super::{BLANKS_ALLOWED, Rules};
-use crate::model::{Evidence, Judgement, TestId, Verdict, counted};
+use crate::model::{Evidence, Judgement, TestId, Verdict, counted, some_of};
 use crate::stats::upper_bound;
 
 /// This many passes that each fail under a new name suggest names that are made up as they run.
@@ -29,7 +29,6 @@ pub enum Ruling {
 }
 
 pub fn judge(case: &Case, ruling: &Ruling, rules: &Rules, controls: &Controls) -> Judgement {
-    let trial = case.narrowing.trial.as_ref().unwrap_or(&case.wide);
     let mut judgement = Judgement {
         passes: case.passes.clone(),
         controls: case.controls.clone(),
@@ -40,7 +39,7 @@ pub fn judge(case: &Case, ruling: &Ruling, rules: &Rules, controls: &Controls) -
     match ruling {
         Ruling::Detected(killers) => detected(&mut judgement, case, killers, rules, controls),
         Ruling::Unnoticed => unnoticed(&mut judgement, case, rules, controls),
-        Ruling::Unsettled => note(unsettled(case, trial, rules, controls)),
+        Ruling::Unsettled => note(unsettled(case, rules, controls)),
         Ruling::TestsMissing => note(tests_missing(case, controls)),
         Ruling::Unviable => {
             note("it does not build, and a control does".into());
@@ -85,10 +84,10 @@ fn detected(
     rules: &Rules,
     controls: &Controls,
 ) {
-    let trial = case.narrowing.trial.as_ref().unwrap_or(&case.wide);
     let named = killers.iter().any(|test| !test.is_suite());
     let is_shown = |entry: &Entry| killers.binary_search(entry.test).is_ok();
-    let shown = || trial.all(controls).filter(is_shown).filter(|e| !(named && e.test.is_suite()));
+    let shown =
+        || case.trial().all(controls).filter(is_shown).filter(|e| !(named && e.test.is_suite()));
     judgement.verdict = shown().map(|e| e.suspect.symptom()).min().unwrap_or(Verdict::Killed);
     judgement.killers = shown().map(|entry| evidence(&entry)).collect();
     if !named && judgement.verdict == Verdict::Killed && !rules.has_build {
@@ -101,8 +100,7 @@ fn detected(
 /// Names the tests that failed with the mutant and are not its killers.
 fn list_bystanders(judgement: &mut Judgement, case: &Case, controls: &Controls) {
     let is_killer = |test: &TestId| judgement.killers.iter().any(|killer| killer.test == *test);
-    let trials = std::iter::once(&case.wide).chain(&case.narrowing.trial);
-    let others = trials.flat_map(|trial| trial.all(controls)).filter(|e| !is_killer(e.test));
+    let others = case.suspects(controls).filter(|e| !is_killer(e.test));
     let (flaky, steady): (Vec<_>, Vec<_>) =
         others.partition(|entry| entry.suspect.has_passed() || entry.history.all.failed > 0);
     let flaky: BTreeMap<_, _> = flaky.iter().map(|entry| (entry.test, evidence(entry))).collect();
@@ -110,7 +108,7 @@ fn list_bystanders(judgement: &mut Judgement, case: &Case, controls: &Controls) 
     let untried: BTreeSet<_> =
         steady.filter(|test| !test.is_suite() && !flaky.contains_key(test)).collect();
     if judgement.verdict.is_detected() && !untried.is_empty() {
-        let names = some_of(&Vec::from_iter(untried));
+        let names = names(untried);
         judgement.notes.push(format!("also failed, unconfirmed: {names}"));
     }
     judgement.flaky = flaky.into_values().collect();
@@ -132,7 +130,7 @@ fn unnoticed(judgement: &mut Judgement, case: &Case, rules: &Rules, controls: &C
         }
     }
     if !excused.is_empty() {
-        let names = some_of(&excused);
+        let names = names(excused);
         judgement.notes.push(format!("red in every control, and listed under [flaky]: {names}"));
     }
     let Some(streak) = blocked.iter().map(|&(_, streak, _)| streak).min() else {
@@ -140,7 +138,7 @@ fn unnoticed(judgement: &mut Judgement, case: &Case, rules: &Rules, controls: &C
         judgement.rules_out = Some(rules_out);
         return;
     };
-    let names = some_of(&blocked.iter().map(|&(test, ..)| test).collect::<Vec<_>>());
+    let names = names(blocked.iter().map(|&(test, ..)| test));
     judgement.notes.push(if blocked.iter().all(|&(.., never_passed)| never_passed) {
         format!(
             "red in every control, so unable to kill: {names}; mend it, or list it under [flaky], \
@@ -154,9 +152,9 @@ fn unnoticed(judgement: &mut Judgement, case: &Case, rules: &Rules, controls: &C
     });
 }
 
-fn unsettled(case: &Case, trial: &Trial, rules: &Rules, controls: &Controls) -> String {
+fn unsettled(case: &Case, rules: &Rules, controls: &Controls) -> String {
     let spent = counted(case.passes.len(), "pass");
-    let Some(lead) = trial.lead(controls) else {
+    let Some(lead) = case.trial().lead(controls) else {
         return format!("{spent} did not settle it; raise --max-passes");
     };
     let failures: Vec<_> = case.wide.all(controls).map(|entry| entry.suspect.seen.failed).collect();
@@ -170,7 +168,7 @@ fn unsettled(case: &Case, trial: &Trial, rules: &Rules, controls: &Controls) -> 
         );
     }
     let record = evidence(&lead);
-    if lead.suspect.missed > 0 && !lead.history.can_pass() {
+    if lead.suspect.is_left_out() {
         return format!("{record}; the controls do not run this test, so make them get that far");
     }
     match lead.passes_to_convict(rules.alpha) {
@@ -199,7 +197,7 @@ fn tests_missing(case: &Case, controls: &Controls) -> String {
                 .into();
         }
         _ if !missing.is_empty() => {
-            format!("{} never ran with it: {}", counted(missing.len(), "test"), some_of(&missing))
+            format!("{} never ran with it: {}", counted(missing.len(), "test"), names(missing))
         }
         (Some(ran), Some(of)) if ran < of => format!("at most {ran} of {of} tests ran with it"),
         _ => "no pass with it ran the suite to its end".into(),
@@ -209,12 +207,11 @@ fn tests_missing(case: &Case, controls: &Controls) -> String {
 
 /// A sentence for each `Killed-by` test that has stopped killing.
 fn stale_killers(case: &Case, judgement: &Judgement, controls: &Controls) -> Vec<String> {
-    let trials = || std::iter::once(&case.wide).chain(&case.narrowing.trial);
     let stale = case.candidate.try_first.iter().filter_map(|hint| {
         let is_it = |test: &TestId| super::matches(hint, test);
         let still_fails = |entry: Entry| is_it(entry.test) && !entry.suspect.has_passed();
         if judgement.killers.iter().any(|killer| is_it(&killer.test))
-            || trials().any(|trial| trial.all(controls).any(still_fails))
+            || case.suspects(controls).any(still_fails)
         {
             return None;
         }
@@ -230,12 +227,6 @@ fn stale_killers(case: &Case, judgement: &Judgement, controls: &Controls) -> Vec
     stale.collect()
 }
 
-/// The first few names, and how many more there are.
-fn some_of(tests: &[&TestId]) -> String {
-    const SHOWN: usize = 3;
-    let names: Vec<_> = tests.iter().take(SHOWN).map(|test| &*test.name).collect();
-    match tests.len().saturating_sub(SHOWN) {
-        0 => names.join(", "),
-        more => format!("{} and {more} more", names.join(", ")),
-    }
+fn names<'a>(tests: impl IntoIterator<Item = &'a TestId>) -> String {
+    some_of(&tests.into_iter().map(TestId::to_string).collect::<Vec<_>>())
 }

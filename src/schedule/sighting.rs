@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::history::History;
 use crate::model::{PassOutcome, TestId, Verdict};
 
 pub struct Sighting<'a> {
@@ -62,13 +63,79 @@ impl<'a> Sighting<'a> {
         Self { failed, passed: None, population: None, finished: false, symptom }
     }
 
-    pub fn lists_as_passed(&self, test: &TestId) -> bool {
-        self.passed.as_ref().is_some_and(|passed| passed.contains(test))
+    /// Whether `test` failed; `None` if it did not run, or the pass cannot tell.
+    pub fn shows_failing(&self, test: &TestId, history: &History, full: bool) -> Option<bool> {
+        if self.failed.contains(test) {
+            return Some(true);
+        }
+        let passed = if test.is_suite() {
+            self.finished
+        } else {
+            self.passed.as_ref().is_some_and(|passed| passed.contains(test))
+                || (full && self.hides_passes_of(history))
+        };
+        passed.then_some(false)
+    }
+
+    /// Whether a test is named only when it fails, as some runners do with all tests and most with
+    /// a failed set-up.
+    pub fn hides_passes_of(&self, history: &History) -> bool {
+        self.passed.is_none() || !history.listed
     }
 
     /// Whether the pass finished and ran no fewer tests than `population`. Only then does a test's
     /// absence from the failures show that it passed.
     pub fn is_full(&self, population: Option<u64>) -> bool {
         self.finished && self.population >= population
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::schedule::tests::notation::{letters, outcome, test};
+
+    #[test]
+    fn the_suite_is_blamed_for_what_no_test_explains() {
+        // What failed where tests share a process and where they do not, what passed, and whether
+        // the pass finished.
+        for (pass, failed, passed, finished) in [
+            ("ab", ["", ""], Some("ab"), true),
+            ("Aab", ["a", "a"], Some("b"), true),
+            ("Ab?", ["a", "a"], None, true),
+            ("ab#", ["*", "*"], Some("ab"), false),
+            ("A*b", ["*a", "*a"], Some("b"), false),
+            ("Ab!", ["*a", "a"], Some("b"), false),
+            ("A~", ["*a", "a"], None, false),
+            ("~", ["*", "*"], None, false),
+        ] {
+            let outcome = outcome(pass);
+            let [shared, isolated] = [false, true].map(|it| Sighting::of(&outcome, it).unwrap());
+            assert_eq!([letters(&shared.failed), letters(&isolated.failed)], failed, "{pass}");
+            let found = shared.passed.map(letters);
+            assert_eq!((found.as_deref(), shared.finished), (passed, finished), "{pass}");
+        }
+    }
+
+    #[test]
+    fn silence_about_a_test_shows_a_pass_only_in_a_full_pass_that_would_not_name_it() {
+        for (pass, letter, listed, shown) in [
+            ("Ab", 'a', true, Some(true)),
+            ("a!", 'a', true, Some(false)),
+            ("bc", 'a', true, None),
+            ("bc", 'a', false, Some(false)),
+            ("ab?", 'a', true, Some(false)),
+            ("abc?", 'a', true, Some(false)),
+            ("b?", 'a', true, None),
+            ("aB?!", 'a', true, None),
+            ("A", '*', false, Some(false)),
+            ("A~", '*', false, None),
+        ] {
+            let (outcome, mut history) = (outcome(pass), History::default());
+            history.listed = listed;
+            let seen = Sighting::of(&outcome, true).unwrap();
+            let found = seen.shows_failing(&test(letter), &history, seen.is_full(Some(2)));
+            assert_eq!(found, shown, "{letter} in {pass}");
+        }
     }
 }

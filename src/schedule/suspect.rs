@@ -1,6 +1,6 @@
 //! A test that failed with a mutant, and what has been seen of it since.
 
-use super::history::{History, rate};
+use super::history::{BROKEN_AFTER, History, rate};
 use crate::model::{Tally, Verdict};
 use crate::stats::{e_value, split_ratio};
 
@@ -124,6 +124,11 @@ impl Suspect {
         !self.has_passed() && self.checked && history.is_broken()
     }
 
+    /// The controls have stopped running it, so no pass can settle it.
+    pub fn is_left_out(&self) -> bool {
+        u64::from(self.missed) >= BROKEN_AFTER
+    }
+
     pub fn is_open(&self, history: &History) -> bool {
         !self.cleared && !self.is_broken(history)
     }
@@ -163,22 +168,102 @@ pub fn grown(tally: Tally, ran: u64) -> Tally {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::schedule::tests::notation::{history, suspect};
 
     #[test]
-    fn failures_are_enclosed_only_by_a_passing_control_between_them_and_one_after() {
-        let stage_after = |passes: &str| {
-            let mut suspect = Suspect::new(1.0, Verdict::Killed, 0);
-            for pass in passes.chars() {
-                match pass {
-                    'm' => suspect.record(Shown::Failed(Verdict::Killed)),
-                    control => suspect.record_control(Some(control == 'X')),
-                }
-            }
-            suspect.stage
-        };
-        assert_eq!(stage_after(".m."), Stage::Enclosed);
-        for burst in ["mm..", "..mm", "Xm.", ".mX"] {
-            assert_ne!(stage_after(burst), Stage::Enclosed, "{burst}");
+    fn failures_are_evidence_only_with_a_passing_control_between_them_and_one_after() {
+        let controls = history("..........");
+        for enclosed in ["FF.F.", "F.FF.", "Fx.FFx.", "FF.F.p"] {
+            assert!(suspect(enclosed).evidence(&controls) > 1.0, "{enclosed}");
         }
+        // The last has only one fresh failure.
+        for burst in ["FFF..", "F..FF", "FFxF.", "FF.Fx", "FF-F.", "FFF.p.", "FF.F.F", "F.F."] {
+            assert_eq!(suspect(burst).evidence(&controls), 0.0, "{burst}");
+        }
+        let awaits = ["F", "F.", "F.F", "F.F."].map(|results| suspect(results).awaits_control());
+        assert_eq!(awaits, [true, false, true, false]);
+    }
+
+    #[test]
+    fn the_first_failure_is_no_evidence_and_a_pass_that_may_not_have_run_it_counts_against() {
+        let tallies = |suspect: Suspect| format!("{} {}", suspect.seen, suspect.fresh);
+        assert_eq!(tallies(Suspect::new(1.0, Verdict::Killed, 2)), "1/3 0/0");
+        assert_eq!(tallies(suspect("FFpn")), "2/3 1/3");
+    }
+
+    #[test]
+    fn controls_that_leave_it_out_are_counted_until_one_runs_it() {
+        for (results, checked, missed) in
+            [("F", false, 0), ("F--", false, 2), ("F-x", true, 0), ("F-.-", true, 1)]
+        {
+            let suspect = suspect(results);
+            assert_eq!((suspect.checked, suspect.missed), (checked, missed), "{results}");
+        }
+    }
+
+    #[test]
+    fn it_is_followed_while_it_stands_out_and_taken_up_again_if_it_stands_far_out() {
+        // Whether an open suspect is open after the review, and whether a cleared one is.
+        for (results, controls, suspects, open) in [
+            ("F", "xxxx", 1, [true, false]),
+            ("Fppp", "....", 1, [true, false]),
+            ("Fpppp", "....", 1, [false, false]),
+            ("Fppppp", "xxxxxx", 1, [false, false]),
+            // Two rates fit 1.8 times better than one.
+            ("FFppF", "x...", 1, [true, false]),
+            ("FFppF", "x...", 2, [false, false]),
+            ("FFpF", "x...", 5, [true, false]),
+            ("FFppF", "....", 20, [true, false]),
+            // They fit 3 * 29.97 and 5 * 30.4 times better.
+            ("FFFp", "........", 3, [true, false]),
+            ("FFFp", "..........", 5, [true, true]),
+        ] {
+            let reviewed = [false, true].map(|cleared| {
+                let mut suspect = Suspect { cleared, ..suspect(results) };
+                suspect.review(&history(controls), suspects);
+                suspect.is_open(&history(controls))
+            });
+            assert_eq!(reviewed, open, "{results} against {controls} among {suspects}");
+        }
+    }
+
+    #[test]
+    fn it_is_broken_only_if_it_never_passed_and_failed_in_a_control_of_its_own() {
+        let (broken, red) = (history("xxxxxxxx"), history("x"));
+        for (results, controls, expected) in [
+            ("Fx", &broken, true),
+            ("F", &broken, false),
+            ("Fxp", &broken, false),
+            ("Fx", &red, false),
+        ] {
+            let suspect = suspect(results);
+            assert_eq!(
+                (suspect.is_broken(controls), suspect.is_open(controls)),
+                (expected, !expected)
+            );
+        }
+    }
+
+    #[test]
+    fn its_symptom_is_its_commonest_failure_and_in_a_tie_the_plainest() {
+        let (killed, timeout, memory) = (Verdict::Killed, Verdict::Timeout, Verdict::OutOfMemory);
+        for (results, symptom) in [
+            ("F", killed),
+            ("T", timeout),
+            ("M", memory),
+            ("TF", killed),
+            ("FM", killed),
+            ("MT", timeout),
+            ("FTTpp", timeout),
+            ("FTMM", memory),
+        ] {
+            assert_eq!(suspect(results).symptom(), symptom, "{results}");
+        }
+    }
+
+    #[test]
+    fn a_tally_grows_to_the_nearest_count() {
+        let at = |ran| grown(Tally { failed: 1, ran: 3 }, ran).to_string();
+        assert_eq!([at(4), at(5), at(30)], ["1/4", "2/5", "10/30"]);
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Rules;
 use super::controls::Controls;
-use super::history::{BROKEN_AFTER, History};
+use super::history::History;
 use super::sighting::Sighting;
 use super::suspect::{Shown, Stage, Suspect, grown, strength};
 use crate::model::{Selection, Tally, TestId, derive_seed};
@@ -95,10 +95,10 @@ impl Trial {
                 continue;
             }
             let history = controls.history_mut(&self.selection, test);
-            let shown = match failed_in(seen, test, history, full) {
+            let shown = match seen.shows_failing(test, history, full) {
                 Some(true) => Shown::Failed(seen.symptom),
                 Some(false) => Shown::Passed,
-                None if same && is_inferred(seen, history) => Shown::NotBlamed,
+                None if same && seen.hides_passes_of(history) => Shown::NotBlamed,
                 None => continue,
             };
             if shown == Shown::Passed && !suspect.has_passed() {
@@ -121,7 +121,7 @@ impl Trial {
             if same || (controls.is_shared(test) && asked()) {
                 bears |= !suspect.cleared;
                 let history = controls.history(&self.selection, test);
-                suspect.record_control(failed_in(seen, test, history, full));
+                suspect.record_control(seen.shows_failing(test, history, full));
             }
         }
         if let (true, Block::Control { done }) = (bears, &mut self.block) {
@@ -163,7 +163,7 @@ impl Trial {
             }
         }
         let Some(lead) = self.lead(controls) else { return Plan::Rest };
-        if u64::from(lead.suspect.missed) >= BROKEN_AFTER {
+        if lead.suspect.is_left_out() {
             return Plan::Stuck;
         }
         if terms.rules.quick && terms.must_run && terms.may_run {
@@ -270,23 +270,4 @@ impl Entry<'_> {
             std::iter::successors(Some(self.suspect.fresh.ran + 1), |n| Some(n + 1 + n / 8));
         steps.take_while(|&ran| ran < 10_000).find(convicts)
     }
-}
-
-/// Whether `test` failed in a pass; `None` if it did not run, or the pass cannot tell.
-fn failed_in(seen: &Sighting, test: &TestId, history: &History, full: bool) -> Option<bool> {
-    if seen.failed.contains(test) {
-        return Some(true);
-    }
-    let passed = if test.is_suite() {
-        seen.finished
-    } else {
-        seen.lists_as_passed(test) || (full && is_inferred(seen, history))
-    };
-    passed.then_some(false)
-}
-
-/// Whether a test is named only when it fails, as some runners do with all tests and most with a
-/// failed set-up.
-fn is_inferred(seen: &Sighting, history: &History) -> bool {
-    seen.passed.is_none() || !history.listed
 }

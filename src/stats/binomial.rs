@@ -106,6 +106,7 @@ mod tests {
     #[test]
     fn no_runs_rule_nothing_out() {
         assert_eq!(interval(0, 0), None);
+        assert_eq!(interval(3, 2), None);
         assert_close(upper_bound(0, 0), 1.0);
     }
 
@@ -114,6 +115,8 @@ mod tests {
         assert_eq!(runs_to_rule_out(0.02), 149);
         assert_eq!(runs_to_rule_out(0.5), 5);
         assert_eq!(runs_to_rule_out(1.0), 1);
+        assert_eq!(runs_to_rule_out(1.5), 1);
+        assert_eq!([0.0, -0.1].map(runs_to_rule_out), [u64::MAX; 2]);
     }
 
     #[test]
@@ -133,5 +136,27 @@ mod tests {
         }
         assert!(exceeds(Tally { failed: 1, ran: 1000 }, 0.0));
         assert!(!exceeds(Tally { failed: 9, ran: 9 }, 1.0));
+    }
+
+    #[test]
+    fn tails_agree_with_the_plain_sum_of_their_terms() {
+        let choose = |n: u64, k: u64| (0..k).fold(1, |ways, i| ways * (n - i) / (i + 1));
+        for (n, rate) in [0, 1, 2, 7, 20]
+            .into_iter()
+            .flat_map(|n| [0.0, 0.01, 0.3, 0.5, 0.9, 1.0_f64].map(|rate| (n, rate)))
+        {
+            let term =
+                |k| choose(n, k) as f64 * rate.powi(k as i32) * (1.0 - rate).powi((n - k) as i32);
+            for k in 0..=n + 2 {
+                assert_close(at_least(k, n, rate), (k..=n).map(term).sum());
+            }
+        }
+    }
+
+    #[test]
+    fn far_tails_of_many_trials_neither_vanish_nor_overflow() {
+        assert_close(at_least(1_000, 1_000_000, 0.5), 1.0);
+        assert_close(at_least(1_000, 1_000_000, 0.9), 1.0);
+        assert_eq!(at_least(400_000, 1_000_000, 0.1), 0.0);
     }
 }

@@ -118,11 +118,7 @@ fn first_where(mut low: u64, mut high: u64, holds: impl Fn(u64) -> bool) -> u64 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::stats::assert_close;
-
-    fn of(failed: u64, ran: u64) -> Tally {
-        Tally { failed, ran }
-    }
+    use crate::stats::{assert_close, of};
 
     #[test]
     fn p_values_agree_with_scipy() {
@@ -162,5 +158,50 @@ mod tests {
         assert_eq!(runs_to_settle(of(2, 2), of(0, 2)), Some(4));
         assert_eq!(runs_to_settle(of(1, 10), of(2, 20)), None);
         assert_eq!(runs_to_settle(of(0, 0), of(2, 20)), None);
+    }
+
+    #[test]
+    fn every_small_table_agrees_with_counting_in_whole_numbers() {
+        let choose =
+            |n: u64, k: u64| (0..k).fold(1, |ways, i| ways * n.saturating_sub(i) / (i + 1));
+        for (n, m) in [(1, 1), (1, 9), (2, 5), (6, 6), (4, 13), (12, 3), (9, 10)] {
+            for (a, b) in (0..=n).flat_map(|a| (0..=m).map(move |b| (a, b))) {
+                let ways = |k| choose(n, k) * choose(m, a + b - k);
+                let as_rare: u64 = (0..=a + b).map(ways).filter(|&other| other <= ways(a)).sum();
+                assert_close(
+                    fisher(of(a, n), of(b, m)),
+                    as_rare as f64 / choose(n + m, a + b) as f64,
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn a_tally_that_cannot_be_differs_from_none() {
+        assert_eq!([fisher(of(9, 8), of(0, 9)), fisher(of(0, 9), of(9, 8))], [1.0; 2]);
+    }
+
+    #[test]
+    fn power_agrees_with_the_sum_over_all_tables() {
+        // Summed with exact fractions for the p-values.
+        for (p, q, ran, expected) in [
+            (0.1, 0.4, 36, 0.800_390_263),
+            (0.02, 0.0, 394, 0.800_303_983),
+            (0.9, 0.5, 20, 0.742_388_784),
+            (0.5, 0.999, 12, 0.801_139_855),
+            (0.001, 0.3, 30, 0.917_284_747),
+        ] {
+            assert_close(power(p, q, ran), expected);
+        }
+    }
+
+    #[test]
+    fn many_expected_failures_take_the_formula_of_fleiss() {
+        // It gives 407.09, 218.51, 4022.66 and 66.18.
+        for (a, b, runs) in [(50, 60, 408), (10, 20, 219), (3, 2, 4023), (20, 44, 67)] {
+            assert_eq!(runs_to_settle(of(a, 100), of(b, 100)), Some(runs));
+        }
+        // Here it gives 71.25, and the power is 0.7997 at 68 and 0.8073 at 69.
+        assert_eq!(runs_to_settle(of(1, 10), of(3, 10)), Some(69));
     }
 }

@@ -54,12 +54,8 @@ fn ln_uniform(tally: Tally) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::stats::assert_close;
     use crate::stats::binomial::exactly;
-
-    fn of(failed: u64, ran: u64) -> Tally {
-        Tally { failed, ran }
-    }
+    use crate::stats::{assert_close, of};
 
     #[test]
     fn small_cases_match_the_sums_worked_out_on_paper() {
@@ -67,6 +63,11 @@ mod tests {
         assert_close(e_value(of(1, 1), of(0, 1)), 3.56);
         // (0.08/6 + 0.04/18) / ((1/4) (3/4)^3)
         assert_close(e_value(of(1, 2), of(0, 2)), 0.147_489_712);
+        // (0.08/12 + 0.04/36) / ((3/5)^3 (2/5)^2)
+        assert_close(e_value(of(2, 2), of(1, 3)), 0.225_051_440);
+        // (0.04/144) / (1/2)^6
+        assert_close(e_value(of(2, 3), of(1, 3)), 0.017_777_778);
+        assert_close(split_ratio(of(1, 3), of(2, 3)), 1024.0 / 729.0);
         assert_close(split_ratio(of(0, 5), of(5, 5)), 1024.0);
     }
 
@@ -74,6 +75,7 @@ mod tests {
     fn failing_no_more_often_is_no_evidence() {
         assert_eq!(e_value(of(0, 30), of(30, 30)), 0.0);
         assert_eq!(e_value(of(30, 30), of(0, 0)), 0.0);
+        assert_eq!(e_value(of(2, 4), of(3, 6)), 0.0);
     }
 
     #[test]

@@ -26,7 +26,24 @@ fn falling_sum(first: f64, ratios: impl Iterator<Item = f64>) -> f64 {
 }
 
 #[cfg(test)]
+fn of(failed: u64, ran: u64) -> crate::model::Tally {
+    crate::model::Tally { failed, ran }
+}
+
+#[cfg(test)]
 #[track_caller]
 fn assert_close(actual: f64, expected: f64) {
     assert!((actual - expected).abs() <= expected * 1e-6, "{actual} is not {expected}");
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sum_ends_where_its_terms_no_longer_matter() {
+        let mut ratios = [0.5; 100].into_iter();
+        assert_close(falling_sum(1e-30, &mut ratios), 2e-30);
+        assert!((45..55).contains(&ratios.len()), "{}", ratios.len());
+    }
 }

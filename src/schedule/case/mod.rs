@@ -8,7 +8,7 @@ use super::narrowing::{Narrowing, Share};
 use super::ruling::Ruling;
 use super::sighting::Sighting;
 use super::suspect::Suspect;
-use super::trial::Trial;
+use super::trial::{Entry, Trial};
 use super::{BLANKS_ALLOWED, Candidate, Rules, request};
 use crate::model::{
     PassId, PassOutcome, Purpose, Request, Selection, Subject, TestId, derive_seed,
@@ -105,7 +105,7 @@ impl Case {
         } else if let Some(reach) = &self.candidate.reach {
             let hinted = |test: &&TestId| self.candidate.hints_at(test);
             let first: Vec<_> = reach.iter().filter(hinted).cloned().collect();
-            if !first.is_empty() && first.len() < reach.len() {
+            if !first.is_empty() {
                 self.want = Want::Mutant(Selection::Only(first.into()), Purpose::Search);
             }
         }
@@ -113,7 +113,7 @@ impl Case {
 
     /// The pass that it wants; `None` once it has a verdict.
     pub fn request(&mut self, rules: &Rules) -> Option<Request> {
-        let canary = matches!(self.subject, Subject::Canary(_));
+        let canary = self.is_canary();
         let (subject, selection, purpose) = match &self.want {
             Want::Mutant(selection, _) if canary => (self.subject, selection, Purpose::Canary),
             Want::Mutant(selection, purpose) => (self.subject, selection, *purpose),
@@ -144,7 +144,7 @@ impl Case {
         controls: &mut Controls,
     ) {
         self.passes.push(request.id);
-        let canary = matches!(self.subject, Subject::Canary(_));
+        let canary = self.is_canary();
         let narrowed = self.narrowing.trial.is_some();
         let seen = match (Sighting::of(outcome, rules.cheap_swaps), outcome) {
             (Ok(seen), _) => seen,
@@ -239,6 +239,22 @@ impl Case {
             }
         }
         self.plan(rules, controls);
+    }
+
+    /// The trial that its passes are now made for.
+    pub fn trial(&self) -> &Trial {
+        self.narrowing.trial.as_ref().unwrap_or(&self.wide)
+    }
+
+    /// The suspects of the wide trial, and then those of the narrowed one.
+    pub fn suspects<'a>(&'a self, controls: &'a Controls) -> impl Iterator<Item = Entry<'a>> {
+        std::iter::once(&self.wide)
+            .chain(&self.narrowing.trial)
+            .flat_map(|trial| trial.all(controls))
+    }
+
+    fn is_canary(&self) -> bool {
+        matches!(self.subject, Subject::Canary(_))
     }
 
     fn may_run(&self) -> bool {

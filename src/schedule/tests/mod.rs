@@ -2,9 +2,14 @@
 
 mod jobs;
 mod kills;
+mod narrowing;
+pub mod notation;
+mod orders;
+mod script;
 mod simulation;
 mod suite;
 mod survivors;
+mod trials;
 
 use crate::model::{Judgement, Verdict};
 use suite::Moment;
