@@ -10,9 +10,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::profile::{ProfileTable, profiles};
 use super::toml_file::{TomlFile, in_file_order};
-use super::value::{Bytes, Checked, Count, Environment, Share, Words};
-use super::{Config, Load, Profile, RehearseTable};
+use super::value::{Bytes, Checked, Count, Share};
+use super::{Config, RehearseTable};
 use crate::runner::{Format, Patterns, TestCommand};
 
 /// The settings of truekill for one repository.
@@ -97,19 +98,6 @@ struct RegexTable {
     build_error: Option<Checked<Regex>>,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, expecting = "a table such as [profile.NAME]")]
-pub(super) struct ProfileTable {
-    /// Arguments added to the command.
-    args: Checked<Words>,
-    /// Variables set for the command.
-    env: Checked<Environment>,
-    /// Busy loops: a number, or so many per core, such as "1x".
-    load: Checked<Load>,
-    /// Confines the command and the load to this many cores.
-    cpus: Option<Checked<Count>>,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum MutantKinds {
@@ -149,10 +137,10 @@ pub(super) fn parse(source: &TomlFile) -> Result<Config> {
     // A `junit` key or a `[regex]` table with no `format` can only mean that format.
     let implied = file.junit.as_ref().map(|_| "junit").or(patterns.as_ref().map(|_| "regex"));
     let (name, offset) = match &file.format {
-        Some(name) => (name.get_ref().trim().to_lowercase(), name.span().start),
-        None => (implied.unwrap_or("auto").into(), source.text.find("[regex").unwrap_or(0)),
+        Some(name) => (name.get_ref().as_str(), name.span().start),
+        None => (implied.unwrap_or("auto"), source.text.find("[regex").unwrap_or(0)),
     };
-    let format = Format::named(&name, file.junit.as_deref(), patterns.clone())
+    let format = Format::named(name, file.junit.as_deref(), patterns.clone())
         .map_err(|error| source.fault(offset, format_args!("{error:#}")))?;
     if let Some(dir) = &file.mutants_dir
         && dir.get_ref().components().all(|part| part == std::path::Component::CurDir)
@@ -182,22 +170,6 @@ pub(super) fn parse(source: &TomlFile) -> Result<Config> {
         config.profile(name).map_err(|error| source.fault(named_profiles.unwrap_or(0), error))?;
     }
     Ok(config)
-}
-
-/// In the file's order. With no tables there is one, `default`.
-pub(super) fn profiles(tables: BTreeMap<Spanned<String>, ProfileTable>) -> Vec<Profile> {
-    let mut tables = in_file_order(tables);
-    if tables.is_empty() {
-        tables.push(("default".into(), ProfileTable::default()));
-    }
-    let profile = |(name, table): (String, ProfileTable)| Profile {
-        name,
-        args: table.args.0.0,
-        env: table.env.0.0,
-        load: table.load.0,
-        cpus: table.cpus.map(|Checked(Count(cpus))| cpus),
-    };
-    tables.into_iter().map(profile).collect()
 }
 
 impl ScoreTable {

@@ -4,6 +4,7 @@ mod detect;
 mod file;
 mod load;
 mod probe;
+mod profile;
 mod rehearse;
 mod starter;
 pub mod toml_file;
@@ -19,15 +20,14 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail};
 use regex::Regex;
 
-use crate::archive::event::ProfileRecord;
 use crate::model::near_miss;
-use crate::process::cores;
 use crate::runner::{Format, Patterns, TestCommand};
 
 pub use detect::{Detected, detect_test_command};
 pub use file::{ConfigFile, GeneratedConfig, MutantKinds, ScoreConfig};
 pub use load::Load;
 pub use probe::{Probe, ProbeFile};
+pub use profile::Profile;
 pub use rehearse::RehearseTable;
 pub use starter::starter;
 pub use value::parse_duration;
@@ -53,30 +53,6 @@ pub struct Config {
     /// In the file's order, and never empty.
     pub profiles: Vec<Profile>,
     pub rehearse: RehearseTable,
-}
-
-#[derive(Clone, Debug)]
-pub struct Profile {
-    pub name: String,
-    pub args: Vec<String>,
-    pub env: BTreeMap<String, String>,
-    pub load: Load,
-    pub cpus: Option<u32>,
-}
-
-impl Profile {
-    /// As it runs on this machine, and as the archive records it.
-    pub fn record(&self) -> ProfileRecord {
-        let cpus = self.cpus.map(|cpus| cpus.min(cores()));
-        ProfileRecord {
-            name: self.name.clone(),
-            args: self.args.clone(),
-            env: self.env.clone(),
-            load: self.load.loops(cpus.unwrap_or_else(cores)),
-            cpus,
-            ..ProfileRecord::default()
-        }
-    }
 }
 
 impl Config {

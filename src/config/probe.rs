@@ -12,7 +12,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::Profile;
-use super::file::{ProfileTable, profiles};
+use super::profile::{ProfileTable, profiles};
 use super::toml_file::TomlFile;
 use super::value::{Bytes, Checked, Count};
 use crate::model::near_miss;

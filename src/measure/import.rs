@@ -9,7 +9,6 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail, ensure};
 use flate2::bufread::MultiGzDecoder;
 use regex::Regex;
-use walkdir::WalkDir;
 
 use super::recorder::Recorder;
 use super::{Measured, Observer};
@@ -70,7 +69,7 @@ impl Import {
                 "{shown} is not a regular file. Save it to one first"
             );
             ensure!(
-                path.is_file() || !reports_in(path).is_empty(),
+                path.is_file() || !saved::reports_in(path).is_empty(),
                 "{shown} is a folder with no JUnit files. To import the logs in it, name them: {}",
                 path.join("*").display()
             );
@@ -126,7 +125,7 @@ impl Import {
     }
 
     fn read(&self, path: &Path, log: &mut Log) -> Result<Reading> {
-        let files = if path.is_dir() { reports_in(path) } else { vec![path.to_owned()] };
+        let files = if path.is_dir() { saved::reports_in(path) } else { vec![path.to_owned()] };
         let mut reports = saved::Reports::default();
         for file in &files {
             log.push(format!("[imported from {}]\n", file.display()).as_bytes());
@@ -138,14 +137,6 @@ impl Import {
         }
         Ok(reports.finish(&self.repeats))
     }
-}
-
-fn reports_in(folder: &Path) -> Vec<PathBuf> {
-    let entries = WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
-    let is_report = |path: &PathBuf| {
-        path.is_file() && path.extension().is_some_and(|x| x.eq_ignore_ascii_case("xml"))
-    };
-    entries.map(walkdir::DirEntry::into_path).filter(is_report).collect()
 }
 
 /// The file's text, unpacked and in UTF-8.

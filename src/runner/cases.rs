@@ -55,8 +55,11 @@ impl Cases {
     }
 
     pub fn retried(&mut self, test: TestId, times: u64) {
+        if times == 0 {
+            return;
+        }
         self.failed_bytes += weight(&test);
-        if times > 0 && self.failed_bytes <= ROOM_FOR_FAILURES {
+        if self.failed_bytes <= ROOM_FOR_FAILURES {
             *self.retries.entry(test).or_default() += times;
         }
     }
@@ -109,43 +112,4 @@ impl Cases {
 pub fn group_of(test: &TestId) -> &str {
     let twin = test.group.rsplit_once(TWIN).filter(|(_, nth)| nth.parse::<u64>().is_ok());
     twin.map_or(&test.group, |(group, _)| group)
-}
-
-/// Failure messages, for runners that print them apart from the results.
-#[derive(Default)]
-pub struct Messages {
-    subject: Option<String>,
-    by_name: HashMap<String, (u8, String)>,
-}
-
-impl Messages {
-    /// The lines that follow are about this test, or about none.
-    pub fn about(&mut self, name: Option<&str>) {
-        self.subject = name.filter(|name| name.len() <= 1024).map(str::to_owned);
-    }
-
-    /// Keeps the first line of the highest rank.
-    pub fn offer(&mut self, rank: u8, line: &str) {
-        let Some(name) = self.subject.as_ref().filter(|_| !line.trim().is_empty()) else { return };
-        let better = match self.by_name.get(name) {
-            Some((kept, _)) => rank > *kept,
-            None => self.by_name.len() < 4096,
-        };
-        if better {
-            self.by_name.insert(name.clone(), (rank, clipped(line)));
-        }
-    }
-
-    pub fn take(&mut self, name: &str) -> Option<String> {
-        self.by_name.remove(name).map(|(_, line)| line)
-    }
-
-    /// Gives each failure the message kept under its name.
-    pub fn explain(&self, cases: &mut Cases) {
-        for failure in &mut cases.failed {
-            if let Some((_, line)) = self.by_name.get(&*failure.test.name) {
-                failure.message = Some(line.clone());
-            }
-        }
-    }
 }

@@ -8,6 +8,12 @@ use super::known::{self, RUNNERS, Runner};
 use super::{Patterns, junit};
 use crate::model::near_miss;
 
+/// The names of the formats that are no runner's.
+const AUTO: &str = "auto";
+pub const JUNIT: &str = "junit";
+pub const REGEX: &str = "regex";
+pub const EXIT: &str = "exit";
+
 #[derive(Clone, Debug, Default)]
 pub enum Format {
     /// Whichever runners the output shows, or else the exit status.
@@ -25,13 +31,13 @@ impl Format {
     pub fn named(name: &str, junit: Option<&str>, patterns: Option<Patterns>) -> Result<Self> {
         let name = name.trim().to_lowercase();
         Ok(match name.as_str() {
-            "auto" => Self::Auto,
-            "exit" => Self::Exit,
-            "junit" => Self::Junit(junit::Glob::new(junit.context(
+            AUTO => Self::Auto,
+            EXIT => Self::Exit,
+            JUNIT => Self::Junit(junit::Glob::new(junit.context(
                 "the junit format needs the reports' path. Set junit = \"reports/*.xml\" in \
                  truekill.toml",
             )?)?),
-            "regex" => {
+            REGEX => {
                 let patterns = patterns.context(
                     "the regex format needs patterns. Add a [regex] table to truekill.toml, with \
                      failed = 'FAIL (.+)' for one",
@@ -48,23 +54,22 @@ impl Format {
         match self {
             Self::Auto => None,
             Self::Runner(runner) => Some(runner.name),
-            Self::Junit(_) => Some("junit"),
-            Self::Regex(_) => Some("regex"),
-            Self::Exit => Some("exit"),
+            Self::Junit(_) => Some(JUNIT),
+            Self::Regex(_) => Some(REGEX),
+            Self::Exit => Some(EXIT),
         }
     }
 }
 
 impl fmt::Display for Format {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.seen().unwrap_or("auto"))
+        f.write_str(self.seen().unwrap_or(AUTO))
     }
 }
 
 fn unknown(name: &str) -> String {
     let runners = RUNNERS.iter().map(|runner| runner.name);
-    let names: Vec<&str> =
-        ["auto"].into_iter().chain(runners).chain(["junit", "regex", "exit"]).collect();
+    let names: Vec<&str> = [AUTO].into_iter().chain(runners).chain([JUNIT, REGEX, EXIT]).collect();
     match near_miss(name, names.iter().copied()) {
         Some(meant) => format!("there is no format `{name}`. Did you mean `{meant}`?"),
         None => format!("there is no format `{name}`. There are: {}", names.join(", ")),

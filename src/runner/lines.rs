@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::model::saved::BOM;
+
 /// A longer line is passed on in pieces of this many bytes.
 const PIECE: usize = 64 * 1024;
 
@@ -45,7 +47,7 @@ impl Lines {
 
 /// A line as a terminal would leave it: without colours, or what a carriage return overwrote.
 pub fn plain(line: &[u8]) -> Cow<'_, str> {
-    let mut line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line);
+    let mut line = line.strip_prefix(BOM).unwrap_or(line);
     while let Some(rest) = line.strip_suffix(b"\r") {
         line = rest;
     }

@@ -7,13 +7,18 @@ mod junit;
 mod known;
 mod lines;
 mod load_error;
+mod messages;
+mod outline;
 mod panel;
+mod parser;
 mod patterns;
 mod reader;
 mod repeats;
 mod report;
+mod runs;
 pub mod saved;
 mod scan;
+mod silence;
 
 #[cfg(test)]
 mod tests;

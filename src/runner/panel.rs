@@ -1,6 +1,7 @@
 //! Lets several runners' parsers listen to one output, and decides whose report counts.
 
-use super::known::{Parser, RUNNERS, Runner, Stage};
+use super::known::{RUNNERS, Runner};
+use super::parser::{Ending, Parser, Stage};
 use super::report::Report;
 use crate::model::{Stream, TestId};
 
@@ -69,7 +70,7 @@ impl Panel {
     }
 
     /// The runner that ran most tests, and all runners' reports together.
-    pub fn finish(mut self, failed: bool) -> Option<(&'static str, Report)> {
+    pub fn finish(mut self, ending: Ending) -> Option<(&'static str, Report)> {
         let sure = |seat: &Seat| seat.parser.stage() >= Stage::Running;
         let heard = self.seats.iter().filter(|seat| sure(seat));
         let relayed: Vec<&str> = heard.filter_map(|seat| seat.parser.relayed()).collect();
@@ -81,7 +82,7 @@ impl Panel {
             self.seats.truncate(1);
         }
         let mut reports: Vec<_> =
-            self.seats.into_iter().map(|seat| (seat.name, seat.parser.finish(failed))).collect();
+            self.seats.into_iter().map(|seat| (seat.name, seat.parser.finish(ending))).collect();
         reports.sort_by_key(|(_, report)| std::cmp::Reverse(report.tests));
         reports.into_iter().reduce(|(name, all), (_, report)| (name, all.and(report)))
     }

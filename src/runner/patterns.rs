@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use regex::Regex;
 
-use super::known::{Parser, Stage};
+use super::parser::{Ending, Parser, Stage};
 use super::report::Report;
 use super::scan::{clipped, number};
 use crate::model::{Stream, TestId};
@@ -77,7 +77,7 @@ impl Parser for Output {
         Stage::Ended
     }
 
-    fn finish(self: Box<Self>, failed: bool) -> Report {
+    fn finish(self: Box<Self>, Ending { failed, .. }: Ending) -> Report {
         let Self { patterns, mut report } = *self;
         report.cases.merge_mentions();
         if patterns.tests.is_some() && report.tests.is_none() {

@@ -5,13 +5,16 @@ use std::path::Path;
 
 use regex::Regex;
 
-use super::known::{Runner, TAP};
+use super::format::{EXIT, JUNIT, REGEX};
+use super::known::Runner;
 use super::lines::{Lines, plain};
 use super::load_error::is_load_error;
 use super::panel::Panel;
+use super::parser::Ending;
 use super::repeats::Repeats;
 use super::report::Report;
 use super::scan::clipped;
+use super::silence::Silence;
 use super::{Format, Invocation, junit};
 use crate::model::{Exit, PassOutcome, Stream, TestId};
 
@@ -50,7 +53,8 @@ pub struct Reader {
     format: Format,
     /// The runner that the format, the command or an earlier pass leads us to expect.
     expected: Option<&'static Runner>,
-    compiles_first: bool,
+    /// Whether the command is that runner and nothing else.
+    direct: bool,
     shows_output: Option<bool>,
     reports: Option<junit::Watch>,
 }
@@ -105,7 +109,7 @@ impl Reader {
                 (Panel::of(&runner.family()), Some(runner))
             }
             (Format::Auto, None) => (Panel::of_all(), invocation.runner),
-            (Format::Regex(patterns), _) => (Panel::custom("regex", patterns.parser()), None),
+            (Format::Regex(patterns), _) => (Panel::custom(REGEX, patterns.parser()), None),
             (Format::Junit(_) | Format::Exit, _) => (Panel::default(), None),
         };
         Self {
@@ -121,7 +125,7 @@ impl Reader {
             },
             format: format.clone(),
             expected,
-            compiles_first: expected.and(invocation.direct).is_some_and(|runner| runner.compiles),
+            direct: invocation.direct.is_some(),
             shows_output: invocation.shows_output,
             reports: match format {
                 Format::Junit(glob) => Some(junit::Watch::begin(glob, root)),
@@ -141,7 +145,8 @@ impl Reader {
     /// Whether the runner is compiling, which no time limit on tests should count.
     pub fn building(&self) -> bool {
         let panel = &self.listener.panel;
-        panel.building() || (self.compiles_first && panel.is_silent())
+        let compiles_first = self.direct && self.expected.is_some_and(|runner| runner.compiles);
+        panel.building() || (compiles_first && panel.is_silent())
     }
 
     /// The test that is running, where the output tells.
@@ -159,7 +164,7 @@ impl Reader {
     /// counts only against a suite that did not reach its end.
     pub(super) fn finish_saved(self, failed: bool) -> Reading {
         let (mut runner, mut report, repeats) = self.report(Exit::Code(0), true);
-        if runner.take_if(|runner| *runner == "exit").is_some() {
+        if runner.take_if(|runner| *runner == EXIT).is_some() {
             report.cut_short = Some("the log has no results from a known runner".into());
         }
         let crashed = failed && runner.is_some() && report.cut_short.is_some();
@@ -180,14 +185,14 @@ impl Reader {
         self.feed(Stream::Stderr, b"\n");
         let Listener { panel, repeats, load_error, complaint, .. } = self.listener;
         let heard = match self.reports {
-            Some(reports) => reports.read().map(|report| ("junit", report)),
-            None => panel.finish(!exit.success()),
+            Some(reports) => reports.read().map(|report| (JUNIT, report)),
+            None => panel.finish(Ending { failed: !exit.success(), direct: self.direct }),
         };
         let load_error = load_error.filter(|_| may_be_unbuilt);
         let (runner, mut report) = match heard {
             Some((name, mut report)) => {
                 if report.cases.len() == 0 && report.tests.unwrap_or(0) == 0 {
-                    let unreached = report.cut_short.is_some() && name != "regex";
+                    let unreached = report.cut_short.is_some() && name != REGEX;
                     let early = load_error.clone().filter(|_| unreached && !in_mid_progress);
                     report.build_error = report.build_error.or(early);
                 }
@@ -202,49 +207,5 @@ impl Reader {
         };
         report.hid_output = self.shows_output.map_or(report.hid_output, |shown| !shown);
         (runner, report, repeats)
-    }
-}
-
-/// A pass in which no runner spoke.
-struct Silence {
-    exit: Exit,
-    /// The output stops in a row of progress dots.
-    in_mid_progress: bool,
-    load_error: Option<String>,
-    complaint: Option<String>,
-}
-
-impl Silence {
-    fn read(self, format: &Format, expected: Option<&Runner>) -> (Option<&'static str>, Report) {
-        let unbuilt = |why| (None, Report { build_error: Some(why), ..Report::default() });
-        let cut_short = |why| (None, Report::unreadable(why));
-        let complaint = self.complaint.unwrap_or_else(|| self.exit.to_string());
-        if matches!(self.exit, Exit::Code(126 | 127)) {
-            return unbuilt(format!("the test command could not be run: {complaint}"));
-        }
-        if matches!(format, Format::Exit) {
-            return (Some("exit"), Report::default());
-        }
-        if let Some(line) = self.load_error {
-            return unbuilt(line);
-        }
-        let missing = match (format, expected) {
-            (Format::Junit(glob), _) => Some(format!("the pass wrote no JUnit file at {glob}")),
-            (_, Some(runner)) => Some(format!("the output has no results from {}", runner.name)),
-            _ => None,
-        };
-        let died = (129..160).contains(&self.exit.status());
-        // A TAP script has no start-up of its own that could fail, only the code under test.
-        let is_script = expected.is_some_and(|runner| runner.name == TAP.name);
-        match missing {
-            _ if died => cut_short(format!("the suite died with {}", self.exit)),
-            _ if self.in_mid_progress => cut_short("the output ends in mid-run".into()),
-            Some(missing) if self.exit.success() && expected.is_some() && !is_script => {
-                cut_short(format!("{missing}. If it reports in another way, set `format`"))
-            }
-            Some(missing) if self.exit.success() || is_script => cut_short(missing),
-            Some(missing) => unbuilt(format!("{missing}: {complaint}")),
-            None => (Some("exit"), Report::default()),
-        }
     }
 }

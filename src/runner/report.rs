@@ -54,6 +54,10 @@ impl Report {
         self
     }
 
+    pub fn add_to(self, all: &mut Option<Self>) {
+        *all = all.take().into_iter().chain([self]).reduce(Self::and);
+    }
+
     /// The outcome, and why it measured nothing or less than everything.
     pub fn outcome(mut self, exit: Exit) -> (PassOutcome, Option<String>) {
         if self.build_error.is_some() {
@@ -82,26 +86,5 @@ impl Report {
         };
         let outcome = if finished { PassOutcome::Completed } else { PassOutcome::Incomplete };
         (outcome(result), self.cut_short)
-    }
-}
-
-/// The summaries in one command's output. A test may print something that looks like one, so each
-/// replaces the one before it, until the runner shows that a run is over.
-#[derive(Default)]
-pub struct Summaries {
-    closed: Option<Report>,
-    pub latest: Option<Report>,
-}
-
-impl Summaries {
-    pub fn close_run(&mut self) {
-        self.closed = self.closed.take().into_iter().chain(self.latest.take()).reduce(Report::and);
-    }
-
-    /// All runs together, with the tests of one that is still `open`.
-    pub fn total(mut self, open: Option<Cases>) -> Report {
-        self.close_run();
-        let reports = self.closed.into_iter().chain(open.map(Report::unfinished));
-        reports.reduce(Report::and).unwrap_or_else(|| Report::unfinished(Cases::default()))
     }
 }

@@ -30,6 +30,11 @@ pub fn count(summary: &str, labels: &[&str]) -> u64 {
     wanted.map(|(count, _)| count).sum()
 }
 
+/// How many of a runner's progress `marks` a line starts with. What a test prints may follow them.
+pub fn leading(line: &str, marks: &str) -> u64 {
+    line.chars().take_while(|&c| marks.contains(c)).count() as u64
+}
+
 /// `text` without a closing time such as ` (12 ms)` or ` (0.5s)`, if it has one.
 pub fn without_time(text: &str) -> Option<&str> {
     let (rest, time) = text.strip_suffix(')')?.rsplit_once(" (")?;
@@ -58,21 +63,4 @@ pub fn any_of<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
 pub fn clipped(line: &str) -> String {
     let line = line.trim();
     line[..line.floor_char_boundary(300)].to_owned()
-}
-
-/// The titles of the suites around a line, in output that nests them by two spaces a level.
-#[derive(Default)]
-pub struct Outline(Vec<String>);
-
-impl Outline {
-    pub fn enter(&mut self, indent: usize, title: &str) {
-        self.0.truncate((indent / 2).saturating_sub(1).min(64));
-        self.0.push(title[..title.floor_char_boundary(1024)].to_owned());
-    }
-
-    /// The titles that lead to a test at this indent, its own last.
-    pub fn path<'a>(&'a self, indent: usize, title: &'a str) -> Vec<&'a str> {
-        let around = self.0.iter().take((indent / 2).saturating_sub(1));
-        around.map(String::as_str).chain([title]).collect()
-    }
 }

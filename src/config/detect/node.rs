@@ -15,19 +15,11 @@ pub fn detect(root: &Path) -> Option<Detected> {
     let scripts = &package["scripts"];
     // `npm init` writes a script that only fails.
     let script = scripts["test"].as_str().filter(|script| !script.contains("no test specified"));
-    let depended_on = || {
-        RUNNERS.into_iter().find(|&runner| {
-            ["devDependencies", "dependencies"]
-                .iter()
-                .any(|list| package[list].get(runner).is_some())
-        })
-    };
     let Some(script) = script else {
-        return Some(Detected::new(
-            MANIFEST,
-            direct(root, depended_on().unwrap_or("node --test"))?,
-        ))
-        .filter(|_| depended_on().is_some() || root.join("test").is_dir());
+        let lists = [&package["devDependencies"], &package["dependencies"]];
+        let depended_on = RUNNERS.into_iter().find(|r| lists.iter().any(|l| l.get(r).is_some()));
+        let runner = depended_on.or(root.join("test").is_dir().then_some("node --test"))?;
+        return Some(Detected::new(MANIFEST, direct(root, runner)?));
     };
     let has_hooks = scripts.get("pretest").or(scripts.get("posttest")).is_some();
     let command = direct(root, script).filter(|_| !has_hooks);

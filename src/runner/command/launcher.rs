@@ -20,13 +20,31 @@ pub fn find(words: &[Word]) -> Option<(&'static Runner, usize)> {
     }
 }
 
+/// The value could be taken for the runner, as in `uv run --with pytest pytest`.
+fn options_with_values(launcher: &str) -> &'static [&'static str] {
+    match launcher {
+        "uv" => &["--with", "--group", "--extra", "--package", "--python", "-p", "-w"],
+        "npx" => &["--package", "-p"],
+        "env" => &["--unset", "-u"],
+        "nice" => &["--adjustment", "-n"],
+        "timeout" => &["--kill-after", "--signal", "-k", "-s"],
+        _ => &[],
+    }
+}
+
 /// How many of `args` belong to the launcher `program`. `None` if it is no launcher.
 fn own_arguments(program: &str, args: &[&str]) -> Option<usize> {
-    let flags_from =
-        |at: usize| at + args[at..].iter().take_while(|arg| arg.starts_with('-')).count();
+    let flags_from = |mut at: usize| {
+        while let Some(flag) = args.get(at).filter(|arg| arg.starts_with('-')) {
+            at += 1 + usize::from(options_with_values(program).contains(flag));
+        }
+        at
+    };
     let is_python = program.starts_with("python") || program.starts_with("pypy");
     match (program, args.first().copied()) {
-        ("bundle" | "npm" | "pnpm" | "yarn", Some("exec")) => Some(flags_from(1)),
+        // Without a `--` in front of the runner, npm keeps the runner's options for itself.
+        ("npm", Some("exec")) => Some(args.iter().position(|arg| *arg == "--")? + 1),
+        ("bundle" | "pnpm" | "yarn", Some("exec")) => Some(flags_from(1)),
         ("uv" | "poetry" | "pipenv" | "pdm", Some("run")) => Some(flags_from(1)),
         ("env" | "exec" | "nice" | "npx" | "pnpm" | "yarn", _) => Some(flags_from(0)),
         ("timeout", _) => Some(flags_from(0) + 1),

@@ -18,6 +18,11 @@ use super::report::Report;
 
 pub use xml::parse;
 
+/// Whether a file in a folder of reports is one of them.
+pub fn is_named_xml(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xml"))
+}
+
 /// Where reports are: a file, a folder of them or a glob, from the root unless it is absolute.
 #[derive(Clone, Debug)]
 pub struct Glob {
@@ -46,7 +51,7 @@ impl Glob {
         };
         let matches = |path: &Path| match &self.rest {
             Some(rest) => path.strip_prefix(&base).is_ok_and(|path| rest.is_match(path)),
-            None => path == base || path.extension().is_some_and(|x| x.eq_ignore_ascii_case("xml")),
+            None => path == base || is_named_xml(path),
         };
         let walk = WalkDir::new(&base).max_depth(depth).into_iter();
         let entries = walk.filter_entry(|entry| entry.file_name() != ".git").flatten();

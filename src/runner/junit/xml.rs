@@ -124,9 +124,7 @@ impl Document {
             *report.skipped.get_or_insert(0) += 1;
         } else {
             *report.tests.get_or_insert(0) += 1;
-            if case.retries > 0 {
-                report.cases.retried(test.clone(), case.retries);
-            }
+            report.cases.retried(test.clone(), case.retries);
             if case.failed {
                 report.cases.fail(test, case.message.trim_start().lines().next());
             } else {

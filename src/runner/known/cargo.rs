@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::{Parser, Runner, Stage, names, parser};
+use super::{Ending, Parser, Runner, Stage, names, parser};
 use crate::model::{Stream, TestId};
-use crate::runner::cases::{Cases, Messages};
+use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
+use crate::runner::messages::Messages;
 use crate::runner::report::Report;
 use crate::runner::scan::{clipped, count, number};
 
@@ -243,7 +244,7 @@ impl Parser for Output {
         Some(TestId::new(self.group(index, name), name))
     }
 
-    fn finish(mut self: Box<Self>, failed: bool) -> Report {
+    fn finish(mut self: Box<Self>, Ending { failed, .. }: Ending) -> Report {
         let mut cases = Cases::default();
         let (mut tests, mut ignored) = (0, 0);
         for index in 0..self.binaries.len() {

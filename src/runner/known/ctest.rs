@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{Parser, Runner, Stage, names, parser};
+use super::{Ending, Parser, Runner, Stage, names, parser};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
-use crate::runner::report::{Report, Summaries};
+use crate::runner::report::Report;
+use crate::runner::runs::Runs;
 use crate::runner::scan::{any_of, clipped, number};
 
 pub static CTEST: Runner = Runner {
@@ -46,7 +47,9 @@ struct Output {
     name_bytes: usize,
     build_error: Option<String>,
     verbose: bool,
-    runs: Summaries,
+    /// With nothing to run CTest says so on stderr, which may be read before its first line.
+    known_empty: bool,
+    runs: Runs,
 }
 
 impl Output {
@@ -75,13 +78,18 @@ impl Output {
         Some(())
     }
 
+    fn end(&mut self) {
+        let report = self.report();
+        self.runs.replace(report);
+        self.runs.close();
+        self.stage = Stage::Ended;
+    }
+
     fn report(&mut self) -> Report {
         let (mut cases, mut skipped, mut red) = (Cases::default(), 0, false);
         for Test { name, status, retries } in std::mem::take(&mut self.tests).into_values() {
             let test = TestId::named(&name);
-            if retries > 0 {
-                cases.retried(test.clone(), retries);
-            }
+            cases.retried(test.clone(), retries);
             match status.as_deref() {
                 None => {}
                 Some("Passed") => cases.pass(test),
@@ -99,19 +107,18 @@ impl Parser for Output {
     fn line(&mut self, _: Stream, line: &str) {
         let text = line.trim_start();
         if line.starts_with("Test project /") {
-            // With nothing to run CTest says so on stderr, which may have been read already.
-            self.stage = if self.runs.latest.is_some() { Stage::Ended } else { Stage::Running };
+            if !std::mem::take(&mut self.known_empty) {
+                self.stage = Stage::Running;
+            }
         } else if line == "No tests were found!!!" {
-            self.runs.latest = Some(self.report());
-            self.stage = Stage::Ended;
+            self.known_empty = self.stage != Stage::Running;
+            self.end();
         } else if self.stage != Stage::Running {
             // Nothing else is CTest's outside a run.
         } else if line.starts_with("Could not find executable ") {
             self.build_error = Some(clipped(line));
         } else if line.starts_with("Total Test time") {
-            self.runs.latest = Some(self.report());
-            self.runs.close_run();
-            self.stage = Stage::Ended;
+            self.end();
         } else if self.start(text).or_else(|| self.result(text)).is_none() {
             self.verbose |= line == "Constructing a list of tests";
         }
@@ -127,8 +134,8 @@ impl Parser for Output {
         Some(TestId::named(&only.name))
     }
 
-    fn finish(mut self: Box<Self>, _: bool) -> Report {
-        let open = (self.stage == Stage::Running).then(|| self.report().cases);
+    fn finish(mut self: Box<Self>, _: Ending) -> Report {
+        let open = (self.stage == Stage::Running).then(|| Report::unfinished(self.report().cases));
         let report = self.runs.total(open);
         Report { build_error: self.build_error, hid_output: !self.verbose, ..report }
     }

@@ -1,10 +1,11 @@
 //! Elixir's ExUnit, as `mix test` runs it.
 
-use super::{Parser, Runner, SHUFFLES, Stage, names, parser, project_file, seed};
+use super::{Ending, Parser, Runner, SHUFFLES, Stage, names, parser, project_file, seed};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
-use crate::runner::report::{Report, Summaries};
+use crate::runner::report::Report;
+use crate::runner::runs::Runs;
 use crate::runner::scan::{clipped, count, counts, number, numbered};
 
 pub static EXUNIT: Runner = Runner {
@@ -17,6 +18,9 @@ pub static EXUNIT: Runner = Runner {
     ..Runner::USUAL
 };
 
+/// ExUnit prints a longer name whole, and filters by a shortened one.
+const LONGEST_NAME: usize = 255;
+
 fn arrange(call: &mut Call, extras: &Extras) {
     call.push(extras.args);
     // A project that sets a seed of its own has chosen its order.
@@ -24,7 +28,8 @@ fn arrange(call: &mut Call, extras: &Extras) {
     if let Some(seed) = seed(extras).filter(|_| !pinned && !call.has(&["--seed"])) {
         call.push(["--seed", &seed.to_string()]);
     }
-    if let Some(tests) = extras.only {
+    let can_be_asked_for = |tests: &&[TestId]| tests.iter().all(|t| t.name.len() <= LONGEST_NAME);
+    if let Some(tests) = extras.only.filter(can_be_asked_for) {
         call.remove_option(&["--only", "--include"]);
         // Its threshold is set for the whole suite, and would turn a part of it red.
         call.remove_switch("--cover");
@@ -43,7 +48,7 @@ struct Output {
     message_in: u8,
     after_time: bool,
     build_error: Option<String>,
-    runs: Summaries,
+    runs: Runs,
 }
 
 /// Tests run and skipped, and whether any failed, in either form of the summary.
@@ -81,19 +86,20 @@ impl Parser for Output {
             && let Some((tests, skipped, red)) = summary(line)
         {
             let cases = std::mem::take(&mut self.cases);
-            self.runs.latest = Some(Report { red, ..Report::counted(cases, tests, skipped) });
+            self.runs.replace(Report { red, ..Report::counted(cases, tests, skipped) });
             (self.stage, self.after_time) = (Stage::Ended, false);
         } else if line.starts_with("Running ExUnit with seed") {
-            self.runs.close_run();
+            self.runs.close();
             self.stage = Stage::Running;
         } else if line.starts_with("Randomized with seed") || line.starts_with("==> ") {
-            self.runs.close_run();
+            self.runs.close();
         } else if line.starts_with("== Compilation error in file") {
             self.build_error = Some(clipped(line));
         } else if line == "There are no tests to run" {
-            self.runs.latest.get_or_insert_with(|| Report::counted(Cases::default(), 0, 0));
+            self.runs.close();
+            self.runs.replace(Report::counted(Cases::default(), 0, 0));
             self.stage = Stage::Ended;
-        } else if self.message_in > 0 {
+        } else if self.message_in > 0 && !line.starts_with("     Parameters: ") {
             self.message_in -= 1;
             self.cases.explain(if self.message_in == 0 { line } else { "" });
         }
@@ -106,8 +112,9 @@ impl Parser for Output {
         }
     }
 
-    fn finish(self: Box<Self>, failed: bool) -> Report {
-        let report = self.runs.total((self.stage != Stage::Ended).then_some(self.cases));
+    fn finish(self: Box<Self>, Ending { failed, .. }: Ending) -> Report {
+        let open = (self.stage != Stage::Ended).then_some(Report::unfinished(self.cases));
+        let report = self.runs.total(open);
         // A test may compile broken code on purpose.
         let blames_no_test = failed && report.cases.failed.is_empty();
         Report { build_error: self.build_error.filter(|_| blames_no_test), ..report }

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::Deserialize;
 
-use super::{Parser, Runner, SHUFFLES, Stage, names, parser, seed};
+use super::{Ending, Parser, Runner, SHUFFLES, Stage, names, parser, seed};
 use crate::model::{Stream, TestId};
-use crate::runner::cases::{Cases, Messages};
+use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
+use crate::runner::messages::Messages;
 use crate::runner::report::Report;
 use crate::runner::scan::{any_of, clipped, without_time};
 
@@ -148,7 +149,7 @@ struct Output {
 
 impl Output {
     fn add(&mut self, report: Report) {
-        self.report = self.report.take().into_iter().chain([report]).reduce(Report::and);
+        report.add_to(&mut self.report);
     }
 
     /// Handles the lines about a package that ran no tests.
@@ -262,7 +263,7 @@ impl Parser for Output {
         }
     }
 
-    fn finish(mut self: Box<Self>, failed: bool) -> Report {
+    fn finish(mut self: Box<Self>, Ending { failed, .. }: Ending) -> Report {
         let current = std::mem::take(&mut self.current);
         // A test binary that is run by itself has no line for its package.
         if current.verbose || current.cases.len() > 0 {

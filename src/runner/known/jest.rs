@@ -1,12 +1,15 @@
 //! Jest.
 
-use super::{Parser, Runner, SHUFFLES, Stage, files, names, parser, project_file, seed};
+use super::{Ending, Parser, Runner, SHUFFLES, Stage, files, names, parser, project_file, seed};
 use crate::model::{Stream, TestId};
-use crate::runner::cases::{Cases, Messages};
+use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
 use crate::runner::load_error::is_load_error;
-use crate::runner::report::{Report, Summaries};
-use crate::runner::scan::{Outline, any_of, clipped, count, indented, literal, without_time};
+use crate::runner::messages::Messages;
+use crate::runner::outline::Outline;
+use crate::runner::report::Report;
+use crate::runner::runs::Runs;
+use crate::runner::scan::{any_of, clipped, count, indented, literal, without_time};
 
 pub static JEST: Runner = Runner {
     name: "jest",
@@ -66,7 +69,7 @@ impl File {
         let (indent, text) = indented(line);
         let (mark, title) = text.split_once(' ').unwrap_or_default();
         let title = without_time(title).unwrap_or(title);
-        let test = || TestId::named(&self.outline.path(indent, title).join(" "));
+        let test = || TestId::named(&self.outline.name(indent, title));
         match mark {
             "✓" | "√" => self.tree.pass(test()),
             "✕" | "×" => self.tree.fail(test(), None),
@@ -110,7 +113,9 @@ struct Output {
     load_error: Option<String>,
     crash: Option<String>,
     failed_files: Option<u64>,
-    runs: Summaries,
+    any_file_passed: bool,
+    shows_passing_files: bool,
+    runs: Runs,
 }
 
 /// Whether the file is red, and its path, in `FAIL test/cart.test.js (5.2 s)`.
@@ -144,7 +149,7 @@ impl Output {
         let tests = count(summary, &["passed", "failed"]);
         let nothing_loaded = self.breakdown.take().filter(|_| tests == 0 && self.crash.is_none());
         let skipped = count(summary, &["skipped", "todo"]);
-        self.runs.latest = Some(Report {
+        self.runs.replace(Report {
             red: failed_files > 0,
             build_error: self.load_error.take().or(nothing_loaded),
             cut_short: self.crash.take(),
@@ -159,16 +164,18 @@ impl Parser for Output {
         if let Some((red, path)) = file_line(line).filter(|_| !self.in_recap) {
             self.close_file();
             self.stage.hint();
+            self.shows_passing_files |= !red;
             self.file = Some(File { path: path.into(), red, in_tree: true, ..File::default() });
         } else if let Some(summary) = line.strip_prefix("Test Suites: ") {
             self.close_file();
             self.failed_files = Some(count(summary, &["failed"]));
+            self.any_file_passed |= count(summary, &["passed"]) > 0;
         } else if let Some(summary) = line.strip_prefix("Tests: ")
             && let Some(failed_files) = self.failed_files.take()
         {
             self.end(summary, failed_files);
         } else if line.starts_with("Time:  ") {
-            self.runs.close_run();
+            self.runs.close();
         } else if line.starts_with("No tests found, exiting with code") {
             self.end("", 0);
         } else if line == "Summary of all failing tests" {
@@ -190,9 +197,11 @@ impl Parser for Output {
         self.stage
     }
 
-    fn finish(mut self: Box<Self>, _: bool) -> Report {
+    fn finish(mut self: Box<Self>, _: Ending) -> Report {
         let open = self.file.is_some();
         self.close_file();
-        self.runs.total(open.then_some(self.cases))
+        let report = self.runs.total(open.then_some(Report::unfinished(self.cases)));
+        // Some reporters leave out the files that pass, and what they printed with them.
+        Report { hid_output: self.any_file_passed && !self.shows_passing_files, ..report }
     }
 }

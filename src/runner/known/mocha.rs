@@ -1,11 +1,13 @@
 //! Mocha.
 
-use super::{Parser, Runner, Stage, names, parser};
+use super::{Ending, Parser, Runner, Stage, names, parser};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
+use crate::runner::outline::Outline;
 use crate::runner::report::Report;
-use crate::runner::scan::{Outline, any_of, indented, number, numbered, without_time};
+use crate::runner::runs::Runs;
+use crate::runner::scan::{any_of, indented, leading, number, numbered, without_time};
 
 pub static MOCHA: Runner = Runner {
     name: "mocha",
@@ -36,10 +38,13 @@ struct Epilogue {
     /// The titles so far of a failure whose heading spans several lines.
     titles: Option<Vec<String>>,
     explaining: bool,
+    /// Results printed between the epilogue before and this one.
+    marks: u64,
 }
 
 impl Epilogue {
-    fn line(&mut self, line: &str) {
+    /// False if the line may well be the next run's.
+    fn line(&mut self, line: &str) -> bool {
         let (indent, text) = indented(line);
         match number(text) {
             Some((count, " failing")) if indent == 2 => self.failing = count,
@@ -50,9 +55,19 @@ impl Epilogue {
                 self.title(numbered(line).unwrap_or(text));
             }
             _ if self.titles.is_some() => self.title(text),
-            _ if self.explaining => self.failures.explain(line),
-            _ => {}
+            _ => {
+                self.failures.explain(if self.explaining { line } else { "" });
+                return false;
+            }
         }
+        true
+    }
+
+    fn end(self, mut passes: Cases, runs: &mut Runs) {
+        passes.append(self.failures);
+        let tests = self.passing + self.failing.saturating_sub(self.hooks);
+        let counted = Report::counted(passes, tests, self.pending);
+        runs.follow(Report { red: self.failing > 0, ..counted }, self.marks);
     }
 
     fn title(&mut self, text: &str) {
@@ -79,19 +94,32 @@ struct Output {
     after_blank: bool,
     ends_in_pass: bool,
     epilogue: Option<Epilogue>,
+    /// Results printed since the latest epilogue.
+    marks: u64,
+    runs: Runs,
+}
+
+fn passed_title(text: &str) -> Option<&str> {
+    text.strip_prefix("✔ ").or(text.strip_prefix("✓ "))
+}
+
+/// How many results a line of the spec or the dot reporter shows.
+fn marks(line: &str) -> u64 {
+    let text = line.trim_start();
+    leading(text, ".․!,") + u64::from(passed_title(text).or(numbered(text)).is_some())
 }
 
 impl Output {
     fn tree_line(&mut self, line: &str) {
         let (indent, text) = indented(line);
-        let passed = text.strip_prefix("✔ ").or(text.strip_prefix("✓ "));
+        let passed = passed_title(text);
         self.in_tree |= self.after_blank && indent == 2;
         self.ends_in_pass = self.in_tree && passed.is_some();
         if indent < 2 || indent % 2 == 1 {
             self.noisy |= self.in_tree;
         } else if let Some(title) = passed {
-            let path = self.outline.path(indent, without_time(title).unwrap_or(title));
-            self.passes.pass(TestId::named(&path.join(" ")));
+            let name = self.outline.name(indent, without_time(title).unwrap_or(title));
+            self.passes.pass(TestId::named(&name));
         } else if numbered(text).is_none() && !text.starts_with("- ") {
             self.outline.enter(indent, text);
         }
@@ -107,11 +135,19 @@ impl Parser for Output {
         } else if let Some((passing, rest)) = line.strip_prefix("  ").and_then(number)
             && rest.starts_with(" passing (")
         {
-            self.noisy |= self.epilogue.is_some();
-            self.epilogue = Some(Epilogue { passing, ..Epilogue::default() });
+            let marks = std::mem::take(&mut self.marks);
+            let next = Epilogue { passing, marks, ..Epilogue::default() };
+            if let Some(earlier) = self.epilogue.replace(next) {
+                // Nothing shows where its last error ended and the next tree began.
+                self.noisy = true;
+                earlier.end(Cases::default(), &mut self.runs);
+            }
         } else if let Some(epilogue) = &mut self.epilogue {
-            epilogue.line(line);
+            if !epilogue.line(line) {
+                self.marks += marks(line);
+            }
         } else if !line.is_empty() {
+            self.marks += marks(line);
             self.tree_line(line);
         }
         self.after_blank = line.is_empty();
@@ -126,11 +162,10 @@ impl Parser for Output {
         }
     }
 
-    fn finish(self: Box<Self>, _: bool) -> Report {
-        let mut cases = if self.noisy { Cases::default() } else { self.passes };
-        let Some(end) = self.epilogue else { return Report::unfinished(cases) };
-        cases.append(end.failures);
-        let tests = end.passing + end.failing.saturating_sub(end.hooks);
-        Report { red: end.failing > 0, ..Report::counted(cases, tests, end.pending) }
+    fn finish(mut self: Box<Self>, ending: Ending) -> Report {
+        let passes = if self.noisy { Cases::default() } else { self.passes };
+        let Some(epilogue) = self.epilogue else { return Report::unfinished(passes) };
+        epilogue.end(passes, &mut self.runs);
+        self.runs.one_per_start(ending).total(None)
     }
 }

@@ -18,8 +18,8 @@ mod vitest;
 use std::fmt;
 
 use super::command::{Abilities, Call, Extras};
-use super::report::Report;
-use crate::model::{Stream, TestId};
+use super::parser::{Ending, Parser, Stage};
+use crate::model::TestId;
 
 pub use cargo::CARGO;
 pub use tap::TAP;
@@ -92,53 +92,6 @@ impl fmt::Debug for Runner {
 
 const NARROWS: Abilities = Abilities { args: true, narrow: true, shuffle: false, order: false };
 const SHUFFLES: Abilities = Abilities { shuffle: true, ..NARROWS };
-
-/// How much of its runner a parser has seen.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
-    #[default]
-    Unseen,
-    /// Lines that could be its runner's, and could be another's.
-    Hinted,
-    /// An unmistakable start, and no end yet.
-    Running,
-    Ended,
-}
-
-impl Stage {
-    fn hint(&mut self) {
-        *self = Self::Hinted.max(*self);
-    }
-}
-
-/// Reads one runner's output, a line at a time. It must keep only a bounded amount of it.
-pub trait Parser: Send {
-    fn line(&mut self, stream: Stream, line: &str);
-
-    fn stage(&self) -> Stage;
-
-    /// `failed` is whether the command's status was other than 0.
-    fn finish(self: Box<Self>, failed: bool) -> Report;
-
-    fn building(&self) -> bool {
-        false
-    }
-
-    /// The runner whose output this one passed through, and has counted already.
-    fn relayed(&self) -> Option<&'static str> {
-        None
-    }
-
-    /// Whether the latest line quotes source code, rather than something that a test printed.
-    fn quoting(&self) -> bool {
-        false
-    }
-
-    /// The test that has started and not ended, given the line that has begun and not ended.
-    fn running(&self, _unfinished_line: &str) -> Option<TestId> {
-        None
-    }
-}
 
 fn parser<P: Parser + Default + 'static>() -> Box<dyn Parser> {
     Box::<P>::default()

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::cargo::{CARGO, subcommand};
-use super::{Parser, Runner, Stage, names, parser};
+use super::{Ending, Parser, Runner, Stage, names, parser};
 use crate::model::{Stream, TestId};
-use crate::runner::cases::{Cases, Messages};
+use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
-use crate::runner::report::{Report, Summaries};
+use crate::runner::messages::Messages;
+use crate::runner::report::Report;
+use crate::runner::runs::Runs;
 use crate::runner::scan::{count, number};
 
 pub static NEXTEST: Runner = Runner {
@@ -54,7 +56,7 @@ struct Output {
     after_panic: bool,
     slow: Option<TestId>,
     uncaptured: bool,
-    runs: Summaries,
+    runs: Runs,
 }
 
 /// The status and the rest of `        PASS [   0.008s] (1/3) shop tests::adds`. A test's own
@@ -85,9 +87,7 @@ impl Output {
                 self.slow.take_if(|slow| *slow == test);
                 self.messages.about(None);
                 self.failing.remove(&test);
-                if attempt > 1 {
-                    self.cases.retried(test.clone(), attempt - 1);
-                }
+                self.cases.retried(test.clone(), attempt.saturating_sub(1));
                 self.cases.pass(test);
             }
             word if word.starts_with(char::is_uppercase) && self.failing.len() < 10_000 => {
@@ -118,8 +118,8 @@ impl Output {
         let counts = rest.split_once(": ").filter(|_| planned == self.planned)?.1;
         let report = Report::counted(self.take_cases(), ran, count(counts, &["skipped"]));
         let red = count(counts, &["passed"]) < planned;
-        self.runs.latest = Some(Report { red, hid_output: true, ..report });
-        self.runs.close_run();
+        self.runs.replace(Report { red, ..report });
+        self.runs.close();
         self.stage = Stage::Ended;
         Some(())
     }
@@ -158,8 +158,8 @@ impl Parser for Output {
         self.slow.clone()
     }
 
-    fn finish(mut self: Box<Self>, _: bool) -> Report {
-        let open = (self.stage == Stage::Running).then(|| self.take_cases());
+    fn finish(mut self: Box<Self>, _: Ending) -> Report {
+        let open = (self.stage == Stage::Running).then(|| Report::unfinished(self.take_cases()));
         Report { hid_output: true, ..self.runs.total(open) }
     }
 }

@@ -1,11 +1,12 @@
 //! Node's own test runner, with its TAP and spec reporters.
 
 use super::tap::{Directive, Point};
-use super::{Parser, Runner, Stage, TAP, names, parser};
+use super::{Ending, Parser, Runner, Stage, TAP, names, parser};
 use crate::model::{Stream, TestId};
-use crate::runner::cases::{Cases, Messages};
+use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
 use crate::runner::load_error::is_load_error;
+use crate::runner::messages::Messages;
 use crate::runner::report::Report;
 use crate::runner::scan::{any_of, clipped, indented, without_time};
 
@@ -55,8 +56,10 @@ struct Output {
     yaml: Option<usize>,
     messages: Messages,
     wants_message: bool,
-    /// Whether the totals have begun, after which failures are listed again.
-    in_totals: bool,
+    /// Whether the spec reporter is listing the failures again, after the totals.
+    in_recap: bool,
+    /// Whether the latest line gave the place of such a failure.
+    after_place: bool,
     /// What the file that is running said about not loading.
     complaint: Option<String>,
     load_error: Option<String>,
@@ -71,10 +74,11 @@ fn is_file(name: &str) -> bool {
         && (name.starts_with('/') || !name.contains(' ') && name.contains("test"))
 }
 
+const MARKS: [&str; 5] = ["✔ ", "✖ ", "﹣ ", "⚠ ", "▶ "];
+
 /// `✖ rounds (1.33ms) # TODO`
 fn spec_point(text: &str) -> Option<Point> {
-    let marks = ["✔ ", "✖ ", "﹣ ", "⚠ ", "▶ "];
-    let (mark, rest) = marks.iter().find_map(|&mark| Some((mark, text.strip_prefix(mark)?)))?;
+    let (mark, rest) = MARKS.iter().find_map(|&mark| Some((mark, text.strip_prefix(mark)?)))?;
     let remarked = rest.rfind("ms) # ").filter(|_| without_time(rest).is_none());
     let name = without_time(remarked.map_or(rest, |at| &rest[..at + 3]))?;
     let directive = match mark {
@@ -149,6 +153,9 @@ impl Parser for Output {
         if std::mem::take(&mut self.wants_message) {
             self.messages.offer(0, text);
         }
+        let after_place = std::mem::replace(&mut self.after_place, line.starts_with("test at "));
+        // A result with no place above it opens the command's next run.
+        self.in_recap &= after_place || !MARKS.iter().any(|mark| line.starts_with(mark));
         if let Some(block) = self.yaml {
             self.yaml = self.yaml.filter(|_| (indent, text) != (block, "..."));
             if indent == block {
@@ -158,12 +165,12 @@ impl Parser for Output {
             self.yaml = Some(indent);
         } else if line.starts_with("# duration_ms ") || line.starts_with("ℹ duration_ms ") {
             self.settle();
-            (self.stage, self.in_totals) = (Stage::Ended, true);
-        } else if line.starts_with("TAP version ") {
-            self.in_totals = false;
+            self.stage = Stage::Ended;
+        } else if line == "✖ failing tests:" {
+            self.in_recap = true;
         } else if let Some(point) = spec_point(text) {
-            self.wants_message = !point.ok && self.in_totals;
-            if self.in_totals {
+            self.wants_message = self.in_recap;
+            if self.in_recap {
                 self.messages.about(Some(&point.name));
             } else {
                 self.result(indent, point, true);
@@ -183,7 +190,7 @@ impl Parser for Output {
         Some(TAP.name)
     }
 
-    fn finish(mut self: Box<Self>, _: bool) -> Report {
+    fn finish(mut self: Box<Self>, _: Ending) -> Report {
         self.settle();
         self.messages.explain(&mut self.cases);
         // Beside files with tests, a silent one is most likely a helper.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{NARROWS, Parser, Runner, Stage, TAP, names, parser};
+use super::{Ending, NARROWS, Parser, Runner, Stage, TAP, names, parser};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Abilities, Call, Extras};
@@ -101,7 +101,7 @@ impl Parser for Output {
         Some(TAP.name)
     }
 
-    fn finish(mut self: Box<Self>, _: bool) -> Report {
+    fn finish(mut self: Box<Self>, _: Ending) -> Report {
         self.started.passed.retain(|test| !self.troubled.contains(&*test.name));
         let names_all = self.started.len() > 0;
         self.report.cases.append(self.started);

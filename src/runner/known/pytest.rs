@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::fs;
 
-use super::{Parser, Runner, SHUFFLES, Stage, names, parser, seed};
+use super::{Ending, Parser, Runner, SHUFFLES, Stage, names, parser, seed};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Abilities, Call, Extras};
-use crate::runner::report::{Report, Summaries};
-use crate::runner::scan::{clipped, count, counts};
+use crate::runner::report::Report;
+use crate::runner::runs::Runs;
+use crate::runner::scan::{clipped, count, counts, leading};
 
 pub static PYTEST: Runner = Runner {
     name: "pytest",
@@ -81,7 +82,9 @@ struct Output {
     teardown_errors: u64,
     reached_the_end: bool,
     shows_passes: bool,
-    runs: Summaries,
+    /// Results that `-q` printed since the latest summary.
+    marks: u64,
+    runs: Runs,
 }
 
 /// Splits `NODE_ID - message`. The id's parameters may hold the same separator.
@@ -120,23 +123,26 @@ impl Output {
             if self.stage == Stage::Running {
                 self.nested += 1;
             } else {
-                self.runs.close_run();
+                self.runs.close();
                 let runs = std::mem::take(&mut self.runs);
                 *self = Self { stage: Stage::Running, runs, ..Self::default() };
             }
         } else if let Some(items) = summary(title) {
             match self.nested.checked_sub(1) {
                 Some(nested) => self.nested = nested,
-                None => self.end(items),
+                None => {
+                    let report = self.end(items, self.progress.clone());
+                    self.runs.replace(report);
+                }
             }
         } else if self.nested == 0 {
             self.shows_passes |= title == "PASSES";
             self.section = match title {
-                "FAILURES" | "ERRORS" | "XFAILURES" => {
+                "FAILURES" | "ERRORS" | "XFAILURES" | "PASSES" => {
                     if self.stage == Stage::Hinted {
                         self.stage = Stage::Running;
                     }
-                    Section::Traceback
+                    if title == "PASSES" { Section::Captured } else { Section::Traceback }
                 }
                 "rerun test summary info" => Section::Reruns,
                 "short test summary info" => {
@@ -152,6 +158,7 @@ impl Output {
 
     /// `NODE_ID PASSED [ 20%]`, or from xdist `[gw0] [ 20%] PASSED NODE_ID`.
     fn progress_line(&mut self, line: &str) -> Option<()> {
+        self.marks += leading(line, ".FEsxXRu,-");
         if line.ends_with("[100%]") {
             self.reached_the_end = true;
             self.stage.hint();
@@ -186,20 +193,22 @@ impl Output {
         Some(())
     }
 
-    fn cases(&mut self) -> Cases {
+    fn cases(&mut self, progress: Cases) -> Cases {
         let mut cases = std::mem::take(&mut self.list);
-        cases.append(self.progress.clone());
+        cases.append(progress);
         cases.merge_mentions();
-        let reruns = if self.reruns.retries.is_empty() { &self.progress } else { &self.reruns };
-        cases.retries.clone_from(&reruns.retries);
+        let reruns = std::mem::take(&mut self.reruns).retries;
+        if !reruns.is_empty() {
+            cases.retries = reruns;
+        }
         cases
     }
 
-    fn end(&mut self, items: &str) {
+    fn end(&mut self, items: &str, progress: Cases) -> Report {
         // unittest's `subTest` fails beside a parent that is reported as passed.
         let failed: HashSet<_> = self.list.failed.iter().map(|failure| &failure.test).collect();
         let named_twice = self.list.passed.iter().filter(|test| failed.contains(test)).count();
-        let mut cases = self.cases();
+        let mut cases = self.cases(progress);
         let red = count(items, &["failed", "error"]);
         if red == 0 {
             cases.failed.clear();
@@ -211,14 +220,24 @@ impl Output {
         // A test whose teardown fails is counted under its own result too, and each failed subtest
         // beside its parent.
         let passed = count(items, &["passed", "xfailed", "xpassed"]);
-        let by_counts = (passed + red).saturating_sub(self.teardown_errors);
+        let by_counts = (passed + red).saturating_sub(std::mem::take(&mut self.teardown_errors));
         let by_names = passed.saturating_sub(named_twice as u64) + cases.failed.len() as u64;
         let named = !cases.failed.is_empty() && !cases.overflowed;
         let tests = if named { by_counts.min(by_names) } else { by_counts };
         let report = Report::counted(cases, tests, count(items, &["skipped"]));
-        self.runs.latest =
-            Some(Report { red: red > 0, build_error: self.load_error.take(), ..report });
         (self.stage, self.section) = (Stage::Ended, Section::Progress);
+        Report { red: red > 0, build_error: self.load_error.take(), ..report }
+    }
+
+    fn without_summary(&mut self) -> Report {
+        let cases = self.cases(self.progress.clone());
+        let build_error = self.load_error.take();
+        // With -qq a whole run has none.
+        if self.reached_the_end && (self.section == Section::List || self.stage == Stage::Hinted) {
+            let tests = Some(cases.len()).filter(|_| !cases.passed.is_empty());
+            return Report { cases, tests, build_error, ..Report::default() };
+        }
+        Report { build_error, ..Report::unfinished(cases) }
     }
 
     /// A line between exclamation marks, before or after the summary.
@@ -226,7 +245,7 @@ impl Output {
         let why = clipped(line.trim_matches(['!', ' ']));
         if why.ends_with(" during collection") {
             self.load_error.get_or_insert(why);
-        } else if let Some(report) = &mut self.runs.latest
+        } else if let Some(report) = self.runs.latest()
             && (why.starts_with("_pytest.outcomes.Exit") || why.starts_with("KeyboardInterrupt"))
         {
             report.cut_short = Some(why);
@@ -249,8 +268,11 @@ impl Parser for Output {
             return;
         }
         match self.section {
-            // With -q the summary has no rule around it.
-            _ if let Some(items) = summary(line) => self.end(items),
+            // With -q no heading opens the run, and the summary has no rule around it.
+            _ if let Some(items) = summary(line) => {
+                let report = self.end(items, Cases::default());
+                self.runs.follow(report, std::mem::take(&mut self.marks));
+            }
             Section::Progress => _ = self.progress_line(line),
             Section::List => _ = self.list_line(line),
             Section::Reruns => {
@@ -281,18 +303,8 @@ impl Parser for Output {
         Some(TestId::named(id))
     }
 
-    fn finish(mut self: Box<Self>, _: bool) -> Report {
-        let hid_output = !self.shows_passes;
-        if self.stage == Stage::Ended {
-            return Report { hid_output, ..self.runs.total(None) };
-        }
-        let cases = self.cases();
-        let build_error = self.load_error.take();
-        // With -qq there is no summary at all.
-        if self.reached_the_end && (self.section == Section::List || self.stage == Stage::Hinted) {
-            let tests = Some(cases.len()).filter(|_| !cases.passed.is_empty());
-            return Report { cases, tests, build_error, hid_output, ..Report::default() };
-        }
-        Report { build_error, hid_output, ..self.runs.total(Some(cases)) }
+    fn finish(mut self: Box<Self>, ending: Ending) -> Report {
+        let open = (self.stage != Stage::Ended).then(|| self.without_summary());
+        Report { hid_output: !self.shows_passes, ..self.runs.one_per_start(ending).total(open) }
     }
 }

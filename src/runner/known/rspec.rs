@@ -1,11 +1,13 @@
 //! RSpec.
 
-use super::{Parser, Runner, SHUFFLES, Stage, names, parser, project_file, seed};
+use super::{Ending, Parser, Runner, SHUFFLES, Stage, names, parser, project_file, seed};
 use crate::model::{Stream, TestId};
-use crate::runner::cases::{Cases, Messages};
+use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
+use crate::runner::messages::Messages;
 use crate::runner::report::Report;
-use crate::runner::scan::{clipped, count, numbered};
+use crate::runner::runs::Runs;
+use crate::runner::scan::{clipped, count, leading, numbered};
 
 pub static RSPEC: Runner = Runner {
     name: "rspec",
@@ -48,10 +50,14 @@ fn runs_in_random_order(call: &Call, extras: &Extras) -> bool {
 
 #[derive(Default)]
 struct Output {
+    stage: Stage,
     messages: Messages,
     after_time: bool,
     load_error: Option<String>,
-    report: Option<Report>,
+    /// Results printed since the latest summary.
+    marks: u64,
+    in_details: bool,
+    runs: Runs,
 }
 
 /// The test in `rspec ./spec/cart_spec.rb:5 # cart rounds`.
@@ -61,13 +67,23 @@ fn rerun_line(line: &str) -> Option<TestId> {
     Some(TestId::new(file.trim_start_matches("./"), name))
 }
 
+impl Output {
+    /// `5 examples, 1 failure, 2 pending`
+    fn summary(&mut self, line: &str) {
+        let pending = count(line, &["pending"]);
+        let tests = count(line, &["example"]).saturating_sub(pending);
+        let red = count(line, &["failure", "error"]) > 0;
+        let build_error = self.load_error.take().filter(|_| red);
+        let counted = Report::counted(Cases::default(), tests, pending);
+        self.runs.follow(Report { red, build_error, ..counted }, std::mem::take(&mut self.marks));
+        (self.stage, self.in_details) = (Stage::Ended, false);
+    }
+}
+
 impl Parser for Output {
     fn line(&mut self, _: Stream, line: &str) {
         if std::mem::take(&mut self.after_time) && line.contains(" example") {
-            let pending = count(line, &["pending"]);
-            let tests = count(line, &["example"]).saturating_sub(pending);
-            let red = count(line, &["failure", "error"]) > 0;
-            self.report = Some(Report { red, ..Report::counted(Cases::default(), tests, pending) });
+            self.summary(line);
         } else if line.starts_with("Finished in ") {
             self.after_time = line.contains("(files took ");
             self.messages.about(None);
@@ -75,7 +91,7 @@ impl Parser for Output {
             || line.starts_with("While loading ")
         {
             self.load_error = Some(clipped(line));
-        } else if let Some(report) = &mut self.report
+        } else if let Some(report) = self.runs.latest()
             && let Some(test) = rerun_line(line)
         {
             report.cases.fail(test, None);
@@ -83,16 +99,21 @@ impl Parser for Output {
             self.messages.about(Some(name));
         } else if let Some(code) = line.strip_prefix("     Failure/Error:") {
             self.messages.offer(0, code);
+        } else if line == "Failures:" {
+            self.in_details = true;
+        } else if !self.in_details && line != "Failed examples:" {
+            // The documentation format gives each example an indented line.
+            self.marks += leading(line, ".F*") + u64::from(line.starts_with("  "));
         }
     }
 
     fn stage(&self) -> Stage {
-        if self.report.is_some() { Stage::Ended } else { Stage::Unseen }
+        self.stage
     }
 
-    fn finish(self: Box<Self>, _: bool) -> Report {
-        let mut report = self.report.unwrap_or_default();
+    fn finish(self: Box<Self>, ending: Ending) -> Report {
+        let mut report = self.runs.one_per_start(ending).total(None);
         self.messages.explain(&mut report.cases);
-        Report { build_error: self.load_error.filter(|_| report.red), ..report }
+        report
     }
 }

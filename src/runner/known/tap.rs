@@ -1,6 +1,6 @@
 //! The Test Anything Protocol, as scripts, bats and many C suites print it.
 
-use super::{Parser, Runner, Stage};
+use super::{Ending, Parser, Runner, Stage};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::Abilities;
@@ -131,7 +131,7 @@ impl Parser for Output {
         }
     }
 
-    fn finish(self: Box<Self>, _: bool) -> Report {
+    fn finish(self: Box<Self>, _: Ending) -> Report {
         let unplanned =
             "the TAP output has no plan such as `1..3`, so nothing shows that it is whole";
         let cut_short = match self.planned.filter(|_| !self.awaits_plan) {

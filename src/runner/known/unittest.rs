@@ -1,11 +1,12 @@
 //! Python's unittest, and what is built on its text runner.
 
-use super::{NARROWS, Parser, Runner, Stage, names, parser};
+use super::{Ending, NARROWS, Parser, Runner, Stage, names, parser};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Abilities, Call, Extras};
-use crate::runner::report::{Report, Summaries};
-use crate::runner::scan::{clipped, number};
+use crate::runner::report::Report;
+use crate::runner::runs::Runs;
+use crate::runner::scan::{clipped, leading, number};
 
 pub static UNITTEST: Runner = Runner {
     name: "unittest",
@@ -47,7 +48,10 @@ struct Output {
     in_failure: bool,
     load_error: Option<String>,
     ran: Option<u64>,
-    runs: Summaries,
+    /// Results printed since the latest summary.
+    marks: u64,
+    in_details: bool,
+    runs: Runs,
 }
 
 /// The test in `test_adds (test_cart.Cart.test_adds)`. Before Python 3.11 the parentheses hold
@@ -67,7 +71,7 @@ fn identify(text: &str) -> Option<TestId> {
 impl Output {
     fn failure(&mut self, heading: &str) {
         self.stage.hint();
-        self.in_failure = false;
+        (self.in_details, self.in_failure) = (true, false);
         if heading.contains("(unittest.loader._FailedTest") {
             self.load_error = Some(clipped(heading));
         } else if let Some(test) = identify(heading) {
@@ -77,6 +81,9 @@ impl Output {
     }
 
     fn progress(&mut self, line: &str) {
+        if !self.in_details {
+            self.marks += leading(line, ".FEsxu") + u64::from(line.contains(" ..."));
+        }
         if line.starts_with("test")
             && let Some(test) = identify(line)
         {
@@ -103,12 +110,13 @@ impl Output {
         let mut cases = std::mem::take(&mut self.cases);
         cases.merge_mentions();
         let tests = ran.saturating_sub(skipped).max(cases.len());
-        self.runs.latest = Some(Report {
+        let report = Report {
             red: verdict.starts_with("FAILED"),
             build_error: self.load_error.take(),
             ..Report::counted(cases, tests, skipped)
-        });
-        (self.stage, self.in_failure) = (Stage::Ended, false);
+        };
+        self.runs.follow(report, std::mem::take(&mut self.marks));
+        (self.stage, self.in_details, self.in_failure) = (Stage::Ended, false, false);
     }
 }
 
@@ -144,7 +152,8 @@ impl Parser for Output {
         identify(unfinished_line).or_else(|| self.started.clone())
     }
 
-    fn finish(self: Box<Self>, _: bool) -> Report {
-        self.runs.total((self.stage != Stage::Ended).then_some(self.cases))
+    fn finish(self: Box<Self>, ending: Ending) -> Report {
+        let open = (self.stage != Stage::Ended).then_some(Report::unfinished(self.cases));
+        self.runs.one_per_start(ending).total(open)
     }
 }

@@ -1,9 +1,11 @@
 //! Vitest.
 
-use super::{Parser, Runner, SHUFFLES, Stage, files, names, parser, seed};
+use super::{Ending, Parser, Runner, SHUFFLES, Stage, files, names, parser, seed};
 use crate::model::{Stream, TestId};
+use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
 use crate::runner::report::Report;
+use crate::runner::runs::Runs;
 use crate::runner::scan::{clipped, count, literal, number};
 
 pub static VITEST: Runner = Runner {
@@ -55,10 +57,29 @@ pub fn full_name(path: &str) -> String {
     name
 }
 
-/// The test in `test/cart.test.js > cart > rounds`.
+/// The test in `test/cart.test.js > cart > rounds`. The file may have a line and a column.
 fn identify(text: &str) -> Option<TestId> {
-    let (file, path) = text.split_once(" > ")?;
-    Some(TestId::new(file.trim(), &full_name(path)))
+    let (place, path) = text.split_once(" > ")?;
+    let file = place.trim().trim_end_matches(|c: char| c.is_ascii_digit() || c == ':');
+    Some(TestId::new(file, &full_name(path)))
+}
+
+/// `text` without a closing count such as ` (retry x2)`, and that count.
+fn without_count<'a>(text: &'a str, before: &str, after: &str) -> (&'a str, u64) {
+    let counted = text.strip_suffix(after).and_then(|text| text.rsplit_once(before));
+    counted
+        .and_then(|(rest, count)| Some((rest, count.parse::<u32>().ok()?.into())))
+        .unwrap_or((text, 0))
+}
+
+/// Vitest 5 says behind a name which tries had the error: ` (initial run, 1st retry)`.
+fn without_tries(text: &str) -> &str {
+    let is_try = |label: &str| {
+        let is_later = label.ends_with(" retry") || label.ends_with(" repeat");
+        label.ends_with("initial run") || is_later && number(label).is_some()
+    };
+    let labelled = text.strip_suffix(')').and_then(|text| text.rsplit_once(" ("));
+    labelled.filter(|(_, labels)| labels.split(", ").all(is_try)).map_or(text, |(rest, _)| rest)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -78,37 +99,42 @@ struct Output {
     explained: usize,
     after_files: bool,
     found_no_files: bool,
-    /// Tests run and skipped, in earlier runs of the command and in this one.
-    earlier: (u64, u64),
-    latest: (u64, u64),
+    any_file_passed: bool,
+    shows_passing_files: bool,
+    /// The counts of each run.
+    runs: Runs,
 }
 
 impl Output {
     /// ` ✓ test/cart.test.js > cart > adds 1ms (retry x1)`, from the verbose reporter.
-    fn result(&mut self, passed: bool, mut text: &str) -> Option<()> {
-        let mut retries = 0;
-        if let Some((rest, times)) = text.rsplit_once(" (retry x") {
-            (text, retries) = (rest, number(times)?.0);
-        }
-        let timed =
-            text.rsplit_once(' ').filter(|(_, time)| matches!(number(time), Some((_, "ms"))));
-        let test = identify(timed.map_or(text, |(text, _)| text))?;
-        if retries > 0 {
-            self.report.cases.retried(test.clone(), retries);
-        }
+    fn result(&mut self, passed: bool, text: &str) -> Option<()> {
+        let (text, _) = without_count(text, " ", " MB heap used");
+        let (text, _) = without_count(text, " (repeat x", ")");
+        let (text, retries) = without_count(text, " (retry x", ")");
+        let test = identify(without_count(text, " ", "ms").0)?;
+        self.report.cases.retried(test.clone(), retries);
         if passed {
             self.report.cases.pass(test);
         }
         Some(())
     }
 
+    /// `1 failed | 2 passed (3)`
+    fn summary(&mut self, summary: &str) {
+        let ran = count(summary, &["passed", "failed", "expected fail"]);
+        let skipped = count(summary, &["skipped", "todo"]);
+        // A worker that dies leaves its tests in the total and in no other count.
+        let lost = without_count(summary, " (", ")").1 > ran + skipped;
+        let cut_short = lost.then(|| "some tests never reported".into());
+        self.runs.replace(Report { cut_short, ..Report::counted(Cases::default(), ran, skipped) });
+        self.stage = Stage::Ended;
+    }
+
     fn failure_line(&mut self, section: Section, line: &str) {
         let report = &mut self.report;
         match (section, line.strip_prefix(" FAIL ")) {
             (Section::Tests, Some(text)) => {
-                // A test with several errors is listed for each.
-                let latest = report.cases.failed.last().map(|failure| &failure.test);
-                if let Some(test) = identify(text).filter(|test| Some(test) != latest) {
+                if let Some(test) = identify(without_tries(text)) {
                     report.cases.fail(test, None);
                 }
             }
@@ -129,8 +155,8 @@ impl Output {
 impl Parser for Output {
     fn line(&mut self, stream: Stream, line: &str) {
         if line.starts_with(" RUN  v") {
-            self.earlier = (self.earlier.0 + self.latest.0, self.earlier.1 + self.latest.1);
-            (self.stage, self.latest) = (Stage::Running, (0, 0));
+            self.runs.close();
+            self.stage = Stage::Running;
         } else if line.starts_with('⎯') {
             let title = line.trim_matches(['⎯', ' ']);
             if title.starts_with("Failed Tests") {
@@ -141,25 +167,22 @@ impl Parser for Output {
             } else if title.starts_with("Unhandled") {
                 self.section = None;
             }
-        } else if line.starts_with(" Test Files  ") {
+        } else if let Some(summary) = line.strip_prefix(" Test Files  ") {
+            self.any_file_passed |= count(summary, &["passed"]) > 0;
             self.after_files = true;
             self.section.take_if(|(_, on)| *on == stream);
         } else if let Some(summary) = line.strip_prefix("      Tests  ")
             && std::mem::take(&mut self.after_files)
         {
-            let ran = count(summary, &["passed", "failed", "expected fail"]);
-            self.latest = (ran, count(summary, &["skipped", "todo"]));
-            // A worker that dies leaves its tests in the total and in no other count.
-            let total = count(summary.rsplit('(').next().unwrap_or_default(), &[""]);
-            let lost = summary.ends_with(')') && total > ran + self.latest.1;
-            self.report.cut_short = lost.then(|| "some tests never reported".into());
-            self.stage = Stage::Ended;
+            self.summary(summary);
         } else if line.starts_with("No test files found") {
             self.found_no_files = true;
         } else if let Some((section, _)) = self.section.filter(|(_, on)| *on == stream) {
             self.failure_line(section, line);
         } else if let Some(text) = line.strip_prefix(" ✓ ").or(line.strip_prefix(" × ")) {
-            self.result(line.starts_with(" ✓"), text);
+            let passed = line.starts_with(" ✓");
+            self.shows_passing_files |= passed;
+            self.result(passed, text);
         }
     }
 
@@ -167,11 +190,16 @@ impl Parser for Output {
         if self.found_no_files { Stage::Ended } else { self.stage }
     }
 
-    fn finish(self: Box<Self>, _: bool) -> Report {
+    fn finish(mut self: Box<Self>, _: Ending) -> Report {
+        // A test with several errors is listed for each.
+        self.report.cases.merge_mentions();
         if self.stage() != Stage::Ended {
             return Report::unfinished(self.report.cases);
         }
-        let (tests, skipped) = (self.earlier.0 + self.latest.0, self.earlier.1 + self.latest.1);
-        Report { tests: Some(tests), skipped: Some(skipped), ..self.report }
+        let empty = self.found_no_files.then(|| Report::counted(Cases::default(), 0, 0));
+        let Report { tests, skipped, cut_short, .. } = self.runs.total(empty);
+        // Some reporters leave out the files that pass, and what they printed with them.
+        let hid_output = self.any_file_passed && !self.shows_passing_files;
+        Report { tests, skipped, cut_short, hid_output, ..self.report }
     }
 }

@@ -112,6 +112,33 @@ fn a_wrapper_gets_arguments_only_at_its_placeholder() {
 }
 
 #[test]
+fn a_runner_is_found_behind_launchers_that_pass_its_arguments_on() {
+    for launcher in [
+        "uv run --with pytest",
+        "uv run --frozen --group dev",
+        "env -u HOME A=1",
+        "nice -n 10",
+        "timeout -k 5 60",
+        "timeout 60",
+        "npx -p pytest",
+        "npm exec --yes --",
+        "bundle exec",
+        "pnpm exec --silent",
+        "pypy3 -X dev -m",
+        "coverage run -m",
+        "/opt/a=b/python3 -m",
+    ] {
+        let line = narrowed(&format!("{launcher} pytest tests"), None, &["t.py::a"]);
+        assert_eq!(line, format!("{launcher} pytest t.py::a -rfEpxXR"));
+    }
+    for wrapper in
+        ["npm exec jest", "python run.py -m pytest", "python -c x -m pytest", "x -m pytest"]
+    {
+        assert!(!shell(wrapper).abilities(None).args, "{wrapper}");
+    }
+}
+
+#[test]
 fn a_test_name_stays_text_however_the_placeholder_is_quoted() {
     let name = r#"it's "$(echo no)" `x` \ ; *"#;
     let inner = r"printf %s\\\\n";
@@ -161,6 +188,7 @@ fn a_profiles_arguments_go_where_the_runner_reads_them() {
 fn what_cannot_be_asked_for_by_name_runs_the_whole_suite() {
     assert_eq!(narrowed("ctest", None, &["(suite)"]), "ctest");
     assert_eq!(narrowed("ctest", None, &[&"x".repeat(200_000)]), "ctest");
+    assert_eq!(narrowed("mix test", None, &[&"x".repeat(256)]), "mix test");
     assert_eq!(narrowed("ctest", Some("junit"), &["a"]), "ctest");
 }
 

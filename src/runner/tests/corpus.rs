@@ -68,7 +68,7 @@ impl Case {
     }
 
     /// How the reading differs from the truth.
-    fn mistake(&self, reading: &Reading) -> Option<String> {
+    pub fn mistake(&self, reading: &Reading) -> Option<String> {
         let outcome = match &reading.outcome {
             PassOutcome::Completed(result) if result.red => "red",
             PassOutcome::Completed(_) => "green",
@@ -130,25 +130,6 @@ fn crlf_and_a_bom_change_nothing() {
         let streams = [(Stream::Stderr, stderr.as_bytes()), (Stream::Stdout, stdout.as_bytes())];
         case.read(case.reader("auto", "make test"), &streams)
     });
-}
-
-#[test]
-fn a_saved_log_gives_the_same_failures_with_any_services_timestamps() {
-    let stamps = [
-        "",
-        "2026-03-01T10:00:00.1234567Z ",
-        "test (linux)\tRun tests\t2026-03-01T10:00:00.1234567Z ",
-        "2026-03-01T10:00:00.123456Z 01O ",
-        "[2026-03-01T10:00:00.123Z] ",
-    ];
-    for case in cases().iter().filter(|case| case.name.contains("/several")) {
-        let output = String::from_utf8([&case.stdout[..], &case.stderr].concat()).unwrap();
-        for stamp in stamps {
-            let log: String = output.lines().flat_map(|line| [stamp, line, " \r\n"]).collect();
-            let reading = saved::read_log(log.as_bytes(), &Format::Auto, &[]).unwrap();
-            assert_eq!(case.mistake(&reading), None, "{stamp}");
-        }
-    }
 }
 
 #[test]

@@ -2,10 +2,15 @@
 
 mod commands;
 mod corpus;
+mod logs;
 mod mangled;
+mod outputs;
 mod reading;
+mod several_runs;
 
 use std::path::Path;
+
+use regex::Regex;
 
 use super::*;
 use crate::model::{Exit, PassOutcome, Stream, SuiteResult, TestId};
@@ -24,4 +29,73 @@ fn failed(result: &SuiteResult) -> Vec<&str> {
     let mut names: Vec<&str> = result.failed.iter().map(|failure| &*failure.test.name).collect();
     names.sort_unstable();
     names
+}
+
+fn reader(format: &Format, command: &str, seen: Option<&str>) -> Reader {
+    let repeats = [("again".to_owned(), Regex::new("retrying").unwrap())];
+    Reader::new(format, Path::new("."), &repeats, &shell(command).invocation(seen, &extras()))
+}
+
+fn finish(mut reader: Reader, output: &str, status: i32) -> Reading {
+    reader.feed(Stream::Stdout, output.as_bytes());
+    reader.finish(Exit::Code(status))
+}
+
+fn read(output: &str, status: i32) -> Reading {
+    finish(reader(&Format::Auto, "./suite", None), output, status)
+}
+
+#[track_caller]
+fn completed(reading: &Reading) -> &SuiteResult {
+    match &reading.outcome {
+        PassOutcome::Completed(result) => result,
+        _ => panic!("{reading:?}"),
+    }
+}
+
+/// Both streams of a real run.
+fn recorded(name: &str) -> String {
+    let case = corpus::cases().iter().find(|case| case.name == name).unwrap();
+    String::from_utf8([&case.stdout[..], &case.stderr].concat()).unwrap()
+}
+
+/// A reading in one line, for tables: its outcome, counts, failures, passes, retries and detail.
+fn told(reading: &Reading) -> String {
+    let outcome = match &reading.outcome {
+        PassOutcome::Completed(result) if result.red => "red",
+        PassOutcome::Completed(_) => "green",
+        PassOutcome::Incomplete(result) if result.red => "crashed",
+        PassOutcome::Incomplete(_) => "cut short",
+        PassOutcome::BuildFailed => "build error",
+        PassOutcome::NoTestsRan => "no tests",
+        other => panic!("{other:?}"),
+    };
+    let id = |test: &TestId| match &*test.group {
+        "" => test.name.to_string(),
+        group => format!("[{}] {}", group.trim(), test.name),
+    };
+    let mut parts = vec![outcome.to_owned()];
+    if let Some(result) = reading.outcome.result() {
+        parts.extend(result.tests.map(|tests| format!("{tests} run")));
+        parts.extend(result.skipped.filter(|&n| n > 0).map(|n| format!("{n} skipped")));
+        parts.extend(result.failed.iter().map(|failure| match &failure.message {
+            Some(message) => format!("-{}: {message}", id(&failure.test)),
+            None => format!("-{}", id(&failure.test)),
+        }));
+        parts.extend(result.passed.iter().map(|test| format!("+{}", id(test))));
+        parts.extend(result.retries.iter().map(|(test, times)| format!("{} x{times}", id(test))));
+    }
+    parts.extend(reading.detail.clone());
+    parts.join("; ")
+}
+
+/// Each row is a wrapper's output, its status, and what must be `told` of it.
+#[track_caller]
+fn check(rows: &[(&str, i32, &str)]) {
+    let mistake = |&(output, status, expected): &(&str, i32, &str)| {
+        let told = told(&read(output, status));
+        (told != expected).then(|| format!("{output}\n  reads as: {told}\n  and not:  {expected}"))
+    };
+    let mistakes: Vec<String> = rows.iter().filter_map(mistake).collect();
+    assert!(mistakes.is_empty(), "\n{}", mistakes.join("\n\n"));
 }

@@ -1,66 +1,12 @@
-//! What the corpus does not show: other versions, user regexes, reports, repeats and floods.
+//! What the corpus does not show: user regexes, reports, repeats and floods.
 
 use std::fs;
 
-use regex::Regex;
-
 use super::*;
-
-fn reader(format: &Format, command: &str, seen: Option<&str>) -> Reader {
-    let repeats = [("again".to_owned(), Regex::new("retrying").unwrap())];
-    Reader::new(format, Path::new("."), &repeats, &shell(command).invocation(seen, &extras()))
-}
-
-fn finish(mut reader: Reader, output: &str, status: i32) -> Reading {
-    reader.feed(Stream::Stdout, output.as_bytes());
-    reader.finish(Exit::Code(status))
-}
-
-fn read(output: &str, status: i32) -> Reading {
-    finish(reader(&Format::Auto, "./suite", None), output, status)
-}
-
-#[track_caller]
-fn completed(reading: &Reading) -> &SuiteResult {
-    match &reading.outcome {
-        PassOutcome::Completed(result) => result,
-        _ => panic!("{reading:?}"),
-    }
-}
-
-fn corpus(name: &str) -> String {
-    let case = super::corpus::cases().iter().find(|case| case.name == name).unwrap();
-    String::from_utf8([&case.stdout[..], &case.stderr].concat()).unwrap()
-}
-
-#[test]
-fn newer_exunit_summaries_are_read() {
-    let summaries = [
-        ("Result: 667/669 passed\nFailed: 2 tests", 669, 0, true),
-        ("Result: 5/6 passed (2/2 doctests, 3/4 tests), 1 skipped\nFailed: 1 test", 6, 1, true),
-        ("Result: 3 passed (1 doctest, 2 tests), 4 excluded", 3, 4, false),
-        ("3 tests, 0 failures, 1 skipped (2 excluded)", 2, 3, false),
-    ];
-    for (summary, tests, skipped, red) in summaries {
-        let reading = read(&format!("Finished in 0.1 seconds (0.1s async)\n\n{summary}\n"), 0);
-        let result = completed(&reading);
-        assert_eq!((result.tests, result.skipped, result.red), (Some(tests), Some(skipped), red));
-    }
-}
-
-#[test]
-fn the_runs_of_one_command_add_up() {
-    let outputs =
-        ["cargo/one-failure", "pytest/all-pass", "pytest/one-failure", "tap/all-pass-raw"];
-    let reading = read(&outputs.map(corpus).concat(), 1);
-    let result = completed(&reading);
-    assert_eq!(result.tests, Some(12));
-    assert_eq!(failed(result), ["tests/test_cart.py::test_rounds", "tests::rounds"]);
-}
 
 #[test]
 fn another_runners_output_inside_a_test_is_not_a_result() {
-    let inner = corpus("pytest/one-failure") + &corpus("tap/one-failure-raw");
+    let inner = recorded("pytest/one-failure") + &recorded("tap/one-failure-raw");
     let output = format!("running 1 test\n{inner}test a ... ok\n\ntest result: ok. 1 passed;\n");
     let reading = read(&output, 0);
     assert_eq!((completed(&reading).tests, completed(&reading).red), (Some(1), false));
@@ -180,23 +126,34 @@ fn only_reports_that_the_pass_wrote_are_read() {
 #[test]
 fn repeats_that_a_runner_may_hide_are_not_counted_as_none() {
     for hiding in ["cargo", "nextest", "pytest", "ctest"] {
-        assert_eq!(read(&corpus(&format!("{hiding}/all-pass")), 0).repeats["again"], None);
+        assert_eq!(read(&recorded(&format!("{hiding}/all-pass")), 0).repeats["again"], None);
     }
-    assert_eq!(read(&corpus("go/all-pass-plain"), 0).repeats["again"], None);
-    assert_eq!(read(&corpus("go/all-pass-v"), 0).repeats["again"], Some(0));
+    assert_eq!(read(&recorded("go/all-pass-plain"), 0).repeats["again"], None);
+    assert_eq!(read(&recorded("go/all-pass-v"), 0).repeats["again"], Some(0));
     assert_eq!(read("retrying, retrying\n1..1\nok 1\nretrying", 0).repeats["again"], Some(2));
 }
 
 #[test]
+fn a_reporter_that_leaves_out_passing_files_hides_their_repeats() {
+    let jest = "Test Suites: 1 passed, 1 total\nTests:       1 passed, 1 total\n";
+    let vitest = " Test Files  1 passed (1)\n      Tests  1 passed (1)\n";
+    for (file, summary) in [("PASS a.test.js\n", jest), (" ✓ a.test.js (1 test) 2ms\n", vitest)] {
+        assert_eq!(read(summary, 0).repeats["again"], None);
+        assert_eq!(read(&[file, summary].concat(), 0).repeats["again"], Some(0));
+        assert_eq!(read(&summary.replace("passed", "failed"), 1).repeats["again"], Some(0));
+    }
+}
+
+#[test]
 fn quoted_source_is_no_repeat() {
-    let quoted = corpus("pytest/one-failure").replace("def test_rounds():", "print('retrying')");
+    let quoted = recorded("pytest/one-failure").replace("def test_rounds():", "print('retrying')");
     assert_eq!(read(&quoted, 1).repeats["again"], None);
     assert_eq!(read("  > 12 | log('retrying')\n", 0).repeats["again"], Some(0));
 }
 
 #[test]
 fn a_runners_own_retries_are_repeats() {
-    let repeats = read(&corpus("nextest/retry-still-red"), 100).repeats;
+    let repeats = read(&recorded("nextest/retry-still-red"), 100).repeats;
     assert_eq!(repeats["retries of tests::flaky"], Some(1));
     assert_eq!(repeats["retries of tests::rounds"], Some(1));
 }

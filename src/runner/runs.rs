@@ -1,0 +1,79 @@
+//! Adds up the runs in one command's output. A test may print what looks like a summary, or make a
+//! whole run of its own, so a summary counts only once it is known to end a run of the command's.
+
+use super::cases::Cases;
+use super::parser::Ending;
+use super::report::Report;
+
+/// Past this many, the oldest stand or fall together.
+const MOST_UNSETTLED: usize = 8;
+
+#[derive(Default)]
+pub struct Runs {
+    closed: Option<Report>,
+    /// Summaries that may yet turn out to be a test's output, oldest first.
+    unsettled: Vec<Summary>,
+}
+
+struct Summary {
+    report: Report,
+    /// The progress marks before it that its own tests do not account for.
+    spare_marks: u64,
+}
+
+impl Runs {
+    /// For a runner that shows where a run starts or ends: only its last summary counts.
+    pub fn replace(&mut self, report: Report) {
+        self.unsettled = vec![Summary { report, spare_marks: 0 }];
+    }
+
+    /// For a runner that does not. `marks` is how many results it printed since the summary before,
+    /// and may be too high but never too low. A run with more tests than that began earlier, so if
+    /// the marks that it lacks are to spare there, the summaries between came from its tests.
+    pub fn follow(&mut self, report: Report, mut marks: u64) {
+        let tests = report.tests.unwrap_or(0);
+        let (mut start, mut found) = (self.unsettled.len(), marks);
+        while found < tests && start > 0 {
+            start -= 1;
+            found += self.unsettled[start].spare_marks;
+        }
+        if found >= tests {
+            self.unsettled.truncate(start);
+            marks = found - tests;
+        }
+        self.unsettled.push(Summary { report, spare_marks: marks });
+        if self.unsettled.len() > MOST_UNSETTLED {
+            let oldest = self.unsettled.remove(0);
+            if oldest.spare_marks == 0 {
+                return oldest.report.add_to(&mut self.closed);
+            }
+            let next = &mut self.unsettled[0];
+            next.report = oldest.report.and(std::mem::take(&mut next.report));
+            next.spare_marks += oldest.spare_marks;
+        }
+    }
+
+    pub fn latest(&mut self) -> Option<&mut Report> {
+        self.unsettled.last_mut().map(|summary| &mut summary.report)
+    }
+
+    /// What has been summed up so far is over.
+    pub fn close(&mut self) {
+        self.unsettled.drain(..).for_each(|summary| summary.report.add_to(&mut self.closed));
+    }
+
+    /// For a runner that makes one run each time it is started.
+    pub fn one_per_start(mut self, ending: Ending) -> Self {
+        if ending.direct {
+            return Self { closed: None, unsettled: Vec::from_iter(self.unsettled.pop()) };
+        }
+        self
+    }
+
+    /// All runs together, with a `last` one that has no summary.
+    pub fn total(mut self, last: Option<Report>) -> Report {
+        self.close();
+        let all = self.closed.into_iter().chain(last).reduce(Report::and);
+        all.unwrap_or_else(|| Report::unfinished(Cases::default()))
+    }
+}

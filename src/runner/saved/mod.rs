@@ -1,0 +1,79 @@
+//! Reads a run that somebody else made and saved: a log, as CI services keep them, or JUnit XML.
+
+mod service;
+
+use std::io::{self, BufRead};
+use std::path::{Path, PathBuf};
+
+use regex::Regex;
+use walkdir::WalkDir;
+
+use super::format::JUNIT;
+use super::lines::Lines;
+use super::repeats::Repeats;
+use super::report::Report;
+use super::{Format, Invocation, Reader, Reading, junit};
+use crate::model::saved::BOM;
+use crate::model::{Exit, Stream};
+use service::Unstamper;
+
+/// Whether a file that starts with these bytes is XML.
+pub fn is_xml(start: &[u8]) -> bool {
+    let start = start.strip_prefix(BOM).unwrap_or(start).trim_ascii_start();
+    [&b"<?xml"[..], b"<testsuite", b"<!--"].iter().any(|opening| start.starts_with(opening))
+}
+
+/// The JUnit files in a folder, at any depth.
+pub fn reports_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
+    let paths = entries.map(walkdir::DirEntry::into_path);
+    paths.filter(|path| path.is_file() && junit::is_named_xml(path)).collect()
+}
+
+/// The JUnit files of one run.
+#[derive(Default)]
+pub struct Reports {
+    all: Option<Report>,
+    any_readable: bool,
+}
+
+impl Reports {
+    pub fn read(&mut self, file: impl BufRead) {
+        let report = junit::parse(file).inspect(|_| self.any_readable = true);
+        let report = report.unwrap_or_else(|error| Report::unreadable(format!("{error:#}")));
+        report.add_to(&mut self.all);
+    }
+
+    pub fn finish(self, repeats: &[(String, Regex)]) -> Reading {
+        let report = Report { hid_output: true, ..self.all.unwrap_or_default() };
+        let runner = self.any_readable.then_some(JUNIT);
+        Reading::of(report, Exit::Code(0), runner, Repeats::new(repeats))
+    }
+}
+
+/// Reads one log. `runner` is `None` in the result when nothing in the log was recognised.
+pub fn read_log(
+    mut log: impl BufRead,
+    format: &Format,
+    repeats: &[(String, Regex)],
+) -> io::Result<Reading> {
+    let mut reader = Reader::new(format, Path::new(""), repeats, &Invocation::default());
+    let (mut failed, mut started) = (false, false);
+    let mut read = |piece: &[u8], starts_line: bool| {
+        if starts_line && std::mem::replace(&mut started, true) {
+            reader.feed(Stream::Stdout, b"\n");
+        }
+        failed |= service::says_the_job_failed(piece);
+        // A log that was copied from a terminal has its lines padded.
+        reader.feed(Stream::Stdout, if starts_line { piece.trim_ascii_end() } else { piece });
+    };
+    let (mut unstamper, mut lines) = (Unstamper::default(), Lines::default());
+    while let chunk @ [_, ..] = log.fill_buf()? {
+        let length = chunk.len();
+        unstamper.feed(chunk, |text| lines.feed(text, &mut read));
+        log.consume(length);
+    }
+    unstamper.feed(b"\n", |text| lines.feed(text, &mut read));
+    lines.feed(b"\n", &mut read);
+    Ok(reader.finish_saved(failed))
+}
