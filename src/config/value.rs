@@ -237,6 +237,8 @@ impl<const WHOLE: u8> FromToml for Share<WHOLE> {
     }
 
     fn schema() -> Schema {
-        json_schema!({"type": ["number", "string"], "minimum": 0, "maximum": WHOLE, "pattern": "%$"})
+        json_schema!({
+            "type": ["number", "string"], "minimum": 0, "maximum": WHOLE, "pattern": "%$",
+        })
     }
 }

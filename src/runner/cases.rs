@@ -89,9 +89,15 @@ impl Cases {
 
     /// For runners that mention one test several times: keeps each once, failed if it ever failed.
     pub fn merge_mentions(&mut self) {
+        let mut known = self.merge_failures();
+        self.passed.retain(|test| known.insert(test.clone()));
+    }
+
+    /// Keeps the first failure of each test, and returns those tests.
+    pub fn merge_failures(&mut self) -> HashSet<TestId> {
         let mut known = HashSet::new();
         self.failed.retain(|failure| known.insert(failure.test.clone()));
-        self.passed.retain(|test| known.insert(test.clone()));
+        known
     }
 
     /// Tells tests of one name apart by number. Failures come first, so that the numbers do not

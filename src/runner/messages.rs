@@ -32,8 +32,8 @@ impl Messages {
         }
     }
 
-    pub fn take(&mut self, name: &str) -> Option<String> {
-        self.by_name.remove(name).map(|(_, line)| line)
+    pub fn forget(&mut self, name: &str) {
+        self.by_name.remove(name);
     }
 
     /// Gives each failure the message kept under its name.

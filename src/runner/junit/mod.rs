@@ -117,3 +117,16 @@ impl Watch {
         fresh.map(|(path, _)| read(path)).reduce(Report::and)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_file_is_waited_on_for_one_tick_of_its_file_systems_clock() {
+        let wait = |seconds, nanos| {
+            Stamp { inode: 1, changed: Duration::new(seconds, nanos) }.ambiguous_for().as_millis()
+        };
+        assert_eq!((wait(1 << 40, 0), wait(1 << 40, 1), wait(1, 0)), (2000, 12, 0));
+    }
+}

@@ -76,7 +76,7 @@ impl Package {
         if status.eq_ignore_ascii_case("fail") {
             return self.cases.fail(TestId::named(name), None);
         }
-        self.messages.take(name);
+        self.messages.forget(name);
         let is_skipped = status.eq_ignore_ascii_case("skip");
         if is_skipped { &mut self.skipped } else { &mut self.cases }.pass(TestId::named(name));
     }
@@ -93,9 +93,15 @@ impl Package {
         }
     }
 
+    /// The report once go has given its verdict on the package.
+    fn judged(mut self, name: &str, passed: bool) -> Report {
+        self.concluded |= passed;
+        Report { red: !passed, ..self.report(name) }
+    }
+
     /// Only leaves count as tests. A parent that passed is listed all the same, since it is a leaf
     /// in a run where it fails before its subtests start.
-    fn report(mut self, name: &str, passed: bool) -> Report {
+    fn report(mut self, name: &str) -> Report {
         self.cases.merge_mentions();
         let parents_of = |tests: &mut dyn Iterator<Item = &TestId>| -> HashSet<String> {
             let above = |test: &TestId| -> Vec<String> {
@@ -115,13 +121,13 @@ impl Package {
         self.messages.explain(&mut self.cases);
         let mut cases = Cases::default();
         cases.append_in(name, self.cases);
-        let finished = self.unfinished.is_empty() && (passed || self.concluded);
+        let finished = self.unfinished.is_empty() && self.concluded;
+        let whose = if name.is_empty() { "a binary" } else { name };
         Report {
             tests: Some(tests).filter(|_| self.verbose && !cases.overflowed),
             skipped: Some(self.skipped.len()).filter(|_| self.verbose),
             cases,
-            red: !passed,
-            cut_short: (!finished).then(|| format!("the tests of {name} did not reach their end")),
+            cut_short: (!finished).then(|| format!("the tests of {whose} did not reach their end")),
             hid_output: !self.verbose,
             ..Report::default()
         }
@@ -185,7 +191,7 @@ impl Output {
             }
             ("output", None) => package.concluded |= matches!(&*event.output, "PASS\n" | "FAIL\n"),
             (status @ ("pass" | "fail" | "skip"), None) => {
-                let report = std::mem::take(package).report(&event.package, status != "fail");
+                let report = std::mem::take(package).judged(&event.package, status != "fail");
                 self.open.remove(&event.package);
                 self.add(report);
             }
@@ -221,7 +227,7 @@ impl Output {
             let package = std::mem::take(package);
             if !self.untested(line) {
                 let name = rest.split('\t').next().unwrap_or(rest);
-                self.add(package.report(name, line.starts_with("ok")));
+                self.add(package.judged(name, line.starts_with("ok")));
             }
         } else if line.starts_with('?') {
             self.untested(line);
@@ -263,16 +269,15 @@ impl Parser for Output {
         }
     }
 
-    fn finish(mut self: Box<Self>, Ending { failed, .. }: Ending) -> Report {
+    fn finish(mut self: Box<Self>, _: Ending) -> Report {
         let current = std::mem::take(&mut self.current);
         // A test binary that is run by itself has no line for its package.
         if current.verbose || current.cases.len() > 0 {
-            let passed = current.concluded && !failed;
-            self.add(Report { red: false, ..current.report("", passed) });
+            self.add(current.report(""));
         }
         for (name, mut package) in std::mem::take(&mut self.open) {
             package.concluded = false;
-            self.add(Report { red: false, ..package.report(&name, false) });
+            self.add(package.report(&name));
         }
         let mut report = self.report.take().unwrap_or_default();
         report.build_error = report.build_error.map(|line| self.compiler_error.unwrap_or(line));

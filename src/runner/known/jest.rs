@@ -73,7 +73,7 @@ impl File {
         match mark {
             "✓" | "√" => self.tree.pass(test()),
             "✕" | "×" => self.tree.fail(test(), None),
-            "○" | "✎" => {}
+            // A skipped test is as good as a suite with nothing in it.
             _ if indent >= 2 => self.outline.enter(indent, text),
             _ => self.in_tree = false,
         }

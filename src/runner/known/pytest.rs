@@ -27,7 +27,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
         let names = names(tests);
         if names.iter().all(|name| name.contains("::")) {
             call.remove_operands(|flag| {
-                flag.starts_with("-r") && flag.len() > 2
+                flag.starts_with("-r") && flag != "-r"
                     || flag[1..].chars().all(|letter| "vqxsl".contains(letter))
                     || matches!(flag, "--verbose" | "--quiet" | "--doctest-modules")
             });

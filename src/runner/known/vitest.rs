@@ -192,7 +192,7 @@ impl Parser for Output {
 
     fn finish(mut self: Box<Self>, _: Ending) -> Report {
         // A test with several errors is listed for each.
-        self.report.cases.merge_mentions();
+        self.report.cases.merge_failures();
         if self.stage() != Stage::Ended {
             return Report::unfinished(self.report.cases);
         }

@@ -21,7 +21,7 @@ static STAMP: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// It ends in BEL, which does not end such a sequence for a terminal, so `plain` would drop the line.
+/// It ends in BEL, where a terminal would read on, so `plain` would drop the whole line.
 static BUILDKITE_STAMP: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b_bk;[a-z]=\d+\x07"));
 
 static FAILED: LazyLock<Regex> = LazyLock::new(|| {
@@ -29,7 +29,7 @@ static FAILED: LazyLock<Regex> = LazyLock::new(|| {
         r"(?x-u) ^ (?: .* \r )? (?: \x1b \[ [\d;]* [mK] )*
         (?: \#\#\[error\] Process\ completed\ with\ exit\ code  # GitHub Actions
           | \#\#\[error\] \S+ \ exited\ with\ code  # Azure Pipelines
-          | ERROR:\ Job\ failed:\ (?: command\ terminated\ with\ )? exit\ (?: code | status )  # GitLab
+          | ERROR:\ Job\ failed:\ [a-z\ ]* exit\ (?: code | status )  # GitLab
           | ERROR:\ script\ returned\ exit\ code  # Jenkins
           | \S+ \ Error:\ The\ command\ exited\ with\ status  # Buildkite
         )",

@@ -60,12 +60,109 @@ fn each_runner_is_narrowed_by_its_own_filter() {
 }
 
 #[test]
+fn only_a_runners_own_command_has_its_abilities() {
+    let (narrows, shuffles, orders) =
+        ((true, false, false), (true, true, false), (true, false, true));
+    let nothing = (false, false, false);
+    for (command, seen, expected) in [
+        ("pytest", None, (true, true, true)),
+        ("pytest {args}", None, narrows),
+        ("pytest", Some("junit"), (false, true, false)),
+        ("python3 -m unittest", None, orders),
+        ("python3 -m unittest discover", None, narrows),
+        ("./run {args}", Some("unittest"), narrows),
+        ("prove", None, orders),
+        ("prove {args}", None, narrows),
+        ("./run {args}", Some("tap"), nothing),
+        ("go test", None, shuffles),
+        ("mix test", None, shuffles),
+        ("jest", None, shuffles),
+        ("vitest", None, shuffles),
+        ("rspec", None, shuffles),
+        ("cargo build", None, nothing),
+        ("go vet", None, nothing),
+        ("mix compile", None, nothing),
+        ("node run.js", None, nothing),
+        ("deno --test", None, nothing),
+        ("just nextest", None, nothing),
+    ] {
+        let able = shell(command).abilities(seen);
+        assert_eq!((able.narrow, able.shuffle, able.order), expected, "{command}");
+    }
+}
+
+#[test]
+fn the_output_of_passing_tests_is_asked_for_once() {
+    for (command, expected) in [
+        ("cargo test", "cargo test -- --show-output"),
+        ("cargo test -- --nocapture", "cargo test -- --nocapture"),
+        (
+            "cargo nextest run --success-output never",
+            "cargo nextest run --success-output=immediate",
+        ),
+        ("cargo nextest run --no-capture", "cargo nextest run --no-capture"),
+        ("pytest -v", "pytest -v -rfEpxXRP"),
+        ("pytest -s", "pytest -s -rfEpxXR"),
+        ("pytest --capture=no", "pytest --capture=no -rfEpxXR"),
+        ("ctest --output-on-failure -j2", "ctest -j2 --verbose"),
+        ("prove t :: a", "prove t -v :: a"),
+    ] {
+        let line = line(command, None, &Extras { show_output: true, ..extras() });
+        assert_eq!(words(&line), words(expected));
+    }
+}
+
+#[test]
+fn narrowing_drops_only_the_arguments_that_surely_select_tests() {
+    for (given, kept) in [
+        ("-ra tests", "-ra"),
+        ("-r a tests", "-r a"),
+        ("--verbose tests $MORE 2>&1", "--verbose $MORE 2>&1"),
+        ("--tb=short a\\ b", "--tb=short"),
+    ] {
+        let line = narrowed(&format!("pytest {given}"), None, &["t.py::a"]);
+        assert_eq!(line, format!("pytest {kept} t.py::a -rfEpxXR"));
+    }
+}
+
+#[test]
+fn a_narrowed_pass_names_its_files_if_all_are_there() {
+    let narrowed = |group| {
+        let tests = [TestId::new(group, "a b")];
+        let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+        words(&line("vitest --coverage", None, &Extras { root, only: Some(&tests), ..extras() }))
+    };
+    let (filter, uncovered) = ("--testNamePattern=(^| )(a (> )?b)$", "--coverage.enabled=false");
+    assert_eq!(narrowed("Cargo.toml #2"), ["vitest", filter, "Cargo.toml", uncovered]);
+    assert_eq!(narrowed("gone.js"), ["vitest", filter, uncovered]);
+}
+
+#[test]
+fn pytests_shuffle_plugin_joins_a_path_that_the_command_sets() {
+    let shuffled = Extras { seed: Some(7), shuffle: true, ..extras() };
+    let invocation = shell("PYTHONPATH=src pytest").invocation(None, &shuffled);
+    let words = words(&invocation.argv[2]);
+    let folder = words[0].strip_prefix("PYTHONPATH=src:").unwrap();
+    assert!(Path::new(folder).join("truekill_shuffle.py").is_file());
+    assert_eq!(words[1..], ["pytest", "-rfEpxXR", "-p", "truekill_shuffle"]);
+    assert_eq!(line("pytest {args}", None, &shuffled), "pytest -rfEpxXR");
+}
+
+#[test]
+fn a_placeholder_in_a_list_becomes_one_word_for_each_argument() {
+    let command = TestCommand::Argv(words("./run {args} 'ARGS={args}'"));
+    let argv = command.invocation(None, &Extras { args: &words("a 'b c'"), ..extras() }).argv;
+    assert_eq!(argv, ["./run", "a", "b c", "ARGS=a 'b c'"]);
+}
+
+#[test]
 fn a_seed_is_passed_only_where_it_leaves_the_schedule_alone() {
     let seeded = |command| line(command, None, &Extras { seed: Some(7), ..extras() });
     assert_eq!(seeded("mix test"), "mix test --seed 7");
     assert_eq!(seeded("mix test --seed 0"), "mix test --seed 0");
     assert_eq!(seeded("rspec"), "rspec");
     assert_eq!(seeded("rspec --order rand"), "rspec --order rand --seed 7");
+    assert_eq!(seeded("rspec --order rand:3"), "rspec --order rand:3");
     assert_eq!(seeded("go test -v -count=1"), "go test -v -count=1");
     assert_eq!(words(&seeded("vitest run")), ["vitest", "run", "--sequence.seed=7"]);
 }
@@ -92,13 +189,24 @@ fn shuffling_uses_the_seed() {
         |command| line(command, None, &Extras { seed: Some(7), shuffle: true, ..extras() });
     assert_eq!(words(&shuffled("go test")), words("go test -count=1 -v -shuffle=7"));
     assert_eq!(words(&shuffled("jest")), words("jest --randomize --seed=7"));
+    assert_eq!(
+        words(&shuffled("vitest")),
+        words("vitest --sequence.shuffle.tests --sequence.seed=7")
+    );
     assert_eq!(shuffled("rspec"), "rspec --seed 7");
     assert!(!shell("cargo test").abilities(None).shuffle);
 }
 
 #[test]
 fn a_wrapper_gets_arguments_only_at_its_placeholder() {
-    for closed in ["make test", "sh test.sh", "pytest | tee log", "cd a && pytest", "pytest # x"] {
+    for closed in [
+        "make test",
+        "sh test.sh",
+        "pytest | tee log",
+        "cd a && pytest",
+        "pytest # x",
+        "pytest 2>&1|cat",
+    ] {
         assert_eq!(narrowed(closed, Some("pytest"), &["t.py::a"]), closed);
         assert_eq!(shell(closed).abilities(Some("pytest")), Abilities::default());
     }
@@ -189,6 +297,8 @@ fn what_cannot_be_asked_for_by_name_runs_the_whole_suite() {
     assert_eq!(narrowed("ctest", None, &["(suite)"]), "ctest");
     assert_eq!(narrowed("ctest", None, &[&"x".repeat(200_000)]), "ctest");
     assert_eq!(narrowed("mix test", None, &[&"x".repeat(256)]), "mix test");
+    assert_eq!(narrowed("ctest", None, &["x"; 1000]), "ctest -R '^(x)$'");
+    assert_eq!(narrowed("ctest", None, &["x"; 3000]), "ctest");
     assert_eq!(narrowed("ctest", Some("junit"), &["a"]), "ctest");
 }
 

@@ -6,25 +6,37 @@ fn imported(log: &str) -> String {
     told(&saved::read_log(log.as_bytes(), &Format::Auto, &[]).unwrap())
 }
 
+const STAMPS: [&str; 9] = [
+    "",
+    "2026-03-01T10:00:00.1234567Z ",
+    "\u{feff}2026-03-01T10:00:00.1234567Z ",
+    "test (linux)\tRun tests\t2026-03-01T10:00:00.1234567Z ",
+    "2026-03-01T10:00:00.123456Z 01O ",
+    "2026-03-01T10:00:00.123456Z 0aE ",
+    "[2026-03-01T10:00:00.123Z] ",
+    "10:00:00  ",
+    "\x1b_bk;t=1772359200123\x07",
+];
+
+fn stamped(output: &str, stamp: &str) -> String {
+    output.lines().flat_map(|line| [stamp, line, " \r\n"]).collect()
+}
+
 #[test]
-fn a_saved_log_gives_the_same_failures_with_any_services_timestamps() {
-    let stamps = [
-        "",
-        "2026-03-01T10:00:00.1234567Z ",
-        "test (linux)\tRun tests\t2026-03-01T10:00:00.1234567Z ",
-        "2026-03-01T10:00:00.123456Z 01O ",
-        "2026-03-01T10:00:00.123456Z 0aE ",
-        "[2026-03-01T10:00:00.123Z] ",
-        "10:00:00  ",
-        "\x1b_bk;t=1772359200123\x07",
-    ];
-    for case in corpus::cases().iter().filter(|case| case.name.contains("/several")) {
-        let output = String::from_utf8([&case.stdout[..], &case.stderr].concat()).unwrap();
-        for stamp in stamps {
-            let log: String = output.lines().flat_map(|line| [stamp, line, " \r\n"]).collect();
-            let reading = saved::read_log(log.as_bytes(), &Format::Auto, &[]).unwrap();
-            assert_eq!(case.mistake(&reading), None, "{stamp}");
-        }
+fn every_services_timestamps_are_removed_and_indents_kept() {
+    for stamp in STAMPS {
+        let log = stamped("\n  cart\n    ✔ adds\n\n  1 passing (1ms)\n", stamp);
+        assert_eq!(imported(&log), "green; 1 run; +cart adds", "{stamp}");
+    }
+}
+
+#[test]
+fn a_saved_log_gives_the_failures_of_the_run() {
+    let cases = corpus::cases().iter().filter(|case| case.name.contains("/several"));
+    for (case, stamp) in cases.zip(STAMPS.iter().cycle()) {
+        let log = stamped(&recorded(&case.name), stamp);
+        let reading = saved::read_log(log.as_bytes(), &Format::Auto, &[]).unwrap();
+        assert_eq!(case.mistake(&reading), None, "{stamp}");
     }
 }
 

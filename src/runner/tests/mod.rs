@@ -1,19 +1,27 @@
 //! Readers and commands, without processes.
 
+mod bounds;
 mod commands;
 mod corpus;
+mod junit_xml;
 mod logs;
 mod mangled;
 mod outputs;
+mod progress;
 mod reading;
+mod repeated;
 mod several_runs;
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::*;
 use crate::model::{Exit, PassOutcome, Stream, SuiteResult, TestId};
+
+static AGAIN: LazyLock<[(String, Regex); 1]> =
+    LazyLock::new(|| [("again".into(), Regex::new("retrying").unwrap())]);
 
 fn extras() -> Extras<'static> {
     let root = Path::new("/nonexistent");
@@ -32,12 +40,21 @@ fn failed(result: &SuiteResult) -> Vec<&str> {
 }
 
 fn reader(format: &Format, command: &str, seen: Option<&str>) -> Reader {
-    let repeats = [("again".to_owned(), Regex::new("retrying").unwrap())];
-    Reader::new(format, Path::new("."), &repeats, &shell(command).invocation(seen, &extras()))
+    Reader::new(format, Path::new("."), &*AGAIN, &shell(command).invocation(seen, &extras()))
+}
+
+/// Lines that start with `2>` go to stderr.
+fn feed(reader: &mut Reader, output: &str) {
+    for line in output.split_inclusive('\n') {
+        match line.strip_prefix("2>") {
+            Some(line) => reader.feed(Stream::Stderr, line.as_bytes()),
+            None => reader.feed(Stream::Stdout, line.as_bytes()),
+        }
+    }
 }
 
 fn finish(mut reader: Reader, output: &str, status: i32) -> Reading {
-    reader.feed(Stream::Stdout, output.as_bytes());
+    feed(&mut reader, output);
     reader.finish(Exit::Code(status))
 }
 

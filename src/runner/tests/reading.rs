@@ -1,6 +1,4 @@
-//! What the corpus does not show: user regexes, reports, repeats and floods.
-
-use std::fs;
+//! What the corpus does not show: formats, user regexes, floods, and passes with no results.
 
 use super::*;
 
@@ -57,10 +55,91 @@ fn lookalikes_are_not_taken_for_a_known_runner() {
         "Finished in 0.1 seconds.\n5 tests, 7 assertions, 0 failures\n",
         "testing (fast)\nok\n",
         "Test project set-up\n3 things in 0.5s\n",
+        "    Finished `test` profile\n",
+        "     Running a.rs (d/a-1)\n",
+        "?   \tshop\t[unknown]\n",
+        "{\"Action\":\"output\",\"Package\":\"shop\"}\n",
+        "PASS notes.txt\nPASS a.json\n",
+        "\n  cart\n",
+        "all in all, 1 passed in 0.1s\n",
+        "test_a (m.C.test_a)\ntest_b (b) ... ok\n",
+        "Ran 3 errands in 1s\nOK\n",
+        "  1) wash (twice)\n  2) dry (In the sun)\n\n\n",
     ];
     for output in outputs {
         assert_eq!(read(output, 0).runner, Some("exit"), "{output}");
     }
+}
+
+#[test]
+fn a_command_that_cannot_run_is_explained_by_its_first_error_or_last_complaint() {
+    let unrun = |why| format!("build error; the test command could not be run: {why}");
+    check(&[
+        ("2>warming up\n2>Error: no db\n2>bye\n", 127, &unrun("Error: no db")),
+        ("2>first\n2>last\n2> \nprinted\n", 126, &unrun("last")),
+    ]);
+}
+
+#[test]
+fn a_runner_that_says_nothing_has_not_started_but_a_script_has() {
+    let silent =
+        |seen, status| told(&finish(reader(&Format::Auto, "make", Some(seen)), "2>no\n", status));
+    let missing = "the output has no results from";
+    let advice = "If it reports in another way, set `format`";
+    assert_eq!(silent("jest", 0), format!("cut short; {missing} jest. {advice}"));
+    assert_eq!(silent("jest", 1), format!("build error; {missing} jest: no"));
+    assert_eq!(silent("tap", 0), format!("cut short; {missing} tap"));
+    assert_eq!(silent("tap", 1), format!("crashed; {missing} tap"));
+}
+
+#[test]
+fn a_load_error_counts_only_where_no_test_was_reached() {
+    check(&[
+        ("1..2\nSyntaxError: x\n", 1, "build error; SyntaxError: x"),
+        ("1..2\nSyntaxError: x\nok 1 - a\n", 1, "crashed; +a; 1 of 2 planned tests reported"),
+        (
+            "=== test session starts ===\nt.py::a PASSED\nSyntaxError: x\n",
+            1,
+            "crashed; +t.py::a; the output ends before the runner's summary",
+        ),
+        ("1..2\nSyntaxError: x\n..", 1, "crashed; 0 of 2 planned tests reported"),
+        ("1..0\nSyntaxError: x\n", 1, "no tests"),
+        ("Cannot find module './a'\n", 1, "build error; Cannot find module './a'"),
+        ("Compilation failed in require\n", 1, "build error; Compilation failed in require"),
+        ("[ERROR] COMPILATION ERROR :\n", 1, "build error; [ERROR] COMPILATION ERROR :"),
+        ("A.java:3: error: no\n", 1, "build error; A.java:3: error: no"),
+        ("cart.c:3: error: 2 != 3\n", 1, "red"),
+    ]);
+}
+
+#[test]
+fn a_format_is_known_by_its_name_or_an_alias() {
+    for (typed, name) in [
+        ("auto", "auto"),
+        (" Exit", "exit"),
+        ("junit", "junit"),
+        ("libtest", "cargo"),
+        ("cargo-nextest", "nextest"),
+        ("go test", "go"),
+        ("node:test", "node"),
+        ("mix", "exunit"),
+        ("bats", "tap"),
+    ] {
+        assert_eq!(Format::named(typed, Some("a.xml"), None).unwrap().to_string(), name);
+    }
+}
+
+#[test]
+fn without_a_count_user_regexes_know_the_population_only_from_passes() {
+    let read = |passed: Option<&str>, output, status| {
+        let (failed, passed) =
+            (Regex::new("^BAD (.+)").ok(), passed.map(|p| Regex::new(p).unwrap()));
+        let format = Format::Regex(Patterns { failed, passed, ..Patterns::default() });
+        told(&finish(reader(&format, "./suite", None), output, status))
+    };
+    assert_eq!(read(None, "BAD a\n", 1), "red; -a");
+    assert_eq!(read(Some("^GOOD (.+)"), "BAD a\nGOOD b\n", 1), "red; 2 run; -a; +b");
+    assert_eq!(read(Some("^GOOD (.+)"), "", 1), "red; 0 run");
 }
 
 #[test]
@@ -94,68 +173,10 @@ fn a_format_that_cannot_work_says_why() {
     let error = |name, patterns| Format::named(name, None, patterns).unwrap_err().to_string();
     assert!(error("pytets", None).contains("Did you mean `pytest`?"));
     assert!(error("junit", None).contains("junit = "));
+    let uncounted = Patterns { tests: Regex::new("ran").ok(), ..Patterns::default() };
+    assert!(error("regex", Some(uncounted)).ends_with("around the number"));
     let ungrouped = Patterns { failed: Regex::new("BAD .+").ok(), ..Patterns::default() };
     assert!(error("regex", Some(ungrouped)).contains("`failed` in [regex] has no group"));
-}
-
-#[test]
-fn only_reports_that_the_pass_wrote_are_read() {
-    let root = tempfile::tempdir().unwrap();
-    let report = |name: &str, inside: &str| {
-        let xml = format!("<testsuite><testcase name='{name}'>{inside}</testcase></testsuite>");
-        fs::write(root.path().join(format!("{name}.xml")), xml).unwrap();
-    };
-    let format = Format::named("junit", Some("**/*.xml"), None).unwrap();
-    let begin = || Reader::new(&format, root.path(), &[], &Invocation::default());
-    report("old", "<failure/>");
-    report("new", "");
-    assert_eq!(finish(begin(), "", 0).outcome.red(), None);
-    assert_eq!(finish(begin(), "", 1).outcome, PassOutcome::BuildFailed);
-
-    let reader = begin();
-    report("new", "");
-    assert_eq!(completed(&finish(reader, "", 0)).passed, [TestId::named("new")]);
-
-    let reader = begin();
-    fs::write(root.path().join("new.xml"), "<testsuite><testcase name='a'/>").unwrap();
-    let reading = finish(reader, "", 0);
-    assert_eq!(reading.outcome.red(), None);
-    assert!(reading.detail.unwrap().starts_with("new.xml: the XML is"));
-}
-
-#[test]
-fn repeats_that_a_runner_may_hide_are_not_counted_as_none() {
-    for hiding in ["cargo", "nextest", "pytest", "ctest"] {
-        assert_eq!(read(&recorded(&format!("{hiding}/all-pass")), 0).repeats["again"], None);
-    }
-    assert_eq!(read(&recorded("go/all-pass-plain"), 0).repeats["again"], None);
-    assert_eq!(read(&recorded("go/all-pass-v"), 0).repeats["again"], Some(0));
-    assert_eq!(read("retrying, retrying\n1..1\nok 1\nretrying", 0).repeats["again"], Some(2));
-}
-
-#[test]
-fn a_reporter_that_leaves_out_passing_files_hides_their_repeats() {
-    let jest = "Test Suites: 1 passed, 1 total\nTests:       1 passed, 1 total\n";
-    let vitest = " Test Files  1 passed (1)\n      Tests  1 passed (1)\n";
-    for (file, summary) in [("PASS a.test.js\n", jest), (" ✓ a.test.js (1 test) 2ms\n", vitest)] {
-        assert_eq!(read(summary, 0).repeats["again"], None);
-        assert_eq!(read(&[file, summary].concat(), 0).repeats["again"], Some(0));
-        assert_eq!(read(&summary.replace("passed", "failed"), 1).repeats["again"], Some(0));
-    }
-}
-
-#[test]
-fn quoted_source_is_no_repeat() {
-    let quoted = recorded("pytest/one-failure").replace("def test_rounds():", "print('retrying')");
-    assert_eq!(read(&quoted, 1).repeats["again"], None);
-    assert_eq!(read("  > 12 | log('retrying')\n", 0).repeats["again"], Some(0));
-}
-
-#[test]
-fn a_runners_own_retries_are_repeats() {
-    let repeats = read(&recorded("nextest/retry-still-red"), 100).repeats;
-    assert_eq!(repeats["retries of tests::flaky"], Some(1));
-    assert_eq!(repeats["retries of tests::rounds"], Some(1));
 }
 
 #[test]
@@ -173,18 +194,6 @@ fn a_failure_amid_a_flood_is_found() {
     assert_eq!((result.tests, failed(result)), (Some(150_001), vec!["late"]));
     assert!(!result.passes_named, "more names were kept than there is room for");
     assert_eq!(reading.repeats["again"], Some(100_101));
-}
-
-#[test]
-fn compiling_is_told_from_testing_and_a_hanging_test_is_named() {
-    let mut reader = reader(&Format::Auto, "cargo test", None);
-    assert!(reader.building());
-    reader.feed(Stream::Stderr, b"   Compiling shop v0.1.0\n");
-    assert!(reader.building());
-    reader.feed(Stream::Stderr, b"    Finished `test` profile\n     Running tests/a.rs (d/a-1)\n");
-    reader.feed(Stream::Stdout, b"\nrunning 2 tests\ntest one ... ok\ntest two ... ");
-    assert!(!reader.building());
-    assert_eq!(reader.running(), Some(TestId::new("tests/a.rs", "two")));
 }
 
 #[test]

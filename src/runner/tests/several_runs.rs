@@ -21,6 +21,7 @@ fn the_runs_of_one_command_add_up_in_any_order() {
         ("mocha/dot", "mocha/skipped"),
         ("mocha/skipped", "mocha/dot"),
         ("nextest/one-failure", "nextest/all-pass"),
+        ("nextest/one-failure", "cargo/all-pass"),
         ("node/one-failure", "node/all-pass"),
         ("node/spec", "node/colour"),
         ("pytest/one-failure", "pytest/all-pass"),
@@ -55,6 +56,12 @@ fn a_failure_in_the_first_run_is_not_lost_behind_a_green_one() {
     assert_eq!((result.tests, result.failed.len(), result.red), (Some(7), 3, true));
     let silent = unittest("", 2, "FAILED (errors=1)") + &unittest("", 3, "OK");
     check(&[(&silent, 0, "red; 5 run"), (&QUIET_PYTEST.repeat(20), 0, "green; 40 run")]);
+}
+
+#[test]
+fn passes_are_named_only_if_every_run_names_them() {
+    let output = "1..2\nok 1 - a\nok 2 # SKIP\n".to_owned() + &unittest("s.s", 3, "OK (skipped=2)");
+    check(&[(&output, 0, "green; 2 run; 3 skipped")]);
 }
 
 #[test]
