@@ -107,7 +107,7 @@ pub struct VerdictEvent {
     pub profile: String,
     #[serde(flatten)]
     pub judgement: Judgement,
-    /// The archive in which this verdict was measured, if it was not measured here.
+    /// The id of the archive in which this verdict was measured, if it was not measured here.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub carried_from: Option<String>,
 }

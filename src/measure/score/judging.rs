@@ -25,7 +25,7 @@ impl Carried {
             if let Event::Verdict(mut event) = event
                 && !matches!(event.judgement.verdict, Verdict::Unproven | Verdict::NotApplied)
             {
-                event.carried_from.get_or_insert_with(|| archive.dir().display().to_string());
+                event.carried_from.get_or_insert_with(|| archive.id().to_owned());
                 verdicts.insert((event.mutant.clone(), event.profile.clone()), event);
             }
             Ok(())

@@ -62,7 +62,8 @@ pub fn remarks(row: &ScoreRow) -> Vec<String> {
     if !row.absorbed.is_empty() {
         remarks.push("the suite absorbed it: more repeats than in any control".into());
     }
-    remarks.extend(row.carried_from.as_ref().map(|from| format!("carried over from {from}")));
+    remarks
+        .extend(row.carried_from.as_ref().map(|from| format!("carried over from archive {from}")));
     remarks
 }
 

@@ -39,7 +39,7 @@ pub struct ScoreRow {
     /// Under load: the mean share of one core that the suite was left.
     pub cpu_share: Option<f64>,
     pub notes: Vec<String>,
-    /// The archive in which the verdict was measured, if it was carried over.
+    /// The id of the archive in which the verdict was measured, if it was carried over.
     pub carried_from: Option<String>,
     pub passes: Vec<Arc<PassRow>>,
     /// The controls interleaved with those passes. The evidence also counts shared ones.

@@ -38,11 +38,14 @@ fn a_resumed_score_repeats_no_finished_mutant() {
 
     let after = project.truekill(&["score", "--resume", "--json"]).exits(0).json();
     let seen = fs::read_to_string(project.outside("seen")).unwrap();
+    let chains = project.path(after["archive"].as_str().unwrap()).join("chains");
+    let earlier = fs::read_dir(chains).unwrap().next().unwrap().unwrap().file_name();
+    let earlier = earlier.to_str().unwrap();
     let marks = [("broken-add", "$1 - $2"), ("unused", "echo 8"), ("w", "echo w"), ("z", "echo z")];
     for (name, mark) in marks {
         let was_finished = row(&before, name)["verdict"] != "unproven";
         assert_eq!(seen.contains(mark), !was_finished, "{name}");
-        assert_eq!(row(&after, name)["carried_from"] == before["archive"], was_finished, "{name}");
+        assert_eq!(row(&after, name)["carried_from"] == earlier, was_finished, "{name}");
     }
     assert_ne!(before["totals"]["verdicts"]["unproven"], 6);
     assert_eq!(after["totals"]["verdicts"], serde_json::json!({"killed": 5, "survived": 1}));
