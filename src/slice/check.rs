@@ -1,6 +1,6 @@
 //! Holds a slice to its evidence: whole archives, citations that resolve, and true quotes.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use schemars::JsonSchema;
@@ -8,7 +8,8 @@ use serde::Serialize;
 use walkdir::WalkDir;
 
 use super::Slice;
-use super::citation::{Files, citations};
+use super::citation::citations;
+use super::files::Files;
 use super::folder::PAGES;
 use crate::archive::{self, Archive, is_archive};
 use crate::model::saved::{decode, position_at, read_limited};
@@ -121,8 +122,7 @@ impl Check<'_> {
     }
 
     fn misquoted(&self, quote: &quote::Quote) -> Option<String> {
-        let mut archives =
-            self.files.archives().filter_map(|dir: PathBuf| Archive::open(&dir).ok());
+        let mut archives = self.files.archives().filter_map(|dir| Archive::open(&dir).ok());
         let Some(archive) = archives.find(|archive| archive.id() == quote.archive) else {
             return Some(format!(
                 "line {} quotes the archive {}, which is not in the repository. Copy it into \

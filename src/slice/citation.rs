@@ -1,15 +1,10 @@
-//! The logs, scripts and other files that a page cites, and whether a clone would have each.
+//! Finds the logs, scripts and other files that a page cites.
 
-use std::collections::BTreeSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 use std::sync::LazyLock;
 
-use anyhow::Result;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd, TextMergeWithOffset};
 use regex::Regex;
-
-use crate::archive::EVENTS;
-use crate::repo::Repo;
 
 /// A path with one of these endings is a log or a script, wherever it is written.
 const EVIDENCE: [&str; 14] = [
@@ -130,73 +125,6 @@ fn paths(text: &str, is_code: bool) -> impl Iterator<Item = String> {
                 && (is_code || path.contains(|c: char| c == '.' || c.is_ascii_digit()));
         (by_ending || by_folder).then(|| path.to_owned())
     })
-}
-
-/// The files that a commit of the work tree would hold.
-pub struct Files<'a> {
-    root: &'a Path,
-    kept: BTreeSet<PathBuf>,
-}
-
-impl<'a> Files<'a> {
-    pub fn of(repo: &'a Repo) -> Result<Self> {
-        Ok(Self { root: repo.root(), kept: repo.files()?.0.into_iter().collect() })
-    }
-
-    /// The directory of every archive among them.
-    pub fn archives(&self) -> impl Iterator<Item = PathBuf> {
-        let events = self.kept.iter().filter(|file| file.ends_with(EVENTS));
-        events.filter_map(|file| Some(self.root.join(file.parent()?)))
-    }
-
-    /// Why a reader could not open what is cited. `folders` are the page's and the slice's.
-    pub fn fault(&self, cited: &Citation, folders: [&Path; 2]) -> Option<&'static str> {
-        let path = Path::new(&cited.path);
-        let top = Path::new("");
-        let (path, from) = match path.strip_prefix("/") {
-            // A forge reads such a link from the top of the repository.
-            Ok(rest) if cited.is_link && self.root.join(rest).exists() => (rest, vec![top]),
-            _ if path.is_absolute() || cited.path.starts_with(['~']) || is_url(path) => {
-                return Some(
-                    "is a path of one machine. Put the file in the repository, and cite \
-                             it by a relative path",
-                );
-            }
-            _ if cited.is_link => (path, vec![folders[0]]),
-            _ => (path, vec![folders[0], folders[1], top]),
-        };
-        let faults: Vec<_> = from.iter().map(|dir| self.unreachable(&dir.join(path))).collect();
-        let by_name = |file: &PathBuf| file.ends_with(path) && self.unreachable(file).is_none();
-        let bare = !cited.is_link && !cited.path.contains('/');
-        if faults.contains(&None) || (bare && self.kept.iter().any(by_name)) {
-            return None;
-        }
-        faults.into_iter().flatten().find(|fault| *fault != MISSING).or(Some(MISSING))
-    }
-
-    /// Why a clone would lack this file or folder, which counts from the root.
-    pub fn unreachable(&self, path: &Path) -> Option<&'static str> {
-        let outside = Some("is outside the repository. Put the file in it");
-        let depth = |depth: usize, part| match part {
-            Component::ParentDir => depth.checked_sub(1),
-            Component::CurDir => Some(depth),
-            _ => Some(depth + 1),
-        };
-        if path.components().try_fold(0, depth).is_none() {
-            return outside;
-        }
-        let Ok(real) = self.root.join(path).canonicalize() else { return Some(MISSING) };
-        let Ok(real) = real.strip_prefix(self.root) else { return outside };
-        let first = self.kept.range(real.to_owned()..).next();
-        (!first.is_some_and(|file| file.starts_with(real)))
-            .then_some("would not be in a clone: git ignores it, or it is an empty folder")
-    }
-}
-
-const MISSING: &str = "does not exist";
-
-fn is_url(path: &Path) -> bool {
-    path.starts_with("file:")
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 mod check;
 mod citation;
+mod files;
 mod folder;
 mod record;
 pub mod signoff;
