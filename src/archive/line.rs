@@ -2,6 +2,8 @@
 
 use sha2::{Digest, Sha256};
 
+use crate::model::saved::BOM;
+
 const OPENING: &[u8] = b",\"link\":\"";
 const CLOSING: &[u8] = b"\"}";
 const DIGITS: usize = 32;
@@ -45,7 +47,7 @@ impl Link {
 
 /// A line without what an editor or a checkout may have put around it.
 pub fn bare(line: &[u8]) -> &[u8] {
-    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
+    line.strip_prefix(BOM).unwrap_or(line).trim_ascii()
 }
 
 #[cfg(test)]

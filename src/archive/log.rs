@@ -39,13 +39,10 @@ fn compress(bytes: &[u8], mut file: File) -> io::Result<()> {
     file.write_all(&encoder.finish()?)
 }
 
-/// The output that `log` names, checked against its hash.
-pub fn read_log(chain_dir: &Path, log: &LogRef) -> Result<Vec<u8>> {
+/// The output of a log that is `cited`, checked against its hash.
+pub fn read(chain_dir: &Path, log: &LogRef) -> Result<Vec<u8>> {
     let path = chain_dir.join(&log.path);
     let damage = |what: &str| Damage(format!("the log {} {what}", path.display()));
-    if reference(&log.sha256).as_ref() != Some(log) {
-        bail!(damage("is not a log of this archive"));
-    }
     let packed = match fs::read(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => bail!(damage("is lost")),
         packed => packed.with_context(|| format!("cannot read {}", path.display()))?,

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use super::event::{FORMAT_VERSION, Kind, Machine, Settings, Start, Tree};
+use crate::process::cores;
 
 impl Start {
     pub fn now(kind: Kind, settings: Settings, tree: Option<Tree>, fingerprint: String) -> Self {
@@ -34,7 +35,6 @@ fn this_machine() -> Machine {
         os: std::env::consts::OS.to_owned(),
         arch: std::env::consts::ARCH.to_owned(),
         cpu: cpu.map_or("", |(_, name)| name.trim()).to_owned(),
-        cores: std::thread::available_parallelism()
-            .map_or(1, |cores| u32::try_from(cores.get()).unwrap_or(u32::MAX)),
+        cores: cores(),
     }
 }

@@ -35,7 +35,7 @@ fn check(archive: &Archive, chain: &Chain, faults: &mut Vec<String>) -> Result<(
     let scanned = archive.scan(chain, &mut |_, line| {
         for cited in log::cited(line) {
             if checked.insert(cited.path.clone()) {
-                note(log::read_log(&chain.dir, &cited), faults)?;
+                note(log::read(&chain.dir, &cited), faults)?;
             }
         }
         Ok(())

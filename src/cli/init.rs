@@ -8,7 +8,7 @@ use super::place::repo_here;
 use super::{Status, output};
 use crate::config::{FILE_NAME, detect_test_command, starter};
 use crate::model::Refusal;
-use crate::model::saved::write_new;
+use crate::model::write_new;
 
 /// Write a commented truekill.toml, with the test command that is detected
 #[derive(Debug, clap::Args)]

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::list::Listed;
 use super::place::{LockArgs, MutantArgs, Place};
 use super::{Status, generated, output};
-use crate::model::saved::write_new;
+use crate::model::write_new;
 use crate::model::{Expectation, FileEdit, Refusal, printable};
 use crate::mutant::{Header, Named, compose, new_patch_path, read_target, replace_once};
 use crate::repo::Staged;

@@ -9,6 +9,7 @@ pub mod saved;
 mod test;
 mod text;
 mod verdict;
+mod write;
 
 pub use edit::{FileEdit, Position, Span};
 pub use hash::{derive_seed, sha256_hex};
@@ -18,3 +19,4 @@ pub use refusal::Refusal;
 pub use test::TestId;
 pub use text::{counted, near_miss, printable, some_of};
 pub use verdict::{Evidence, Expectation, Judgement, Tally, Verdict};
+pub use write::{write_new, write_over};

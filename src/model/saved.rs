@@ -1,10 +1,8 @@
 //! Text files as people save them: with a BOM, in UTF-16, or far too large.
-//! Also the saving of a file that must not replace another.
 
 use std::borrow::Cow;
-use std::fs::{self, File, Permissions};
-use std::io::{ErrorKind, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{self, File};
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -29,24 +27,6 @@ pub fn read_limited(path: &Path, shown: &Path, mebibytes: u64) -> Result<Vec<u8>
         "{shown} is larger than the limit of {mebibytes} MiB. Is it the file you meant?"
     );
     Ok(bytes)
-}
-
-/// Writes a file whole or not at all, and syncs it. False if the path is taken.
-pub fn write_new(path: &Path, bytes: &[u8]) -> Result<bool> {
-    let dir = path.parent().unwrap_or(Path::new("."));
-    let write = || {
-        fs::create_dir_all(dir)?;
-        let mut draft = tempfile::Builder::new();
-        let mut draft = draft.permissions(Permissions::from_mode(0o666)).tempfile_in(dir)?;
-        draft.write_all(bytes)?;
-        draft.as_file().sync_all()?;
-        match draft.persist_noclobber(path) {
-            Ok(_) => File::open(dir)?.sync_all().map(|()| true),
-            Err(refused) if refused.error.kind() == ErrorKind::AlreadyExists => Ok(false),
-            Err(refused) => Err(refused.error),
-        }
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Drops a BOM, and turns UTF-16 into UTF-8 and lone-CR line endings into LF. Other bytes stay.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::lines::{self, Line, Text};
+use super::lines::{Line, Text};
 use super::patch::{Hunk, Splice};
 use super::{NotApplied, nearest};
 
@@ -20,9 +20,8 @@ pub fn apply(path: &Path, pristine: &[u8], hunks: &[Hunk]) -> Result<Vec<u8>, No
             final_newline = hunk.final_newline.unwrap_or(final_newline);
         }
     }
-    splice(&text, splices, final_newline).map_err(|line| {
-        NotApplied::new(format!("two hunks change line {line} of {}", path.display()))
-    })
+    splice(&text, splices, final_newline)
+        .map_err(|line| NotApplied(format!("two hunks change line {line} of {}", path.display())))
 }
 
 /// The hunk's splices, counted from the top of the file.
@@ -34,11 +33,11 @@ fn locate(path: &Path, text: &Text, hunk: &Hunk) -> Result<usize, NotApplied> {
     let (path, which) = (path.display(), format!("the hunk at line {} of the patch", hunk.line));
     match text.find(&hunk.anchor(), MOST_MATCHES_SHOWN + 1)[..] {
         [start] => Ok(start),
-        [] => Err(NotApplied::new(format!(
+        [] => Err(NotApplied(format!(
             "{which} matches nothing in {path}{}",
             nearest::explain(text, hunk)
         ))),
-        _ if hunk.old.is_empty() => Err(NotApplied::new(format!(
+        _ if hunk.old.is_empty() => Err(NotApplied(format!(
             "{which} only adds lines, so nothing anchors it in {path}. Give it a line of context"
         ))),
         ref starts => {
@@ -46,7 +45,7 @@ fn locate(path: &Path, text: &Text, hunk: &Hunk) -> Result<usize, NotApplied> {
             if let Some(beyond) = lines.get_mut(MOST_MATCHES_SHOWN) {
                 *beyond = "…".into();
             }
-            Err(NotApplied::new(format!(
+            Err(NotApplied(format!(
                 "{which} matches more than once in {path}, at lines {}. Give it more context",
                 lines.join(", ")
             )))
@@ -61,7 +60,7 @@ pub fn splice(
     final_newline: bool,
 ) -> Result<Vec<u8>, usize> {
     splices.sort_by_key(|splice| (splice.at, splice.removed));
-    let usual = text.lines.first().map_or(&b"\n"[..], |line| lines::usual_ending(line.ending));
+    let usual = text.usual_ending();
     let mut lines: Vec<Line> = Vec::with_capacity(text.lines.len());
     let mut done = 0;
     for splice in &splices {

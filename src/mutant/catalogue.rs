@@ -1,23 +1,14 @@
-//! Reads the folder of named mutants, and tells them from the files that live beside them.
+//! The named mutants, told from the files that live beside them.
 
-use std::fs;
-use std::io::Read;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use walkdir::WalkDir;
+use anyhow::{Result, bail, ensure};
 
-use super::named::{LIMIT_MIB, located};
+use super::folder::{Entry, entries, is_patch};
 use super::script::{Script, is_compiled};
 use super::{Header, Named, patch};
-use crate::model::saved::{decode, read_limited};
+use crate::model::saved::decode;
 use crate::model::{Refusal, near_miss};
-
-const PATCH_EXTENSIONS: [&str; 2] = ["patch", "diff"];
-/// Prose, and what editors and merge tools leave behind.
-const QUIET_EXTENSIONS: [&str; 9] =
-    ["md", "markdown", "rst", "adoc", "orig", "rej", "bak", "swp", "pyc"];
 
 #[derive(Debug, Default)]
 pub struct Catalogue {
@@ -25,15 +16,6 @@ pub struct Catalogue {
     pub mutants: Vec<Named>,
     /// A sentence for each file that was passed over though it might be meant as a mutant.
     pub notes: Vec<String>,
-}
-
-/// A file in the folder.
-struct Entry {
-    name: String,
-    path: PathBuf,
-    extension: String,
-    executable: bool,
-    bytes: Vec<u8>,
 }
 
 impl Catalogue {
@@ -63,10 +45,10 @@ impl Catalogue {
 
     fn as_script(&mut self, entry: &Entry, all: &[Entry]) -> Result<Option<(Script, Header)>> {
         let text = decode(&entry.bytes);
-        let script = Script::recognise(&entry.extension, &text, entry.executable);
+        let script = entry.script();
         let header = match &script {
             Some(_) if is_compiled(&text) => Header::default(),
-            Some(_) => Header::of_script(&text).map_err(|fault| located(&entry.path, &fault))?,
+            Some(_) => Header::of_script(&text).map_err(|fault| fault.in_file(&entry.path))?,
             None => Header::of_script(&text).unwrap_or_default(),
         };
         // A lone `Why:` is too common a comment to make a helper a mutant.
@@ -134,10 +116,7 @@ pub fn new_patch_path(root: &Path, dir: &Path, typed: &str) -> Result<(String, P
         name.split('/').all(readable) && !name.contains(char::is_control),
         "`{typed}` cannot name a mutant. Give a plain name such as off-by-one or parser/off-by-one"
     );
-    let is_mutant = |entry: &Entry| {
-        is_patch(&entry.extension)
-            || Script::recognise(&entry.extension, &entry.bytes, entry.executable).is_some()
-    };
+    let is_mutant = |entry: &Entry| is_patch(&entry.extension) || entry.script().is_some();
     // Names that differ only in case would be one file in a checkout on macOS.
     let same = |entry: &Entry| entry.name.to_lowercase() == name.to_lowercase() && is_mutant(entry);
     if let Some(taken) = entries(root, dir)?.into_iter().find(same) {
@@ -150,61 +129,14 @@ pub fn new_patch_path(root: &Path, dir: &Path, typed: &str) -> Result<(String, P
     Ok((name.to_owned(), dir.join(format!("{name}.patch"))))
 }
 
-fn is_patch(extension: &str) -> bool {
-    PATCH_EXTENSIONS.contains(&extension)
-}
-
 /// A script is a helper if its name, or a folder's above it, begins with `_`.
 fn is_private(name: &str) -> bool {
     name == "conftest" || name.split('/').any(|part| part.starts_with('_'))
 }
 
-fn entries(root: &Path, dir: &Path) -> Result<Vec<Entry>> {
-    let folder = root.join(dir);
-    if !folder.exists() {
-        return Ok(Vec::new());
-    }
-    ensure!(folder.is_dir(), "{} should be the folder of mutants, but is a file", dir.display());
-    let visible = |entry: &walkdir::DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !(name.starts_with(['.', '#']) || name.ends_with('~'))
-    };
-    let mut entries = Vec::new();
-    for found in WalkDir::new(&folder).sort_by_file_name().into_iter().filter_entry(visible) {
-        let found = found.with_context(|| format!("cannot read the folder {}", dir.display()))?;
-        let within = found.path().strip_prefix(&folder)?;
-        let extension = within.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let metadata = fs::metadata(found.path()).ok().filter(fs::Metadata::is_file);
-        let wanted = metadata.is_some() || (is_patch(&extension) && !found.file_type().is_dir());
-        if !wanted || QUIET_EXTENSIONS.contains(&extension.as_str()) {
-            continue;
-        }
-        let path = dir.join(within);
-        let bytes = match read_limited(found.path(), &path, LIMIT_MIB) {
-            Ok(bytes) => bytes,
-            Err(error) if is_patch(&extension) || opens_like_a_program(found.path()) => {
-                return Err(error);
-            }
-            // A large data file beside the mutants is none of our business.
-            Err(_) if extension != "py" => continue,
-            Err(error) => return Err(error),
-        };
-        let name = within.with_extension("").to_string_lossy().into_owned();
-        let executable = metadata.is_some_and(|file| file.permissions().mode() & 0o111 != 0);
-        entries.push(Entry { name, path, extension, executable, bytes });
-    }
-    Ok(entries)
-}
-
-fn opens_like_a_program(path: &Path) -> bool {
-    let mut start = [0; 4];
-    let read = fs::File::open(path).and_then(|mut file| file.read_exact(&mut start));
-    read.is_ok() && (start.starts_with(b"#!") || is_compiled(&start))
-}
-
 /// Whether `user` is a script that imports `helper`, or names its file outside a comment.
 fn uses(user: &Entry, helper: &Entry) -> bool {
-    if Script::recognise(&user.extension, &user.bytes, user.executable).is_none() {
+    if user.script().is_none() {
         return false;
     }
     let file = helper.path.file_name().unwrap_or_default().to_string_lossy();

@@ -61,7 +61,6 @@ pub fn changed_files(diff: &[u8]) -> Result<Vec<ChangedFile>> {
                 files.push(plain_file(side_path(line), side_path(lines[index + 1])));
             }
             in_git_header = false;
-            index += 1;
         } else if let Some(file) = files.last_mut() {
             if after("@@").is_some() {
                 index += read_hunk(file, &lines[index..]).with_context(|| {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
 
-use super::diff_syntax::{NO_NEWLINE, file_header, hunk_header};
+use super::diff_syntax::{file_header, hunk_header, write_line};
 use super::lines::{Line, Text};
 use super::{Header, anchor, patch};
 use crate::model::FileEdit;
@@ -126,11 +126,6 @@ fn unique_anchor(text: &Text, lines: &[&[u8]], removed: &Range<usize>) -> Range<
 
 fn write_lines(diff: &mut Vec<u8>, sign: u8, lines: &[Line]) {
     for line in lines {
-        diff.push(sign);
-        diff.extend(line.text);
-        diff.push(b'\n');
-        if !line.is_ended() {
-            diff.extend(NO_NEWLINE);
-        }
+        write_line(diff, sign, line.text, line.is_ended());
     }
 }

@@ -1,4 +1,4 @@
-//! The pieces of unified-diff syntax that the readers and writers share: paths and `@@` lines.
+//! The pieces of unified-diff syntax that the readers and writers share.
 
 use std::ffi::OsString;
 use std::ops::Range;
@@ -47,8 +47,8 @@ fn unquote(field: &[u8]) -> Option<Vec<u8>> {
     loop {
         let (byte, used) = match *rest {
             [] => return Some(path),
-            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => {
-                ((a - b'0') << 6 | (b - b'0') << 3 | (c - b'0'), 4)
+            [b'\\', b'0'..=b'3', ..] => {
+                (u8::from_str_radix(str::from_utf8(rest.get(1..4)?).ok()?, 8).ok()?, 4)
             }
             [b'\\', letter, ..] => (ESCAPES.iter().find(|escape| escape.0 == letter)?.1, 2),
             [byte, ..] => (byte, 1),
@@ -123,4 +123,12 @@ pub fn hunk_header(old: &Range<usize>, new: &Range<usize>) -> String {
     format!("@@ -{} +{} @@\n", side(old), side(new))
 }
 
-pub const NO_NEWLINE: &[u8] = b"\\ No newline at end of file\n";
+/// Writes a line of a hunk. `is_ended` is whether it has a newline in its file.
+pub fn write_line(diff: &mut Vec<u8>, sign: u8, text: &[u8], is_ended: bool) {
+    diff.push(sign);
+    diff.extend(text);
+    diff.push(b'\n');
+    if !is_ended {
+        diff.extend(b"\\ No newline at end of file\n");
+    }
+}

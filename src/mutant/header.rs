@@ -15,7 +15,7 @@ pub struct Header {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Key {
+pub(super) enum Key {
     Expect,
     Why,
     KilledBy,
@@ -44,7 +44,7 @@ impl Header {
         for (index, line) in lines.iter().enumerate() {
             let line = String::from_utf8_lossy(line);
             let text = line.trim();
-            if text.is_empty() || text.starts_with('#') || text == "---" {
+            if ends_why(text) {
                 in_why = false;
             } else if let Some(key) = header.take(index, &line, text)? {
                 in_why = key == Key::Why;
@@ -58,7 +58,7 @@ impl Header {
     }
 
     /// Reads the comments that begin a line of a script.
-    pub(super) fn of_script(script: &[u8]) -> Result<Self, Malformed> {
+    pub fn of_script(script: &[u8]) -> Result<Self, Malformed> {
         let mut header = Self::default();
         for (index, line) in lines::split(script).enumerate() {
             let line = String::from_utf8_lossy(line.text);
@@ -123,50 +123,12 @@ impl fmt::Display for Header {
     }
 }
 
-/// `definition` with these `Killed-by:` headers in place of its own. `patch_header` is the number
-/// of lines above a patch's diff, and `None` for a script.
-pub(super) fn with_killers(
-    definition: &[u8],
-    patch_header: Option<usize>,
-    tests: &[String],
-) -> Vec<u8> {
-    let mut lines: Vec<Vec<u8>> = Vec::new();
-    let (mut place, mut mark) = (None, None);
-    for (index, line) in lines::split(definition).enumerate() {
-        let text = String::from_utf8_lossy(line.text);
-        let field = match patch_header {
-            Some(end) => (index < end).then_some(("", &*text)),
-            None => split_comment(&text),
-        };
-        let key = field.and_then(|(_, field)| key_named(field.split_once(':')?.0));
-        if let Some((its_mark, _)) = field {
-            // The `#!` line says nothing of the language's comments.
-            mark = mark.or((!text.starts_with("#!")).then(|| its_mark.to_owned()));
-        }
-        if key != Some(Key::KilledBy) {
-            lines.push([line.text, line.ending].concat());
-        }
-        if key.is_some_and(|key| key != Key::Why) && line.is_ended() {
-            place = Some(lines.len());
-        }
-    }
-    let prefix = match patch_header {
-        Some(_) => String::new(),
-        None => format!("{} ", mark.as_deref().unwrap_or("#")),
-    };
-    let ending = lines::usual_ending(definition);
-    let added =
-        tests.iter().map(|test| [format!("{prefix}Killed-by: {test}").as_bytes(), ending].concat());
-    let place = place.unwrap_or(usize::from(definition.starts_with(b"#!"))).min(lines.len());
-    lines.splice(place..place, added);
-    lines.concat()
-}
-
-fn split_comment(line: &str) -> Option<(&'static str, &str)> {
+/// The mark and the text of a comment that begins the line.
+pub(super) fn split_comment(line: &str) -> Option<(&'static str, &str)> {
     COMMENT_MARKS.iter().find_map(|&mark| Some((mark, line.strip_prefix(mark)?.trim())))
 }
 
-fn key_named(name: &str) -> Option<Key> {
+pub(super) fn key_named(name: &str) -> Option<Key> {
     let plain = |name: &str| name.trim().replace(['-', '_', ' '], "").to_lowercase();
     KEYS.iter().find(|(known, _)| plain(known) == plain(name)).map(|&(_, key)| key)
 }
@@ -178,6 +140,11 @@ fn expectation(value: &str) -> Option<Expectation> {
         "survived" => Some(Expectation::Survived),
         _ => None,
     }
+}
+
+/// Whether a line above a diff is blank, a comment, or the end of a commit's message.
+pub(super) fn ends_why(text: &str) -> bool {
+    text.is_empty() || text.starts_with('#') || text == "---"
 }
 
 /// Whether a line after `Why:` is a failed header, and not more of the reason.

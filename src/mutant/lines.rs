@@ -48,6 +48,10 @@ impl<'a> Text<'a> {
         self.lines.iter().map(|line| line.text).collect()
     }
 
+    pub fn usual_ending(&self) -> &'a [u8] {
+        usual_ending(self.lines.first().map_or(b"", |line| line.ending))
+    }
+
     pub fn ends_in_newline(&self) -> bool {
         self.lines.last().is_none_or(Line::is_ended)
     }

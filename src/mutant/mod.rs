@@ -7,7 +7,10 @@ mod changed;
 mod compose;
 mod describe;
 mod diff_syntax;
+mod fault;
+mod folder;
 mod header;
+mod killers;
 mod lines;
 mod named;
 mod nearest;
@@ -16,6 +19,7 @@ mod refresh;
 mod replace;
 mod script;
 mod target;
+mod unified;
 
 #[cfg(test)]
 mod tests;
@@ -24,24 +28,20 @@ pub use canary::canary;
 pub use catalogue::{Catalogue, new_patch_path, select};
 pub use changed::{ChangedFile, changed_files};
 pub use compose::compose;
-pub use describe::{describe, one_hunk_diff, unified_diff};
+pub use describe::describe;
+use fault::Malformed;
+pub use fault::NotApplied;
 pub use header::Header;
-pub use named::{Named, NotApplied};
+pub use named::Named;
 pub use replace::replace_once;
 pub use target::read_target;
+pub use unified::{one_hunk_diff, unified_diff};
 
-/// A fault in a patch or in a script's headers. Its reader adds the file's name.
-#[derive(Debug, thiserror::Error)]
-#[error("{line}:{column}: {message}")]
-struct Malformed {
-    line: usize,
-    column: usize,
-    message: String,
-}
-
-impl Malformed {
-    /// A fault that begins the line with this index.
-    fn at(index: usize, message: impl Into<String>) -> Self {
-        Self { line: index + 1, column: 1, message: message.into() }
-    }
+/// The steps that the fuzzer takes one by one, with no file system between them.
+#[cfg(any(test, fuzzing))]
+pub mod internals {
+    pub use super::anchor::apply;
+    pub use super::killers::with_killers;
+    pub use super::patch::{Hunk, parse};
+    pub use super::refresh::carry_over;
 }

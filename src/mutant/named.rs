@@ -1,21 +1,15 @@
 //! One named mutant, and the edits that it makes.
 
-use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, bail};
 
-use super::header::with_killers;
 use super::patch::{self, Hunk};
 use super::script::Script;
 use super::target::{self, read_target};
-use super::{Header, Malformed, anchor, compose, refresh};
-use crate::model::saved::{decode, read_limited};
+use super::{Header, NotApplied, anchor, compose, killers, refresh};
+use crate::model::saved::decode;
 use crate::model::{Expectation, FileEdit, Refusal, sha256_hex};
-
-/// The largest patch or script.
-pub(super) const LIMIT_MIB: u64 = 8;
 
 #[derive(Clone, Debug)]
 pub struct Named {
@@ -36,24 +30,13 @@ enum Body {
     Script { script: Script, target: Option<PathBuf> },
 }
 
-/// Why a mutant changes nothing in the tree as it is.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct NotApplied(String);
-
-impl NotApplied {
-    pub(super) fn new(why: impl Into<String>) -> Self {
-        Self(why.into())
-    }
-}
-
 impl Named {
     pub fn patch(root: &Path, name: String, path: PathBuf, bytes: &[u8]) -> Result<Self> {
         let text = decode(bytes);
-        let patch = patch::parse(&text).map_err(|fault| located(&path, &fault))?;
+        let patch = patch::parse(&text).map_err(|fault| fault.in_file(&path))?;
         let mut files: Vec<(PathBuf, Vec<Hunk>)> = Vec::new();
         for mut file in patch.files {
-            let target = target::of_patch(root, &file).map_err(|fault| located(&path, &fault))?;
+            let target = target::of_patch(root, &file).map_err(|fault| fault.in_file(&path))?;
             match files.iter_mut().find(|(earlier, _)| *earlier == target) {
                 Some((_, hunks)) => hunks.append(&mut file.hunks),
                 None => files.push((target, file.hunks)),
@@ -118,7 +101,7 @@ impl Named {
             }
         }
         if edits.is_empty() {
-            return Ok(Err(NotApplied::new("its result is identical to the original")));
+            return Ok(Err(NotApplied("its result is identical to the original".into())));
         }
         Ok(Ok(edits))
     }
@@ -155,39 +138,6 @@ impl Named {
 
     /// Makes these tests the mutant's `Killed-by:` headers. True if its file changed.
     pub fn record_killers(&self, root: &Path, tests: &[String]) -> Result<bool> {
-        let fits_a_line = |test: &&String| !test.contains(['\n', '\r']);
-        let tests: Vec<String> = tests.iter().filter(fits_a_line).cloned().collect();
-        // Read again, so that an edit made during the run is kept.
-        let saved = read_limited(&root.join(&self.path), &self.path, LIMIT_MIB)?;
-        let text = decode(&saved);
-        let (header, patch_header) = match self.body {
-            Body::Patch(_) => {
-                patch::parse(&text).map(|patch| (patch.header, Some(patch.header_lines)))
-            }
-            Body::Script { .. } => Header::of_script(&text).map(|header| (header, None)),
-        }
-        .map_err(|fault| located(&self.path, &fault))?;
-        if tests.is_empty() || header.killed_by == tests || text.contains(&0) {
-            return Ok(false);
-        }
-        replace(&root.join(&self.path), &with_killers(&text, patch_header, &tests))
-            .with_context(|| format!("cannot record the killers in {}", self.path.display()))?;
-        Ok(true)
+        killers::record(root, &self.path, matches!(self.body, Body::Patch(_)), tests)
     }
-}
-
-pub(super) fn located(path: &Path, fault: &Malformed) -> anyhow::Error {
-    let Malformed { line, column, message } = fault;
-    anyhow!("{}:{line}:{column}: {message}", path.display())
-}
-
-/// By a rename, so that a full disk leaves the old file whole.
-fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
-    let path = path.canonicalize()?;
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    file.write_all(bytes)?;
-    file.as_file().set_permissions(fs::metadata(&path)?.permissions())?;
-    file.as_file().sync_all()?;
-    file.persist(&path)?;
-    Ok(())
 }

@@ -75,7 +75,7 @@ impl Hunk {
 }
 
 /// `text` has been through `saved::decode`.
-pub(super) fn parse(text: &[u8]) -> Result<Patch, Malformed> {
+pub fn parse(text: &[u8]) -> Result<Patch, Malformed> {
     let lines: Vec<&[u8]> = lines::split(text).map(|line| line.text).collect();
     if let Some(index) = lines.iter().position(|line| line.starts_with(b"\x1b[")) {
         return Err(Malformed::at(index, "this diff has colour codes. Make it with --no-color"));

@@ -8,9 +8,7 @@ use memchr::memmem;
 use super::lines::{self, Text};
 use super::nearest;
 use crate::model::saved::position_at;
-use crate::model::{FileEdit, counted};
-
-const MOST_LINES_SHOWN: usize = 12;
+use crate::model::{FileEdit, counted, some_of};
 
 /// `line` chooses among several occurrences. Line breaks in both texts follow the target's.
 pub fn replace_once(
@@ -64,10 +62,7 @@ fn occurrences(text: &[u8], needle: &[u8]) -> Vec<(usize, u32)> {
 fn listed(occurrences: &[(usize, u32)]) -> String {
     let mut lines: Vec<String> = occurrences.iter().map(|(_, line)| line.to_string()).collect();
     lines.dedup();
-    if lines.len() > MOST_LINES_SHOWN {
-        lines.splice(MOST_LINES_SHOWN.., ["…".to_owned()]);
-    }
-    format!("{} {}", if lines.len() == 1 { "line" } else { "lines" }, lines.join(", "))
+    format!("{} {}", if lines.len() == 1 { "line" } else { "lines" }, some_of(&lines))
 }
 
 fn resembling(pristine: &[u8], find: &str) -> String {

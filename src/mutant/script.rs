@@ -102,7 +102,7 @@ impl Script {
         let said: Vec<&str> = output.lines().collect();
         let last = &said[said.len().saturating_sub(LINES_SHOWN)..];
         let quoted: String = last.iter().map(|line| format!("\n  | {line}")).collect();
-        Ok(Err(NotApplied::new(format!("the script {failure}{quoted}"))))
+        Ok(Err(NotApplied(format!("the script {failure}{quoted}"))))
     }
 }
 

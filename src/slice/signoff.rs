@@ -10,12 +10,11 @@ use serde::Serialize;
 
 use super::folder::{SIGNOFF, SLICES, names_in};
 use super::{Decision, Record, Slice};
-use crate::model::saved::{read_limited, write_new};
-use crate::model::{Refusal, counted};
+use crate::model::saved::read_limited;
+use crate::model::{Refusal, some_of, write_new};
 use crate::repo::Repo;
 
 const LIMIT_MIB: u64 = 1;
-const MOST_FILES_SHOWN: usize = 10;
 
 /// What a reviewer has to say.
 pub struct Review {
@@ -207,7 +206,5 @@ fn not_a_folder(slice: &Slice) -> String {
 }
 
 fn listed(paths: &[PathBuf]) -> String {
-    let shown = paths.iter().take(MOST_FILES_SHOWN).map(|path| path.display().to_string());
-    let more = paths.len().checked_sub(MOST_FILES_SHOWN).filter(|&more| more > 0);
-    shown.chain(more.map(|more| counted(more, "other file"))).collect::<Vec<_>>().join(", ")
+    some_of(&Vec::from_iter(paths.iter().map(|path| path.display().to_string())))
 }
