@@ -5,6 +5,8 @@ mod archive;
 mod cli;
 mod config;
 mod execute;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod generate;
 mod measure;
 mod model;

@@ -43,7 +43,7 @@ impl Record {
         format!("round{}.{}.signoff", self.round, self.lane)
     }
 
-    pub(super) fn parse(bytes: &[u8]) -> Result<Self> {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
         let bytes = decode(bytes);
         let fields = Fields::of(str::from_utf8(&bytes).context("it is not UTF-8")?)?;
         fields.read("Format", |format| {
@@ -164,10 +164,7 @@ mod tests {
 
     use super::*;
 
-    const VERSION_1: &str = "Format: truekill/signoff/1\nSlice: limits\nRound: 2\nLane: tests\n\
-        Verdict: changes-required\nCommit: 0123456789abcdef0123456789abcdef01234567\n\
-        Review-tree: 89abcdef0123456789abcdef0123456789abcdef\nTime: 2026-01-31T09:30:00Z\n\
-        Note: größe\n  Verdict: approve\n";
+    const VERSION_1: &str = include_str!("../../tests/data/version-1.signoff");
 
     #[test]
     fn a_record_of_version_1_reads_the_same_however_it_was_saved() {
@@ -217,19 +214,6 @@ mod tests {
             let read = Record::parse(written.to_string().as_bytes()).unwrap();
             prop_assert!(read.note.split_whitespace().eq(written.note.split_whitespace()));
             prop_assert_eq!(Record { note: written.note.clone(), ..read }, written);
-        }
-
-        #[test]
-        fn a_damaged_record_never_panics(
-            damage in prop::collection::vec((0..VERSION_1.len(), any::<u8>()), 1..4),
-        ) {
-            let mut bytes = VERSION_1.as_bytes().to_vec();
-            for (at, byte) in damage {
-                bytes[at] = byte;
-            }
-            if let Ok(record) = Record::parse(&bytes) {
-                prop_assert_eq!(record.verdict, Decision::ChangesRequired);
-            }
         }
     }
 }
