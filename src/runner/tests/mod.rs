@@ -5,7 +5,6 @@ mod commands;
 mod corpus;
 mod junit_xml;
 mod logs;
-mod mangled;
 mod outputs;
 mod progress;
 mod reading;
