@@ -20,7 +20,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail};
 use regex::Regex;
 
-use crate::model::near_miss;
+use crate::model::no_such;
 use crate::runner::{Format, Patterns, TestCommand};
 
 pub use detect::{Detected, detect_test_command};
@@ -74,10 +74,7 @@ impl Config {
     pub fn profile(&self, name: &str) -> Result<&Profile> {
         self.profiles.iter().find(|profile| profile.name == name).ok_or_else(|| {
             let names: Vec<&str> = self.profiles.iter().map(|known| known.name.as_str()).collect();
-            match near_miss(name, names.iter().copied()) {
-                Some(meant) => anyhow!("there is no profile `{name}`. Did you mean `{meant}`?"),
-                None => anyhow!("there is no profile `{name}`. There are: {}", names.join(", ")),
-            }
+            anyhow!(no_such("profile", name, &names))
         })
     }
 }

@@ -10,7 +10,7 @@ use regex::RegexSet;
 
 use super::mutants_toml::{self, MutantsToml};
 use super::{Family, Generated};
-use crate::model::near_miss;
+use crate::model::{near_miss, no_such};
 
 /// Stands for exactly the mutants that cargo-mutants makes.
 const CARGO_MUTANTS: &str = "cargo-mutants";
@@ -136,10 +136,7 @@ fn family(typed: &str) -> Result<Family> {
     }
     let names: Vec<&str> =
         Family::ALL.map(Family::name).into_iter().chain([CARGO_MUTANTS]).collect();
-    match near_miss(typed, names.iter().copied()) {
-        Some(meant) => bail!("there is no family `{typed}`. Did you mean `{meant}`?"),
-        None => bail!("there is no family `{typed}`. There are: {}", names.join(", ")),
-    }
+    bail!(no_such("family", typed, &names))
 }
 
 fn file_globs(globs: &[String]) -> Result<GlobSet> {

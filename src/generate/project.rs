@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, bail, ensure};
 use cargo_metadata::{DependencyKind, Metadata, MetadataCommand, Package, Target, TargetKind};
 
-use crate::model::near_miss;
+use crate::model::no_such;
 
 /// Cargo's own options for choosing what to build.
 #[derive(Clone, Debug, Default)]
@@ -37,14 +37,7 @@ impl CargoSelection {
     pub(super) fn chosen<'m>(&self, metadata: &'m Metadata) -> Result<Vec<&'m Package>> {
         let names: Vec<&str> = metadata.packages.iter().map(|it| it.name.as_str()).collect();
         if let Some(typed) = self.packages.iter().find(|name| !names.contains(&name.as_str())) {
-            match near_miss(typed, names.iter().copied()) {
-                Some(meant) => {
-                    bail!("the workspace has no package `{typed}`. Did you mean `{meant}`?")
-                }
-                None => {
-                    bail!("the workspace has no package `{typed}`. It has: {}", names.join(", "))
-                }
-            }
+            bail!(no_such("package", typed, &names));
         }
         let is_chosen = |package: &&Package| {
             self.packages.is_empty() || self.packages.iter().any(|name| *name == *package.name)

@@ -19,6 +19,14 @@ pub fn near_miss<'a>(
         .map(|(_, candidate)| candidate)
 }
 
+/// Says that `typed` is none of the `known` things of its kind, and what would be.
+pub fn no_such(kind: &str, typed: &str, known: &[&str]) -> String {
+    match near_miss(typed, known.iter().copied()) {
+        Some(meant) => format!("there is no {kind} `{typed}`. Did you mean `{meant}`?"),
+        None => format!("there is no {kind} `{typed}`. There are: {}", known.join(", ")),
+    }
+}
+
 /// `1 test`, `2 tests`, `2 passes`.
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     match count.try_into().unwrap_or(u64::MAX) {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::known::{self, RUNNERS, Runner};
 use super::{Patterns, junit};
-use crate::model::near_miss;
+use crate::model::no_such;
 
 /// The names of the formats that are no runner's.
 const AUTO: &str = "auto";
@@ -70,8 +70,5 @@ impl fmt::Display for Format {
 fn unknown(name: &str) -> String {
     let runners = RUNNERS.iter().map(|runner| runner.name);
     let names: Vec<&str> = [AUTO].into_iter().chain(runners).chain([JUNIT, REGEX, EXIT]).collect();
-    match near_miss(name, names.iter().copied()) {
-        Some(meant) => format!("there is no format `{name}`. Did you mean `{meant}`?"),
-        None => format!("there is no format `{name}`. There are: {}", names.join(", ")),
-    }
+    no_such("format", name, &names)
 }
