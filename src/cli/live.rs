@@ -36,6 +36,8 @@ pub struct Live {
 struct Counts {
     passes: u64,
     red: u64,
+    /// Mutants that were judged with no pass, which says nothing of how long the others take.
+    free: u64,
     spoke: Instant,
 }
 
@@ -47,7 +49,7 @@ impl Live {
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(200));
         }
-        let counts = Mutex::new(Counts { passes: 0, red: 0, spoke: Instant::now() });
+        let counts = Mutex::new(Counts { passes: 0, red: 0, free: 0, spoke: Instant::now() });
         Self { bar, json, every_row, table: OnceLock::new(), imported: false.into(), counts }
     }
 
@@ -95,8 +97,8 @@ impl Live {
             counts.spoke = Instant::now();
             let done = self.bar.position();
             let of = self.bar.length().map(|length| format!(" of {length}")).unwrap_or_default();
-            let left = self.bar.length().filter(|_| done > 0).map(|length| {
-                let each = self.bar.elapsed().as_secs_f64() / done as f64;
+            let left = self.bar.length().filter(|_| done > counts.free).map(|length| {
+                let each = self.bar.elapsed().as_secs_f64() / (done - counts.free) as f64;
                 format!(
                     ", about {} left",
                     words::duration(each * length.saturating_sub(done) as f64)
@@ -187,6 +189,10 @@ impl Observer for Live {
 
     fn judged(&self, row: &ScoreRow) {
         self.bar.inc(1);
+        if row.passes.is_empty() {
+            self.counts.lock().unwrap_or_else(PoisonError::into_inner).free += 1;
+            self.bar.reset_eta();
+        }
         if let Some(text) = self.table.get().and_then(|table| table.row(row)) {
             self.row(text);
         }
