@@ -2,6 +2,7 @@
 
 pub mod cargo;
 pub mod command;
+mod log;
 
 use std::collections::BTreeMap;
 use std::time::Duration;

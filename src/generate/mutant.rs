@@ -43,7 +43,7 @@ pub enum Switch {
     Wide,
     /// It needs a build of its own, but the shared one computes the constant that it changes. That
     /// may show it to be unviable, or to change nothing.
-    Probe,
+    Computed,
     /// Left out of the shared build.
     Off,
 }

@@ -12,7 +12,7 @@ use super::mutant::{Body, Constant};
 use super::mutants_toml::MutantsToml;
 use super::name::Namer;
 use super::project::{self, CargoSelection};
-use super::source::Lines;
+use super::source::LineStarts;
 use super::tree::{self, Crate, File};
 use super::walk::{Layout, Skipped};
 use super::{Family, Filter, Generated, Switch, constness};
@@ -48,7 +48,7 @@ pub struct SourceFile {
     pub text: String,
 
     pub(super) edition: Edition,
-    pub(super) lines: Lines,
+    pub(super) lines: LineStarts,
     pub(super) layout: Layout,
     /// The number of the first of its layout's gates, among all files'.
     pub(super) first_gate: usize,
@@ -121,7 +121,7 @@ fn mutants_of(file: File, scope: &Scope, runs_early: bool) -> (SourceFile, Vec<G
     let File { path, text, of, walked } = file;
     let mut found = walked.found;
     found.sort_by_key(|it| (it.mutation.range.start, it.mutation.family));
-    let (lines, mut namer) = (Lines::new(&text), Namer::new(&path, &text));
+    let (lines, mut namer) = (LineStarts::new(&text), Namer::new(&path, &text));
     let (mut mutants, mut edits) = (Vec::new(), HashSet::new());
     for found in found {
         // Two families can arrive at the same text, as for a body that is just `true`.
@@ -172,7 +172,7 @@ fn mutants_of(file: File, scope: &Scope, runs_early: bool) -> (SourceFile, Vec<G
 }
 
 fn unshared(constant: Option<usize>) -> Switch {
-    if constant.is_some() { Switch::Probe } else { Switch::Off }
+    if constant.is_some() { Switch::Computed } else { Switch::Off }
 }
 
 /// Takes the mutants of each function that must stay `const` out of the shared build.

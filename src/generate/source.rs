@@ -76,9 +76,9 @@ fn edge(tokens: TokenStream, last: bool) -> Option<Range<usize>> {
 
 /// Where each line of a text starts.
 #[derive(Clone, Debug)]
-pub struct Lines(Vec<usize>);
+pub struct LineStarts(Vec<usize>);
 
-impl Lines {
+impl LineStarts {
     pub fn new(text: &str) -> Self {
         let breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
         Self([0].into_iter().chain(breaks).collect())

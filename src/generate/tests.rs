@@ -68,7 +68,7 @@ fn only_what_the_compiler_evaluates_is_left_out_of_the_shared_build() {
     let switches: Vec<_> = deletions.map(|mutant| mutant.switch).collect();
     assert_eq!(
         format!("{switches:?}"),
-        "[Probe, Off, Off, Off, Off, Narrow, Wide, Narrow, Narrow]"
+        "[Computed, Off, Off, Off, Off, Narrow, Wide, Narrow, Narrow]"
     );
 }
 

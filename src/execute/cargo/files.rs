@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::ErrorKind;
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
@@ -26,17 +26,4 @@ pub fn empty_dir(dir: &Path) -> Result<()> {
         }
         _ => create_dir(dir),
     }
-}
-
-/// Resolves `.` and `..` as text, which is how cargo treats the paths in a manifest.
-pub fn normalise(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if normal.pop() => {}
-            other => normal.push(other),
-        }
-    }
-    normal
 }

@@ -9,9 +9,10 @@ use regex::Regex;
 use super::build::{Binary, Harness, arguments};
 use super::forks::{Fork, Forks};
 use super::limits::{Cost, Limits};
-use super::run::{Capture, Lines};
+use super::output::LineBuffer;
 use super::runtime::{Channel, Switched};
 use crate::execute::Conditions;
+use crate::execute::log::Log;
 use crate::model::{Exit, Stream};
 use crate::process::{Ended, Finished, Flow, Spec, Supervisor, Variable};
 use crate::workspace::Workspace;
@@ -202,16 +203,16 @@ fn spec(launch: &Launch, channel: Option<&Channel>, job: usize) -> Spec {
 
 /// A process's output, and the lines in it that match each pattern.
 struct Heard<'a> {
-    output: Capture,
-    lines: [Lines; 2],
+    output: Log,
+    lines: [LineBuffer; 2],
     patterns: &'a [Regex],
     repeats: Vec<u64>,
 }
 
 impl<'a> Heard<'a> {
     fn new(patterns: &'a [Regex]) -> Self {
-        let lines = [(); 2].map(|()| Lines::up_to(64 << 10));
-        Self { output: Capture::default(), lines, patterns, repeats: vec![0; patterns.len()] }
+        let lines = [(); 2].map(|()| LineBuffer::up_to(64 << 10));
+        Self { output: Log::default(), lines, patterns, repeats: vec![0; patterns.len()] }
     }
 
     fn take(&mut self, stream: Stream, bytes: &[u8]) {

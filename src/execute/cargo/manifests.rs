@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
 
-use super::files::normalise;
 use super::sources::Texts;
+use crate::model::normalised;
 
 /// The manifests that have such paths, with those made absolute. `manifests` are the workspace's
 /// own; the path dependencies inside the tree are followed from there.
@@ -27,7 +27,7 @@ pub fn repointed(root: &Path, manifests: impl IntoIterator<Item = PathBuf>) -> T
         }
         let mut changed = false;
         each_path(&mut table, &mut |path| {
-            let target = normalise(&dir.join(&*path));
+            let target = normalised(&dir.join(&*path));
             if target.starts_with(root) {
                 pending.push(target.join("Cargo.toml"));
             } else if Path::new(path).is_relative() {

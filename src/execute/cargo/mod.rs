@@ -3,6 +3,7 @@
 //! `stage` compiles the instrumented copy in `rounds` and records `reach`. `switching` then makes
 //! the passes, leaving to `own` the mutants that need a build. `whole` serves rates.
 
+mod benchmarks;
 mod build;
 mod files;
 mod forks;
@@ -11,17 +12,17 @@ mod kept;
 mod launch;
 mod limits;
 mod manifests;
+mod output;
 mod own;
 mod reach;
 mod recent;
 mod roster;
 mod rounds;
-mod run;
 mod runtime;
 mod sources;
 mod stage;
+mod sum;
 mod switching;
-mod tally;
 mod turns;
 mod whole;
 

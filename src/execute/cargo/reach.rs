@@ -22,7 +22,7 @@ const TOGETHER: &str = "(all tests in one process)";
 const NEEDS_COMPANY_AFTER: u32 = 10;
 
 /// A test, or all the tests of a binary, and what its runs have shown.
-struct Probe {
+struct Trace {
     binary: usize,
     test: Option<usize>,
     seen: Mutex<Seen>,
@@ -36,7 +36,7 @@ struct Seen {
     failed: u32,
 }
 
-impl Probe {
+impl Trace {
     fn new(binary: usize, test: Option<usize>) -> Self {
         Self { binary, test, seen: Mutex::default() }
     }
@@ -53,7 +53,7 @@ impl Probe {
 }
 
 /// One run of every binary.
-pub struct Survey(Vec<Probe>);
+pub struct Survey(Vec<Trace>);
 
 impl Survey {
     pub fn all_passed(&self) -> bool {
@@ -61,7 +61,7 @@ impl Survey {
     }
 }
 
-pub struct Recorder<'a> {
+pub struct Tracer<'a> {
     pub binaries: &'a [Binary],
     pub launchers: &'a mut [Launcher],
     pub settings: &'a [Setting],
@@ -73,23 +73,23 @@ pub struct Recorder<'a> {
     pub every_test: bool,
 }
 
-impl Recorder<'_> {
+impl Tracer<'_> {
     /// Runs each binary as cargo would. With few mutants, most prove to be of no interest.
     pub fn survey(&mut self) -> Result<Survey> {
-        let wholes: Vec<_> = (0..self.binaries.len()).map(|it| Probe::new(it, None)).collect();
+        let wholes: Vec<_> = (0..self.binaries.len()).map(|it| Trace::new(it, None)).collect();
         self.round(wholes.iter(), 0)?;
         Ok(Survey(wholes))
     }
 
     pub fn record(&mut self, Survey(wholes): Survey) -> Result<Roster> {
         let binaries = self.binaries;
-        let divisible = |whole: &&Probe| {
+        let divisible = |whole: &&Trace| {
             let binary = &binaries[whole.binary];
             binary.harness == Harness::Libtest && binary.tests.len() > 1
         };
         let parts = wholes.iter().filter(divisible).filter(|it| self.every_test || it.bears());
         let parts = parts.flat_map(|whole| {
-            (0..binaries[whole.binary].tests.len()).map(|test| Probe::new(whole.binary, Some(test)))
+            (0..binaries[whole.binary].tests.len()).map(|test| Trace::new(whole.binary, Some(test)))
         });
         let parts: Vec<_> = parts.collect();
         self.round(parts.iter(), 1)?;
@@ -97,11 +97,11 @@ impl Recorder<'_> {
         // Twice in a row, so that two jobs run a test at once: one that cannot stand that fails.
         let tests = || parts.iter().chain(wholes.iter().filter(|whole| !divisible(whole)));
         // A test that keeps a core busy has had its two runs, and controls will show the rest.
-        let cheap = |test: &&Probe| test.bears() && test.seen().cost.class() == 0;
+        let cheap = |test: &&Trace| test.bears() && test.seen().cost.class() == 0;
         self.round(tests().filter(cheap).flat_map(|test| [test, test]), 2)?;
 
         let needs_company =
-            |part: &&Probe| part.seen().passed == 0 && wholes[part.binary].seen().passed > 0;
+            |part: &&Trace| part.seen().passed == 0 && wholes[part.binary].seen().passed > 0;
         for label in 3..NEEDS_COMPANY_AFTER {
             self.round(parts.iter().filter(needs_company), label.into())?;
         }
@@ -110,7 +110,7 @@ impl Recorder<'_> {
         if reached.len() < self.switchable {
             let split: BTreeSet<_> = parts.iter().map(|part| part.binary).collect();
             let ran_once =
-                |whole: &&Probe| !split.contains(&whole.binary) && whole.seen().passed < 2;
+                |whole: &&Trace| !split.contains(&whole.binary) && whole.seen().passed < 2;
             self.round(wholes.iter().filter(ran_once), NEEDS_COMPANY_AFTER.into())?;
             tests().for_each(|test| reached.extend(test.seen().reach.iter().copied()));
         }
@@ -132,12 +132,12 @@ impl Recorder<'_> {
         Ok(Roster::new(units))
     }
 
-    fn unit(&self, probe: &Probe, together: bool) -> (Unit, Vec<u32>) {
-        let test = &self.binaries[probe.binary].tests[probe.test.unwrap_or(0)];
-        let mut seen = probe.seen();
+    fn unit(&self, trace: &Trace, together: bool) -> (Unit, Vec<u32>) {
+        let test = &self.binaries[trace.binary].tests[trace.test.unwrap_or(0)];
+        let mut seen = trace.seen();
         let unit = Unit {
             id: if together { TestId::new(&test.group, TOGETHER) } else { test.clone() },
-            binary: probe.binary,
+            binary: trace.binary,
             together,
             cost: seen.cost,
             flaky: seen.failed > 0,
@@ -146,29 +146,29 @@ impl Recorder<'_> {
         (unit, std::mem::take(&mut seen.reach))
     }
 
-    /// Runs each probe under each profile, spread over the jobs.
-    fn round<'p>(&mut self, probes: impl Iterator<Item = &'p Probe>, label: u64) -> Result<()> {
-        let probes: Vec<_> = probes.collect();
+    /// Runs each trace under each profile, spread over the jobs.
+    fn round<'p>(&mut self, traces: impl Iterator<Item = &'p Trace>, label: u64) -> Result<()> {
+        let traces: Vec<_> = traces.collect();
         let (next, turns) = (AtomicUsize::new(0), Turns::default());
         let Self { binaries, settings, timeout, seed, .. } = *self;
         let work = |launcher: &mut Launcher| -> Result<()> {
             loop {
                 let at = next.fetch_add(1, Relaxed);
-                let Some(setting) = settings.get(at / probes.len()) else { return Ok(()) };
-                let probe = probes[at % probes.len()];
-                let binary = &binaries[probe.binary];
-                let solitary = probe.seen().failed > 0;
+                let Some(setting) = settings.get(at / traces.len()) else { return Ok(()) };
+                let trace = traces[at % traces.len()];
+                let binary = &binaries[trace.binary];
+                let solitary = trace.seen().failed > 0;
                 let turn = turns.take(solitary);
                 let ran = launcher.run(&Launch {
                     binary,
-                    test: probe.test.map(|test| &*binary.tests[test].name),
+                    test: trace.test.map(|test| &*binary.tests[test].name),
                     switched: Switched::Recording,
                     limits: Limits::unmeasured(timeout),
                     setting,
                     seed: derive_seed(seed, &[label, at as u64]),
                 })?;
                 drop(turn);
-                let mut seen = probe.seen();
+                let mut seen = trace.seen();
                 if let Some(channel) = launcher.channel.as_ref().filter(|_| binary.harness.runs()) {
                     seen.reach.extend(channel.reach()?);
                     seen.reach.sort();
@@ -181,7 +181,7 @@ impl Recorder<'_> {
                 if ran.ending == Ending::Passed { seen.passed += 1 } else { seen.failed += 1 }
             }
         };
-        if probes.is_empty() {
+        if traces.is_empty() {
             return Ok(());
         }
         thread::scope(|scope| {

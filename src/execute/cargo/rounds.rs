@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::build::{Build, Builder, Diagnostic, open_gates};
+use super::build::{Binary, Build, Builder, Diagnostic, Harness, open_gates};
 use super::files;
 use super::sources::{Sources, Texts};
 use crate::generate::{Blame, Instrumented, Plan, Switch, instrument};
-use crate::process::Supervisor;
+use crate::model::normalised;
+use crate::process::{Supervisor, check_interrupt};
 
 /// What the compiler made of a mutant.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,11 +38,12 @@ pub struct Compiled {
     /// The instrumented files.
     pub texts: Texts,
     pub fates: Vec<Fate>,
+    pub binaries: Vec<Binary>,
 }
 
 pub struct Rounds<'a> {
     pub plan: &'a Plan,
-    pub builder: &'a Builder,
+    pub builder: &'a mut Builder,
     pub sources: &'a mut Sources,
     pub supervisor: &'a mut Supervisor,
     pub announce: &'a dyn Fn(&str),
@@ -72,7 +74,21 @@ impl Round {
 }
 
 impl Rounds<'_> {
+    /// Where the compiler misses something in a hollow package, all is done again with none.
     pub fn compile(mut self) -> Result<Compiled> {
+        let compiled = self.until_it_builds();
+        let is_broken = |it: &Binary| matches!(it.harness, Harness::Compiled { failure: Some(_) });
+        let is_whole = compiled.as_ref().is_ok_and(|it| !it.binaries.iter().any(is_broken));
+        if is_whole || self.builder.hollow.is_empty() {
+            return compiled;
+        }
+        check_interrupt()?;
+        self.builder.hollow.clear();
+        self.inputs = None;
+        self.until_it_builds()
+    }
+
+    fn until_it_builds(&mut self) -> Result<Compiled> {
         let mutants = &self.plan.mutants;
         let file = self.builder.side.join("findings.json");
         let earlier = fs::read(&file).ok().and_then(|it| serde_json::from_slice(&it).ok());
@@ -114,7 +130,8 @@ impl Rounds<'_> {
             None if switch.is_shared() => Fate::Switched,
             None => Fate::OwnBuild(id),
         });
-        Ok(Compiled { fates: fates.collect(), build, texts })
+        let binaries = self.builder.suite(self.supervisor, &build)?.binaries;
+        Ok(Compiled { fates: fates.collect(), build, texts, binaries })
     }
 
     fn round(&mut self, switches: &[Switch]) -> Result<Round> {
@@ -148,7 +165,7 @@ impl Rounds<'_> {
     }
 
     fn relative(&self, file: &str) -> PathBuf {
-        let path = files::normalise(&self.builder.workspace.join(file));
+        let path = normalised(&self.builder.workspace.join(file));
         path.strip_prefix(&self.builder.root).map_or_else(|_| path.clone(), Path::to_owned)
     }
 

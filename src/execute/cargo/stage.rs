@@ -7,12 +7,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
 
-use super::build::{Binary, Builder, Linkage, Recipe, Suite, Toolchain};
+use super::build::{Binary, Builder, Linkage, Recipe, Toolchain};
 use super::forks::Forks;
 use super::kept::Kept;
 use super::launch::{Launcher, Setting};
 use super::own::Workshop;
-use super::reach::{Recorder, Survey};
+use super::reach::{Survey, Tracer};
 use super::recent::Recent;
 use super::roster::{Roster, Unit};
 use super::rounds::{Compiled, Fate, Rounds};
@@ -20,10 +20,11 @@ use super::runtime::{Channel, Runtime};
 use super::sources::Sources;
 use super::switching::Switching;
 use super::turns::Turns;
-use super::{files, manifests};
+use super::{benchmarks, files, manifests};
 use crate::execute::{Conditions, Executor};
 use crate::generate::Plan;
-use crate::model::{TestId, sha256_hex};
+use crate::model::{TestId, normalised, sha256_hex};
+use crate::process::Supervisor;
 use crate::workspace::Scratch;
 
 /// From this many mutants on, tests are run so often that a slower build of faster code pays.
@@ -75,16 +76,17 @@ impl Order<'_> {
         let mut workspace = scratch.workspace()?;
         let supervisor = workspace.supervisor();
         let cwd = self.root.join(&plan.workspace);
-        let toolchain = Toolchain::probe(&cwd, &self.recipe.cargo_args, supervisor)?;
+        let toolchain = Toolchain::detect(&cwd, &self.recipe.cargo_args, supervisor)?;
         let runtime = Runtime::prepare(side, &toolchain, supervisor)?;
         let chosen = toolchain.sets_opt_level
             || self.recipe.env.iter().any(|(name, _)| name.ends_with("_OPT_LEVEL"));
-        let builder = Builder {
+        let mut builder = Builder {
             optimise: plan.mutants.len() >= WORTH_OPTIMISING && !chosen,
+            hollow: Vec::new(),
             toolchain,
             recipe: self.recipe.clone(),
             root: scratch.root().into(),
-            workspace: files::normalise(&scratch.root().join(&plan.workspace)),
+            workspace: normalised(&scratch.root().join(&plan.workspace)),
             side: side.into(),
             target_dir: Some(side.join("target")),
             linkage: Some(Linkage { root: scratch.root().into(), runtime: runtime.dir.clone() }),
@@ -97,11 +99,12 @@ impl Order<'_> {
         let mut sources = Sources::open(scratch.root(), side, &self.files, &runtime.key, manifests);
 
         let lock_file = plan.workspace.join("Cargo.lock");
-        let rounds =
-            Rounds { plan, builder: &builder, sources: &mut sources, supervisor, announce, inputs };
-        let Compiled { build, texts, fates } =
-            with_lock_file(&scratch.root().join(&lock_file), side, || rounds.compile())?;
-        let Suite { binaries, .. } = builder.suite(supervisor, &build)?;
+        let Compiled { build, texts, fates, binaries } =
+            with_lock_file(&scratch.root().join(&lock_file), side, || {
+                builder.hollow = self.only_for_benchmarks(&builder, supervisor)?;
+                let (builder, sources) = (&mut builder, &mut sources);
+                Rounds { plan, builder, sources, supervisor, announce, inputs }.compile()
+            })?;
         let count = |wanted: Fate| fates.iter().filter(|fate| **fate == wanted).count();
         let own_builds = fates.iter().any(|fate| fate.own_build().is_some());
 
@@ -117,7 +120,7 @@ impl Order<'_> {
             })
             .collect::<Result<Vec<_>>>()?;
         let settings = Setting::of_each_profile(conditions);
-        let mut recorder = Recorder {
+        let mut tracer = Tracer {
             binaries: &binaries,
             launchers: &mut launchers,
             settings: &settings,
@@ -127,11 +130,11 @@ impl Order<'_> {
             every_test: own_builds || count(Fate::Unchanged) > 0,
         };
         // Tests that pass with the instrumented text in place will not notice a build beside them.
-        let blind = own_builds.then(|| sources.with(&texts, || recorder.survey()));
+        let blind = own_builds.then(|| sources.with(&texts, || tracer.survey()));
         let blind = blind.transpose()?.filter(Survey::all_passed);
         let reads_sources = blind.is_none();
-        let survey = blind.map_or_else(|| recorder.survey(), Ok)?;
-        let mut roster = recorder.record(survey)?;
+        let survey = blind.map_or_else(|| tracer.survey(), Ok)?;
+        let mut roster = tracer.record(survey)?;
 
         let mut kept_binaries = binaries.clone();
         let mut workshop = None;
@@ -170,6 +173,23 @@ impl Order<'_> {
             scratch: self.scratch,
         };
         Ok(Prepared { stage, launchers, reach })
+    }
+
+    fn only_for_benchmarks(
+        &self,
+        builder: &Builder,
+        supervisor: &mut Supervisor,
+    ) -> Result<Vec<String>> {
+        let files: Vec<_> = self.files.iter().map(|file| self.root.join(file)).collect();
+        let edges = benchmarks::dependencies(&self.plan.metadata.packages, &files);
+        if edges.is_empty() || self.recipe.builds_benchmarks() {
+            return Ok(Vec::new());
+        }
+        let lock_file = builder.workspace.join("Cargo.lock");
+        if !lock_file.exists() {
+            builder.resolve(supervisor)?;
+        }
+        Ok(benchmarks::behind(&edges, &lock_file))
     }
 }
 

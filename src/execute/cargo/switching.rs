@@ -11,15 +11,47 @@ use super::limits::{Limits, Patience};
 use super::recent::Recent;
 use super::runtime::Switched;
 use super::stage::Stage;
-use super::tally::Tally;
+use super::sum::Sum;
 use crate::execute::{Executor, Pass};
 use crate::model::{PassOutcome, Request, Selection, Subject};
 
 /// How many of the latest killers are tried first.
 const KILLERS: usize = 8;
 
-/// The units that have failed with one mutant, by profile and place, and their next limits.
-type Failures = HashMap<(usize, usize), Patience>;
+/// The units that have failed with one mutant, by profile and place, and how each is run next.
+type Failures = HashMap<(usize, usize), Care>;
+
+#[derive(Clone, Copy)]
+struct Care {
+    patience: Patience,
+    company: Company,
+}
+
+/// Whether another job's test may be what makes a unit fail with a mutant. Its controls run beside
+/// other jobs all the same, which can only count against a kill.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Company {
+    Unsuspected,
+    /// The unit has both failed and passed, so it runs alone.
+    Suspected,
+    /// It has failed alone too.
+    Cleared,
+}
+
+impl Care {
+    const FIRST: Self = Self { patience: Patience::Long, company: Company::Unsuspected };
+    const CONTROL: Self = Self { patience: Patience::Short, ..Self::FIRST };
+
+    fn after(self, ending: &Ending) -> Self {
+        let company = match (self.company, *ending == Ending::Passed) {
+            (Company::Unsuspected, true) => Company::Suspected,
+            (Company::Suspected, false) => Company::Cleared,
+            (company, _) => company,
+        };
+        let hung = matches!(ending, Ending::Hung(_));
+        Self { patience: if hung { Patience::Short } else { Patience::Long }, company }
+    }
+}
 
 pub struct Switching {
     stage: Arc<Stage>,
@@ -59,7 +91,7 @@ impl Switching {
         request: &Request,
         mutant: Option<usize>,
         place: usize,
-        patience: Patience,
+        care: Care,
     ) -> Result<Result<Ran, String>> {
         let stage = &*self.stage;
         let unit = &stage.roster.units[place];
@@ -67,11 +99,11 @@ impl Switching {
             binary: &stage.binaries[unit.binary],
             test: (!unit.together).then_some(&unit.id.name),
             switched: mutant.map_or(Switched::Off, Switched::On),
-            limits: Limits::of(unit.cost, patience, stage.conditions.timeout),
+            limits: Limits::of(unit.cost, care.patience, stage.conditions.timeout),
             setting: &stage.settings[request.profile],
             seed: request.seed,
         };
-        let solitary = unit.solitary.load(Relaxed);
+        let solitary = care.company == Company::Suspected || unit.solitary.load(Relaxed);
         let own = mutant.and_then(|mutant| stage.fates[mutant].own_build());
         let Some((mutant, workshop)) = own.zip(stage.workshop.as_ref()) else {
             let _turn = stage.turns.take(solitary);
@@ -106,16 +138,10 @@ impl Switching {
     fn note(&mut self, mutant: usize, key: (usize, usize), ending: &Ending) -> bool {
         let failures = self.failures_with(mutant);
         let earlier = failures.get(&key).copied();
-        match ending {
-            Ending::Passed if earlier.is_some() => {
-                failures.insert(key, Patience::Long);
-                self.stage.roster.units[key.1].solitary.store(true, Relaxed);
-                return false;
-            }
-            Ending::Passed => return false,
-            Ending::Hung(_) => failures.insert(key, Patience::Short),
-            _ => failures.insert(key, Patience::Long),
-        };
+        if *ending == Ending::Passed && earlier.is_none() {
+            return false;
+        }
+        failures.insert(key, earlier.unwrap_or(Care::FIRST).after(ending));
         if earlier.is_none() {
             self.killers.retain(|killer| *killer != key.1);
             self.killers.insert(0, key.1);
@@ -133,14 +159,14 @@ impl Executor for Switching {
             Subject::Control => None,
             Subject::Canary(_) => anyhow::bail!("a generated mutant needs no canary"),
         };
-        let mut tally = Tally::new(&stage.conditions, 0);
+        let mut sum = Sum::new(&stage.conditions, 0);
         let own_build = mutant.is_some_and(|mutant| stage.fates[mutant].own_build().is_some());
         for place in self.order(request, own_build)? {
             let (unit, key) = (&stage.roster.units[place], (request.profile, place));
-            let patience = mutant.map_or(Patience::Short, |mutant| {
-                self.failures_with(mutant).get(&key).copied().unwrap_or(Patience::Long)
+            let care = mutant.map_or(Care::CONTROL, |mutant| {
+                self.failures_with(mutant).get(&key).copied().unwrap_or(Care::FIRST)
             });
-            let mut ran = match self.run_unit(request, mutant, place, patience)? {
+            let mut ran = match self.run_unit(request, mutant, place, care)? {
                 Ok(ran) => ran,
                 Err(why) => {
                     return Ok(Pass { detail: Some(why), ..Pass::bare(PassOutcome::BuildFailed) });
@@ -153,15 +179,31 @@ impl Executor for Switching {
                 None if failed => stage.control_failed(unit)?,
                 _ => {}
             }
-            let goes_on = tally.add(&unit.id, ran);
+            let goes_on = sum.add(&unit.id, ran);
             if !goes_on || (failed && request.stop_at_failure) {
                 break;
             }
         }
-        Ok(tally.finish())
+        Ok(sum.finish())
     }
 
     fn can_narrow(&self) -> bool {
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_test_that_fails_only_at_times_runs_alone_until_it_has_failed_alone() {
+        let is_alone_after = |runs: &str| {
+            let ending = |run| if run == 'x' { Ending::Failed(None) } else { Ending::Passed };
+            let care = runs.chars().fold(Care::FIRST, |care, run| care.after(&ending(run)));
+            care.company == Company::Suspected
+        };
+        let runs = ["xx", "x.", "x..", "x.x", "x.x."];
+        assert_eq!(runs.map(is_alone_after), [false, true, true, false, false]);
     }
 }

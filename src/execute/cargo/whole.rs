@@ -12,7 +12,7 @@ use super::kept::Kept;
 use super::launch::{Ending, Launch, Launcher, Ran, Setting, panic_message};
 use super::limits::Limits;
 use super::runtime::Switched;
-use super::tally::Tally;
+use super::sum::Sum;
 use crate::execute::{Conditions, Executor, Pass, changed_files_warning};
 use crate::model::{Failure, PassOutcome, Request, Selection, Subject, SuiteResult, TestId};
 use crate::workspace::Workspace;
@@ -32,13 +32,14 @@ impl Prebuilt {
         let root = workspace.root().to_owned();
         let supervisor = workspace.supervisor();
         let builder = Builder {
-            toolchain: Toolchain::probe(&root, &recipe.cargo_args, supervisor)?,
+            toolchain: Toolchain::detect(&root, &recipe.cargo_args, supervisor)?,
             recipe: recipe.clone(),
             workspace: root.clone(),
             root,
             side: side.path().into(),
             target_dir: None,
             optimise: false,
+            hollow: Vec::new(),
             linkage: None,
         };
         let build = builder.build(supervisor, &[])?;
@@ -82,7 +83,7 @@ impl Executor for Whole {
         self.launcher.workspace.reset()?;
         let (setting, longest) = &mut self.profiles[request.profile];
         let limits = Limits::lenient(*longest, self.conditions.timeout);
-        let mut tally = Tally::new(&self.conditions, self.prebuilt.suite.ignored);
+        let mut sum = Sum::new(&self.conditions, self.prebuilt.suite.ignored);
         let mut slowest = Some(Duration::ZERO);
         for binary in &self.prebuilt.suite.binaries {
             let (switched, seed) = (Switched::Off, request.seed);
@@ -91,14 +92,14 @@ impl Executor for Whole {
             let met_limit = matches!(ran.ending, Ending::Hung(_) | Ending::OutOfMemory);
             slowest = slowest.filter(|_| !met_limit).map(|it| it.max(ran.cost.elapsed));
             if binary.harness != Harness::Libtest || (met_limit && binary.tests.len() == 1) {
-                tally.add(&binary.tests[0], ran);
+                sum.add(&binary.tests[0], ran);
             } else if met_limit {
-                tally.add(&TestId::suite(), ran);
+                sum.add(&TestId::suite(), ran);
             } else {
                 let tests = read_libtest(binary, &ran);
                 let red = ran.ending != Ending::CutShort;
                 let finished = tests.is_some();
-                tally.add_several(
+                sum.add_several(
                     tests.unwrap_or(SuiteResult { red, ..Default::default() }),
                     finished,
                     &ran,
@@ -111,7 +112,7 @@ impl Executor for Whole {
         *longest = slowest.max(*longest);
         Ok(match self.launcher.workspace.check()? {
             Some(reason) => Pass::bare(PassOutcome::Void { reason }),
-            None => tally.finish(),
+            None => sum.finish(),
         })
     }
 

@@ -1,13 +1,13 @@
 //! Passes made by the project's own test command, in the work tree or in a copy of it.
 
 mod limit;
-mod log;
 mod stopwatch;
 
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
+use super::log::telling_line;
 use super::{Conditions, Executor, Pass, changed_files_warning};
 use crate::model::{Exit, FileEdit, PassOutcome, Request, Selection, Subject};
 use crate::mutant::canary;
@@ -15,10 +15,9 @@ use crate::process::{Ended, Flow, Spec, Variable};
 use crate::runner::{Abilities, Extras, Format, Reader, TestCommand};
 use crate::workspace::Workspace;
 use limit::Limits;
-use log::telling_line;
 use stopwatch::Stopwatch;
 
-pub use log::Log;
+pub use super::log::Log;
 
 /// How a project's suite is built, run and read.
 #[derive(Clone, Debug)]

@@ -77,7 +77,7 @@ impl Instrumented<'_> {
         let places: Vec<Place> = places.collect();
         let primary = places.first().and_then(|place| Some((place, place.mutant()?)));
         if let Some((place, id)) = primary
-            && self.switches[id] == Switch::Probe
+            && self.switches[id] == Switch::Computed
             && place.file.spliced.text[place.span.clone()].starts_with(SAME_VALUE)
         {
             let compared = place.file.spliced.text[place.span.clone()].rsplit("== ").next()?;
@@ -130,7 +130,7 @@ impl Instrumented<'_> {
                 Switch::Wide => {
                     mutant.family == Family::Body || (code.0.is_some() && !code.is(DUPLICATES))
                 }
-                Switch::Probe | Switch::Off => code.0.is_some(),
+                Switch::Computed | Switch::Off => code.0.is_some(),
             }
     }
 

@@ -14,7 +14,7 @@ use crate::generate::{Family, Generated, Plan, SourceFile, Switch};
 
 /// The bits in a mask.
 const WIDTH: usize = 64;
-/// How the expression starts that fails to evaluate when a probe finds no change.
+/// How the expression starts that fails to evaluate when two values of a constant are the same.
 pub const SAME_VALUE: &str = "[()]";
 /// With its id after it, names a mutant's value of a constant.
 pub const MUTATED_VALUE: &str = "TRUEKILL_";
@@ -43,7 +43,7 @@ pub fn file(
 
     let mut sites: BTreeMap<usize, (&Site, Vec<usize>)> = BTreeMap::new();
     let mut bodies: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-    let mut probed: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    let mut computed: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
     for id in ids.clone() {
         match (switches[id], &plan.mutants[id]) {
             (Switch::Narrow, Generated { site: Some(site), .. }) => {
@@ -52,9 +52,9 @@ pub fn file(
             (Switch::Wide, Generated { body: Some(body), .. }) => {
                 bodies.entry(*body).or_default().push(id)
             }
-            (Switch::Probe, Generated { constant: Some(constant), .. }) => {
-                let siblings = probed.entry(*constant).or_default();
-                wrapper.probe(&file.layout.constants[*constant], id, siblings);
+            (Switch::Computed, Generated { constant: Some(constant), .. }) => {
+                let siblings = computed.entry(*constant).or_default();
+                wrapper.compute(&file.layout.constants[*constant], id, siblings);
                 siblings.push(id);
             }
             _ => {}
@@ -202,7 +202,7 @@ impl Wrapper<'_> {
 
     /// Computes a mutant's value of a constant, and compares it with the original and with the
     /// values of its `siblings`. Where two are the same, an index is out of bounds.
-    fn probe(&mut self, constant: &Constant, id: usize, siblings: &[usize]) {
+    fn compute(&mut self, constant: &Constant, id: usize, siblings: &[usize]) {
         let Constant { name, of, value, end } = constant;
         let gate = format!(" #[cfg({})] ", self.predicate(self.mutants[id].gate));
         let own = format!("{MUTATED_VALUE}{id}");
@@ -211,9 +211,9 @@ impl Wrapper<'_> {
         for other in siblings.chain([name.clone()]) {
             text += &format!("{gate}const _: () = {SAME_VALUE}[({own} == {other}) as usize];");
         }
-        let mut probe = Insertion::new(*end, Rank::Between, gate);
-        probe.push_arm(id, &text);
-        self.insertions.push(probe);
+        let mut insertion = Insertion::new(*end, Rank::Between, gate);
+        insertion.push_arm(id, &text);
+        self.insertions.push(insertion);
     }
 
     /// A marker under each gate's `cfg` lets the compiler say whether that code was compiled.

@@ -59,7 +59,6 @@ pub fn is_promotable(expression: &Expr) -> bool {
         Expr::Binary(it) => is_promotable(&it.right) && is_promotable(&it.left),
         Expr::Array(it) => it.elems.iter().all(is_promotable),
         Expr::Tuple(it) => it.elems.iter().all(is_promotable),
-
         Expr::Struct(it) => it.fields.iter().all(|field| is_promotable(&field.expr)),
         Expr::Call(it) => is_promotable(&it.func) && it.args.iter().all(is_promotable),
         _ => false,

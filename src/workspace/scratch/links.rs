@@ -1,7 +1,9 @@
 //! Keeping a copy's links meaningful: those into the tree must lead into the copy, and those out
 //! of it must lead where they did.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
+
+use crate::model::normalised;
 
 /// What the link at `path` should hold in the copy.
 pub fn repointed(original: &Path, copy: &Path, path: &Path, target: &Path) -> PathBuf {
@@ -16,19 +18,6 @@ pub fn repointed(original: &Path, copy: &Path, path: &Path, target: &Path) -> Pa
         Ok(inner) => copy.join(inner),
         Err(_) => absolute,
     }
-}
-
-/// Resolves `.` and `..` by the text alone.
-pub fn normalised(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir if normal.file_name().is_some() => drop(normal.pop()),
-            part => normal.push(part),
-        }
-    }
-    normal
 }
 
 #[cfg(test)]
@@ -55,6 +44,5 @@ mod tests {
                 repointed(&full("@/app"), "/copy".as_ref(), "d/link".as_ref(), &full(target));
             assert_eq!(found, full(expected));
         }
-        assert_eq!(normalised("./a/../../../b".as_ref()).as_os_str(), "../../b");
     }
 }

@@ -8,7 +8,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use super::files::remove;
-use super::links::normalised;
+use crate::model::normalised;
 
 /// Files that can name a dependency by a relative path.
 const MANIFESTS: [&str; 7] =

@@ -79,7 +79,7 @@ fn order_drops_temporaries_and_lines_are_those_of_the_original() {
 }
 
 #[test]
-fn constants_are_probed_and_a_const_fn_that_one_calls_stays_const() {
+fn constants_are_computed_and_a_const_fn_that_one_calls_stays_const() {
     let code = "pub const SAME: u8 = 2 + 2;
         pub const BIG: u8 = 200 - 100;
         pub const fn kept(a: bool) -> bool { !a }

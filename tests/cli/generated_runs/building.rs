@@ -1,6 +1,7 @@
 //! One shared build, builds of their own for the rest, and a build that is kept.
 
 use super::{NO_DOCTESTS, Scored, cargo_project};
+use crate::support::{Project, Ran};
 
 #[test]
 fn constants_get_builds_of_their_own_and_the_compiler_sorts_out_the_rest() {
@@ -114,4 +115,43 @@ fn a_large_run_is_optimised_and_keeps_overflow_checks_and_debug_assertions() {
     Scored::of(&cargo_project(2021, NO_DOCTESTS, &files), "body", &[])
         .has("added", &["killed"])
         .killed("asserted", "asserts");
+}
+
+/// `timer` comes from a git repository, and `source` is its library.
+fn with_a_benchmark(source: &str, lib: &str) -> (Project, Project) {
+    let timer = Project::with(&[
+        ("Cargo.toml", "[package]\nname = \"timer\"\nedition = \"2021\"\n"),
+        ("src/lib.rs", source),
+    ]);
+    let url = format!("file://{}", timer.path("").display());
+    let manifest = format!("[dev-dependencies]\ntimer = {{ git = \"{url}\" }}\n");
+    let files = [("src/lib.rs", lib), ("benches/speed.rs", "use timer::seven;\n")];
+    (cargo_project(2021, &manifest, &files), timer)
+}
+
+fn score_with_a_cargo_home_of_its_own(project: &Project) -> Ran {
+    let mut command = project.command(&["score", "--family", "body"]);
+    Ran::of(command.env("CARGO_HOME", project.outside("cargo-home")))
+}
+
+#[test]
+fn what_only_benchmarks_use_is_not_compiled_until_a_test_uses_it() {
+    let lib = |expected| {
+        format!("pub fn f() -> u8 {{ 7 }}\n#[test] fn checks() {{ assert_eq!(f(), {expected}) }}\n")
+    };
+    let (project, _timer) = with_a_benchmark("compile_error!(\"timer was compiled\");", &lib("7"));
+    score_with_a_cargo_home_of_its_own(&project).exits(0);
+    project.write("src/lib.rs", lib("timer::seven()"));
+    score_with_a_cargo_home_of_its_own(&project).exits(1).says("timer was compiled");
+}
+
+#[test]
+fn a_benchmarks_dependency_is_compiled_if_a_doctest_names_it_through_a_macro() {
+    let lib = "/// ```\n\
+               /// macro_rules! from { ($name:ident) => { $name::seven() } }\n\
+               /// assert_eq!(subject::f(), from!(timer));\n\
+               /// ```\n\
+               pub fn f() -> u8 { 7 }\n";
+    let (project, _timer) = with_a_benchmark("pub fn seven() -> u8 { 7 }", lib);
+    score_with_a_cargo_home_of_its_own(&project).exits(0);
 }

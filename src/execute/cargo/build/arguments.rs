@@ -26,6 +26,10 @@ impl Recipe {
         recipes.next().filter(|first| recipes.all(|recipe| recipe == *first))
     }
 
+    pub fn builds_benchmarks(&self) -> bool {
+        self.cargo_args.iter().any(|arg| arg.starts_with("--bench") || arg == "--all-targets")
+    }
+
     fn new(selection: &[String], profile: &ProfileRecord) -> Self {
         let (before, after) = split(&profile.args);
         // These would change the output that is read, or be given twice.

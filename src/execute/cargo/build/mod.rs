@@ -17,7 +17,8 @@ use std::{env, fs};
 use anyhow::{Context, Result};
 
 use super::files;
-use super::run::{Capture, Lines};
+use super::output::LineBuffer;
+use crate::execute::log::Log;
 use crate::model::Stream;
 use crate::process::{Flow, Spec, Supervisor};
 
@@ -43,6 +44,8 @@ pub struct Builder {
     pub target_dir: Option<PathBuf>,
     /// Build at `opt-level = 1`, which keeps debug assertions and overflow checks.
     pub optimise: bool,
+    /// Packages that no test uses, and that are built as empty crates.
+    pub hollow: Vec<String>,
     pub linkage: Option<Linkage>,
 }
 
@@ -59,6 +62,16 @@ impl Builder {
     /// call with the same selector.
     pub fn build(&self, supervisor: &mut Supervisor, selector: &[String]) -> Result<Build> {
         self.call(supervisor, selector, &self.recipe.filters)
+    }
+
+    /// Writes the workspace's lock file, as a build would. A failure is left for the build to meet.
+    pub fn resolve(&self, supervisor: &mut Supervisor) -> Result<()> {
+        let mut spec = Spec { cwd: self.toolchain.cwd.clone(), ..Spec::default() };
+        spec.argv.extend(["cargo", "generate-lockfile", "--manifest-path"].map(OsString::from));
+        spec.argv.push(self.workspace.join("Cargo.toml").into());
+        let applies = |arg: &&String| ["--frozen", "--locked", "--offline"].contains(&arg.as_str());
+        spec.argv.extend(self.recipe.cargo_args.iter().filter(applies).map(OsString::from));
+        supervisor.run(&spec, &mut |_, _| Flow::Continue).map(drop)
     }
 
     fn call(
@@ -85,8 +98,8 @@ impl Builder {
         spec.argv.push("--".into());
         spec.argv.extend(test_args.iter().map(OsString::from));
 
-        let (mut report, mut stderr) = (Report::default(), Capture::default());
-        let mut lines = Lines::up_to(usize::MAX);
+        let (mut report, mut stderr) = (Report::default(), Log::default());
+        let mut lines = LineBuffer::up_to(usize::MAX);
         supervisor.run(&spec, &mut |stream, bytes| {
             match stream {
                 Stream::Stdout => lines.feed(bytes, |line| report.read(line)),
@@ -104,9 +117,16 @@ impl Builder {
             records: records.into(),
             linkage: self.linkage.clone(),
             lean: self.target_dir.is_some(),
+            empty_crate: self.side.join("empty.rs"),
             wrapper: self.toolchain.wrapper.clone(),
             rustdoc: self.toolchain.rustdoc.clone(),
         };
+        // Cargo would take a newer file for a changed one.
+        if !orders.empty_crate.exists() {
+            files::write(&orders.empty_crate, b"fn main() {}\n")?;
+        }
+        let hollow = |name| format!("--config=profile.dev.package.{name}.{}", shim::HOLLOW);
+        spec.argv.extend(self.hollow.iter().map(hollow).map(OsString::from));
         // With it, rustdoc would not say which output is which doctest's.
         spec.env.push(("RUST_TEST_NOCAPTURE".into(), None));
         let mut set = |name: &str, value: OsString| spec.env.push((name.into(), Some(value)));
@@ -123,6 +143,8 @@ impl Builder {
         }
         if self.optimise {
             set("CARGO_PROFILE_DEV_OPT_LEVEL", "1".into());
+            // Optimising across codegen units takes a sixth of the build, and speeds up no test.
+            set("CARGO_PROFILE_DEV_LTO", "off".into());
         }
         let runner = self.link(shim::RUNNER)?;
         let triple = &self.toolchain.triple;

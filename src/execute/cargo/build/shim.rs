@@ -22,6 +22,9 @@ pub const RUNNER: &str = "truekill-runner";
 pub const ORDERS: &str = "TRUEKILL_SHIM";
 /// Starts the line by which a doctest's runner names its record.
 pub const KEPT: &str = "truekill kept ";
+/// The setting that marks a package to be built as an empty crate. Since it is part of a profile,
+/// cargo never takes that build for the real one, and features are resolved as ever.
+pub const HOLLOW: &str = "codegen-units=9973";
 /// The lints that are errors by default and that a mutant can set off.
 pub const FATAL_LINTS: [&str; 3] =
     ["arithmetic_overflow", "overflowing_literals", "unconditional_panic"];
@@ -33,6 +36,8 @@ pub struct Orders {
     pub linkage: Option<Linkage>,
     /// Whether doctests are linked without the standard library's debug information.
     pub lean: bool,
+    /// The source of every hollow library and build script.
+    pub empty_crate: PathBuf,
     pub wrapper: Option<OsString>,
     pub rustdoc: OsString,
 }
@@ -85,7 +90,13 @@ fn orders() -> Result<Orders> {
     )?)
 }
 
-fn rustc(orders: &Orders, args: Vec<OsString>) -> Result<ExitCode> {
+fn rustc(orders: &Orders, mut args: Vec<OsString>) -> Result<ExitCode> {
+    let is_source = |arg: &&mut OsString| Path::new(arg).extension() == Some("rs".as_ref());
+    if args.iter().any(|arg| arg == HOLLOW)
+        && let Some(source) = args.iter_mut().find(is_source)
+    {
+        *source = orders.empty_crate.clone().into();
+    }
     let mut extra = runtime_flags(orders, &args);
     if extra.iter().any(|flag| flag == "--extern") {
         extra.push("--cap-lints=allow".into());

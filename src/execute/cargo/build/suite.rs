@@ -10,9 +10,8 @@ use anyhow::{Context, Result};
 use super::messages::Artifact;
 use super::shim::{Kind, Record};
 use super::{Build, Builder, arguments};
-use crate::execute::cargo::files;
-use crate::execute::cargo::run::output_of;
-use crate::model::TestId;
+use crate::execute::cargo::output::output_of;
+use crate::model::{TestId, normalised};
 use crate::process::{Spec, Supervisor};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -131,7 +130,7 @@ impl Builder {
     ) -> Result<()> {
         let relative = |path: &Path| path.strip_prefix(&self.root).unwrap_or(path).to_owned();
         let target = &artifact.target;
-        let source = files::normalise(&target.src_path);
+        let source = normalised(&target.src_path);
         let source = relative(&source).to_string_lossy().into_owned();
         // As the reader of cargo's output has it, so that archives of both kinds compare.
         let group = match target.table() {

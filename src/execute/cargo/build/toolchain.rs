@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use cargo_metadata::cargo_platform::{Cfg, Platform};
 use toml::{Table, Value};
 
-use crate::execute::cargo::run::output_of;
+use crate::execute::cargo::output::output_of;
 use crate::process::{Spec, Supervisor};
 
 #[derive(Clone, Debug)]
@@ -32,7 +32,7 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
-    pub fn probe(cwd: &Path, cargo_args: &[String], supervisor: &mut Supervisor) -> Result<Self> {
+    pub fn detect(cwd: &Path, cargo_args: &[String], supervisor: &mut Supervisor) -> Result<Self> {
         let config = Config::read(cwd);
         let program = |name: &str, variable: &str| {
             let set = env::var_os(variable).map(|program| vec![program]);

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 
 use super::build::Toolchain;
 use super::files;
-use super::run::output_of;
+use super::output::output_of;
 use crate::model::sha256_hex;
 use crate::process::{Spec, Supervisor};
 

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use super::launch::{Ending, Ran};
-use super::run::Capture;
+use crate::execute::log::Log;
 use crate::execute::{Conditions, Pass};
 use crate::model::{Exit, Failure, PassOutcome, SuiteResult, TestId};
 
-pub struct Tally<'a> {
+pub struct Sum<'a> {
     conditions: &'a Conditions,
     result: SuiteResult,
     /// Set by a limit that was met before any test had failed.
@@ -18,10 +18,10 @@ pub struct Tally<'a> {
     /// The sum of each process's share of a core times its duration.
     cpu_shares: Option<f64>,
     repeats: Vec<u64>,
-    log: Capture,
+    log: Log,
 }
 
-impl<'a> Tally<'a> {
+impl<'a> Sum<'a> {
     pub fn new(conditions: &'a Conditions, skipped: u64) -> Self {
         Self {
             conditions,
@@ -36,7 +36,7 @@ impl<'a> Tally<'a> {
             elapsed: Duration::ZERO,
             cpu_shares: None,
             repeats: vec![0; conditions.repeats.len()],
-            log: Capture::default(),
+            log: Log::default(),
         }
     }
 

@@ -1,4 +1,4 @@
-//! A pass's raw output, of which only the head and the tail are kept.
+//! A command's raw output, of which only the head and the tail are kept.
 
 use std::collections::VecDeque;
 
@@ -31,6 +31,10 @@ impl Log {
         }
         bytes.extend(self.tail);
         bytes
+    }
+
+    pub fn into_text(self) -> String {
+        String::from_utf8_lossy(&self.into_bytes()).into_owned()
     }
 }
 
