@@ -4,10 +4,12 @@ use super::shell::Word;
 
 /// An item for a variable that holds a list.
 #[derive(Debug)]
-pub(super) struct Extension {
+pub struct Extension {
     pub name: &'static str,
     pub separator: &'static str,
     pub item: String,
+    /// The list that holds where the variable is not set.
+    pub if_unset: Option<String>,
 }
 
 #[derive(Debug, Default)]
@@ -105,8 +107,13 @@ impl Call {
     }
 
     /// Adds to a list that the environment may already have.
-    pub fn extend_variable(&mut self, name: &'static str, separator: &'static str, item: &str) {
-        self.extensions.push(Extension { name, separator, item: item.into() });
+    pub fn extend_variable(
+        &mut self,
+        name: &'static str,
+        separator: &'static str,
+        item: &str,
+    ) -> &mut Extension {
+        self.extensions.push_mut(Extension { name, separator, item: item.into(), if_unset: None })
     }
 
     fn position(&self, marker: &str) -> Option<usize> {

@@ -72,9 +72,10 @@ pub struct Invocation {
 impl Invocation {
     /// The variables to set on top of the profile's, which they extend.
     pub fn env(&self, profile: &BTreeMap<String, String>) -> Vec<(String, String)> {
-        let extended = |Extension { name, separator, item }: &Extension| {
+        let extended = |Extension { name, separator, item, if_unset }: &Extension| {
             let list = profile.get(*name).cloned().or_else(|| std::env::var(name).ok());
-            let parts = list.iter().filter(|list| !list.is_empty()).chain([item]);
+            let list = list.filter(|list| !list.is_empty()).or_else(|| if_unset.clone());
+            let parts = list.iter().chain([item]);
             ((*name).into(), parts.map(String::as_str).collect::<Vec<_>>().join(separator))
         };
         self.extensions.iter().map(extended).collect()
@@ -125,9 +126,13 @@ impl TestCommand {
             Some(runner) => (runner.arrange)(&mut call, &extras),
             None => call.push(extras.args),
         }
+        let is_wrapped = !matches!(route, Route::Direct(_));
+        if is_wrapped && call.extensions.is_empty() && known::is_go_project(extras.root) {
+            (known::GO.from_afar)(&mut call);
+        }
         if let Route::Direct(lead) = &mut route {
             // An assignment in the command would override the environment.
-            for Extension { name, separator, item } in &call.extensions {
+            for Extension { name, separator, item, .. } in &call.extensions {
                 let assigning = lead.iter_mut().filter(|w| w.text.starts_with(&format!("{name}=")));
                 assigning.for_each(|word| word.append(&format!("{separator}{item}")));
             }

@@ -203,7 +203,8 @@ impl Output {
 
 impl Parser for Output {
     fn line(&mut self, stream: Stream, line: &str) {
-        if let Some((planned, " test" | " tests")) = line.strip_prefix("running ").and_then(number)
+        if let Some((planned, rest)) = line.strip_prefix("running ").and_then(number)
+            && matches!(rest.split(" (shuffle seed: ").next(), Some(" test" | " tests"))
             && self.binaries.len() < MOST_BINARIES
         {
             let name = self.announced.last().filter(|_| self.announced_on == Some(stream));

@@ -1,6 +1,8 @@
 //! `go test`: plain, with `-v` and with `-json`.
 
 use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use serde::Deserialize;
 
@@ -22,7 +24,7 @@ pub static GO: Runner = Runner {
     invoked: |program, args| program == "go" && args.first() == Some(&"test"),
     abilities: |_| SHUFFLES,
     arrange,
-    from_afar: |call| call.extend_variable("GOFLAGS", " ", UNCACHED),
+    from_afar,
     ..Runner::USUAL
 };
 
@@ -45,6 +47,27 @@ fn arrange(call: &mut Call, extras: &Extras) {
         let filter: Vec<String> = names(tests).iter().map(levels).collect();
         call.put_before("-args", [format!("-run={}", filter.join("|"))]);
     }
+}
+
+/// Any wrapper in a Go project may start `go test`, also one whose output does not show it.
+pub fn is_project(root: &Path) -> bool {
+    ["go.mod", "go.work"].iter().any(|file| root.join(file).exists())
+}
+
+fn from_afar(call: &mut Call) {
+    call.extend_variable("GOFLAGS", " ", UNCACHED).if_unset = saved_flags();
+}
+
+/// What `go env -w GOFLAGS=…` has saved, which go reads only while the variable is empty.
+fn saved_flags() -> Option<String> {
+    let variable = |name| env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
+    let config = match cfg!(target_os = "macos") {
+        true => variable("HOME").map(|home| home.join("Library/Application Support")),
+        false => variable("XDG_CONFIG_HOME").or_else(|| Some(variable("HOME")?.join(".config"))),
+    };
+    let saved =
+        fs::read_to_string(variable("GOENV").or(config.map(|it| it.join("go/env")))?).ok()?;
+    saved.lines().find_map(|line| line.strip_prefix("GOFLAGS=")).map(String::from)
 }
 
 /// The output of one package's test binary.
@@ -151,6 +174,7 @@ struct Output {
     open: BTreeMap<String, Package>,
     report: Option<Report>,
     compiler_error: Option<String>,
+    replayed: bool,
 }
 
 impl Output {
@@ -162,7 +186,10 @@ impl Output {
     fn untested(&mut self, line: &str) -> bool {
         let line = line.trim_end();
         let unbuilt = line.starts_with("FAIL\t") && line.ends_with(" failed]");
-        let empty = line.starts_with("?   \t") && line.ends_with("[no test files]")
+        let replayed = line.starts_with("ok  \t") && line.contains("\t(cached)");
+        self.replayed |= replayed;
+        let empty = replayed
+            || line.starts_with("?   \t") && line.ends_with("[no test files]")
             || line.starts_with("ok  \t") && line.ends_with("[no tests to run]");
         if unbuilt || empty {
             let build_error = unbuilt.then(|| clipped(line));
@@ -208,7 +235,8 @@ impl Output {
 
     fn text(&mut self, line: &str) {
         let package = &mut self.current;
-        if let Some(name) = line.strip_prefix("=== RUN   ") {
+        // A test's own output may have left a line unfinished. What it logs is indented.
+        if let Some((_, name)) = line.split_once("=== RUN   ").filter(|_| !line.starts_with(' ')) {
             package.start(name);
             package.messages.about(Some(name));
         } else if let Some(name) = line.strip_prefix("=== ").and_then(|rest| rest.get(6..)) {
@@ -280,6 +308,9 @@ impl Parser for Output {
             self.add(package.report(&name));
         }
         let mut report = self.report.take().unwrap_or_default();
+        if self.replayed && report.tests == Some(0) {
+            report.cut_short = Some(format!("go replayed cached results; give it {UNCACHED}"));
+        }
         report.build_error = report.build_error.map(|line| self.compiler_error.unwrap_or(line));
         report
     }

@@ -22,6 +22,7 @@ use super::parser::{Ending, Parser, Stage};
 use crate::model::TestId;
 
 pub use cargo::CARGO;
+pub use go::{GO, is_project as is_go_project};
 pub use tap::TAP;
 pub use vitest::full_name as vitest_name;
 
@@ -31,7 +32,7 @@ pub static RUNNERS: [&Runner; 14] = [
     &CARGO,
     &pytest::PYTEST,
     &unittest::UNITTEST,
-    &go::GO,
+    &GO,
     &vitest::VITEST,
     &jest::JEST,
     &exunit::EXUNIT,

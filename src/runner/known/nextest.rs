@@ -60,11 +60,14 @@ struct Output {
 }
 
 /// The status and the rest of `        PASS [   0.008s] (1/3) shop tests::adds`. A test's own
-/// output is indented further.
+/// output may be aligned like that by chance, but then has no time in its brackets.
 fn status_line(line: &str) -> Option<(&str, &str)> {
     let (status, rest) = line.split_once(" [")?;
     let aligned = status.len() == 12 || (status.len() > 12 && status.starts_with("TRY "));
-    Some((status.trim_start(), rest.split_once("] ").filter(|_| aligned)?.1))
+    let (time, rest) = rest.split_once("] ")?;
+    let time = time.trim_start_matches(['>', ' ']);
+    let is_time = time.is_empty() || (number(time).is_some() && time.ends_with('s'));
+    (aligned && is_time).then_some((status.trim_start(), rest))
 }
 
 impl Output {
@@ -116,7 +119,12 @@ impl Output {
         let (ran, rest) = number(summary)?;
         let planned = rest.strip_prefix('/').and_then(number).map_or(ran, |(planned, _)| planned);
         let counts = rest.split_once(": ").filter(|_| planned == self.planned)?.1;
-        let report = Report::counted(self.take_cases(), ran, count(counts, &["skipped"]));
+        let mut cases = self.take_cases();
+        // Below `--status-level retry`, only the summary tells of them.
+        if cases.retries.is_empty() {
+            cases.retried(TestId::suite(), count(counts, &["flaky"]));
+        }
+        let report = Report::counted(cases, ran, count(counts, &["skipped"]));
         let red = count(counts, &["passed"]) < planned;
         self.runs.replace(Report { red, ..report });
         self.runs.close();

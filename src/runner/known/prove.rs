@@ -6,6 +6,7 @@ use super::{Ending, NARROWS, Parser, Runner, Stage, TAP, names, parser};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Abilities, Call, Extras};
+use crate::runner::load_error::is_load_error;
 use crate::runner::report::Report;
 use crate::runner::scan::{clipped, number};
 
@@ -22,13 +23,23 @@ pub static PROVE: Runner = Runner {
 fn arrange(call: &mut Call, extras: &Extras) {
     call.push(extras.args);
     if extras.show_output {
-        call.put_before("::", ["-v"]);
-        call.shows_output = Some(true);
+        // prove refuses to be both quiet and verbose.
+        let is_quiet = call.args().take_while(|arg| *arg != "::").any(|arg| {
+            matches!(arg, "--quiet" | "--QUIET") || (is_switch(arg) && arg.contains(['q', 'Q']))
+        });
+        if !is_quiet {
+            call.put_before("::", ["-v"]);
+        }
+        call.shows_output = Some(!is_quiet);
     }
     if let Some(tests) = extras.only.filter(|_| !call.has(&["::"])) {
-        call.remove_operands(|flag| flag[1..].chars().all(|letter| "lbrvqQw".contains(letter)));
+        call.remove_operands(is_switch);
         call.push(names(tests));
     }
+}
+
+fn is_switch(arg: &str) -> bool {
+    arg.strip_prefix('-').is_some_and(|rest| rest.chars().all(|letter| "lbrvqQw".contains(letter)))
 }
 
 #[derive(Default)]
@@ -38,6 +49,9 @@ struct Output {
     /// The latest file in the summary, and whether it failed before its first test.
     file: Option<(String, bool)>,
     troubled: HashSet<String>,
+    /// The summary reads the same if a file died before its first test, or did not compile.
+    stillborn: Option<String>,
+    failed_to_compile: bool,
     report: Report,
 }
 
@@ -63,8 +77,10 @@ impl Output {
         } else if let Some(why) = line.strip_prefix("  Parse errors: ")
             && let Some((file, stillborn)) = self.file.take()
         {
-            let Report { build_error, cut_short, .. } = &mut self.report;
-            *if stillborn { build_error } else { cut_short } = Some(format!("{file}: {why}"));
+            self.report.cut_short = Some(format!("{file}: {why}"));
+            if stillborn {
+                self.stillborn.clone_from(&self.report.cut_short);
+            }
             self.started.passed.retain(|test| *test.name != *file);
         }
     }
@@ -72,6 +88,9 @@ impl Output {
 
 impl Parser for Output {
     fn line(&mut self, stream: Stream, line: &str) {
+        self.failed_to_compile |= line.starts_with("BEGIN failed--compilation aborted")
+            || line.ends_with(" aborted due to compilation errors.")
+            || is_load_error(line);
         if stream == Stream::Stderr {
             return;
         }
@@ -105,6 +124,7 @@ impl Parser for Output {
         self.started.passed.retain(|test| !self.troubled.contains(&*test.name));
         let names_all = self.started.len() > 0;
         self.report.cases.append(self.started);
-        Report { skipped: Some(0), names_all, hid_output: true, ..self.report }
+        let build_error = self.stillborn.filter(|_| self.failed_to_compile);
+        Report { skipped: Some(0), names_all, build_error, hid_output: true, ..self.report }
     }
 }

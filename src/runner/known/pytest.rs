@@ -55,6 +55,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
     }
 }
 
+const MARKS: &str = ".FEsxXRu,-";
 const SHUFFLE: &str = include_str!("pytest_shuffle.py");
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -103,6 +104,12 @@ fn record(cases: &mut Cases, status: &str, id: &str, message: Option<&str>) {
     }
 }
 
+/// `..F.   [ 40%]`
+fn is_quiet_progress(line: &str) -> bool {
+    let rest = line.trim_start_matches(|mark| MARKS.contains(mark));
+    rest.len() < line.len() && rest.trim_start().starts_with('[') && rest.ends_with("%]")
+}
+
 /// The counts of `1 failed, 2 passed in 0.02s`.
 fn summary(text: &str) -> Option<&str> {
     if !text.starts_with(|c: char| c.is_ascii_digit() || c == 'n') {
@@ -120,6 +127,9 @@ fn summary(text: &str) -> Option<&str> {
 impl Output {
     fn heading(&mut self, title: &str) {
         if title == "test session starts" {
+            if self.section == Section::List && self.reached_the_end && self.nested == 0 {
+                self.close_without_summary();
+            }
             if self.stage == Stage::Running {
                 self.nested += 1;
             } else {
@@ -158,7 +168,7 @@ impl Output {
 
     /// `NODE_ID PASSED [ 20%]`, or from xdist `[gw0] [ 20%] PASSED NODE_ID`.
     fn progress_line(&mut self, line: &str) -> Option<()> {
-        self.marks += leading(line, ".FEsxXRu,-");
+        self.marks += leading(line, MARKS);
         if line.ends_with("[100%]") {
             self.reached_the_end = true;
             self.stage.hint();
@@ -240,6 +250,15 @@ impl Output {
         Report { build_error, ..Report::unfinished(cases) }
     }
 
+    /// Another run starts behind the closing list of one with -qq.
+    fn close_without_summary(&mut self) {
+        let report = self.without_summary();
+        let mut runs = std::mem::take(&mut self.runs);
+        runs.follow(report, self.marks);
+        runs.close();
+        *self = Self { stage: Stage::Ended, runs, ..Self::default() };
+    }
+
     /// A line between exclamation marks, before or after the summary.
     fn interruption(&mut self, line: &str) {
         let why = clipped(line.trim_matches(['!', ' ']));
@@ -274,6 +293,10 @@ impl Parser for Output {
                 self.runs.follow(report, std::mem::take(&mut self.marks));
             }
             Section::Progress => _ = self.progress_line(line),
+            Section::List if is_quiet_progress(line) => {
+                self.close_without_summary();
+                self.progress_line(line);
+            }
             Section::List => _ = self.list_line(line),
             Section::Reruns => {
                 let (status, id) = line.split_once(' ').unwrap_or_default();

@@ -51,7 +51,7 @@ impl Point {
                 match rest.trim_start().get(..4).map(str::to_lowercase).as_deref() {
                     Some("skip") => directive = Some(Directive::Skip),
                     Some("todo") => directive = Some(Directive::Todo),
-                    _ if rest.starts_with(" time=") => break,
+                    _ if is_timing(rest) => break,
                     _ => {}
                 }
             }
@@ -63,6 +63,13 @@ impl Point {
         let number = numbered.map(|(number, _)| number);
         Some(Self { ok: line.starts_with("ok"), number, name: name.trim().into(), directive })
     }
+}
+
+/// What node-tap and bats put behind a name, and which differs from run to run.
+fn is_timing(remark: &str) -> bool {
+    let measured = [" in ", " timeout after "].iter().find_map(|it| remark.strip_prefix(it));
+    let unit = measured.and_then(number).map(|(_, unit)| unit.trim());
+    remark.starts_with(" time=") || matches!(unit, Some("ms" | "s"))
 }
 
 #[derive(Default)]

@@ -105,7 +105,9 @@ fn the_output_of_passing_tests_is_asked_for_once() {
         ("pytest -s", "pytest -s -rfEpxXR"),
         ("pytest --capture=no", "pytest --capture=no -rfEpxXR"),
         ("ctest --output-on-failure -j2", "ctest -j2 --verbose"),
-        ("prove t :: a", "prove t -v :: a"),
+        ("prove t :: -q", "prove t -v :: -q"),
+        ("prove -lq t", "prove -lq t"),
+        ("prove --QUIET t", "prove --QUIET t"),
     ] {
         let line = line(command, None, &Extras { show_output: true, ..extras() });
         assert_eq!(words(&line), words(expected));
@@ -307,4 +309,20 @@ fn go_never_replays_its_cache_even_behind_a_wrapper() {
     let variable = |value: &str| ("GOFLAGS".to_owned(), value.to_owned());
     let env = shell("make test").invocation(Some("go"), &extras()).env(&[variable("-race")].into());
     assert_eq!(env, [variable("-race -count=1")]);
+}
+
+#[test]
+fn any_wrapper_in_a_go_project_gets_that_from_its_first_pass() {
+    let root = tempfile::tempdir().unwrap();
+    let flags = |command| {
+        let invocation = shell(command).invocation(None, &Extras { root: root.path(), ..extras() });
+        invocation.env(&[("GOFLAGS".into(), "-race".into())].into()).pop().map(|(_, value)| value)
+    };
+    assert_eq!(flags("make test"), None);
+    std::fs::write(root.path().join("go.mod"), "").unwrap();
+    for wrapper in ["make test", "gotestsum", "go test ./a && go test ./b {args}", "go test | cat"]
+    {
+        assert_eq!(flags(wrapper).as_deref(), Some("-race -count=1"), "{wrapper}");
+    }
+    assert_eq!(flags("go test"), None);
 }

@@ -94,6 +94,11 @@ fn cargo_names_each_test_by_its_binary_and_believes_the_closing_list() {
         (timed, 101, "red; 2 run; 1 skipped; -[shop src/lib.rs] b; +[shop src/lib.rs] a"),
         (forged, 101, "red; 1 run; -a: why"),
         ("running 0 tests\ntest result: ok. 0 passed\n", 101, "red; 0 run"),
+        (
+            "running 1 test (shuffle seed: 7)\ntest a ... ok\ntest result: ok. 1 passed\n",
+            0,
+            "green; 1 run; +a",
+        ),
         (own_harness, 0, "green"),
     ]);
     assert_eq!(read(own_harness, 0).runner, Some("cargo"));
@@ -103,9 +108,16 @@ fn cargo_names_each_test_by_its_binary_and_believes_the_closing_list() {
 fn nextests_own_lines_are_told_by_their_alignment() {
     let output = "    Starting 2 tests across 1 binary\nTRY 10 SIGSEGV [ 1s] shop a\n\
         the users' fault\nnot a panic\n            FAIL [ 1s] shop printed\n        \
-        note [ 1s] shop printed\n        \
+        note [ 1s] shop printed\n    Received [1, 2] from peer\n        \
         PASS [ 1s] shop b\n     Summary [ 1s] 2 tests run: 1 passed, 1 failed, 0 skipped\n";
     check(&[(output, 100, "red; 2 run; -[shop] a: SIGSEGV; +[shop] b; [shop] a x9")]);
+}
+
+#[test]
+fn nextests_retries_are_counted_when_it_shows_only_failures() {
+    let output = "    Starting 2 tests across 1 binary\n     \
+        Summary [ 1s] 2 tests run: 2 passed (1 flaky), 0 skipped\n";
+    check(&[(output, 0, "green; 2 run; (suite) x1")]);
 }
 
 #[test]
@@ -132,6 +144,7 @@ fn go_is_read_with_or_without_the_line_of_its_package() {
     let fails = "=== RUN   TestA\n    no place\n    a_test.go:2: bad\n--- FAIL: TestA (0.00s)\n";
     let unbuilt = "2># shop\n2>\tnote.go:1\n2>a.go:3: undefined\n2>b.go:1: too\n\
         FAIL\tshop [build failed]\n";
+    let cached = format!("{passes}PASS\nok  \ta\t(cached)\n");
     let unended = |whose| format!("the tests of {whose} did not reach their end");
     check(&[
         (&format!("{passes}{fails}FAIL\n"), 1, "red; 1 run; -TestA: a_test.go:2: bad"),
@@ -141,6 +154,13 @@ fn go_is_read_with_or_without_the_line_of_its_package() {
         ("PASS\nFAIL\tshop\t0.1s\n", 0, "red"),
         (r#"{"Action":"start","Package":"shop"}"#, 0, &format!("cut short; {}", unended("shop"))),
         (unbuilt, 1, "build error; a.go:3: undefined"),
+        (
+            &format!("{passes}x{}PASS\n", passes.replace("TestA", "TestB")),
+            0,
+            "green; 2 run; +TestA; +TestB",
+        ),
+        (&cached, 0, "cut short; go replayed cached results; give it -count=1"),
+        (&format!("{cached}{passes}PASS\nok  \tb\t1s\n"), 0, "green; 1 run; +[b] TestA"),
     ]);
 }
 
@@ -218,7 +238,13 @@ fn prove_passes_only_the_files_that_its_summary_does_not_blame() {
         (&run("0 Tests: 2 Failed: 1)".into()), 1, "red; 8 run; -t/b.t; +t/a.t"),
         (&run("256 Tests: 2 Failed: 0)".into()), 0, "red; 8 run; +t/a.t"),
         (&run("0 Tests: 2 Failed: 0)\n  TODO passed: 2".into()), 1, "red; 8 run; +t/a.t; +t/b.t"),
-        (&unplanned("512 (exited 2)"), 1, "build error; t/b.t: No plan"),
+        (&unplanned("512 (exited 2)"), 1, "crashed; +t/a.t; t/b.t: No plan"),
+        (
+            &(unplanned("512 (exited 2)")
+                + "2>BEGIN failed--compilation aborted at t/b.t line 1.\n"),
+            1,
+            "build error; t/b.t: No plan",
+        ),
         (&unplanned("0"), 1, "crashed; +t/a.t; t/b.t: No plan"),
         (&unplanned("11 (Signal: SEGV)"), 1, "crashed; +t/a.t; t/b.t: No plan"),
     ]);
@@ -292,6 +318,11 @@ fn tap_takes_a_bare_ok_only_within_its_plan() {
     check(&[
         (remarked, 1, "red; 3 run; -b: why; +test 1; +c #1"),
         ("1..2\nnot ok 1 - a\nok 2 - b\n# a note\n", 1, "red; 2 run; -a; +b"),
+        (
+            "1..3\nok 1 a # in 12 ms\nnot ok 2 b # timeout after 1 s\nok 3 c # in 2 ways\n",
+            1,
+            "red; 3 run; -b; +a; +c # in 2 ways",
+        ),
         ("TAP version 13\nok\n1..1\n", 0, "green; 1 run; +test 1"),
         ("ok - a\n", 0, &format!("cut short; +a; {unplanned}")),
         ("Bail out! no db\n", 0, "crashed; Bail out! no db"),

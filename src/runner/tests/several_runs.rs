@@ -59,6 +59,23 @@ fn a_failure_in_the_first_run_is_not_lost_behind_a_green_one() {
 }
 
 #[test]
+fn a_run_of_pytest_with_no_summary_ends_where_the_next_begins() {
+    let silent = |name| {
+        format!(".F [100%]\n=== short test summary info ===\nPASSED t::ok\nFAILED t::{name}\n")
+    };
+    let loud = "=== test session starts ===\n=== 2 passed in 0.1s ===\n";
+    check(&[
+        (&(silent("a") + QUIET_PYTEST), 0, "red; 4 run; -t::a"),
+        (&(silent("a") + loud), 0, "red; 4 run; -t::a"),
+        (
+            &(silent("a") + &silent("b").replace("ok", "c")),
+            1,
+            "red; 4 run; -t::a; -t::b; +t::ok; +t::c",
+        ),
+    ]);
+}
+
+#[test]
 fn passes_are_named_only_if_every_run_names_them() {
     let output = "1..2\nok 1 - a\nok 2 # SKIP\n".to_owned() + &unittest("s.s", 3, "OK (skipped=2)");
     check(&[(&output, 0, "green; 2 run; 3 skipped")]);

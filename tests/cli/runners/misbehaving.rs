@@ -108,3 +108,12 @@ fn user_regexes_name_the_failure() {
     let row = rate_once(&project, 2);
     assert_eq!((&row["population"], &row["tests"][0]["name"]), (&json!(2), &json!("rounds")));
 }
+
+#[test]
+fn the_flags_that_go_has_saved_stay_beside_the_one_that_is_added() {
+    let script = "echo 1..1; [ \"$GOFLAGS\" = '-tags=slow -count=1' ] && echo ok 1 - flags";
+    let project = Project::with(&[("go.mod", ""), ("test.sh", script)]);
+    std::fs::write(project.outside("go-env"), "GOPROXY=off\nGOFLAGS=-tags=slow\n").unwrap();
+    let mut command = project.command(&["rate", "-n", "1", "--", "sh", "test.sh"]);
+    Ran::of(command.env_remove("GOFLAGS").env("GOENV", project.outside("go-env"))).exits(0);
+}
