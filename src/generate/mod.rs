@@ -29,4 +29,4 @@ pub use mutant::{Generated, Switch};
 pub use name::looks_generated;
 pub use plan::{Plan, SourceFile, plan};
 pub use project::CargoSelection;
-pub use switch::{Blame, Instrumented, instrument};
+pub use switch::{Blame, instrument};

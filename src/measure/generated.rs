@@ -19,6 +19,8 @@ use crate::workspace::{CopyPlan, Scratch, TreeLock};
 
 /// The most tests that one warning names.
 const NAMED_AT_MOST: usize = 5;
+/// Test helpers that run cargo, and so build the original sources.
+const RUN_CARGO: [&str; 5] = ["compiletest_rs", "escargot", "macrotest", "trybuild", "ui_test"];
 
 /// Which generated mutants to judge.
 pub struct Request {
@@ -66,6 +68,7 @@ pub fn batch(
         ..Batch::default()
     };
     batch.warnings.extend(stale_acceptances(setup, request, &plan)?);
+    batch.warnings.extend(nested_cargo(&plan));
     if plan.mutants.is_empty() {
         ensure!(
             since.is_some(),
@@ -135,6 +138,16 @@ fn stale_acceptances(setup: &Setup, request: &Request, plan: &Plan) -> Result<Ve
     let warning =
         |name| format!("the accepted survivor {name} matches no mutant; remove its entry");
     Ok(missing.into_iter().map(warning).collect())
+}
+
+fn nested_cargo(plan: &Plan) -> Option<String> {
+    let mut dependencies = plan.metadata.packages.iter().flat_map(|it| &it.dependencies);
+    let helper = &dependencies.find(|it| RUN_CARGO.contains(&&*it.name))?.name;
+    Some(format!(
+        "tests that use {helper} build your sources afresh and meet no generated mutant, so they \
+         may kill one that reads survived or uncovered. `truekill new NAME --from MUTANT` makes it \
+         a named mutant, which they do meet"
+    ))
 }
 
 fn prepare(

@@ -1,7 +1,12 @@
-//! When a test is taken to hang: a multiple of what it cost with no mutant, plus a floor.
+//! When a test or a build is taken to hang: a multiple of what it cost with no mutant, plus a floor.
 
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use anyhow::Result;
+
+use super::files;
 use super::runtime::Guard;
 
 const LOOP_MULTIPLE: u64 = 100;
@@ -72,5 +77,32 @@ impl Limits {
             cpu: if timeout.is_some() { Duration::ZERO } else { cost.cpu * TIME_MULTIPLE + cpu },
         };
         Self { guard, wall: timeout.unwrap_or(cost.elapsed * TIME_MULTIPLE + wall) }
+    }
+}
+
+/// The longest that a shared build has taken. It is kept with the build, since a run that finds
+/// everything compiled learns nothing of what compiling costs.
+pub struct LongestBuild(PathBuf);
+
+impl LongestBuild {
+    pub fn kept_in(side: &Path) -> Self {
+        Self(side.join("longest-build-ms"))
+    }
+
+    fn get(&self) -> Duration {
+        let millis = fs::read_to_string(&self.0).ok().and_then(|text| text.parse().ok());
+        Duration::from_millis(millis.unwrap_or(0))
+    }
+
+    pub fn note(&self, elapsed: Duration) -> Result<()> {
+        files::write(&self.0, self.get().max(elapsed).as_millis().to_string().as_bytes())
+    }
+
+    /// For a mutant's own build, in which it may run as a proc macro or a build script.
+    pub fn limit(&self, patience: Patience) -> Duration {
+        match patience {
+            Patience::Long => self.get() * 5 + Duration::from_secs(10),
+            Patience::Short => self.get() * 2 + Duration::from_secs(2),
+        }
     }
 }

@@ -1,34 +1,39 @@
 //! Mutants that cannot be switched at run time. Each is built by itself, as far as its passes
-//! need: first one test binary, then the others, then the doctests.
+//! need: first one test binary, then the others, then the doctests. No file is instrumented and no
+//! lint is capped, so the compiler sees just what the patch would show it.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use anyhow::Result;
 
-use super::build::{Binary, Builder, Suite};
+use super::build::{Binary, Build, Builder, Report, Suite};
 use super::kept::Kept;
+use super::launch::Ending;
+use super::limits::{LongestBuild, Patience};
 use super::recent::Recent;
 use super::sources::{Sources, Texts};
 use super::turns::Turns;
 use crate::generate::Plan;
 use crate::model::FileEdit;
-use crate::process::Supervisor;
+use crate::process::{Ended, Supervisor};
 
 /// What all jobs share to make such builds, one at a time, in the copy and its target directory.
 pub struct Workshop {
     pub plan: Arc<Plan>,
     pub builder: Builder,
     pub sources: Mutex<Sources>,
-    /// The instrumented files. Leaving the others so spares their crates a rebuild.
-    pub texts: Texts,
     /// The build that holds the switched mutants, and its binaries by their first names.
     pub base: Kept,
     pub binaries: Vec<Binary>,
     pub kept_dir: PathBuf,
     /// Tests would notice a build going on beside them.
     pub disturbs: bool,
+    /// Tests may start examples, and `cargo test` builds those only along with every test binary.
+    pub needs_examples: bool,
     pub variants: Mutex<Recent<Arc<Mutex<Variant>>>>,
 }
 
@@ -38,15 +43,34 @@ pub struct Variant {
     pub kept: Kept,
     /// `None` for a doctest that its build lacks.
     pub binaries: HashMap<usize, Option<Binary>>,
-    /// Why it does not build.
-    pub failure: Option<String>,
+    /// What the compiler has against its code.
+    rejection: Option<String>,
+}
+
+/// Why a build made no binary.
+pub enum Setback {
+    Failed(String),
+    /// It met a limit, which counts as the ending of the test that was to run.
+    Limit(Ending),
+}
+
+impl Setback {
+    fn of(build: &Build, limit: Duration) -> Self {
+        match build.finished.ended {
+            Ended::TimedOut => {
+                Self::Limit(Ending::Hung(format!("its build had no end after {limit:.1?}")))
+            }
+            Ended::OutOfMemory => Self::Limit(Ending::OutOfMemory),
+            Ended::Exited | Ended::Stopped => Self::Failed(build.report.failure()),
+        }
+    }
 }
 
 impl Workshop {
     pub fn variant(&self, mutant: usize) -> Arc<Mutex<Variant>> {
         let unbuilt = || {
             let kept = Kept::new(&self.kept_dir, mutant);
-            Arc::new(Variant { mutant, kept, binaries: HashMap::new(), failure: None }.into())
+            Arc::new(Variant { mutant, kept, binaries: HashMap::new(), rejection: None }.into())
         };
         Arc::clone(self.variants.lock().unwrap_or_else(PoisonError::into_inner).of(mutant, unbuilt))
     }
@@ -56,16 +80,18 @@ impl Workshop {
         &self,
         variant: &mut Variant,
         wanted: usize,
+        patience: Patience,
         supervisor: &mut Supervisor,
         turns: &Turns,
-    ) -> Result<()> {
-        if variant.failure.is_some() || variant.binaries.contains_key(&wanted) {
-            return Ok(());
+    ) -> Result<Option<Setback>> {
+        if variant.rejection.is_some() || variant.binaries.contains_key(&wanted) {
+            return Ok(variant.rejection.clone().map(Setback::Failed));
         }
         let doctests = self.binaries[wanted].harness.is_doctest();
+        let with_examples = self.needs_examples && !doctests;
         let missing = |place: &usize| {
             let binary = &self.binaries[*place];
-            let in_stage = match variant.binaries.is_empty() {
+            let in_stage = match variant.binaries.is_empty() && !with_examples {
                 true => binary.selector == self.binaries[wanted].selector,
                 false => binary.harness.is_doctest() == doctests,
             };
@@ -76,31 +102,45 @@ impl Workshop {
             places.iter().flat_map(|place| self.binaries[*place].selector.clone()).collect();
         selector.sort();
         selector.dedup();
+        if with_examples {
+            selector = vec!["--no-run".into()];
+        }
 
-        let mut texts = self.texts.clone();
         let edit = self.plan.edit(variant.mutant);
-        texts.insert(edit.path.clone(), keeping_lines(edit).into());
+        let texts = Texts::from([(edit.path.clone(), keeping_lines(edit).into())]);
+        let limit = LongestBuild::kept_in(&self.builder.side).limit(patience);
+        let builder = Builder { timeout: Some(limit), ..self.builder.clone() };
         let mut sources = self.sources.lock().unwrap_or_else(PoisonError::into_inner);
         let _turn = self.disturbs.then(|| turns.take(true));
         let built = sources.with(&texts, || {
-            let build = self.builder.build(supervisor, &selector)?;
-            let lint = build.report.fatal_lints.first().map(|lint| lint.rendered.clone());
-            variant.failure =
-                lint.or_else(|| (!build.report.compiled).then(|| build.report.failure()));
-            if variant.failure.is_some() {
-                return Ok(());
+            let build = builder.build(supervisor, &selector)?;
+            if !build.report.compiled {
+                variant.rejection = build.report.blames_the_code().then(|| build.report.failure());
+                return Ok(Some(Setback::of(&build, limit)));
             }
             variant.kept.keep_companions(&build.report)?;
-            let rebuilt = doctests.then(|| self.builder.suite(supervisor, &build)).transpose()?;
+            let rebuilt = doctests.then(|| builder.suite(supervisor, &build)).transpose()?;
             for place in places {
                 let mut binary = counterpart(&self.binaries[place], rebuilt.as_ref());
                 binary.iter_mut().try_for_each(|binary| variant.kept.keep_binary(binary))?;
                 variant.binaries.insert(place, binary);
             }
-            Ok(())
+            Ok(None)
         });
         self.base.install_companions().and(built)
     }
+}
+
+/// Whether the build has examples, and a string in any of these `files` names their folder.
+pub fn may_run_examples(report: &Report, root: &Path, files: &[PathBuf]) -> bool {
+    let names_them = |line: &str| {
+        let mut strings = line.split('"').skip(1).step_by(2);
+        strings.any(|string| string.contains("examples"))
+    };
+    let sources = files.iter().filter(|file| file.extension() == Some("rs".as_ref()));
+    let mut texts = sources.filter_map(|file| fs::read_to_string(root.join(file)).ok());
+    report.artifacts.iter().any(|artifact| artifact.target.table() == "example")
+        && texts.any(|text| text.lines().any(names_them))
 }
 
 /// A test binary is rebuilt under its old name; a doctest has to be found again.

@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::build::{Binary, Build, Builder, Diagnostic, Harness, open_gates};
+use super::build::{Binary, Build, Builder, Diagnostic, Harness, Report, open_gates};
 use super::files;
+use super::limits::LongestBuild;
 use super::sources::{Sources, Texts};
-use crate::generate::{Blame, Instrumented, Plan, Switch, instrument};
+use crate::generate::{Blame, Plan, Switch, instrument};
 use crate::model::normalised;
 use crate::process::{Supervisor, check_interrupt};
 
@@ -55,6 +56,8 @@ pub struct Rounds<'a> {
 #[derive(Serialize, Deserialize)]
 struct Findings {
     inputs: Option<String>,
+    /// Whether any package was built as an empty crate.
+    hollow: bool,
     switches: Vec<Switch>,
     settled: Vec<Option<Fate>>,
 }
@@ -76,7 +79,14 @@ impl Round {
 impl Rounds<'_> {
     /// Where the compiler misses something in a hollow package, all is done again with none.
     pub fn compile(mut self) -> Result<Compiled> {
-        let compiled = self.until_it_builds();
+        let file = self.builder.side.join("findings.json");
+        let earlier = fs::read(&file).ok().and_then(|it| serde_json::from_slice(&it).ok());
+        let holds = |earlier: &Findings| self.inputs.is_some() && earlier.inputs == self.inputs;
+        let earlier = earlier.filter(holds);
+        if earlier.as_ref().is_some_and(|earlier| !earlier.hollow) {
+            self.builder.hollow.clear();
+        }
+        let compiled = self.until_it_builds(earlier, &file);
         let is_broken = |it: &Binary| matches!(it.harness, Harness::Compiled { failure: Some(_) });
         let is_whole = compiled.as_ref().is_ok_and(|it| !it.binaries.iter().any(is_broken));
         if is_whole || self.builder.hollow.is_empty() {
@@ -84,17 +94,14 @@ impl Rounds<'_> {
         }
         check_interrupt()?;
         self.builder.hollow.clear();
-        self.inputs = None;
-        self.until_it_builds()
+        self.until_it_builds(None, &file)
     }
 
-    fn until_it_builds(&mut self) -> Result<Compiled> {
+    fn until_it_builds(&mut self, earlier: Option<Findings>, file: &Path) -> Result<Compiled> {
         let mutants = &self.plan.mutants;
-        let file = self.builder.side.join("findings.json");
-        let earlier = fs::read(&file).ok().and_then(|it| serde_json::from_slice(&it).ok());
-        let holds = |earlier: &Findings| self.inputs.is_some() && earlier.inputs == self.inputs;
-        let mut found = earlier.filter(holds).unwrap_or_else(|| Findings {
+        let mut found = earlier.unwrap_or_else(|| Findings {
             inputs: self.inputs.clone(),
+            hollow: !self.builder.hollow.is_empty(),
             switches: mutants.iter().map(|mutant| mutant.switch).collect(),
             settled: mutants
                 .iter()
@@ -120,7 +127,7 @@ impl Rounds<'_> {
                 found.switches[mutant] = found.switches[mutant].max(switch);
             }
         };
-        files::write(&file, &serde_json::to_vec(&found)?)?;
+        files::write(file, &serde_json::to_vec(&found)?)?;
 
         let gates = open_gates(&build.report.artifacts)?;
         let fates = mutants.iter().zip(found.switches).zip(found.settled).enumerate();
@@ -138,10 +145,21 @@ impl Rounds<'_> {
         let instrumented = instrument(self.plan, switches);
         let texts = instrumented.files().map(|(path, text)| (path.into(), text.as_bytes().into()));
         let texts: Texts = texts.collect();
-        let build = self.sources.with(&texts, || self.builder.build(self.supervisor, &[]))?;
-        let (mut settled, mut retries, mut twins) = (BTreeMap::new(), Vec::new(), Vec::new());
+        let builder = &*self.builder;
+        // In a build of its own, the compiler ends such a mutant itself, unless it is told not to.
+        let endless = |report: &Report| -> Vec<_> {
+            let mutant = |constant| instrumented.mutant_at(&places(builder, constant));
+            report.endless.iter().filter_map(mutant).map(|id| (id, Switch::Off)).collect()
+        };
+        let hopeless = |report: &Report| !endless(report).is_empty();
+        let mut build =
+            self.sources.with(&texts, || builder.build_unless(self.supervisor, &hopeless))?;
+        build.report.compiled &= !hopeless(&build.report);
+        LongestBuild::kept_in(&builder.side).note(build.finished.elapsed)?;
+        let (mut settled, mut twins) = (BTreeMap::new(), Vec::new());
+        let mut retries = endless(&build.report);
         for error in build.report.errors.iter().chain(&build.report.fatal_lints) {
-            match self.blame(&instrumented, error) {
+            match instrumented.blame(&places(builder, error), error.code.as_deref()) {
                 Some(Blame::Unviable(mutant)) => {
                     settled.entry(mutant).or_insert_with(|| Fate::Unviable(error.message.clone()));
                 }
@@ -158,23 +176,12 @@ impl Rounds<'_> {
         Ok(Round { build, texts, settled, retries })
     }
 
-    fn blame(&self, instrumented: &Instrumented, error: &Diagnostic) -> Option<Blame> {
-        let place = |(file, bytes): &(String, Range<usize>)| (self.relative(file), bytes.clone());
-        let spans: Vec<_> = error.spans.iter().map(place).collect();
-        instrumented.blame(&spans, error.code.as_deref())
-    }
-
-    fn relative(&self, file: &str) -> PathBuf {
-        let path = normalised(&self.builder.workspace.join(file));
-        path.strip_prefix(&self.builder.root).map_or_else(|_| path.clone(), Path::to_owned)
-    }
-
     /// Finds by halving a line whose switches cause an error that points at none of them.
     fn bisect(&mut self, switches: &[Switch], failed: &Build) -> Result<Vec<(usize, Switch)>> {
         (self.announce)("looking for the cause of a build error");
         let plan = self.plan;
         let spans = failed.report.errors.iter().flat_map(|error| &error.spans);
-        let cited: Vec<_> = spans.map(|(file, _)| self.relative(file)).collect();
+        let cited: Vec<_> = spans.map(|(file, _)| relative(self.builder, file)).collect();
         let is_cited = |id: &usize| cited.contains(&plan.files[plan.mutants[*id].file].path);
         let mut on: Vec<_> =
             (0..switches.len()).filter(|id| switches[*id] != Switch::Off).collect();
@@ -205,4 +212,14 @@ impl Rounds<'_> {
         let culprits = on.iter().filter(|id| line(**id) == line(on[bad - 1]));
         Ok(culprits.map(|id| (*id, Switch::Off)).collect())
     }
+}
+
+/// Its spans, with paths from the root.
+fn places(builder: &Builder, diagnostic: &Diagnostic) -> Vec<(PathBuf, Range<usize>)> {
+    diagnostic.spans.iter().map(|(file, bytes)| (relative(builder, file), bytes.clone())).collect()
+}
+
+fn relative(builder: &Builder, file: &str) -> PathBuf {
+    let path = normalised(&builder.workspace.join(file));
+    path.strip_prefix(&builder.root).map_or_else(|_| path.clone(), Path::to_owned)
 }

@@ -11,7 +11,7 @@ use super::build::{Binary, Builder, Linkage, Recipe, Toolchain};
 use super::forks::Forks;
 use super::kept::Kept;
 use super::launch::{Launcher, Setting};
-use super::own::Workshop;
+use super::own::{Workshop, may_run_examples};
 use super::reach::{Survey, Tracer};
 use super::recent::Recent;
 use super::roster::{Roster, Unit};
@@ -24,7 +24,7 @@ use super::{benchmarks, files, manifests};
 use crate::execute::{Conditions, Executor};
 use crate::generate::Plan;
 use crate::model::{TestId, normalised, sha256_hex};
-use crate::process::Supervisor;
+use crate::process::{Supervisor, default_memory};
 use crate::workspace::Scratch;
 
 /// From this many mutants on, tests are run so often that a slower build of faster code pays.
@@ -80,6 +80,7 @@ impl Order<'_> {
         let runtime = Runtime::prepare(side, &toolchain, supervisor)?;
         let chosen = toolchain.sets_opt_level
             || self.recipe.env.iter().any(|(name, _)| name.ends_with("_OPT_LEVEL"));
+        let linkage = |instrumented| Some(Linkage { instrumented, runtime: runtime.dir.clone() });
         let mut builder = Builder {
             optimise: plan.mutants.len() >= WORTH_OPTIMISING && !chosen,
             hollow: Vec::new(),
@@ -89,7 +90,9 @@ impl Order<'_> {
             workspace: normalised(&scratch.root().join(&plan.workspace)),
             side: side.into(),
             target_dir: Some(side.join("target")),
-            linkage: Some(Linkage { root: scratch.root().into(), runtime: runtime.dir.clone() }),
+            linkage: linkage(Some(scratch.root().into())),
+            timeout: None,
+            memory: None,
         };
         let members = plan.metadata.packages.iter().map(|it| it.manifest_path.clone().into());
         let manifests = manifests::repointed(self.root, members.chain([cwd.join("Cargo.toml")]));
@@ -148,13 +151,18 @@ impl Order<'_> {
             let (plan, sources) = (Arc::clone(plan), Mutex::new(sources));
             workshop = Some(Workshop {
                 plan,
-                builder,
+                builder: Builder {
+                    linkage: linkage(None),
+                    // `--memory` is sized for a test, and a compiler may need far more.
+                    memory: Some(default_memory(1).max(conditions.memory)),
+                    ..builder
+                },
                 sources,
-                texts,
                 base,
                 binaries,
                 kept_dir,
                 disturbs,
+                needs_examples: may_run_examples(&build.report, self.root, &self.files),
                 variants: Recent::new(self.jobs).into(),
             });
         }

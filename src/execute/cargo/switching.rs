@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 
 use super::launch::{Ending, Launch, Launcher, Ran};
 use super::limits::{Limits, Patience};
+use super::own::Setback;
 use super::recent::Recent;
 use super::runtime::Switched;
 use super::stage::Stage;
@@ -112,9 +113,11 @@ impl Switching {
 
         let variant = workshop.variant(mutant);
         let mut variant = variant.lock().unwrap_or_else(PoisonError::into_inner);
-        workshop.build(&mut variant, unit.binary, self.launcher.supervisor(), &stage.turns)?;
-        if let Some(failure) = &variant.failure {
-            return Ok(Err(failure.clone()));
+        let supervisor = self.launcher.supervisor();
+        match workshop.build(&mut variant, unit.binary, care.patience, supervisor, &stage.turns)? {
+            Some(Setback::Failed(why)) => return Ok(Err(why)),
+            Some(Setback::Limit(ending)) => return Ok(Ok(Ran::unrun(ending))),
+            None => {}
         }
         let Some(binary) = &variant.binaries[&unit.binary] else {
             return Ok(Ok(Ran::unrun(Ending::CutShort)));

@@ -41,6 +41,8 @@ impl Prebuilt {
             optimise: false,
             hollow: Vec::new(),
             linkage: None,
+            timeout: None,
+            memory: None,
         };
         let build = builder.build(supervisor, &[])?;
         if !build.report.compiled {

@@ -105,6 +105,11 @@ impl Instrumented<'_> {
         (!retries.is_empty()).then_some(Blame::Retry(retries))
     }
 
+    /// The first mutant in whose own text one of these spans lies.
+    pub fn mutant_at(&self, spans: &[(PathBuf, Range<usize>)]) -> Option<usize> {
+        spans.iter().find_map(|(path, span)| Place { file: self.file(path)?, span }.mutant())
+    }
+
     fn file(&self, path: &Path) -> Option<&InstrumentedFile> {
         let named = |path: &Path| {
             let found =

@@ -4,6 +4,7 @@ mod building;
 mod changes;
 mod flakes;
 mod limits;
+mod own_builds;
 mod rates;
 mod reach;
 

@@ -91,7 +91,7 @@ impl Builder {
         let mut args: Vec<String> = lines.collect();
         args.push("--test-threads=1".into());
         args.extend(self.recipe.filters.iter().filter(|arg| arg.ends_with("-ignored")).cloned());
-        let build = self.call(supervisor, &["--doc".into()], &args)?;
+        let build = self.call(supervisor, &["--doc".into()], &args, &|_| false)?;
 
         let seen = read(&build.report.doctest_output);
         let named: HashSet<&String> = seen

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use super::shim::FATAL_LINTS;
+use super::shim::{ENDLESS_LINT, FATAL_LINTS};
 
 /// What one call of cargo printed.
 #[derive(Default)]
@@ -14,6 +14,8 @@ pub struct Report {
     pub errors: Vec<Diagnostic>,
     /// Warnings that plain `cargo test` would have made errors.
     pub fatal_lints: Vec<Diagnostic>,
+    /// Constants that the compiler may never finish evaluating.
+    pub endless: Vec<Diagnostic>,
     pub artifacts: Vec<Artifact>,
     /// What followed the build on stdout, which is rustdoc's.
     pub doctest_output: String,
@@ -122,9 +124,15 @@ impl Report {
             (_, Some(message)) if message.level.starts_with("error") => {
                 self.errors.push(message.into());
             }
-            (_, Some(message)) if message.is_fatal_lint() => self.fatal_lints.push(message.into()),
+            (_, Some(message)) if message.is(&FATAL_LINTS) => self.fatal_lints.push(message.into()),
+            (_, Some(message)) if message.is(&[ENDLESS_LINT]) => self.endless.push(message.into()),
             _ => {}
         }
+    }
+
+    /// Whether the compiler found fault with the code, so that another build would fail too.
+    pub fn blames_the_code(&self) -> bool {
+        self.errors.iter().any(|error| !error.spans.is_empty())
     }
 
     /// Why the build failed, in a few lines.
@@ -145,8 +153,8 @@ impl Report {
 }
 
 impl Message {
-    fn is_fatal_lint(&self) -> bool {
-        self.code.as_ref().is_some_and(|code| FATAL_LINTS.contains(&code.code.as_str()))
+    fn is(&self, lints: &[&str]) -> bool {
+        self.code.as_ref().is_some_and(|code| lints.contains(&code.code.as_str()))
     }
 }
 

@@ -12,6 +12,7 @@ mod toolchain;
 use std::ffi::OsString;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
@@ -20,7 +21,7 @@ use super::files;
 use super::output::LineBuffer;
 use crate::execute::log::Log;
 use crate::model::Stream;
-use crate::process::{Flow, Spec, Supervisor};
+use crate::process::{Ended, Finished, Flow, Spec, Supervisor};
 
 pub use arguments::Recipe;
 pub use depinfo::open_gates;
@@ -47,11 +48,15 @@ pub struct Builder {
     /// Packages that no test uses, and that are built as empty crates.
     pub hollow: Vec<String>,
     pub linkage: Option<Linkage>,
+    /// The most that one call of cargo may take, and hold in bytes.
+    pub timeout: Option<Duration>,
+    pub memory: Option<u64>,
 }
 
 /// One call of cargo.
 pub struct Build {
     pub report: Report,
+    pub finished: Finished,
     records: PathBuf,
     /// The variables that were set for cargo's sake, and that no test should see.
     own_variables: Vec<OsString>,
@@ -61,7 +66,16 @@ impl Builder {
     /// Builds the targets that `selector` names, or all of them. Kept doctests last until the next
     /// call with the same selector.
     pub fn build(&self, supervisor: &mut Supervisor, selector: &[String]) -> Result<Build> {
-        self.call(supervisor, selector, &self.recipe.filters)
+        self.call(supervisor, selector, &self.recipe.filters, &|_| false)
+    }
+
+    /// Builds all targets, and gives up once what cargo has printed shows that to be `hopeless`.
+    pub fn build_unless(
+        &self,
+        supervisor: &mut Supervisor,
+        hopeless: &dyn Fn(&Report) -> bool,
+    ) -> Result<Build> {
+        self.call(supervisor, &[], &self.recipe.filters, hopeless)
     }
 
     /// Writes the workspace's lock file, as a build would. A failure is left for the build to meet.
@@ -79,12 +93,14 @@ impl Builder {
         supervisor: &mut Supervisor,
         selector: &[String],
         test_args: &[String],
+        hopeless: &dyn Fn(&Report) -> bool,
     ) -> Result<Build> {
         let key = crate::model::sha256_hex(format!("{selector:?}{test_args:?}").as_bytes());
         let records = self.side.join("records").join(&key[..12]);
         files::empty_dir(&records)?;
 
-        let mut spec = Spec { cwd: self.toolchain.cwd.clone(), ..Spec::default() };
+        let Self { timeout, memory, .. } = *self;
+        let mut spec = Spec { cwd: self.toolchain.cwd.clone(), timeout, memory, ..Spec::default() };
         let start =
             "cargo test --no-fail-fast --color=never --message-format=json-diagnostic-short";
         spec.argv.extend(start.split(' ').map(OsString::from));
@@ -100,15 +116,16 @@ impl Builder {
 
         let (mut report, mut stderr) = (Report::default(), Log::default());
         let mut lines = LineBuffer::up_to(usize::MAX);
-        supervisor.run(&spec, &mut |stream, bytes| {
+        let finished = supervisor.run(&spec, &mut |stream, bytes| {
             match stream {
                 Stream::Stdout => lines.feed(bytes, |line| report.read(line)),
                 Stream::Stderr => stderr.push(bytes),
             }
-            Flow::Continue
+            if hopeless(&report) { Flow::Stop } else { Flow::Continue }
         })?;
+        report.compiled &= finished.ended == Ended::Exited;
         report.stderr = stderr.into_text();
-        Ok(Build { report, records, own_variables })
+        Ok(Build { report, finished, records, own_variables })
     }
 
     /// Puts the shims in the place of cargo's tools.

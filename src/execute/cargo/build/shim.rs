@@ -28,6 +28,8 @@ pub const HOLLOW: &str = "codegen-units=9973";
 /// The lints that are errors by default and that a mutant can set off.
 pub const FATAL_LINTS: [&str; 3] =
     ["arithmetic_overflow", "overflowing_literals", "unconditional_panic"];
+/// Another. Only as an error does it end the evaluation of a constant.
+pub const ENDLESS_LINT: &str = "long_running_const_eval";
 
 #[derive(Serialize, Deserialize)]
 pub struct Orders {
@@ -42,10 +44,10 @@ pub struct Orders {
     pub rustdoc: OsString,
 }
 
-/// The crates under `root` are linked with the runtime.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Linkage {
-    pub root: PathBuf,
+    /// The crates in this folder are linked with the runtime, and their lints are capped.
+    pub instrumented: Option<PathBuf>,
     pub runtime: PathBuf,
 }
 
@@ -100,7 +102,8 @@ fn rustc(orders: &Orders, mut args: Vec<OsString>) -> Result<ExitCode> {
     let mut extra = runtime_flags(orders, &args);
     if extra.iter().any(|flag| flag == "--extern") {
         extra.push("--cap-lints=allow".into());
-        extra.extend(FATAL_LINTS.map(|lint| format!("--force-warn={lint}").into()));
+        let lints = FATAL_LINTS.into_iter().chain([ENDLESS_LINT]);
+        extra.extend(lints.map(|lint| format!("--force-warn={lint}").into()));
     }
     become_command(orders.wrapper.iter().cloned().chain(args).chain(extra))
 }
@@ -113,9 +116,9 @@ fn rustdoc(orders: &Orders, args: Vec<OsString>) -> Result<ExitCode> {
     become_command([orders.rustdoc.clone()].into_iter().chain(args).chain(extra))
 }
 
-/// Every crate must be able to find the runtime, and those in the copy to name it.
+/// Every crate must be able to find the runtime, and the instrumented ones to name it.
 fn runtime_flags(orders: &Orders, args: &[OsString]) -> Vec<OsString> {
-    let Some(Linkage { root, runtime }) = &orders.linkage else { return Vec::new() };
+    let Some(Linkage { instrumented, runtime }) = &orders.linkage else { return Vec::new() };
     let target = args.iter().skip_while(|arg| *arg != "--target").nth(1);
     let dir = target.map_or_else(|| runtime.clone(), |target| runtime.join(target));
     let joined =
@@ -123,7 +126,9 @@ fn runtime_flags(orders: &Orders, args: &[OsString]) -> Vec<OsString> {
     let mut flags = vec!["-L".into(), joined("dependency=", &dir)];
     let library = dir.join("libtruekill_rt.rlib");
     let package = env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
-    if package.is_some_and(|package| package.starts_with(root)) && library.exists() {
+    let is_instrumented = package.zip(instrumented.as_ref());
+    if is_instrumented.is_some_and(|(package, root)| package.starts_with(root)) && library.exists()
+    {
         flags.extend(["--extern".into(), joined("truekill_rt=", &library)]);
     }
     flags
