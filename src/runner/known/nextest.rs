@@ -56,6 +56,8 @@ struct Output {
     after_panic: bool,
     slow: Option<TestId>,
     uncaptured: bool,
+    /// How many tests a stress run skips, once its first iteration has ended.
+    skipped_in_stress: Option<u64>,
     runs: Runs,
 }
 
@@ -72,6 +74,8 @@ fn status_line(line: &str) -> Option<(&str, &str)> {
 
 impl Output {
     fn status(&mut self, status: &str, rest: &str) -> Option<()> {
+        let iteration = rest.strip_prefix('[').and_then(|rest| rest.split_once("] "));
+        let rest = iteration.map_or(rest, |(_, rest)| rest);
         let (place, rest) = match rest.strip_prefix('(') {
             Some(rest) => rest.split_once(") ")?,
             None => ("", rest),
@@ -91,7 +95,9 @@ impl Output {
                 self.messages.about(None);
                 self.failing.remove(&test);
                 self.cases.retried(test.clone(), attempt.saturating_sub(1));
-                self.cases.pass(test);
+                if self.skipped_in_stress.is_none() {
+                    self.cases.pass(test);
+                }
             }
             word if word.starts_with(char::is_uppercase) && self.failing.len() < 10_000 => {
                 self.slow.take_if(|slow| *slow == test);
@@ -104,31 +110,44 @@ impl Output {
         Some(())
     }
 
-    fn take_cases(&mut self) -> Cases {
-        let mut cases = std::mem::take(&mut self.cases);
+    /// No retry will save the tests that are failing now.
+    fn settle(&mut self) {
         for (test, attempt) in std::mem::take(&mut self.failing) {
-            cases.retried(test.clone(), attempt.saturating_sub(1));
-            cases.fail(test, None);
+            self.cases.retried(test.clone(), attempt.saturating_sub(1));
+            self.cases.fail(test, None);
+        }
+    }
+
+    fn take_cases(&mut self) -> Cases {
+        self.settle();
+        let mut cases = std::mem::take(&mut self.cases);
+        if self.skipped_in_stress.is_some() {
+            cases.merge_mentions();
         }
         self.messages.explain(&mut cases);
         cases
     }
 
-    /// `2/7 tests run: 1 passed, 1 failed, 0 skipped`
+    /// `2/7 tests run: 1 passed, 1 failed, 0 skipped`, or `2/3 stress run iterations: 1 passed`
     fn summary(&mut self, summary: &str) -> Option<()> {
         let (ran, rest) = number(summary)?;
         let planned = rest.strip_prefix('/').and_then(number).map_or(ran, |(planned, _)| planned);
-        let counts = rest.split_once(": ").filter(|_| planned == self.planned)?.1;
+        let stress = self.skipped_in_stress.filter(|_| rest.contains(" stress run "));
+        let counts =
+            rest.split_once(": ").filter(|_| stress.is_some() || planned == self.planned)?.1;
         let mut cases = self.take_cases();
         // Below `--status-level retry`, only the summary tells of them.
         if cases.retries.is_empty() {
             cases.retried(TestId::suite(), count(counts, &["flaky"]));
         }
-        let report = Report::counted(cases, ran, count(counts, &["skipped"]));
+        let report = match stress {
+            Some(skipped) => Report::counted(cases, self.planned, skipped),
+            None => Report::counted(cases, ran, count(counts, &["skipped"])),
+        };
         let red = count(counts, &["passed"]) < planned;
         self.runs.replace(Report { red, ..report });
         self.runs.close();
-        self.stage = Stage::Ended;
+        (self.stage, self.skipped_in_stress) = (Stage::Ended, None);
         Some(())
     }
 }
@@ -145,6 +164,10 @@ impl Parser for Output {
         }
         match status_line(line) {
             Some(("Summary", summary)) => _ = self.summary(summary),
+            Some(("Stress test", counts)) => {
+                self.settle();
+                self.skipped_in_stress = Some(count(counts, &["skipped"]));
+            }
             Some((status, rest)) => _ = self.status(status, rest),
             None if self.after_panic || line.starts_with("    Error: ") => {
                 self.messages.offer(1, line);

@@ -121,6 +121,31 @@ fn nextests_retries_are_counted_when_it_shows_only_failures() {
 }
 
 #[test]
+fn a_test_fails_nextests_stress_run_if_it_fails_any_iteration() {
+    let run = |statuses: &[&str], summary: &str| {
+        let iteration = |status| {
+            format!(
+                "        PASS [ 1s] [1/3] (1/2) shop a\n        {status} [ 1s] [1/3] (2/2) shop b\n \
+                 Stress test [ 1s] iteration 1/3: 2 tests run: 2 passed, 1 skipped\n"
+            )
+        };
+        let iterations: String = statuses.iter().map(iteration).collect();
+        format!("    Starting 2 tests across 1 binary\n{iterations}     Summary [ 1s] {summary}\n")
+    };
+    let (green, red) = (
+        "green; 2 run; 1 skipped; +[shop] a; +[shop] b",
+        "red; 2 run; 1 skipped; -[shop] b: FAIL; +[shop] a",
+    );
+    check(&[
+        (&run(&["PASS"; 3], "3/3 stress run iterations: 3 passed"), 0, green),
+        (&run(&["PASS"], "1 stress run iteration: 1 passed"), 0, green),
+        (&run(&["PASS", "FAIL"], "2/3 stress run iterations: 1 passed, 1 failed"), 100, red),
+        // With `--no-fail-fast`, nextest exits 0 if the last iteration passes.
+        (&run(&["FAIL", "FAIL", "PASS"], "3/3 stress run iterations: 1 passed, 2 failed"), 0, red),
+    ]);
+}
+
+#[test]
 fn ctest_counts_the_tries_that_follow_a_failure() {
     let run = |tries: &[(u8, &str)]| {
         let once = |(n, status): &(u8, &str)| {
