@@ -19,7 +19,7 @@ use super::{Format, Invocation, junit};
 use crate::model::{Exit, PassOutcome, Stream, TestId};
 
 /// Past this many copies of one line in a row, it is a loop gone wild and no longer parsed.
-const FLOOD: u64 = 100_000;
+pub(super) const FLOOD: u64 = 100_000;
 
 #[derive(Debug, PartialEq)]
 pub struct Reading {

@@ -61,7 +61,7 @@ impl Scheduler {
             last: (Subject::Control, 0),
         };
         Self {
-            jobs: (0..rules.jobs.max(1)).map(job).collect(),
+            jobs: (0..rules.jobs).map(job).collect(),
             controls: (0..rules.profiles).map(|_| Controls::new(rules.cheap_swaps)).collect(),
             rules,
             candidates,

@@ -158,6 +158,7 @@ mod tests {
         assert_eq!(runs_to_settle(of(2, 2), of(0, 2)), Some(4));
         assert_eq!(runs_to_settle(of(1, 10), of(2, 20)), None);
         assert_eq!(runs_to_settle(of(0, 0), of(2, 20)), None);
+        assert_eq!(runs_to_settle(of(1, 1), of(0, 1)), Some(4));
     }
 
     #[test]

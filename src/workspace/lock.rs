@@ -72,7 +72,7 @@ impl Lock {
     /// `None` if somebody else has it.
     pub fn try_take(dir: &Path, brief: bool) -> Result<Option<Self>> {
         let cannot = || format!("cannot take the lock {}", dir.display());
-        let Some(owner) = win(dir).with_context(cannot)? else { return Ok(None) };
+        let Some(owner) = win(dir, open).with_context(cannot)? else { return Ok(None) };
         let file = identity(&owner.metadata()?);
         let ended = match read_record(dir) {
             Some(dead) if dead.file == file && dead.mark != Mark::of_this_run() => {
@@ -115,7 +115,7 @@ impl Holder {
 }
 
 /// The locked owner file. Whoever made the directory, only one contender can lock that.
-fn win(dir: &Path) -> io::Result<Option<File>> {
+fn win(dir: &Path, mut open: impl FnMut(&Path) -> io::Result<File>) -> io::Result<Option<File>> {
     let path = dir.join(OWNER);
     loop {
         match fs::create_dir(dir) {
@@ -180,9 +180,39 @@ fn read_record(dir: &Path) -> Option<Record> {
 }
 
 fn open(path: &Path) -> io::Result<File> {
-    File::options().read(true).write(true).create(true).truncate(false).open(path)
+    File::options().write(true).create(true).truncate(false).open(path)
 }
 
 fn identity(metadata: &fs::Metadata) -> (u64, u64) {
     (metadata.dev(), metadata.ino())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::OpenOptionsExt;
+
+    use super::*;
+    use crate::repo::fixture::Fixture;
+
+    #[test]
+    fn a_release_just_before_or_after_the_owner_file_is_opened_leaves_one_holder() {
+        let fixture = Fixture::without_git(&[]);
+        let dir = fixture.path("lock");
+        for moment in [0, 1] {
+            let mut moments = 0..;
+            let mut rival = || (moments.next() == Some(moment)).then(|| release(&dir));
+            let won = win(&dir, |path| (rival(), open(path), rival()).1).unwrap();
+            assert!(won.is_some() && win(&dir, open).unwrap().is_none(), "{moment}");
+            release(&dir);
+        }
+    }
+
+    #[test]
+    fn a_file_that_cannot_be_locked_is_not_taken_for_a_held_one() {
+        let fixture = Fixture::without_git(&[("lock/owner", "")]);
+        let only_a_path = rustix::fs::OFlags::PATH.bits() as i32;
+        let unlockable =
+            |path: &Path| File::options().read(true).custom_flags(only_a_path).open(path);
+        assert!(win(&fixture.path("lock"), unlockable).is_err());
+    }
 }

@@ -43,3 +43,28 @@ fn a_list_that_lost_a_name_is_not_taken_for_whole() {
     let (outcome, _) = Report::counted(cases, 1, 0).outcome(Exit::Code(0));
     assert!(!outcome.result().unwrap().passes_named);
 }
+
+#[test]
+fn a_test_that_finds_no_room_marks_the_list() {
+    let adds: [fn(&mut Cases, TestId); 2] = [Cases::pass, |cases, test| cases.fail(test, None)];
+    for add in adds {
+        let mut cases = Cases::default();
+        add(&mut cases, TestId::named(&"x".repeat(12 << 20)));
+        assert_eq!((cases.len(), cases.overflowed), (0, true));
+    }
+}
+
+#[test]
+fn retries_share_the_room_for_failures() {
+    let mut cases = Cases::default();
+    ["a", "b", "c", "d"].iter().for_each(|it| cases.retried(TestId::named(&it.repeat(1 << 20)), 1));
+    assert_eq!(cases.retries.len(), 3);
+}
+
+#[test]
+fn equal_lines_count_as_tests_until_they_are_a_flood() {
+    let flood = "ok - a\n".repeat(reader::FLOOD as usize + 5);
+    let tap = reader(&Format::Auto, "./suite", Some("tap"));
+    let reading = finish(tap, &format!("TAP version 13\n{flood}ok - b\nok - b\n"), 1);
+    assert_eq!(reading.outcome.result().unwrap().passed.len() as u64, reader::FLOOD + 3);
+}

@@ -136,6 +136,12 @@ fn a_narrowed_pass_names_its_files_if_all_are_there() {
     };
     let (filter, uncovered) = ("--testNamePattern=(^| )(a (> )?b)$", "--coverage.enabled=false");
     assert_eq!(narrowed("Cargo.toml #2"), ["vitest", filter, "Cargo.toml", uncovered]);
+    let jest = Extras { root: Path::new(env!("CARGO_MANIFEST_DIR")), ..extras() };
+    let tests = [TestId::new("Cargo.toml", "a")];
+    assert_eq!(
+        words(&line("jest", None, &Extras { only: Some(&tests), ..jest }))[2],
+        r"Cargo\.toml"
+    );
     assert_eq!(narrowed("gone.js"), ["vitest", filter, uncovered]);
 }
 
@@ -147,6 +153,7 @@ fn pytests_shuffle_plugin_joins_a_path_that_the_command_sets() {
     let folder = words[0].strip_prefix("PYTHONPATH=src:").unwrap();
     assert!(Path::new(folder).join("truekill_shuffle.py").is_file());
     assert_eq!(words[1..], ["pytest", "-rfEpxXR", "-p", "truekill_shuffle"]);
+    assert!(invocation.env(&[].into()).contains(&("TRUEKILL_SHUFFLE".into(), "7".into())));
     assert_eq!(line("pytest {args}", None, &shuffled), "pytest -rfEpxXR");
 }
 
@@ -182,6 +189,8 @@ fn a_projects_own_settings_decide_about_its_seed() {
     assert!(!seeded("jest", "node_modules/jest/package.json", r#"{"version": "27.5.1"}"#));
     assert!(seeded("rspec", "spec/spec_helper.rb", "config.order = :random\n"));
     assert!(!seeded("rspec", "spec/spec_helper.rb", "=begin\nconfig.order = :random\n=end\n"));
+    assert!(seeded("rspec", "spec/spec_helper.rb", "=begin a\n=end b\nconfig.order = :random\n"));
+    assert!(!seeded("rspec", "spec/spec_helper.rb", "=begin a\nconfig.order = :random\n=end\n"));
     assert!(!seeded("mix test", "test/test_helper.exs", "ExUnit.start(seed: 0)\n"));
 }
 
@@ -325,4 +334,115 @@ fn any_wrapper_in_a_go_project_gets_that_from_its_first_pass() {
         assert_eq!(flags(wrapper).as_deref(), Some("-race -count=1"), "{wrapper}");
     }
     assert_eq!(flags("go test"), None);
+}
+
+#[test]
+fn every_runner_takes_a_profiles_arguments() {
+    let args = words("x --fast");
+    for command in [
+        "cargo nextest run",
+        "ctest",
+        "go test",
+        "jest",
+        "mix test",
+        "mocha",
+        "node --test a.js",
+        "prove",
+        "pytest",
+        "python3 -m unittest",
+        "rspec",
+        "vitest",
+    ] {
+        let line = line(command, None, &Extras { args: &args, ..extras() });
+        assert!(line.starts_with(&format!("{command} x --fast")), "{line}");
+        assert!(shell(command).abilities(None).args, "{command}");
+    }
+}
+
+#[test]
+fn our_filter_replaces_the_commands_own_and_turns_coverage_off() {
+    for (command, expected) in [
+        ("cargo test -- --exact", "cargo test --tests -- --exact a"),
+        ("cargo test --test=cli", "cargo test --test=cli -- --exact a"),
+        ("cargo test -- --test-threads=1", "cargo test --tests -- --test-threads=1 --exact a"),
+        ("mix test --only slow --cover", "mix test --only 'test:test a'"),
+        ("jest -t old --coverage", "jest '--testNamePattern=^(a)$' --coverage=false"),
+        (
+            "vitest -t old --coverage.enabled",
+            "vitest '--testNamePattern=(^| )(a)$' --coverage.enabled=false",
+        ),
+        ("node --test --test-name-pattern=a=b", "node --test '--test-name-pattern=^(a)$'"),
+        ("rspec -e old", "rspec --example=a"),
+        ("python3 -m unittest -k old", "python3 -m unittest -k '*a'"),
+        // No filter can be added to these.
+        ("mocha -g old --invert", "mocha -g old --invert"),
+        ("prove t :: x", "prove t :: x"),
+    ] {
+        assert_eq!(words(&narrowed(command, None, &["a"])), words(expected));
+    }
+}
+
+#[test]
+fn names_of_several_kinds_get_the_filter_that_fits_them_all() {
+    let (longest, too_long) = ("x".repeat(255), "x".repeat(256));
+    let table: [(&str, &[&str], &str); 10] = [
+        ("cargo test", &["a", "l.rs - half (line 5)"], "cargo test -- a half"),
+        ("cargo test", &["l.rs - (line 5)"], "cargo test -- l.rs"),
+        ("cargo test", &["a - b"], "cargo test --tests -- --exact 'a - b'"),
+        ("mix test", &["doctest half/1"], "mix test --only 'test:doctest half/1'"),
+        ("mix test", &[&longest], &format!("mix test --only 'test:test {longest}'")),
+        ("mix test", &["a", &too_long], "mix test"),
+        ("pytest", &["t.py::a", "b"], "pytest -k 'a or b' -rfEpxXR"),
+        ("python3 -m unittest", &["m.C.a", "b"], "python3 -m unittest -k '*m.C.a' -k '*b'"),
+        ("ctest", &["a", "(suite)"], "ctest"),
+        ("ctest", &[], "ctest"),
+    ];
+    for (command, names, expected) in table {
+        assert_eq!(words(&narrowed(command, None, names)), words(expected));
+    }
+}
+
+#[test]
+fn an_options_value_is_not_taken_for_a_test_file() {
+    assert_eq!(narrowed("prove -Ilib -I inc t", None, &["a.t"]), "prove -Ilib -I inc a.t");
+    assert_eq!(narrowed("prove -lI inc t", None, &["a.t"]), "prove -lI inc a.t");
+    assert_eq!(narrowed("pytest -vk old t", None, &["t::a"]), "pytest -vk old t::a -rfEpxXR");
+}
+
+#[test]
+fn a_command_tells_whether_it_shows_the_output_of_passing_tests() {
+    for (command, shows) in [
+        ("cargo test", Some(true)),
+        ("cargo nextest run", Some(true)),
+        ("ctest", Some(true)),
+        ("prove -l seq.t", Some(true)),
+        ("prove -q", Some(false)),
+        ("python3 -m unittest", None),
+        ("python3 -m unittest -b", Some(false)),
+        ("vitest", None),
+        ("vitest --silent", Some(false)),
+    ] {
+        let invocation = shell(command).invocation(None, &Extras { show_output: true, ..extras() });
+        assert_eq!(invocation.shows_output, shows, "{command}");
+    }
+}
+
+#[test]
+fn a_commands_own_shuffling_gets_the_seed_unless_it_has_one() {
+    for (command, shuffle, added) in [
+        ("go test -v -count=1 -shuffle=on", false, " '-shuffle=7'"),
+        ("rspec --order=random", false, " --seed 7"),
+        ("vitest --sequence.shuffle.files", true, " --sequence.seed=7"),
+        ("vitest --sequence.seed=1", false, ""),
+    ] {
+        let line = line(command, None, &Extras { seed: Some((1 << 31) + 7), shuffle, ..extras() });
+        assert_eq!(words(&line), words(&format!("{command}{added}")));
+    }
+}
+
+#[test]
+fn an_escaped_operator_does_not_end_a_command() {
+    for command in [r"ctest -L a\;b", r#"ctest -L "a\";b""#, r"ctest -L a\'b"] {
+        assert_eq!(narrowed(command, None, &["a"]), format!("{command} -R '^(a)$'"));
+    }
 }

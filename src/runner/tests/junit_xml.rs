@@ -18,6 +18,10 @@ fn each_element_of_a_report_has_its_meaning() {
         (case("<failure>\n 1 &lt; <![CDATA[2]]>\nat a.js</failure>"), "red; 1 run; -a: 1 < 2"),
         (case("<failure message='first'/><error message='second'/>"), "red; 1 run; -a: first"),
         (case("<flakyFailure/><rerunError/>"), "green; 1 run; +a; a x2"),
+        (case("<error message='collection failure'/>"), "build error; a did not load"),
+        (case("<system-out>noise</system-out><failure>own</failure>"), "red; 1 run; -a: own"),
+        (case("<failure/><system-out>noise</system-out>"), "red; 1 run; -a"),
+        (case("<failure message=' '>text</failure>"), "red; 1 run; -a: text"),
         (case("") + "<error/>", "red; 1 run; +a"),
         (case("") + "<testcase name='b' status='notrun'/>", "green; 1 run; 1 skipped; +a"),
     ] {

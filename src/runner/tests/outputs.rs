@@ -361,3 +361,84 @@ fn verbose_unittest_names_its_passes_even_if_it_stops_early() {
         test it (m.C) ... ok\ntest_e (a b) ... ok\n";
     check(&[(output, 0, &format!("cut short; +m.C.test_a; +m.C.test_b; {UNENDED}"))]);
 }
+
+#[test]
+fn exunit_shows_where_each_of_its_runs_starts() {
+    let start = "Running ExUnit with seed: 1, max_cases: 4\n";
+    let run = format!("{start}Finished in 0.1 seconds\n2 tests, 0 failures\n");
+    let none = "There are no tests to run\n";
+    check(&[
+        (&run.repeat(2), 0, "green; 4 run"),
+        (&format!("{run}{start}"), 0, &format!("cut short; {UNENDED}")),
+        (&format!("{run}3 tests, 1 failure\n"), 0, "green; 2 run"),
+        (none, 0, "no tests"),
+        (&format!("{run}{none}"), 0, "green; 2 run"),
+    ]);
+}
+
+#[test]
+fn jests_failures_count_once_however_often_it_lists_them() {
+    let file = "FAIL a.test.js\n  ● cart › adds\n\n    no\n\n";
+    let end = "Test Suites: 1 failed, 1 total\nTests:       1 failed, 1 total\n";
+    let red = "red; 1 run; -[a.test.js] cart adds: no";
+    check(&[
+        (&format!("{file}Summary of all failing tests\n{file}{end}"), 1, red),
+        (&format!("{file}  ● cart › adds\n\n    again\n{end}"), 1, red),
+        (file, 1, &format!("crashed; -[a.test.js] cart adds: no; {UNENDED}")),
+    ]);
+}
+
+#[test]
+fn jests_file_may_have_brackets_in_its_path() {
+    let run = |path| {
+        format!(
+            "PASS {path}\n  ✓ a\nTest Suites: 1 passed, 1 total\nTests:       1 passed, 1 total\n"
+        )
+    };
+    check(&[
+        (&run("old (2)/a.tsx"), 0, "green; 1 run; +[old (2)/a.tsx] a"),
+        (&run("old (2)/a.tsx (5.2 s) "), 0, "green; 1 run; +[old (2)/a.tsx] a"),
+    ]);
+}
+
+#[test]
+fn a_go_failure_is_explained_by_its_panic_then_its_error_then_its_first_log_line() {
+    let run = |lines: &str| {
+        format!("=== RUN   TestA\n{lines}--- FAIL: TestA (0.00s)\nFAIL\nFAIL\tshop\t0.1s\n")
+    };
+    let (logged, error) = ("    a_test.go:5: first\n", "        \tError:      \tNot equal\n");
+    let red = |message| format!("red; 1 run; -[shop] TestA: {message}");
+    check(&[
+        (&run(&format!("Error: printed\n{logged}")), 1, &red("a_test.go:5: first")),
+        (&run(&format!("{logged}{error}")), 1, &red("Not equal")),
+        (&run(&format!("{error}panic: boom\n")), 1, &red("panic: boom")),
+        (&run(&format!("    log: === RUN   TestB\n{logged}")), 1, &red("a_test.go:5: first")),
+    ]);
+}
+
+#[test]
+fn parallel_go_tests_keep_their_own_messages() {
+    let output = "=== RUN   TestA\n=== RUN   TestB\n=== CONT  TestA\n    a_test.go:5: no\n\
+        --- FAIL: TestA (0.00s)\n--- PASS: TestB (0.00s)\nFAIL\nFAIL\tshop\t0.1s\n";
+    check(&[(output, 1, "red; 2 run; -[shop] TestA: a_test.go:5: no; +[shop] TestB")]);
+}
+
+#[test]
+fn a_failed_suite_makes_vitest_red_whatever_its_status() {
+    let output = " RUN  v3.2.7 /p\n⎯⎯ Failed Suites 1 ⎯⎯\n \
+        Test Files  1 failed (1)\n      Tests  1 passed (1)\n";
+    check(&[(output, 0, "red; 1 run")]);
+}
+
+#[test]
+fn libtests_terse_format_names_its_failures() {
+    let output = "running 2 tests\n.\nb --- FAILED\n";
+    check(&[(output, 101, "crashed; -b; a test binary ended before its summary")]);
+}
+
+#[test]
+fn pytest_says_when_it_could_not_collect() {
+    let output = "=== test session starts ===\n\
+        !!!!! Interrupted: 1 error during collection !!!!!\n=== 1 error in 0.1s ===\n";
+    check(&[(output, 2, "build error; Interrupted: 1 error during collection")]);
+}

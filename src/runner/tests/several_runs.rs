@@ -98,3 +98,11 @@ fn a_runner_that_is_invoked_directly_makes_one_run() {
     assert_eq!(told(&direct), "green; 1 run");
     check(&[(&output, 0, "red; 2 run")]);
 }
+
+#[test]
+fn what_either_run_has_to_say_holds_for_both() {
+    use crate::runner::report::Report;
+    let second = Report { red: true, hid_output: true, ..Report::unreadable("torn".into()) };
+    let both = Report::default().and(second);
+    assert_eq!((both.red, both.hid_output, both.cut_short), (true, true, Some("torn".into())));
+}

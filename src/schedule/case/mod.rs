@@ -70,6 +70,7 @@ impl Case {
         let narrows = setting.can_narrow && !rules.cheap_swaps;
         let pooled = setting.crowded && !narrows && !rules.cheap_swaps;
         let asked = if canary { None } else { rules.passes };
+        let quota = asked.unwrap_or(0);
         let (narrowing, share) = Narrowing::new(narrows, seed);
         let mut case = Self {
             subject,
@@ -81,9 +82,9 @@ impl Case {
             passes: Vec::new(),
             controls: Vec::new(),
             share,
-            quota: asked.unwrap_or(0),
-            runs_to_survive: asked.unwrap_or(if canary { 1 } else { SURVIVOR_PASSES }).max(1),
-            limit: rules.max_passes.max(if canary { CANARY_PASSES } else { asked.unwrap_or(1) }),
+            quota,
+            runs_to_survive: asked.unwrap_or(if canary { 1 } else { SURVIVOR_PASSES }),
+            limit: rules.max_passes.max(if canary { CANARY_PASSES } else { quota }),
             blanks: 0,
             blank_controls: 0,
             built: false,

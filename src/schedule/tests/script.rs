@@ -59,6 +59,7 @@ fn configure(setup: &str) -> Suite {
             "seed" => rules.seed = value.parse().unwrap(),
             "passes" => rules.passes = Some(value.parse().unwrap()),
             "max" => rules.max_passes = value.parse().unwrap(),
+            "profiles" => rules.profiles = value.parse().unwrap(),
             "quick" => rules.quick = true,
             "no-build" => rules.has_build = false,
             "flaky" => rules.tolerated = vec![value.into()],

@@ -24,13 +24,13 @@ fn found(targets: Vec<Target>) -> Vec<Found> {
 fn writing_it_changes_no_target_and_keeps_a_copy_that_is_private_and_not_executable() {
     let fixture = old_files();
     fixture.write(PRISTINE, "left by a crash before the index");
-    set_mode(&fixture.path("a"), 0o701);
+    set_mode(&fixture.path("a"), 0o501);
     let journal = Journal::write(&fixture.repo(), &[edit("a", "old", "new")]).unwrap();
     assert_eq!([fixture.read("a"), fixture.read(PRISTINE)], ["old", "old"]);
     assert_eq!(journal.targets()[0].pristine_copy, fixture.path(PRISTINE));
     assert_eq!((mode(&fixture.path(PRISTINE)), mode(&fixture.path(INDEX)) & 0o111), (0o600, 0));
     let index: serde_json::Value = serde_json::from_str(&fixture.read(INDEX)).unwrap();
-    assert_eq!((&index["version"], &index["files"][0]["mode"]), (&1.into(), &0o701.into()));
+    assert_eq!((&index["version"], &index["files"][0]["mode"]), (&1.into(), &0o501.into()));
 }
 
 #[test]

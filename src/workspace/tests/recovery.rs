@@ -2,14 +2,20 @@
 
 use std::cell::RefCell;
 use std::fs;
+use std::io::Write;
 use std::path::PathBuf;
+use std::process::Command;
+use std::thread;
 
 use super::{NO_RUN, abandon_lock, mutate};
 use crate::process::fixture::Leftover;
 use crate::repo::fixture::Fixture;
-use crate::workspace::{Journal, Notify, TreeLock, recover, recover_if_abandoned};
+use crate::workspace::{
+    Journal, LockState, Notify, Recovery, TreeLock, lock_state, recover, recover_if_abandoned,
+};
 
 const LOCK: &str = ".git/truekill.lock";
+const INDEX: &str = ".git/truekill/journal/journal.json";
 const RESTORED: &str = "restored a, where a run that died had left a mutant";
 
 /// What the user hears of an action.
@@ -93,4 +99,49 @@ fn a_reader_takes_no_lock_where_no_run_died() {
     abandon_lock(&fixture.path(".git/truekill/copies/job.lock"), leftover.mark);
     recover_if_abandoned(&fixture.repo(), &|_| {}).unwrap();
     assert!(leftover.is_running());
+}
+
+#[test]
+fn one_process_is_worth_a_line() {
+    let lines = Recovery { ended: 1, ..Recovery::default() }.lines();
+    assert_eq!(lines, ["ended 1 process left by a run that died"]);
+}
+
+/// Runs `action`, and `meanwhile` once that has begun to read an empty journal.
+fn while_reading<T: Send, U>(
+    fixture: &Fixture,
+    action: impl FnOnce() -> T + Send,
+    meanwhile: impl FnOnce() -> U,
+) -> (T, U) {
+    let index = fixture.path(INDEX);
+    fs::create_dir_all(index.parent().unwrap()).unwrap();
+    assert!(Command::new("mkfifo").arg(&index).status().unwrap().success());
+    thread::scope(|scope| {
+        let action = scope.spawn(action);
+        let mut pipe = fs::File::create(&index).unwrap();
+        fs::remove_file(&index).unwrap();
+        let seen = meanwhile();
+        pipe.write_all(br#"{"version": 1, "files": []}"#).unwrap();
+        drop(pipe);
+        (action.join().unwrap(), seen)
+    })
+}
+
+#[test]
+fn a_recovery_holds_the_lock_as_one_that_is_worth_waiting_for() {
+    let fixture = Fixture::without_git(&[]);
+    let repo = fixture.repo();
+    let recovering = || recover(&repo, false, false, &|_| {}).unwrap();
+    let (_, state) = while_reading(&fixture, recovering, || lock_state(&repo));
+    assert!(matches!(state, LockState::Held(holder) if holder.brief));
+}
+
+#[test]
+fn a_reader_does_not_wait_for_a_run_that_starts_as_it_looks() {
+    let fixture = Fixture::without_git(&[]);
+    let repo = fixture.repo();
+    let reading = || recover_if_abandoned(&repo, &|line| panic!("{line}"));
+    let starting = || TreeLock::take_for(&repo, false, false, &|_| {}).unwrap();
+    let (read, _run) = while_reading(&fixture, reading, starting);
+    assert!(read.unwrap_err().to_string().contains("holds the lock"));
 }

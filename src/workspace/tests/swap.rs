@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::{MetadataExt, symlink};
+use std::sync::Once;
 use std::time::SystemTime;
 
 use super::{mode, modified, second};
@@ -91,8 +92,9 @@ fn overwriting_grows_and_shrinks_a_file_but_spares_an_edit() {
 fn a_save_between_the_look_and_the_swap_is_kept() {
     let fixture = Fixture::without_git(&[("a", "old")]);
     let content = Content { bytes: b"new", mode: 0o644, time: SystemTime::now() };
+    let save = Once::new();
     let saving = |bytes: &[u8]| {
-        fixture.write("a", "saved");
+        save.call_once(|| fixture.write("a", "saved"));
         bytes == b"old"
     };
     let (target, slot) = (fixture.root.join("a"), fixture.root.join("slot"));
