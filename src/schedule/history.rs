@@ -155,6 +155,13 @@ mod tests {
     }
 
     #[test]
+    fn the_first_control_that_is_kept_keeps_its_failure() {
+        let mut history = history("xx.");
+        history.retire_before(1);
+        assert_eq!(history.since(1).to_string(), "1/2");
+    }
+
+    #[test]
     fn a_change_is_looked_for_among_the_latest_24_failures() {
         assert_eq!(after(&[("x.........", 30), ("x", 6)]).counted.to_string(), "6/6");
         assert_eq!(after(&[(".", 30), ("x", 30)]).counted.to_string(), "24/24");

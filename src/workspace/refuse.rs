@@ -57,3 +57,26 @@ pub fn resolve(root: &Path, target: &Path) -> Result<PathBuf> {
     ensure!(real.is_file(), "the target {name} is not a regular file");
     Ok(inner.into())
 }
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+    use crate::workspace::tests::set_mode;
+
+    #[test]
+    fn a_writable_target_in_a_read_only_directory_is_refused() {
+        let dir = tempfile::tempdir_in("/dev/shm").unwrap();
+        let root = dir.path().to_owned();
+        fs::write(root.join("a"), "").unwrap();
+        set_mode(&root.join("a"), 0o666);
+        set_mode(&root, 0o555);
+        let refusing = std::thread::spawn(move || {
+            // Root may write anywhere. Any other user is denied this, and needs no change.
+            let _ = rustix::thread::set_thread_uid(rustix::process::Uid::from_raw(65_534));
+            refuse_read_only(&root, "a".as_ref())
+        });
+        let refusal = refusing.join().unwrap().unwrap_err().0;
+        set_mode(dir.path(), 0o700);
+        assert!(refusal.starts_with("a is in a read-only directory."), "{refusal}");
+    }
+}

@@ -56,6 +56,16 @@ fn stage(staged: &Path, target: &Path, new: &Content) -> io::Result<()> {
 }
 
 pub fn swap_in(staged: &Path, target: &Path, expected: Expected) -> io::Result<bool> {
+    swap_by(exchange, staged, target, expected)
+}
+
+/// `exchange` gives `false` where the file system cannot do that.
+pub fn swap_by(
+    exchange: fn(&Path, &Path) -> io::Result<bool>,
+    staged: &Path,
+    target: &Path,
+    expected: Expected,
+) -> io::Result<bool> {
     let holds = |path: &Path| read_regular(path).is_some_and(|bytes| expected(&bytes));
     if !holds(target) {
         return Ok(false);

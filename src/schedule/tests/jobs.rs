@@ -52,7 +52,11 @@ fn each_profile_has_its_own_controls_and_verdict() {
 
 #[test]
 fn giving_up_at_any_point_keeps_what_is_settled_and_leaves_the_rest_unproven() {
-    let mut suite = Suite::new(Mode::Filter, 20, 4);
+    [Mode::Filter, Mode::NoFilter].into_iter().for_each(give_up_at_each_point);
+}
+
+fn give_up_at_each_point(mode: Mode) {
+    let mut suite = Suite::new(mode, 20, 4);
     suite.candidates.iter_mut().for_each(|candidate| candidate.canary = Some(70));
     let fails =
         |at: Moment, test| odd_ones_die(at, test) || at.request.subject == Subject::Canary(0);
@@ -61,6 +65,7 @@ fn giving_up_at_any_point_keeps_what_is_settled_and_leaves_the_rest_unproven() {
     let mut settled_before = 0;
     for budget in 0..=full.log.len() {
         let run = suite.drive_for(budget, 1, |at| suite.pass(at, |test| fails(at, test)));
+        assert_eq!(run.rows.len(), 4);
         let mut settled = 0;
         for (row, finished) in run.rows.iter().zip(&full.rows) {
             if row.verdict == finished.verdict {
@@ -83,4 +88,13 @@ fn shared_controls_bring_a_switched_kill_down_to_three_passes() {
     assert!(run.rows[100..].iter().all(|row| row.passes.len() == 3));
     let controls = run.requests(Subject::Control).count();
     assert!(controls < 500, "{controls}");
+}
+
+#[test]
+fn a_first_control_is_spared_only_if_the_reach_of_every_mutant_is_known() {
+    let mut suite = Suite::new(Mode::Switched, 3, 2);
+    let first = |suite: &Suite| suite.score(1, killed_by(1)).log[0].request.subject;
+    assert_eq!(first(&suite), Subject::Mutant(0));
+    suite.candidates[1].reach = None;
+    assert_eq!(first(&suite), Subject::Control);
 }

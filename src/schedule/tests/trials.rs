@@ -165,6 +165,8 @@ fn a_block_goes_on_until_it_has_what_a_kill_needs_and_controls_end_at_forty() {
         (40, "FFFF", "ab", "c", "b b Ab Ab", "mmm"),
         // No control has passed since the failure.
         (10, "F", "Ab Ab ab ab", "ccc", "", ""),
+        // A control of other tests is not one of the block.
+        (40, "F.", "a:a ab ab", "cc", "", ""),
         (1, &many, &greens, &"c".repeat(40), "", ""),
     ] {
         let mut controls = controls(&"ab ".repeat(earlier), false);

@@ -102,3 +102,11 @@ fn a_save_between_the_look_and_the_swap_is_kept() {
     assert_eq!(fixture.read("a"), "saved");
     assert!(!slot.exists());
 }
+
+#[test]
+fn a_file_system_that_cannot_exchange_gets_a_rename() {
+    let fixture = Fixture::without_git(&[("a", "old"), ("slot", "new")]);
+    let (target, slot) = (fixture.path("a"), fixture.path("slot"));
+    assert!(swap::swap_by(|_, _| Ok(false), &slot, &target, &is_old).unwrap());
+    assert_eq!((fixture.read("a"), slot.exists()), ("new".into(), false));
+}
