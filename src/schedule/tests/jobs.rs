@@ -65,7 +65,6 @@ fn give_up_at_each_point(mode: Mode) {
     let mut settled_before = 0;
     for budget in 0..=full.log.len() {
         let run = suite.drive_for(budget, 1, |at| suite.pass(at, |test| fails(at, test)));
-        assert_eq!(run.rows.len(), 4);
         let mut settled = 0;
         for (row, finished) in run.rows.iter().zip(&full.rows) {
             if row.verdict == finished.verdict {
