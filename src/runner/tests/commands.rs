@@ -2,63 +2,6 @@
 
 use super::*;
 
-/// The shell line of one pass.
-fn line(command: &str, seen: Option<&str>, extras: &Extras) -> String {
-    shell(command).invocation(seen, extras).argv.pop().unwrap()
-}
-
-fn narrowed(command: &str, seen: Option<&str>, names: &[&str]) -> String {
-    let tests: Vec<TestId> = names.iter().map(|name| TestId::named(name)).collect();
-    line(command, seen, &Extras { only: Some(&tests), ..extras() })
-}
-
-fn words(line: &str) -> Vec<String> {
-    shell_words::split(line).unwrap()
-}
-
-#[test]
-fn each_runner_is_narrowed_by_its_own_filter() {
-    let table: [(&str, &[&str], &str); 17] = [
-        ("cargo test", &["a::b", "c"], "cargo test --tests -- --exact a::b c"),
-        (
-            "cargo +beta t --lib -- --nocapture",
-            &["c"],
-            "cargo +beta t --lib -- --nocapture --exact c",
-        ),
-        ("cargo test", &["src/lib.rs - half (line 5)"], "cargo test -- half"),
-        ("cargo nextest run -E 'all()'", &["a", "b"], "cargo nextest run -E 'test(=a) | test(=b)'"),
-        (
-            "pytest -q tests -c a.ini",
-            &["t.py::x[a b]"],
-            "pytest -q -c a.ini 't.py::x[a b]' -rfEpxXR",
-        ),
-        ("uv run python -m pytest", &["test_x"], "uv run python -m pytest -k test_x -rfEpxXR"),
-        ("python3 -m unittest -v m", &["m.C.b", "m.C.a"], "python3 -m unittest -v m.C.b m.C.a"),
-        (
-            "python3 -m unittest discover -s t",
-            &["m.C.a"],
-            "python3 -m unittest discover -s t -k '*m.C.a'",
-        ),
-        ("go test ./...", &["A/x+", "B"], r"go test ./... -count=1 -v '-run=^(A)$/^(x\+)$|^(B)$'"),
-        (
-            "go test -json -count=2 . -args x",
-            &["A"],
-            "go test -json -count=2 . '-run=^(A)$' -args x",
-        ),
-        ("npx jest", &["costs $5"], r"npx jest '--testNamePattern=^(costs \$5)$' --coverage=false"),
-        ("mocha -g old", &["a.b"], r"mocha '--grep=/^(a\.b)$/'"),
-        ("node --test t.js", &["a"], "node --test '--test-name-pattern=^(a)$' t.js"),
-        ("MIX_ENV=test mix test", &["adds"], "MIX_ENV=test mix test --only 'test:test adds'"),
-        ("bundle exec rspec", &["-a b"], "bundle exec rspec '--example=-a b'"),
-        ("ctest -R old", &["a (b)"], r"ctest -R '^(a \(b\))$'"),
-        ("prove -l t", &["t/a.t"], "prove -l t/a.t"),
-    ];
-    for (command, names, expected) in table {
-        assert_eq!(words(&narrowed(command, None, names)), words(expected), "{command}");
-        assert!(shell(command).abilities(None).narrow, "{command}");
-    }
-}
-
 #[test]
 fn only_a_runners_own_command_has_its_abilities() {
     let (narrows, shuffles, orders) =
@@ -115,97 +58,10 @@ fn the_output_of_passing_tests_is_asked_for_once() {
 }
 
 #[test]
-fn narrowing_drops_only_the_arguments_that_surely_select_tests() {
-    for (given, kept) in [
-        ("-ra tests", "-ra"),
-        ("-r a tests", "-r a"),
-        ("--verbose tests $MORE 2>&1", "--verbose $MORE 2>&1"),
-        ("--tb=short a\\ b", "--tb=short"),
-    ] {
-        let line = narrowed(&format!("pytest {given}"), None, &["t.py::a"]);
-        assert_eq!(line, format!("pytest {kept} t.py::a -rfEpxXR"));
-    }
-}
-
-#[test]
-fn a_narrowed_pass_names_its_files_if_all_are_there() {
-    let narrowed = |group| {
-        let tests = [TestId::new(group, "a b")];
-        let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-        words(&line("vitest --coverage", None, &Extras { root, only: Some(&tests), ..extras() }))
-    };
-    let (filter, uncovered) = ("--testNamePattern=(^| )(a (> )?b)$", "--coverage.enabled=false");
-    assert_eq!(narrowed("Cargo.toml #2"), ["vitest", filter, "Cargo.toml", uncovered]);
-    let jest = Extras { root: Path::new(env!("CARGO_MANIFEST_DIR")), ..extras() };
-    let tests = [TestId::new("Cargo.toml", "a")];
-    assert_eq!(
-        words(&line("jest", None, &Extras { only: Some(&tests), ..jest }))[2],
-        r"Cargo\.toml"
-    );
-    assert_eq!(narrowed("gone.js"), ["vitest", filter, uncovered]);
-}
-
-#[test]
-fn pytests_shuffle_plugin_joins_a_path_that_the_command_sets() {
-    let shuffled = Extras { seed: Some(7), shuffle: true, ..extras() };
-    let invocation = shell("PYTHONPATH=src pytest").invocation(None, &shuffled);
-    let words = words(&invocation.argv[2]);
-    let folder = words[0].strip_prefix("PYTHONPATH=src:").unwrap();
-    assert!(Path::new(folder).join("truekill_shuffle.py").is_file());
-    assert_eq!(words[1..], ["pytest", "-rfEpxXR", "-p", "truekill_shuffle"]);
-    assert!(invocation.env(&[].into()).contains(&("TRUEKILL_SHUFFLE".into(), "7".into())));
-    assert_eq!(line("pytest {args}", None, &shuffled), "pytest -rfEpxXR");
-}
-
-#[test]
 fn a_placeholder_in_a_list_becomes_one_word_for_each_argument() {
     let command = TestCommand::Argv(words("./run {args} 'ARGS={args}'"));
     let argv = command.invocation(None, &Extras { args: &words("a 'b c'"), ..extras() }).argv;
     assert_eq!(argv, ["./run", "a", "b c", "ARGS=a 'b c'"]);
-}
-
-#[test]
-fn a_seed_is_passed_only_where_it_leaves_the_schedule_alone() {
-    let seeded = |command| line(command, None, &Extras { seed: Some(7), ..extras() });
-    assert_eq!(seeded("mix test"), "mix test --seed 7");
-    assert_eq!(seeded("mix test --seed 0"), "mix test --seed 0");
-    assert_eq!(seeded("rspec"), "rspec");
-    assert_eq!(seeded("rspec --order rand"), "rspec --order rand --seed 7");
-    assert_eq!(seeded("rspec --order rand:3"), "rspec --order rand:3");
-    assert_eq!(seeded("go test -v -count=1"), "go test -v -count=1");
-    assert_eq!(words(&seeded("vitest run")), ["vitest", "run", "--sequence.seed=7"]);
-}
-
-#[test]
-fn a_projects_own_settings_decide_about_its_seed() {
-    let root = tempfile::tempdir().unwrap();
-    let seeded = |command, file: &str, text| {
-        let file = root.path().join(file);
-        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
-        std::fs::write(file, text).unwrap();
-        line(command, None, &Extras { root: root.path(), seed: Some(7), ..extras() }).contains('7')
-    };
-    assert!(seeded("jest", "node_modules/jest/package.json", r#"{"version": "29.2.0"}"#));
-    assert!(!seeded("jest", "node_modules/jest/package.json", r#"{"version": "27.5.1"}"#));
-    assert!(seeded("rspec", "spec/spec_helper.rb", "config.order = :random\n"));
-    assert!(!seeded("rspec", "spec/spec_helper.rb", "=begin\nconfig.order = :random\n=end\n"));
-    assert!(seeded("rspec", "spec/spec_helper.rb", "=begin a\n=end b\nconfig.order = :random\n"));
-    assert!(!seeded("rspec", "spec/spec_helper.rb", "=begin a\nconfig.order = :random\n=end\n"));
-    assert!(!seeded("mix test", "test/test_helper.exs", "ExUnit.start(seed: 0)\n"));
-}
-
-#[test]
-fn shuffling_uses_the_seed() {
-    let shuffled =
-        |command| line(command, None, &Extras { seed: Some(7), shuffle: true, ..extras() });
-    assert_eq!(words(&shuffled("go test")), words("go test -count=1 -v -shuffle=7"));
-    assert_eq!(words(&shuffled("jest")), words("jest --randomize --seed=7"));
-    assert_eq!(
-        words(&shuffled("vitest")),
-        words("vitest --sequence.shuffle.tests --sequence.seed=7")
-    );
-    assert_eq!(shuffled("rspec"), "rspec --seed 7");
-    assert!(!shell("cargo test").abilities(None).shuffle);
 }
 
 #[test]
@@ -304,16 +160,6 @@ fn a_profiles_arguments_go_where_the_runner_reads_them() {
 }
 
 #[test]
-fn what_cannot_be_asked_for_by_name_runs_the_whole_suite() {
-    assert_eq!(narrowed("ctest", None, &["(suite)"]), "ctest");
-    assert_eq!(narrowed("ctest", None, &[&"x".repeat(200_000)]), "ctest");
-    assert_eq!(narrowed("mix test", None, &[&"x".repeat(256)]), "mix test");
-    assert_eq!(narrowed("ctest", None, &["x"; 1000]), "ctest -R '^(x)$'");
-    assert_eq!(narrowed("ctest", None, &["x"; 3000]), "ctest");
-    assert_eq!(narrowed("ctest", Some("junit"), &["a"]), "ctest");
-}
-
-#[test]
 fn go_never_replays_its_cache_even_behind_a_wrapper() {
     let variable = |value: &str| ("GOFLAGS".to_owned(), value.to_owned());
     let env = shell("make test").invocation(Some("go"), &extras()).env(&[variable("-race")].into());
@@ -360,56 +206,6 @@ fn every_runner_takes_a_profiles_arguments() {
 }
 
 #[test]
-fn our_filter_replaces_the_commands_own_and_turns_coverage_off() {
-    for (command, expected) in [
-        ("cargo test -- --exact", "cargo test --tests -- --exact a"),
-        ("cargo test --test=cli", "cargo test --test=cli -- --exact a"),
-        ("cargo test -- --test-threads=1", "cargo test --tests -- --test-threads=1 --exact a"),
-        ("mix test --only slow --cover", "mix test --only 'test:test a'"),
-        ("jest -t old --coverage", "jest '--testNamePattern=^(a)$' --coverage=false"),
-        (
-            "vitest -t old --coverage.enabled",
-            "vitest '--testNamePattern=(^| )(a)$' --coverage.enabled=false",
-        ),
-        ("node --test --test-name-pattern=a=b", "node --test '--test-name-pattern=^(a)$'"),
-        ("rspec -e old", "rspec --example=a"),
-        ("python3 -m unittest -k old", "python3 -m unittest -k '*a'"),
-        // No filter can be added to these.
-        ("mocha -g old --invert", "mocha -g old --invert"),
-        ("prove t :: x", "prove t :: x"),
-    ] {
-        assert_eq!(words(&narrowed(command, None, &["a"])), words(expected));
-    }
-}
-
-#[test]
-fn names_of_several_kinds_get_the_filter_that_fits_them_all() {
-    let (longest, too_long) = ("x".repeat(255), "x".repeat(256));
-    let table: [(&str, &[&str], &str); 10] = [
-        ("cargo test", &["a", "l.rs - half (line 5)"], "cargo test -- a half"),
-        ("cargo test", &["l.rs - (line 5)"], "cargo test -- l.rs"),
-        ("cargo test", &["a - b"], "cargo test --tests -- --exact 'a - b'"),
-        ("mix test", &["doctest half/1"], "mix test --only 'test:doctest half/1'"),
-        ("mix test", &[&longest], &format!("mix test --only 'test:test {longest}'")),
-        ("mix test", &["a", &too_long], "mix test"),
-        ("pytest", &["t.py::a", "b"], "pytest -k 'a or b' -rfEpxXR"),
-        ("python3 -m unittest", &["m.C.a", "b"], "python3 -m unittest -k '*m.C.a' -k '*b'"),
-        ("ctest", &["a", "(suite)"], "ctest"),
-        ("ctest", &[], "ctest"),
-    ];
-    for (command, names, expected) in table {
-        assert_eq!(words(&narrowed(command, None, names)), words(expected));
-    }
-}
-
-#[test]
-fn an_options_value_is_not_taken_for_a_test_file() {
-    assert_eq!(narrowed("prove -Ilib -I inc t", None, &["a.t"]), "prove -Ilib -I inc a.t");
-    assert_eq!(narrowed("prove -lI inc t", None, &["a.t"]), "prove -lI inc a.t");
-    assert_eq!(narrowed("pytest -vk old t", None, &["t::a"]), "pytest -vk old t::a -rfEpxXR");
-}
-
-#[test]
 fn a_command_tells_whether_it_shows_the_output_of_passing_tests() {
     for (command, shows) in [
         ("cargo test", Some(true)),
@@ -424,19 +220,6 @@ fn a_command_tells_whether_it_shows_the_output_of_passing_tests() {
     ] {
         let invocation = shell(command).invocation(None, &Extras { show_output: true, ..extras() });
         assert_eq!(invocation.shows_output, shows, "{command}");
-    }
-}
-
-#[test]
-fn a_commands_own_shuffling_gets_the_seed_unless_it_has_one() {
-    for (command, shuffle, added) in [
-        ("go test -v -count=1 -shuffle=on", false, " '-shuffle=7'"),
-        ("rspec --order=random", false, " --seed 7"),
-        ("vitest --sequence.shuffle.files", true, " --sequence.seed=7"),
-        ("vitest --sequence.seed=1", false, ""),
-    ] {
-        let line = line(command, None, &Extras { seed: Some((1 << 31) + 7), shuffle, ..extras() });
-        assert_eq!(words(&line), words(&format!("{command}{added}")));
     }
 }
 

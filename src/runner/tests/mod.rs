@@ -3,12 +3,14 @@
 mod bounds;
 mod commands;
 mod corpus;
+mod filters;
 mod junit_xml;
 mod logs;
 mod outputs;
 mod progress;
 mod reading;
 mod repeated;
+mod seeds;
 mod several_runs;
 
 use std::path::Path;
@@ -29,6 +31,20 @@ fn extras() -> Extras<'static> {
 
 fn shell(line: &str) -> TestCommand {
     TestCommand::Shell(line.into())
+}
+
+/// The shell line of one pass.
+fn line(command: &str, seen: Option<&str>, extras: &Extras) -> String {
+    shell(command).invocation(seen, extras).argv.pop().unwrap()
+}
+
+fn narrowed(command: &str, seen: Option<&str>, names: &[&str]) -> String {
+    let tests: Vec<TestId> = names.iter().map(|name| TestId::named(name)).collect();
+    line(command, seen, &Extras { only: Some(&tests), ..extras() })
+}
+
+fn words(line: &str) -> Vec<String> {
+    shell_words::split(line).unwrap()
 }
 
 /// The names of the failures, sorted.
