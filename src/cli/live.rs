@@ -97,17 +97,20 @@ impl Live {
             counts.spoke = Instant::now();
             let done = self.bar.position();
             let of = self.bar.length().map(|length| format!(" of {length}")).unwrap_or_default();
-            let left = self.bar.length().filter(|_| done > counts.free).map(|length| {
-                let each = self.bar.elapsed().as_secs_f64() / (done - counts.free) as f64;
-                format!(
-                    ", about {} left",
-                    words::duration(each * length.saturating_sub(done) as f64)
-                )
-            });
+            let to_do = self.bar.length().map_or(0, |length| length.saturating_sub(done));
+            let left = time_left(self.bar.elapsed(), done.saturating_sub(counts.free), to_do);
             output::say(format_args!("{done}{of} done, {message}{}", left.unwrap_or_default()));
         }
         self.bar.set_message(message);
     }
+}
+
+/// `, about 5 min left`, if `measured` items took `elapsed`. `None` with none to go by or to do.
+fn time_left(elapsed: Duration, measured: u64, to_do: u64) -> Option<String> {
+    (measured > 0 && to_do > 0).then(|| {
+        let each = elapsed.as_secs_f64() / measured as f64;
+        format!(", about {} left", words::duration(each * to_do as f64))
+    })
 }
 
 /// Reports a failure that came after the measuring. Exit 1 would say that nothing was measured.
@@ -196,5 +199,17 @@ impl Observer for Live {
         if let Some(text) = self.table.get().and_then(|table| table.row(row)) {
             self.row(text);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_time_left_is_given_only_between_the_first_item_and_the_last() {
+        let left = |measured, to_do| time_left(Duration::from_secs(120), measured, to_do);
+        assert_eq!(left(2, 3).as_deref(), Some(", about 3 min left"));
+        assert_eq!((left(0, 5), left(5, 0)), (None, None));
     }
 }

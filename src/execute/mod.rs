@@ -58,7 +58,7 @@ pub struct Pass {
     /// Counts by label; `None` where the output could not show them.
     pub repeats: BTreeMap<String, Option<u64>>,
     pub runner: Option<&'static str>,
-    /// Under load: the share of one core that the suite was left.
+    /// Under load: the share of one core that a thread of the suite could get.
     pub cpu_share: Option<f64>,
     /// Why the pass measured nothing, where the output says.
     pub detail: Option<String>,

@@ -38,7 +38,7 @@ pub struct PassEvent {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub repeats: BTreeMap<String, Option<u64>>,
     pub seconds: f64,
-    /// Under load: the share of one core that the suite was left.
+    /// Under load: the share of one core that a thread of the suite could get.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cpu_share: Option<f64>,
     /// What read the output: a runner's name, `junit`, `regex` or `exit`.

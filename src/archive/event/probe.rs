@@ -44,7 +44,7 @@ pub struct ProbeRun {
     #[serde(flatten)]
     pub observed: Observed,
     pub seconds: f64,
-    /// Under load: the share of one core that the command was left.
+    /// Under load: the share of one core that a thread of the command could get.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cpu_share: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -39,9 +39,10 @@ pub fn duration(seconds: f64) -> String {
     }
 }
 
-/// `32 busy loops, suite got 11% of a core`; `None` without load.
+/// `32 busy loops, suite got 11% of a core per thread`; `None` without load.
 pub fn load(loops: u32, cpu_share: Option<f64>) -> Option<String> {
-    let share = cpu_share.map(|share| format!(", suite got {:.0}% of a core", share * 100.0));
+    let share =
+        cpu_share.map(|share| format!(", suite got {:.0}% of a core per thread", share * 100.0));
     (loops > 0).then(|| counted(loops, "busy loop") + &share.unwrap_or_default())
 }
 

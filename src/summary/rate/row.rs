@@ -35,7 +35,7 @@ pub struct RateRow {
     pub population_differs: u64,
     /// Busy loops.
     pub load: u32,
-    /// Under load: the mean share of one core that the suite was left.
+    /// Under load: the mean share of one core that a thread of the suite could get.
     pub cpu_share: Option<f64>,
     /// The mean time of a run.
     pub seconds: Option<f64>,

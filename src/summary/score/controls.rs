@@ -13,7 +13,7 @@ pub struct Controls {
     pub profile: String,
     /// Busy loops.
     pub load: u32,
-    /// Under load: the mean share of one core that the suite was left.
+    /// Under load: the mean share of one core that a thread of the suite could get.
     pub cpu_share: Option<f64>,
     /// Whole-suite controls.
     pub runs: u64,

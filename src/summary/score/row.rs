@@ -36,7 +36,7 @@ pub struct ScoreRow {
     pub population_differs: Option<u64>,
     /// The repeats that rose with a mutant that survived: the suite absorbed it.
     pub absorbed: Vec<String>,
-    /// Under load: the mean share of one core that the suite was left.
+    /// Under load: the mean share of one core that a thread of the suite could get.
     pub cpu_share: Option<f64>,
     pub notes: Vec<String>,
     /// The id of the archive in which the verdict was measured, if it was carried over.

@@ -41,7 +41,7 @@ fn the_load_takes_the_suites_core_from_it() {
     let suite =
         "i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done; cat /proc/$$/schedstat > ../stat";
     let args = ["rate", "-n", "1", "--load", "3", "--cpus", "1", "--", "sh", "-c", suite];
-    project.truekill(&args).exits(0).prints("3 busy loops").prints("of a core");
+    project.truekill(&args).exits(0).prints("3 busy loops").prints("of a core per thread");
     let stat = std::fs::read_to_string(project.outside("stat")).unwrap();
     let times: Vec<u64> = stat.split_whitespace().map(|word| word.parse().unwrap()).collect();
     assert!(times[1] > times[0], "the suite ran more than it waited: {stat}");
