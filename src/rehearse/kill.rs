@@ -8,18 +8,20 @@ use anyhow::Result;
 
 use super::launch::{self, Launch, Ran};
 use super::ledger::Ledger;
-use super::stage::Stage;
+use super::stage::{Aim, Stage};
 use super::trigger::{KillPoint, Progress, Trigger};
 use super::work::Stall;
 use super::{checkpoint, tree};
 use crate::archive::event::rehearsal::Requirement;
 use crate::model::counted;
 
+const PART: &str = "first run";
+
 pub struct Kill {
     pub ran: Ran,
     /// The outputs that were whole when it died.
     pub finished: BTreeSet<PathBuf>,
-    /// The outputs that were open when the kill was sent.
+    /// The outputs that were not seen closed before the kill was sent.
     pub open: BTreeSet<PathBuf>,
     point: KillPoint,
     /// The job wrote an output or its checkpoint between our last look and its death, or its
@@ -31,7 +33,7 @@ pub struct Kill {
 
 impl Kill {
     pub fn of(stage: &Stage) -> Result<Self> {
-        stage.aim(|| Self::attempt(stage), Self::on_target)
+        stage.aim(|| Self::attempt(stage), Self::aim)
     }
 
     pub fn attempt(stage: &Stage) -> Result<Self> {
@@ -41,13 +43,19 @@ impl Kill {
             None if plan.trials > 1 => KillPoint::seeded(stage.seed, expected),
             None => KillPoint::Settled,
         };
-        let launch = Launch::job(stage, "first run", &plan.command)?;
+        let launch = Launch::job(stage, PART, &plan.command)?;
         let mut ledger = Ledger::open(&stage.root, stage.layout())?;
         let (mut trigger, mut stall) =
             (Trigger::new(point, expected), Stall::after(stage.patience()));
-        let start = Instant::now();
+        let (mut start, mut started) = (Instant::now(), false);
         let ran = launch.run(&mut |_| {}, &mut || {
             ledger.update()?;
+            // The time that we take to start the job is no part of its pace.
+            started = started || !ledger.entries.is_empty() || launch::pid(stage, PART).is_some();
+            if !started {
+                start = Instant::now();
+                return Ok(stall.reached(stage, &ledger));
+            }
             let due = trigger.is_due(Progress {
                 now: start.elapsed(),
                 outputs: ledger.finished.len(),
@@ -57,14 +65,12 @@ impl Kill {
             Ok(due || stall.reached(stage, &ledger))
         })?;
 
-        // Death closes every file, so only the last look can tell which were open.
+        // Death closes every file, so a close after the last look does not show a finished one.
         let (mut open, seen) = (ledger.open_outputs(), ledger.entries.len());
         let (checkpoint_writes, current) = (ledger.checkpoint_writes, ledger.checkpoint_is_current);
-        let known: BTreeSet<_> = ledger.entries.keys().cloned().collect();
         ledger.update()?;
         let outputs = stage.outputs()?;
-        let just_begun = outputs.iter().filter(|(path, m)| m.len() == 0 && !known.contains(*path));
-        open.extend(just_begun.map(|(path, _)| path.clone()));
+        open.append(&mut ledger.just_ended);
         open.retain(|path| ran.stopped && outputs.contains_key(path));
         let has_checkpoint = stage.root.join(&stage.layout().checkpoint).exists();
         let moved = ledger.entries.len() > seen || ledger.checkpoint_writes > checkpoint_writes;
@@ -79,8 +85,20 @@ impl Kill {
         })
     }
 
+    pub fn aim(&self) -> Aim {
+        let outputs = self.finished.len() + self.open.len();
+        let item = self.ran.elapsed.div_f64(outputs.max(1) as f64);
+        if self.on_target() {
+            Aim::Hit
+        } else if self.ran.unwatched > item / 4 {
+            Aim::HeldUp
+        } else {
+            Aim::Missed
+        }
+    }
+
     /// Whether another try could land no better.
-    pub fn on_target(&self) -> bool {
+    fn on_target(&self) -> bool {
         let too_late = self.finished.len() >= self.expected;
         match self.point {
             KillPoint::After(_) => true,

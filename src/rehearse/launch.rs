@@ -37,6 +37,8 @@ pub struct Ran {
     /// We killed it.
     pub stopped: bool,
     pub elapsed: Duration,
+    /// The longest time for which we did not look at it.
+    pub unwatched: Duration,
     pub pid: Option<Pid>,
     pub log: Vec<u8>,
     /// It printed the synthetic credential.
@@ -77,7 +79,10 @@ impl<'a> Launch<'a> {
             Flow::Continue
         };
         let mut decision = Ok(false);
+        let (mut looked, mut unwatched) = (Instant::now(), Duration::ZERO);
         let mut watch = || {
+            let now = Instant::now();
+            (unwatched, looked) = (unwatched.max(now - looked), now);
             if matches!(decision, Ok(false)) {
                 decision = stop();
             }
@@ -93,6 +98,7 @@ impl<'a> Launch<'a> {
             stopped: matches!(finished.ended, Ended::Stopped)
                 && matches!(finished.exit, Exit::Signal(_)),
             elapsed: finished.elapsed,
+            unwatched: unwatched.max(looked.elapsed()),
             pid: pid(self.stage, self.part),
             log,
             leaked: searches.iter().any(|search| search.found),

@@ -29,6 +29,8 @@ pub struct Ledger<'a> {
     writing: BTreeSet<PathBuf>,
     /// Appeared, with no write seen: just opened, or linked into place.
     appeared: BTreeSet<PathBuf>,
+    /// Closed, or found, at the latest update: until then they may have been open.
+    pub just_ended: BTreeSet<PathBuf>,
     pub checkpoint_writes: u64,
     /// The checkpoint was written after the latest output, and is not being written now.
     pub checkpoint_is_current: bool,
@@ -46,6 +48,7 @@ impl<'a> Ledger<'a> {
             finished: BTreeSet::new(),
             writing: BTreeSet::new(),
             appeared: BTreeSet::new(),
+            just_ended: BTreeSet::new(),
             checkpoint_writes: 0,
             checkpoint_is_current: false,
         })
@@ -53,6 +56,7 @@ impl<'a> Ledger<'a> {
 
     pub fn update(&mut self) -> Result<()> {
         let earlier = self.checkpoint_writes;
+        self.just_ended.clear();
         for event in self.events.drain()? {
             if event.change == Change::Removed {
                 for set in [&mut self.finished, &mut self.writing, &mut self.appeared] {
@@ -92,6 +96,9 @@ impl<'a> Ledger<'a> {
     }
 
     fn take_output(&mut self, path: PathBuf, change: Change) {
+        if matches!(change, Change::Closed | Change::Found) {
+            self.just_ended.insert(path.clone());
+        }
         let entry = self.entries.entry(path.clone()).or_default();
         match change {
             Change::Created | Change::Found => {

@@ -19,11 +19,22 @@ use super::tree;
 
 /// A fault that misses its moment is tried this often, each time in a fresh copy.
 const TRIES: usize = 3;
+/// The same, with the tries in which we were held up.
+const MOST_TRIES: usize = 12;
 /// How long a run may go without an output, when nothing tells the job's pace.
 const PATIENCE: Duration = Duration::from_secs(600);
 
 /// What each process printed, by its part in the drill.
 pub type Logs = BTreeMap<String, Vec<u8>>;
+
+/// Whether a fault came at its moment.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Aim {
+    Hit,
+    Missed,
+    /// It missed, and that may be our own delay and nothing that the job does.
+    HeldUp,
+}
 
 pub struct Stage<'a> {
     pub plan: &'a Plan,
@@ -60,16 +71,19 @@ impl<'a> Stage<'a> {
         self.master.copy_to(&self.root)
     }
 
-    /// Repeats `attempt` until it is `on_target`, or else returns the last one. A busy machine
-    /// can delay us past the moment for a fault, and that must not decide a verdict.
+    /// Repeats `attempt` until it hits, or else returns the last one. A busy machine can delay us
+    /// past the moment for a fault, and that must not decide a verdict.
     pub fn aim<T>(
         &self,
         mut attempt: impl FnMut() -> Result<T>,
-        on_target: impl Fn(&T) -> bool,
+        judge: impl Fn(&T) -> Aim,
     ) -> Result<T> {
-        for _ in 1..TRIES {
+        let mut misses = 0;
+        for _ in 1..MOST_TRIES {
             let result = attempt()?;
-            if on_target(&result) {
+            let aim = judge(&result);
+            misses += usize::from(aim == Aim::Missed);
+            if aim == Aim::Hit || misses == TRIES {
                 return Ok(result);
             }
             self.renew()?;

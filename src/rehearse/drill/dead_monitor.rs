@@ -24,7 +24,7 @@ const NOTICED: &str = "an independent probe notices";
 
 pub fn run(stage: &Stage) -> Result<Findings> {
     let attempt = || Ok((outlive_monitor(stage)?, Kill::attempt(stage)?));
-    let (mut requirements, kill) = stage.aim(attempt, |(_, kill)| kill.on_target())?;
+    let (mut requirements, kill) = stage.aim(attempt, |(_, kill)| kill.aim())?;
     let mut findings = interruption::recover(stage, &kill)?;
     requirements.append(&mut findings.requirements);
     findings.requirements = requirements;

@@ -12,7 +12,7 @@ use crate::archive::event::rehearsal::{Accounting, Requirement};
 use crate::model::{counted, some_of};
 use crate::rehearse::launch::{self, Launch, Ran};
 use crate::rehearse::ledger::{Entry, Ledger};
-use crate::rehearse::stage::Stage;
+use crate::rehearse::stage::{Aim, Stage};
 use crate::rehearse::tree;
 use crate::rehearse::work::{self, Stall, Work};
 
@@ -40,7 +40,9 @@ pub fn run(stage: &Stage) -> Result<Findings> {
 
     let together = |directories: &[&Path]| {
         stage.renew()?;
-        stage.aim(|| Pair::run(stage, directories), |pair| pair.overlapped)
+        // Two copies that do not overlap were started or seen too late.
+        let judge = |pair: &Pair| if pair.overlapped { Aim::Hit } else { Aim::HeldUp };
+        stage.aim(|| Pair::run(stage, directories), judge)
     };
     let mut pair = together(&[&stage.layout().base])?;
     if !pair.unseen().is_empty() && pair.repeated(&solo).is_empty() {

@@ -150,15 +150,18 @@ fn a_gate_that_refuses_any_write_has_denied_nothing() {
 
 #[test]
 fn an_output_that_was_open_at_the_kill_is_held_against_an_undisturbed_run() {
-    // The first run hangs with its last output open. Later runs find `../hung`, and don't.
+    // Until there has been a resume, the job opens its last output first, and hangs at item 3.
+    // The file is written before its directory appears, so no event tells that it is open.
     let leaving = |bytes: &str| {
-        let hang = format!(
-            "if [ $item = 2 ] && mkdir ../hung; then
-                {{ printf '{bytes}'; sleep 600; }} >outputs/item-8.txt
+        let open = format!(
+            "[ ! -e outputs ] || touch ../resumed
+            if [ ! -e ../resumed ]; then
+                mkdir new; exec 7>new/item-8.txt; printf '{bytes}' >&7; mv new outputs
             fi
-            if ! is_finished"
+            {FIRST_STEP}"
         );
-        edited(&offline(CAREFUL), "if ! is_finished", &hang)
+        let hang = "[ $item != 3 ] || [ -e ../resumed ] || sleep 600; if ! is_finished";
+        edited(&edited(&offline(CAREFUL), FIRST_STEP, &open), "if ! is_finished", hang)
     };
     fails(&leaving("resu"), "08", &[], "half written: open at the kill, and never finished");
     drill(&leaving(r"result 8\n"), "08", &[], 0);

@@ -59,6 +59,20 @@ fn a_job_that_finishes_before_the_kill_is_unproven() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_try_in_which_truekill_was_held_up_is_not_one_of_the_three() {
+    // Three times, the job suspends its supervisor's parent until it has done all its work.
+    let job = careful_with(
+        r#"echo >>../tries
+        if [ "$(wc -l <../tries)" -le 3 ]; then
+            truekill=$(sed -n 's/^PPid:\s*//p' /proc/$PPID/status)
+            kill -STOP $truekill; trap "kill -CONT $truekill" EXIT; set -- "$1" 0
+        fi"#,
+    );
+    drill(&job, "timeout", &[], 0);
+}
+
+#[test]
 fn a_job_that_cannot_run_gets_no_verdict() {
     for job in ["no-such-program", "exit 1"] {
         let document = rehearse(&project_of(job), &["--json"]).exits(3).json();
