@@ -62,11 +62,13 @@ fn a_job_that_finishes_before_the_kill_is_unproven() {
 #[cfg(target_os = "linux")]
 fn a_try_in_which_truekill_was_held_up_is_not_one_of_the_three() {
     // Three times, the job suspends its supervisor's parent until it has done all its work.
+    // It waits for every thread to stop: one that still ran could kill it, and nothing would resume.
     let job = careful_with(
         r#"echo >>../tries
         if [ "$(wc -l <../tries)" -le 3 ]; then
             truekill=$(sed -n 's/^PPid:\s*//p' /proc/$PPID/status)
             kill -STOP $truekill; trap "kill -CONT $truekill" EXIT; set -- "$1" 0
+            while grep -h ^State /proc/$truekill/task/*/status | grep -qv stopped; do sleep 0.01; done
         fi"#,
     );
     drill(&job, "timeout", &[], 0);
