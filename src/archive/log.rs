@@ -14,6 +14,9 @@ use super::chain::Damage;
 use super::event::LogRef;
 use crate::model::sha256_hex;
 
+/// No log that truekill writes comes near this. A few kilobytes of gzip can unpack to gigabytes.
+const LIMIT_MIB: u64 = 16;
+
 fn reference(sha256: &str) -> Option<LogRef> {
     let name = sha256.get(..20).filter(|name| name.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
     Some(LogRef { path: format!("{LOGS}/{name}.gz"), sha256: sha256.to_owned() })
@@ -43,12 +46,19 @@ fn compress(bytes: &[u8], mut file: File) -> io::Result<()> {
 pub fn read(chain_dir: &Path, log: &LogRef) -> Result<Vec<u8>> {
     let path = chain_dir.join(&log.path);
     let damage = |what: &str| Damage(format!("the log {} {what}", path.display()));
-    let packed = match fs::read(&path) {
+    let unreadable = || format!("cannot read {}", path.display());
+    let packed = match File::open(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => bail!(damage("is lost")),
-        packed => packed.with_context(|| format!("cannot read {}", path.display()))?,
+        packed => packed.with_context(unreadable)?,
     };
-    let mut bytes = Vec::new();
-    let unpacked = MultiGzDecoder::new(packed.as_slice()).read_to_end(&mut bytes);
+    let (mut bytes, limit) = (Vec::new(), LIMIT_MIB << 20);
+    let unpacked = match MultiGzDecoder::new(packed).take(limit + 1).read_to_end(&mut bytes) {
+        Err(error) if error.raw_os_error().is_some() => return Err(error).with_context(unreadable),
+        unpacked => unpacked,
+    };
+    if bytes.len() as u64 > limit {
+        bail!(damage(&format!("was edited: it unpacks to over the limit of {LIMIT_MIB} MiB")));
+    }
     if unpacked.is_err() || sha256_hex(&bytes) != log.sha256 {
         bail!(damage("was edited or cut short"));
     }

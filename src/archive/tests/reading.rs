@@ -48,6 +48,16 @@ fn a_lost_or_changed_log_is_a_fault() {
 }
 
 #[test]
+fn a_log_is_not_unpacked_past_the_limit() {
+    let root = tempfile::tempdir().unwrap();
+    let dir = write(root.path(), "a", &[&"x".repeat(1 << 20)], &[]);
+    let log = logs(&dir).remove(0);
+    // Joined gzip files unpack as one: these come to 20 GiB.
+    fs::write(&log, fs::read(&log).unwrap().repeat(20 << 10)).unwrap();
+    assert_fault(&dir, "unpacks to over the limit of 16 MiB");
+}
+
+#[test]
 fn converted_line_endings_a_bom_and_blank_lines_change_nothing() {
     let root = tempfile::tempdir().unwrap();
     let dir = write(root.path(), "a", &["one\n"], &[]);
