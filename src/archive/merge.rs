@@ -49,8 +49,29 @@ pub fn merge(archives: &[Archive], to: &Destination) -> Result<Archive> {
         ..Start::now(model.kind, model.settings, model.tree, model.fingerprint)
     };
     let mut writer = Writer::create(to, &start, &dirs)?;
+    for text in uneven_loads(archives) {
+        writer.append(&Event::Warning { text })?;
+    }
     writer.append(&Event::End(End { status: Ending::Finished, reason: None, seconds: 0.0 }))?;
     Archive::open(writer.dir())
+}
+
+/// A sentence for each profile whose load per core came to different numbers of busy loops. The
+/// merged rows give only the first shard's.
+fn uneven_loads(archives: &[Archive]) -> Vec<String> {
+    let mut loads = BTreeMap::<&str, BTreeSet<u32>>::new();
+    for chain in archives.iter().flat_map(Archive::chains) {
+        for profile in &chain.start.settings.profiles {
+            loads.entry(&profile.name).or_default().insert(profile.load);
+        }
+    }
+    let sentence = |(name, loops): (&str, BTreeSet<u32>)| {
+        let (fewest, most) = (loops.first()?, loops.last()?);
+        (fewest < most).then(|| {
+            format!("the load of profile {name} was {fewest} to {most} busy loops, by the machine")
+        })
+    };
+    loads.into_iter().filter_map(sentence).collect()
 }
 
 /// The shards that an archive holds, and of how many.
@@ -85,8 +106,8 @@ fn refuse_unlike(first: &Archive, other: &Archive) -> Result<()> {
         )
     } else {
         let mut settings = Vec::new();
-        let values = (serde_json::to_value(&a.settings)?, serde_json::to_value(&b.settings)?);
-        differences("", &values.0, &values.1, &mut settings);
+        let value = |start: &Start| serde_json::to_value(start.settings.on_any_machine());
+        differences("", &value(a)?, &value(b)?, &mut settings);
         if settings.is_empty() {
             "they measured different trees (uncommitted changes), mutants or toolchains".to_owned()
         } else {
@@ -104,8 +125,8 @@ fn refuse_unlike(first: &Archive, other: &Archive) -> Result<()> {
 /// Names each setting that differs, with its two values.
 fn differences(name: &str, a: &Value, b: &Value, found: &mut Vec<String>) {
     match (a, b) {
-        // Shards may choose these for themselves.
-        _ if a == b || matches!(name, "seed" | "jobs") => {}
+        // Each shard may draw its own seed.
+        _ if a == b || name == "seed" => {}
         (Value::Object(ours), Value::Object(theirs)) => {
             for key in ours.keys().chain(theirs.keys()).collect::<BTreeSet<_>>() {
                 differences(key, &a[key], &b[key], found);

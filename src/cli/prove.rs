@@ -11,7 +11,7 @@ use crate::archive::event::ScorePlan;
 use crate::config::Load;
 use crate::measure::score::Scoring;
 use crate::model::Expectation;
-use crate::{mutant, process};
+use crate::mutant;
 
 const FEWEST_PASSES: u32 = 4;
 
@@ -79,7 +79,7 @@ pub fn run(args: Args) -> Result<Status> {
     };
     let mut profiles = args.suite.profiles(&place, &default_profiles(&place))?;
     for idle in profiles.iter_mut().filter(|p| p.load == 0 && args.suite.load.is_empty()) {
-        idle.load = Load::PerCore(1.0).loops(idle.cpus.unwrap_or_else(process::cores));
+        Load::PerCore(1.0).apply(idle);
     }
     let setup = args.suite.setup(place, profiles)?;
     judge(&setup, &scoring, &args.suite, true, false)

@@ -5,6 +5,9 @@ use std::str::FromStr;
 
 use anyhow::{Error, Result, ensure};
 
+use crate::archive::event::ProfileRecord;
+use crate::process::cores;
+
 /// Above these, a load is a slip of the keyboard, and would bring the machine down.
 const MOST_LOOPS: u32 = 4096;
 const MOST_PER_CORE: f64 = 256.0;
@@ -28,6 +31,15 @@ impl Load {
             Self::Loops(loops) => loops,
             Self::PerCore(multiple) => (multiple * f64::from(cores)).ceil() as u32,
         }
+    }
+
+    /// Makes this the profile's load, on the cores that the profile has.
+    pub fn apply(self, profile: &mut ProfileRecord) {
+        profile.load = self.loops(profile.cpus.unwrap_or_else(cores));
+        profile.load_per_core = match self {
+            Self::PerCore(multiple) if multiple > 0.0 => Some(multiple),
+            _ => None,
+        };
     }
 }
 

@@ -38,14 +38,16 @@ impl Profile {
     /// As it runs on this machine, and as the archive records it.
     pub fn record(&self) -> ProfileRecord {
         let cpus = self.cpus.map(|cpus| cpus.min(cores()));
-        ProfileRecord {
+        let mut record = ProfileRecord {
             name: self.name.clone(),
             args: self.args.clone(),
             env: self.env.clone(),
-            load: self.load.loops(cpus.unwrap_or_else(cores)),
             cpus,
+            cpus_asked: self.cpus.filter(|_| self.cpus != cpus),
             ..ProfileRecord::default()
-        }
+        };
+        self.load.apply(&mut record);
+        record
     }
 }
 

@@ -69,9 +69,9 @@ impl TreeState {
 }
 
 /// The settings less those on which no result rests. The seed is left out so that shards, which
-/// each draw their own, can be merged; so is the number of jobs, which may follow the machine.
+/// each draw their own, can be merged; so is all that follows the machine's size.
 pub fn comparable(settings: &Settings) -> Settings {
-    let mut settings = Settings { seed: 0, jobs: 0, ..settings.clone() };
+    let mut settings = Settings { seed: 0, ..settings.on_any_machine() };
     if let Some(plan) = &mut settings.score {
         (plan.min_score, plan.baseline) = (None, None);
     }

@@ -112,14 +112,34 @@ pub struct ProfileRecord {
     pub env: BTreeMap<String, String>,
     /// Busy loops.
     pub load: u32,
+    /// The busy loops per core, if the load was given so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub load_per_core: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cpus: Option<u32>,
+    /// The cores that were asked for, if the machine had fewer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cpus_asked: Option<u32>,
     /// The profile that this one varies, by its load or its revision.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base: Option<String>,
     /// The commit measured instead of the working tree.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,
+}
+
+impl Settings {
+    /// The settings less what follows from the machine's size, in which shards may differ.
+    pub fn on_any_machine(&self) -> Self {
+        let mut settings = Self { jobs: 0, ..self.clone() };
+        for profile in &mut settings.profiles {
+            profile.cpus = profile.cpus_asked.take().or(profile.cpus);
+            if profile.load_per_core.is_some() {
+                profile.load = 0;
+            }
+        }
+        settings
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

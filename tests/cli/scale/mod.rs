@@ -37,6 +37,34 @@ fn the_shards_of_a_rate_add_up_to_its_runs() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn shards_under_a_load_per_core_merge_whatever_the_size_of_their_machines() {
+    use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+
+    let project = project("");
+    let shard = |shard: &str, load: &str, out: &str| {
+        let flags = ["--shard", shard, "--load", load, "--cpus", "2", "--out", out];
+        let ran = project.truekill(&[&["rate", "-n", "2", "--json"], &flags[..]].concat());
+        ran.exits(0).json()["rows"][0]["load"].as_u64().unwrap()
+    };
+    let on_all_cores = shard("1/2", "1x", "../large");
+    let (all, mut one) = (sched_getaffinity(None).unwrap(), CpuSet::new());
+    one.set((0..CpuSet::MAX_CPU).find(|&cpu| all.is_set(cpu)).unwrap());
+    sched_setaffinity(None, &one).unwrap();
+    assert_eq!((shard("2/2", "1x", "../small"), shard("2/2", "2x", "../heavier")), (1, 2));
+    sched_setaffinity(None, &all).unwrap();
+
+    let merged =
+        project.truekill(&["merge", "../large", "../small", "--out", "../both", "--json"]).exits(0);
+    assert_eq!(merged.json()["rows"][0]["runs"], 2);
+    assert_eq!(merged.stdout.contains("was 1 to 2 busy loops"), on_all_cores == 2);
+    project
+        .truekill(&["merge", "../large", "../heavier", "--out", "../unlike"])
+        .exits(1)
+        .says("per_core: 1.0 and 2.0");
+}
+
+#[test]
 fn clean_removes_copies_and_old_archives_but_no_slice() {
     let project = project("");
     project.truekill(&["slice", "new", "kept"]).exits(0);
