@@ -13,7 +13,7 @@ use crate::archive::event::{MutantEvent, Origin, Settings, Source};
 use crate::execute::cargo::{Fate, Order, Prepared, Recipe, arguments};
 use crate::generate::{self, CargoSelection, Filter, Plan};
 use crate::model::{Expectation, Judgement, TestId, Verdict, counted};
-use crate::process::{cores, default_memory};
+use crate::process::{default_jobs, default_memory};
 use crate::schedule::Candidate;
 use crate::workspace::{CopyPlan, Scratch, TreeLock};
 
@@ -158,7 +158,7 @@ fn prepare(
     warnings: &mut Vec<String>,
     observer: &dyn Observer,
 ) -> Result<Prepared> {
-    let jobs = setup.jobs.unwrap_or_else(cores);
+    let jobs = setup.jobs.unwrap_or_else(|| default_jobs(setup.memory));
     let mut conditions = setup.suite.conditions.clone();
     conditions.memory = setup.memory.unwrap_or_else(|| default_memory(jobs));
     let command = setup.suite.command.to_string();

@@ -26,7 +26,7 @@ pub use file_events::Change;
 pub use helper::{helper_arguments, helper_command};
 pub use interrupt::{Interrupted, catch_interrupts, check_interrupt};
 pub use mark::Mark;
-pub use memory::{default_memory, parse_size};
+pub use memory::{default_jobs, default_memory, parse_size};
 pub use poll::readable;
 pub use serve::supervisor_main;
 pub use supervisor::Supervisor;
