@@ -16,11 +16,14 @@ mkdir crashed
 head -n 14 score/events.jsonl > crashed/events.jsonl
 python3 "$root/bench/archives.py" --write large --mutants 50000
 
+# GitLab reads a case's `file`, which Jenkins' schema has only for a suite.
+sed 's|<xs:attribute name="classname"|<xs:attribute name="file" type="xs:string"/>&|' "$tools/junit-10.xsd" > junit.xsd
+
 for archive in score rate crashed; do
     for extension in xml sarif html md; do
         "$TRUEKILL" report $archive -o $archive.$extension 2> /dev/null
     done
-    xmllint --noout --schema "$tools/junit-10.xsd" $archive.xml
+    xmllint --noout --schema junit.xsd $archive.xml
 done
 "$TRUEKILL" report score --format stryker > score.stryker
 "$TRUEKILL" report crashed --format stryker > crashed.stryker

@@ -1,4 +1,5 @@
-//! JUnit XML, as Jenkins' junit-10.xsd has it: a suite per profile and a case per check.
+//! JUnit XML, as Jenkins' junit-10.xsd has it, and with the `file` that GitLab reads: a suite per
+//! profile and a case per check.
 
 use std::collections::BTreeMap;
 
@@ -60,7 +61,11 @@ fn counts(checks: &[&Check]) -> String {
 
 fn case(check: &Check) -> String {
     let (message, rule) = (escape(&check.message), check.rule.id);
-    let detail = check.detail.lines().map(escape).collect::<Vec<_>>().join("\n");
+    // GitLab shows the element's text and not its `message`, so the text says it all.
+    let place = check.file.as_ref().zip(check.span);
+    let place = place.map(|(file, span)| format!("{file}:{}", span.start.line));
+    let lines = [&*check.message].into_iter().chain(place.as_deref()).chain(check.detail.lines());
+    let detail = lines.map(escape).collect::<Vec<_>>().join("\n");
     let element = |tag| format!("<{tag} type=\"{rule}\" message=\"{message}\">{detail}</{tag}>");
     let body = match check.standing {
         Standing::Failed => element("failure"),
@@ -72,8 +77,10 @@ fn case(check: &Check) -> String {
     // Jenkins takes all before the last dot for the package, which would name each class `rs`.
     let parts = std::iter::once(&check.suite).chain(&check.file);
     let class = Vec::from_iter(parts.map(|part| part.replace('.', "_"))).join(".");
+    let file = check.file.as_ref().map(|file| format!(" file=\"{}\"", escape(file)));
+    let file = file.unwrap_or_default();
     format!(
-        "    <testcase name=\"{}\" classname=\"{}\" time=\"{:.3}\">{body}</testcase>\n",
+        "    <testcase name=\"{}\" classname=\"{}\"{file} time=\"{:.3}\">{body}</testcase>\n",
         escape(&check.name),
         escape(&class),
         check.seconds

@@ -10,8 +10,8 @@ use super::check::{Check, Rule, Standing, checks};
 use crate::model::{printable, sha256_hex};
 use crate::summary::Summary;
 
-/// GitHub's code scanning rejects a run that has more.
-const MOST_RESULTS: usize = 25_000;
+/// GitHub's code scanning keeps no more of a run, and chooses among more by its own order.
+const MOST_RESULTS: usize = 5_000;
 
 #[derive(Serialize)]
 pub struct Log {
@@ -34,8 +34,16 @@ struct Run {
 pub fn log(summary: &Summary) -> serde_json::Result<Log> {
     let context = summary.context();
     let mut notable: Vec<_> = checks(summary).into_iter().filter(Check::is_notable).collect();
+    notable.sort_by_key(|check| match check.standing {
+        Standing::Failed => 0,
+        Standing::NoVerdict => 1,
+        _ => 2,
+    });
     let left_out = (notable.len() > MOST_RESULTS).then(|| {
-        format!("the first {MOST_RESULTS} of {} results: the JSON report has all", notable.len())
+        format!(
+            "the {MOST_RESULTS} most severe of {} results: the JSON report has all",
+            notable.len()
+        )
     });
     notable.truncate(MOST_RESULTS);
     let rules: BTreeSet<_> = notable.iter().map(|check| check.rule).collect();

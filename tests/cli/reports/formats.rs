@@ -105,6 +105,25 @@ fn sarif_has_what_code_scanning_needs_to_tell_survivors_on_one_line_apart() {
 }
 
 #[test]
+fn sarif_keeps_the_5000_most_severe_results_and_says_so() {
+    let names: Vec<String> = (0..5000).map(|n| format!("old-{n}")).collect();
+    let mut rows: Vec<_> = names.iter().map(|name| (name.as_str(), "survived")).collect();
+    rows.extend([("new", "survived"), ("unjudged", "unproven")]);
+    let project = Written::score(&rows).set("settings/score", json!({"baseline": names})).alone();
+    let log = report(&project, "sarif").prints("5000 most severe of 5002").json();
+    let results = log["runs"][0]["results"].as_array().unwrap();
+    assert_eq!(results.len(), 5000);
+    assert_eq!([0, 1, 2].map(|at| &results[at]["level"]), ["error", "warning", "note"]);
+}
+
+#[test]
+fn junit_has_the_verdict_the_place_and_the_file_where_gitlab_reads_them() {
+    report(&mixed().alone(), "junit")
+        .prints(r#" file="src/a b.rs" "#)
+        .prints(">survived · 11 tests\nsrc/a b.rs:2\n@@\n-size &gt; MAX\n");
+}
+
+#[test]
 fn junit_has_the_profile_as_the_package_and_the_file_as_the_class() {
     report(&mixed().alone(), "junit").prints(r#"classname="default.src/a b_rs""#);
 }
