@@ -11,7 +11,7 @@ use super::list::Listed;
 use super::place::{MutantArgs, Place, TreeArgs};
 use super::{Status, output};
 use crate::model::{FileEdit, counted};
-use crate::mutant::{Named, select};
+use crate::mutant::{Named, Targets, select};
 use crate::process::check_interrupt;
 use crate::report::terminal::{BAD, GOOD, Lines, PLAIN};
 use crate::workspace::{Workspace, refuse_dirty};
@@ -80,15 +80,17 @@ fn check_all(args: &Args, place: &Place, workspace: &mut Workspace) -> Result<Ve
     let mutants = select(&args.mutants.catalogue(place)?, &args.names)?;
     ensure!(!mutants.is_empty(), args.mutants.none_yet(place));
     // Every refusal comes before the first write.
-    let edits: Vec<_> =
-        mutants.iter().map(|mutant| mutant.edits(place.repo.root())).collect::<Result<_>>()?;
+    let mut shared = Targets::default();
+    let delta = |mutant: &Named| Ok(mutant.edits(place.repo.root())?.map(|e| shared.delta(e)));
+    let deltas: Vec<_> = mutants.iter().map(delta).collect::<Result<_>>()?;
     let targets: Vec<PathBuf> = mutants.iter().flat_map(Named::targets).collect();
     if !args.tree.allow_dirty {
         refuse_dirty(&place.repo, &targets)?;
     }
     workspace.watch(&targets)?;
     let mut rows = Vec::new();
-    for (mutant, edits) in mutants.iter().zip(edits) {
+    for (mutant, delta) in mutants.iter().zip(deltas) {
+        let edits = delta.map(|delta| delta.edits());
         let offer = match &edits {
             Ok(edits) => apply_and_restore(workspace, edits).map(|()| None)?,
             Err(_) if args.refresh => offer(place, mutant)?,

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::delta::{common_ends, stretches};
 use super::unified_diff;
 use crate::model::saved::{BOM, position_at};
 use crate::model::{FileEdit, Span};
@@ -10,7 +11,7 @@ use crate::model::{FileEdit, Span};
 pub struct Change {
     /// The first target.
     pub file: String,
-    /// From the first change in that file to its last.
+    /// From the first change in that file to the last one that lies near it.
     pub span: Span,
     pub replacement: String,
     /// Every target's change.
@@ -20,7 +21,11 @@ pub struct Change {
 pub fn describe(edits: &[FileEdit]) -> Change {
     let nothing = FileEdit { path: "".into(), pristine: Vec::new(), mutated: Vec::new() };
     let first = edits.first().unwrap_or(&nothing);
-    let (old, new) = differing(&first.pristine, &first.mutated);
+    let (old_end, new_end) = match &stretches(&first.pristine, &first.mutated)[..] {
+        [(old, new), _, ..] => (old.end, new.end),
+        _ => (first.pristine.len(), first.mutated.len()),
+    };
+    let (old, new) = differing(&first.pristine[..old_end], &first.mutated[..new_end]);
     let position = |offset| position_at(&first.pristine, offset);
     Change {
         file: first.path.to_string_lossy().into_owned(),
@@ -37,9 +42,7 @@ pub(super) fn differing(old: &[u8], new: &[u8]) -> (Range<usize>, Range<usize>) 
     let splits_word = |text: &[u8], at: usize| {
         0 < at && at < text.len() && in_word(text[at - 1]) && in_word(text[at])
     };
-    let mut head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    let ends = old[head..].iter().rev().zip(new[head..].iter().rev());
-    let mut tail = ends.take_while(|(a, b)| a == b).count();
+    let (mut head, mut tail) = common_ends(old, new);
     let floor = if head >= BOM.len() && old.starts_with(BOM) { BOM.len() } else { 0 };
     // An insertion takes in the character before it, so that `>` to `>=` has something to show.
     if head + tail == old.len() && head > floor && !old[head - 1].is_ascii_whitespace() {
