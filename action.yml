@@ -23,15 +23,14 @@ outputs:
 runs:
   using: composite
   steps:
-    - id: version
+    - id: cache-key
       shell: bash
-      run: |
-        cd "$GITHUB_ACTION_PATH"
-        echo "hash=$(find Cargo.* src -type f -exec sha256sum {} + | sort | sha256sum | cut -c-16)" >> "$GITHUB_OUTPUT"
-    - uses: actions/cache@v4
+      run: bash "$GITHUB_ACTION_PATH/recipes/github-cache-key.sh"
+    - id: cache
+      uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/truekill-program
-        key: truekill-${{ runner.os }}-${{ runner.arch }}-${{ steps.version.outputs.hash }}
+        key: ${{ steps.cache-key.outputs.key }}
     - name: Install truekill
       shell: bash
       run: |
@@ -39,6 +38,12 @@ runs:
         cd "$GITHUB_ACTION_PATH"
         [ -x "$root/bin/truekill" ] || cargo install --locked --path . --root "$root"
         echo "$root/bin" >> "$GITHUB_PATH"
+    # Saved now, since the cache's own step at the end of a job is skipped when the gate is red.
+    - if: steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/truekill-program
+        key: ${{ steps.cache-key.outputs.key }}
     - id: run
       shell: bash
       env:

@@ -64,10 +64,12 @@ eventually idle
 bash "$root/.ci/sample-project.sh" "$work/project"
 cd "$work/project"
 timeout 300 sbatch --wait "$root/recipes/slurm.sbatch" ../shards --seed 1
+rm -r ../shards/3
+timeout 300 sbatch --wait --array=3 "$root/recipes/slurm.sbatch" ../shards --seed 1
 truekill merge ../shards/* --out ../merged
 truekill score --seed 1 --out ../whole > /dev/null || [ $? = 2 ]
 truekill compare ../whole ../merged -o ../compared.json || [ $? = 3 ]
 python3 -c 'import json, sys
 rows = json.load(sys.stdin)["rows"]
 assert len(rows) == 7 and all(row["before"] == row["after"] for row in rows), rows' < ../compared.json
-echo "$(sinfo --version): 4 array tasks gave the 7 verdicts of an unsharded run"
+echo "$(sinfo --version): 4 array tasks, one of them resubmitted, gave the 7 verdicts of an unsharded run"

@@ -22,7 +22,8 @@ jobs:
       - id: truekill
         uses: OWNER/truekill@REF
         with:
-          args: --since ${{ github.event.pull_request.base.sha }}
+          # The event's base.sha can lag behind the commit that the checkout was merged with.
+          args: --since origin/${{ github.base_ref }}
           shard: ${{ matrix.shard }}/${{ strategy.job-total }}
       - uses: actions/upload-artifact@v4
         with:

@@ -31,15 +31,19 @@ spec:
             - sh
             - -c
             - |
-              # Hidden until it is whole, so that an evicted pod's retry starts clean.
-              draft=$RESULTS/.$JOB_COMPLETION_INDEX-$HOSTNAME
-              truekill score --shard "auto/$SHARDS" --out "$draft"
+              # Hidden until it is whole. A retry has the evicted pod's host name, so the draft's
+              # name is random.
+              mkdir -p "$RESULTS" && draft=$(mktemp -d "$RESULTS/.$JOB_COMPLETION_INDEX-XXXXXX") || exit 1
+              truekill score --shard "auto/$SHARDS" --out "$draft/archive"
               status=$?
               # A finding (2) or a missing verdict (3) is a result, and no reason to retry.
               case $status in 0 | 2 | 3) ;; *) exit $status ;; esac
-              [ -e "$RESULTS/$JOB_COMPLETION_INDEX" ] || mv "$draft" "$RESULTS/$JOB_COMPLETION_INDEX"
+              [ -e "$RESULTS/$JOB_COMPLETION_INDEX" ] || mv -T "$draft/archive" "$RESULTS/$JOB_COMPLETION_INDEX" || exit 1
+              rm -r "$draft"
           resources:
             requests: { cpu: "2", memory: 4Gi }
+            # truekill fits its jobs and their memory inside these. Without them it sees the node's.
+            limits: { cpu: "2", memory: 4Gi }
           volumeMounts:
             - { name: results, mountPath: /results }
       volumes:

@@ -43,12 +43,33 @@ exits 2 truekill rate -n 30 --seed 1 --out ../rate
 exits 2 sh "$root/recipes/parallel.sh" 3 ../rates rate -n 30 --seed 1
 diff <(field ../rate runs red strip) <(field ../rates/merged runs red strip)
 
-echo "the Kubernetes Job's script"
+# In place of truekill: it leaves an archive, and then ends as a process that was evicted does.
+mkdir ../evicted
+printf '#!/bin/sh\n"%s" "$@"\nexit 143\n' "$TRUEKILL" > ../evicted/truekill
+chmod +x ../evicted/truekill
+
+echo "the Slurm script, with one task lost and resubmitted alone"
+task() {
+    env SLURM_ARRAY_TASK_ID="$1" SLURM_ARRAY_TASK_MIN="$2" SLURM_ARRAY_TASK_COUNT="$3" \
+        sh "$root/recipes/slurm.sbatch" ../tasks --seed 1
+}
+for id in 1 2 4; do exits 0 task $id 1 4; done
+PATH=$work/evicted:$PATH exits 143 task 3 1 4
+exits 0 task 3 3 1
+exits 1 task 3 3 1
+exits 0 truekill merge ../tasks/* --out ../tasks-merged
+same_verdicts ../tasks-merged
+
+echo "the Kubernetes Job's script, with one pod evicted"
 script=$(python3 -c 'import sys, yaml
 print(yaml.safe_load(sys.stdin)["spec"]["template"]["spec"]["containers"][0]["command"][2])' < "$root/recipes/kubernetes.yml")
-for index in 0 1; do
-    exits 0 env SHARDS=2 RESULTS=../pods JOB_COMPLETION_INDEX=$index sh -c "$script"
-done
+python3 -c 'import sys, yaml
+resources = yaml.safe_load(sys.stdin)["spec"]["template"]["spec"]["containers"][0]["resources"]
+assert set(resources["limits"]) == {"cpu", "memory"}' < "$root/recipes/kubernetes.yml"
+pod() { env SHARDS=2 RESULTS=../pods JOB_COMPLETION_INDEX="$1" HOSTNAME="truekill-$1" sh -c "$script"; }
+PATH=$work/evicted:$PATH exits 143 pod 0
+exits 0 pod 0
+exits 0 pod 1
 exits 0 truekill merge ../pods/* --out ../pods-merged
 same_verdicts ../pods-merged
 
@@ -68,6 +89,30 @@ grep -q '^::error file=lib <&>.sh,line=5,' "$work/log"
 grep -q '^## score FAIL' "$work/summary"
 same_verdicts "$(last_archive)"
 exits 1 action INPUT_ARGS=--no-such-flag
+
+echo "the GitHub Action's cache"
+mkdir -p ../action/src
+touch ../action/Cargo.toml ../action/src/main.rs
+env GITHUB_ACTION_PATH=../action GITHUB_OUTPUT="$work/key" RUNNER_OS=Linux RUNNER_ARCH=X64 \
+    bash "$root/recipes/github-cache-key.sh"
+grep -qF -- "-$(sed -n 's/^VERSION_ID=//p' /etc/os-release | tr -d '"')" "$work/key"
+python3 -c 'import sys, yaml
+steps = [step.get("uses", step.get("id")) for step in yaml.safe_load(sys.stdin)["runs"]["steps"]]
+assert steps.index("actions/cache/save@v4") < steps.index("run")' < "$root/action.yml"
+
+echo "the GitHub workflow's base, when it has moved since the event"
+git clone -q . ../pull
+(
+    cd ../pull
+    git config user.name test && git config user.email test@example.invalid
+    git rm -q mutants/stale.patch && git commit -qm 'Drop a stale mutant'
+    git checkout -qb topic && echo notes > README && git add README && git commit -qm 'Change no target'
+    git checkout -q main && echo '# changed' >> 'lib <&>.sh' && git commit -qam 'Change a target'
+    git update-ref refs/remotes/origin/main main
+    git checkout -q --detach && git merge -q --no-ff -m Merge topic
+    args=$(sed -n 's/^ *args: //p' "$root/recipes/github-matrix.yml" | sed 's/[$]{{ github.base_ref }}/main/')
+    exits 0 action INPUT_ARGS="$args"
+)
 
 echo "the pre-push hook"
 git rm -q mutants/stale.patch

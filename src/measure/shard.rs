@@ -11,7 +11,7 @@ pub fn parse(text: &str, variable: &dyn Fn(&str) -> Option<String>) -> Result<Sh
         None => (text.trim(), None),
     };
     let (index, of) = if index.eq_ignore_ascii_case("auto") {
-        let (index, found) = from_engine(variable)?;
+        let (index, found) = from_engine(variable, of)?;
         let of = of.or(found).context(
             "the environment gives this shard's index but not how many there are. \
              Say it as auto/N",
@@ -45,16 +45,27 @@ const ENGINES: [(&str, u32, Option<&str>); 4] = [
 ];
 
 /// The index, counted from 1, and the count if the engine tells it.
-fn from_engine(variable: &dyn Fn(&str) -> Option<String>) -> Result<(u32, Option<u32>)> {
+fn from_engine(
+    variable: &dyn Fn(&str) -> Option<String>,
+    of: Option<u32>,
+) -> Result<(u32, Option<u32>)> {
     let read = |name: &str| {
         let set = variable(name).filter(|value| !value.trim().is_empty());
         set.map(|value| number(name, &value)).transpose()
     };
-    // A Slurm array starts and steps as its author chose.
     if let Some(id) = read("SLURM_ARRAY_TASK_ID")? {
-        let first = read("SLURM_ARRAY_TASK_MIN")?.context("SLURM_ARRAY_TASK_MIN is not set")?;
-        let step = read("SLURM_ARRAY_TASK_STEP")?.unwrap_or(1).max(1);
-        return Ok((id.saturating_sub(first) / step + 1, read("SLURM_ARRAY_TASK_COUNT")?));
+        let array = SlurmArray {
+            first: read("SLURM_ARRAY_TASK_MIN")?.context("SLURM_ARRAY_TASK_MIN is not set")?,
+            last: read("SLURM_ARRAY_TASK_MAX")?,
+            step: read("SLURM_ARRAY_TASK_STEP")?.unwrap_or(1).max(1),
+            count: read("SLURM_ARRAY_TASK_COUNT")?,
+        };
+        ensure!(
+            array.is_whole(of),
+            "task {id} may be resubmitted from a larger Slurm array, so `auto` cannot tell its \
+             shard. Number the tasks from 1, and give --shard $SLURM_ARRAY_TASK_ID/N"
+        );
+        return Ok((id.saturating_sub(array.first) / array.step + 1, array.count));
     }
     for (index, first, count) in ENGINES {
         if let Some(index) = read(index)? {
@@ -65,6 +76,27 @@ fn from_engine(variable: &dyn Fn(&str) -> Option<String>) -> Result<(u32, Option
         "found no shard index in the environment. `auto` reads those of Slurm arrays, Kubernetes \
          Indexed Jobs, GitLab, CircleCI and Buildkite; elsewhere give K/N"
     )
+}
+
+/// The tasks that were submitted together. A resubmission has only those that are run again.
+struct SlurmArray {
+    first: u32,
+    last: Option<u32>,
+    step: u32,
+    count: Option<u32>,
+}
+
+impl SlurmArray {
+    /// Whether it has a task for every shard, where `of` is their number if the user gave it.
+    fn is_whole(&self, of: Option<u32>) -> bool {
+        let span = self.last.map(|last| last.saturating_sub(self.first) / self.step + 1);
+        let has_gaps = span.zip(self.count).is_some_and(|(span, count)| span != count);
+        !has_gaps
+            && match of.zip(self.count.or(span)) {
+                Some((of, count)) => of == count,
+                None => self.first <= 1 && self.step == 1 && self.count != Some(1),
+            }
+    }
 }
 
 fn number(what: &str, text: &str) -> Result<u32> {
@@ -91,13 +123,34 @@ mod tests {
             assert_eq!(parsed("auto", &environment), Ok((1, 4)));
         }
         assert_eq!(parsed("auto/4", &[("JOB_COMPLETION_INDEX", "3")]), Ok((4, 4)));
-        let slurm = [
-            ("SLURM_ARRAY_TASK_ID", "14"),
-            ("SLURM_ARRAY_TASK_MIN", "10"),
-            ("SLURM_ARRAY_TASK_STEP", "2"),
-            ("SLURM_ARRAY_TASK_COUNT", "5"),
-        ];
-        assert_eq!(parsed("auto", &slurm), Ok((3, 5)));
+    }
+
+    /// Task `id` of an array of these tasks.
+    fn slurm(text: &str, id: u32, tasks: &[u32], step: u32) -> Result<(u32, u32), String> {
+        let values = [id, tasks[0], tasks[tasks.len() - 1], step, tasks.len() as u32];
+        let names = ["ID", "MIN", "MAX", "STEP", "COUNT"].map(|n| format!("SLURM_ARRAY_TASK_{n}"));
+        let values = values.map(|value| value.to_string());
+        parsed(text, &Vec::from_iter(names.iter().zip(&values).map(|(n, v)| (&**n, &**v))))
+    }
+
+    #[test]
+    fn a_whole_slurm_array_may_start_and_step_as_it_likes() {
+        assert_eq!(slurm("auto", 3, &[1, 2, 3, 4], 1), Ok((3, 4)));
+        assert_eq!(slurm("auto", 3, &[0, 1, 2, 3], 1), Ok((4, 4)));
+        assert_eq!(slurm("auto/5", 14, &[10, 12, 14, 16, 18], 2), Ok((3, 5)));
+    }
+
+    #[test]
+    fn a_resubmitted_slurm_task_is_never_given_another_shard() {
+        let parts: [(&[u32], u32); 6] =
+            [(&[3], 1), (&[1], 1), (&[3, 4], 1), (&[1, 3], 2), (&[1, 4], 1), (&[1, 2, 4], 1)];
+        for (tasks, step) in parts {
+            for text in ["auto", "auto/4"] {
+                let refusal = slurm(text, tasks[0], tasks, step).unwrap_err();
+                assert!(refusal.contains("$SLURM_ARRAY_TASK_ID/N"), "{text} {tasks:?}");
+            }
+        }
+        assert!(slurm("auto/4", 2, &[1, 2], 1).is_err());
     }
 
     #[test]
