@@ -171,11 +171,17 @@ impl<'a> Reader<'a> {
         self.index += 1;
         let mut hunk = Hunk { line: self.index, ..Hunk::default() };
         let (mut new_lines, mut bare_blanks, mut previous) = (0, 0, b' ');
-        let (mut old_unended, mut new_unended) = (false, false);
+        let (mut old_unended, mut new_unended, mut overran) = (false, false, false);
         while let Some(&line) = self.rest().first() {
             let last_pair = counts.is_some_and(|counts| {
                 (hunk.old.len() + 1, new_lines + 1) == (counts.old, counts.new)
             });
+            let is_whole = counts
+                .is_some_and(|counts| (hunk.old.len(), new_lines) == (counts.old, counts.new));
+            if is_whole && !line.starts_with(b"\\") && !std::mem::replace(&mut overran, true) {
+                self.pass_trailer();
+            }
+            let Some(&line) = self.rest().first() else { break };
             if self.ends_hunk(last_pair) {
                 break;
             }
@@ -223,6 +229,26 @@ impl<'a> Reader<'a> {
         Ok(hunk)
     }
 
+    /// Passes over what follows the counted lines of a hunk, as git does, unless it is more of the
+    /// hunk: a change, or nothing but context, which somebody added without counting it.
+    fn pass_trailer(&mut self) {
+        let start = self.index;
+        while !self.rest().is_empty() && !self.ends_hunk(false) {
+            self.index += 1;
+        }
+        let trailer = &self.lines[start..self.index];
+        let signature = trailer.iter().position(|line| *line == b"-- ");
+        let signature = signature.filter(|at| trailer.get(at + 1).is_some_and(|it| opens_word(it)));
+        let trailer = &trailer[..signature.unwrap_or(trailer.len())];
+        let mut solid = trailer.iter().filter(|line| !line.trim_ascii().is_empty());
+        let has_changes = solid.clone().any(|line| b"+-".contains(&line[0]));
+        let is_context =
+            solid.clone().any(|line| line[0] == b' ') && solid.all(|line| b" #".contains(&line[0]));
+        if has_changes || is_context {
+            self.index = start;
+        }
+    }
+
     /// `last_pair`: by the counts, just one removed and one added line are still to come.
     fn ends_hunk(&self, last_pair: bool) -> bool {
         let rest = self.rest();
@@ -243,7 +269,7 @@ impl<'a> Reader<'a> {
         let [dashes, next, ..] = self.rest() else { return false };
         self.in_commit
             && dashes.trim_ascii_end() == b"--"
-            && next.first().is_some_and(u8::is_ascii_alphanumeric)
+            && opens_word(next)
             && !next.starts_with(b"diff ")
     }
 
@@ -256,6 +282,10 @@ impl<'a> Reader<'a> {
         }
         Ok(())
     }
+}
+
+fn opens_word(line: &[u8]) -> bool {
+    line.first().is_some_and(u8::is_ascii_alphanumeric)
 }
 
 fn at_hunk(lines: &[&[u8]]) -> bool {
