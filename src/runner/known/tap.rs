@@ -20,6 +20,18 @@ pub enum Directive {
     Todo,
 }
 
+impl Directive {
+    /// The directive that a remark opens with. A longer word, as in `# skipped`, excuses no failure.
+    fn opening(remark: &str, ok: bool) -> Option<Self> {
+        let word = remark.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next()?;
+        match word.to_lowercase().as_str() {
+            "todo" => Some(Self::Todo),
+            word if word == "skip" || ok && word.starts_with("skip") => Some(Self::Skip),
+            _ => None,
+        }
+    }
+}
+
 /// A line such as `not ok 2 - rounds # TODO`.
 pub struct Point {
     pub ok: bool,
@@ -39,6 +51,7 @@ impl Point {
         let numbered = number(rest).filter(|(_, rest)| rest.is_empty() || rest.starts_with(' '));
         let text = numbered.map_or(rest, |(_, text)| text.trim_start());
         let text = text.strip_prefix("- ").unwrap_or(text);
+        let ok = line.starts_with("ok");
         let (mut name, mut directive) = (String::new(), None);
         let mut chars = text.chars();
         while let Some(c) = chars.next() {
@@ -47,21 +60,16 @@ impl Point {
                 name.extend(chars.next());
                 continue;
             }
-            if c == '#' {
-                match rest.trim_start().get(..4).map(str::to_lowercase).as_deref() {
-                    Some("skip") => directive = Some(Directive::Skip),
-                    Some("todo") => directive = Some(Directive::Todo),
-                    _ if is_timing(rest) => break,
-                    _ => {}
+            if c == '#' && (name.is_empty() || name.ends_with([' ', '\t'])) {
+                directive = Directive::opening(rest, ok);
+                if directive.is_some() || is_timing(rest) {
+                    break;
                 }
-            }
-            if directive.is_some() {
-                break;
             }
             name.push(c);
         }
         let number = numbered.map(|(number, _)| number);
-        Some(Self { ok: line.starts_with("ok"), number, name: name.trim().into(), directive })
+        Some(Self { ok, number, name: name.trim().into(), directive })
     }
 }
 

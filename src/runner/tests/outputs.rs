@@ -355,6 +355,18 @@ fn tap_takes_a_bare_ok_only_within_its_plan() {
 }
 
 #[test]
+fn a_tap_directive_is_a_whole_word_behind_a_hash_that_follows_a_space() {
+    let run = |point| format!("1..2\nok 1 - a\n{point}\n");
+    check(&[
+        (&run("not ok 2 - issue#todo"), 0, "red; 2 run; -issue#todo; +a"),
+        (&run("not ok 2 - tags #todos"), 0, "red; 2 run; -tags #todos; +a"),
+        (&run("not ok 2 - calls #skipper"), 0, "red; 2 run; -calls #skipper; +a"),
+        (&run("not ok 2 - b #TODO: later"), 0, "green; 2 run; +a; +b"),
+        (&run("ok 2 # Skipped: no db"), 0, "green; 1 run; 1 skipped; +a"),
+    ]);
+}
+
+#[test]
 fn verbose_unittest_names_its_passes_even_if_it_stops_early() {
     let output = "test_a (m.C.test_a) ... ok\ntest_b (m.C)\nIts docstring ... expected failure\n\
         test_c (m.C.test_c) ... FAIL\nok\ntest_d (m.C.test_d) ... skipped 'x'\nok\n\
