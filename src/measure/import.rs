@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
+use encoding_rs::{UTF_16BE, UTF_16LE};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 use regex::Regex;
 
@@ -16,13 +18,9 @@ use crate::archive::Destination;
 use crate::archive::event::{Kind, Machine, ProfileRecord, RatePlan, Settings, Start, Stop};
 use crate::execute::Pass;
 use crate::execute::command::Log;
-use crate::model::saved::decode;
 use crate::model::{PassOutcome, Purpose, Request, Selection, Subject, sha256_hex};
 use crate::process::check_interrupt;
 use crate::runner::{Format, Reading, saved};
-
-/// A file that must be converted to UTF-8 is held whole. Others are streamed, at any size.
-const MOST_CONVERTED: u64 = 256 << 20;
 
 pub struct Import {
     /// One run each: a log, a JUnit file, or a folder of JUnit files.
@@ -147,13 +145,31 @@ fn open(path: &Path) -> Result<Box<dyn BufRead>> {
     }
     let start = file.fill_buf()?;
     ensure!(!start.starts_with(b"PK\x03\x04"), "it is a zip file. Unpack it first");
-    if matches!(decode(start), std::borrow::Cow::Borrowed(_)) {
-        return Ok(file);
+    let utf16 = match start {
+        [0xff, 0xfe, ..] | [1..=127, 0, 1..=127, 0, ..] => Some(UTF_16LE),
+        [0xfe, 0xff, ..] | [0, 1..=127, 0, 1..=127, ..] => Some(UTF_16BE),
+        _ => None,
+    };
+    if utf16.is_some() {
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        file = Box::new(BufReader::new(decoder.encoding(utf16).strip_bom(true).build(file)));
     }
-    let mut bytes = Vec::new();
-    file.take(MOST_CONVERTED + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= MOST_CONVERTED, "it is over 256 MiB. Convert it to UTF-8 first");
-    Ok(Box::new(io::Cursor::new(decode(&bytes).into_owned())))
+    // Only a long look tells a file with CR for its line ends from one that opens with a progress bar.
+    let mut head = Vec::new();
+    file.by_ref().take(1 << 20).read_to_end(&mut head)?;
+    let has_lone_crs = !head.contains(&b'\n') && head.contains(&b'\r');
+    let file = io::Cursor::new(head).chain(file);
+    Ok(if has_lone_crs { Box::new(BufReader::new(CrToLf(file))) } else { Box::new(file) })
+}
+
+struct CrToLf<R>(R);
+
+impl<R: Read> Read for CrToLf<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(buffer)?;
+        buffer[..length].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+        Ok(length)
+    }
 }
 
 /// Keeps what is read, for the archive.

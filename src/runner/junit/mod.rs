@@ -1,5 +1,6 @@
 //! JUnit XML reports: finding those that a pass wrote.
 
+mod trim;
 mod xml;
 
 use std::collections::BTreeMap;
@@ -111,10 +112,10 @@ impl Watch {
             let report = File::open(path).map_err(Into::into);
             report.and_then(|file| parse(BufReader::new(file))).unwrap_or_else(|error| {
                 let name = path.strip_prefix(&self.root).unwrap_or(path).display();
-                Report::unreadable(format!("{name}: {error:#}"))
+                Some(Report::unreadable(format!("{name}: {error:#}")))
             })
         };
-        fresh.map(|(path, _)| read(path)).reduce(Report::and)
+        fresh.filter_map(|(path, _)| read(path)).reduce(Report::and)
     }
 }
 

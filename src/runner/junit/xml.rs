@@ -1,10 +1,11 @@
 //! Reads one JUnit file. Its counts are ignored: every producer means something else by them.
 
-use std::io::BufRead;
+use std::io::{BufRead, BufReader};
 
 use anyhow::{Context, Result, ensure};
 use quick_xml::events::{BytesStart, Event};
 
+use super::trim::Trimmed;
 use crate::model::TestId;
 use crate::runner::cases::Cases;
 use crate::runner::known::vitest_name;
@@ -30,21 +31,26 @@ struct Document {
     wants_text: bool,
 }
 
-pub fn parse(source: impl BufRead) -> Result<Report> {
-    let mut reader = quick_xml::Reader::from_reader(source);
+/// The parser holds the name of every open element.
+const DEEPEST: u64 = 64;
+const LONGEST_MESSAGE: usize = 16 << 10;
+
+/// `None` for XML of another kind, such as the summary that Failsafe puts beside its reports.
+pub fn parse(source: impl BufRead) -> Result<Option<Report>> {
+    let mut reader = quick_xml::Reader::from_reader(BufReader::new(Trimmed::new(source)));
     reader.config_mut().expand_empty_elements = true;
     // Whether the tests' own output was shown is up to a runner that we do not know.
     let report = Report { hid_output: true, ..Report::counted(Cases::default(), 0, 0) };
     let mut document = Document { report, ..Document::default() };
     let mut buffer = Vec::new();
-    let mut depth = 0_u64;
+    let (mut depth, mut has_root) = (0_u64, false);
     loop {
         buffer.clear();
-        let at = reader.buffer_position();
         let event = reader.read_event_into(&mut buffer);
-        match event.with_context(|| format!("the XML is malformed near byte {at}"))? {
+        match event.context("the XML is unreadable")? {
             Event::Start(tag) => {
-                depth += 1;
+                (depth, has_root) = (depth + 1, true);
+                ensure!(depth <= DEEPEST, "the XML is nested deeper than the limit of {DEEPEST}");
                 document.open(&tag);
             }
             Event::End(tag) => {
@@ -58,9 +64,8 @@ pub fn parse(source: impl BufRead) -> Result<Report> {
             _ => {}
         }
     }
-    ensure!(document.producer.is_some(), "it is not a JUnit report: it has no <testsuite>");
-    ensure!(depth == 0, "the XML is cut short");
-    Ok(document.report)
+    ensure!(has_root && depth == 0, "the XML is cut short");
+    Ok(document.producer.map(|_| document.report))
 }
 
 fn unescaped(raw: &str) -> String {
@@ -107,7 +112,8 @@ impl Document {
     fn text(&mut self, part: &str) {
         if let Some(case) = self.case.as_mut().filter(|_| self.wants_text) {
             case.message.push_str(part);
-            self.wants_text = !case.message.trim_start().contains('\n');
+            self.wants_text =
+                case.message.len() < LONGEST_MESSAGE && !case.message.trim_start().contains('\n');
         }
     }
 

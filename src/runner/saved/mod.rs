@@ -39,13 +39,19 @@ pub struct Reports {
 
 impl Reports {
     pub fn read(&mut self, file: impl BufRead) {
-        let report = junit::parse(file).inspect(|_| self.any_readable = true);
-        let report = report.unwrap_or_else(|error| Report::unreadable(format!("{error:#}")));
-        report.add_to(&mut self.all);
+        match junit::parse(file) {
+            Ok(None) => {}
+            Ok(Some(report)) => {
+                self.any_readable = true;
+                report.add_to(&mut self.all);
+            }
+            Err(error) => Report::unreadable(format!("{error:#}")).add_to(&mut self.all),
+        }
     }
 
     pub fn finish(self, repeats: &[(String, Regex)]) -> Reading {
-        let report = Report { hid_output: true, ..self.all.unwrap_or_default() };
+        let none = || Report::unreadable("it is not a JUnit report: it has no <testsuite>".into());
+        let report = Report { hid_output: true, ..self.all.unwrap_or_else(none) };
         let runner = self.any_readable.then_some(JUNIT);
         Reading::of(report, Exit::Code(0), runner, Repeats::new(repeats))
     }

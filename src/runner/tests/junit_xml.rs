@@ -104,3 +104,33 @@ fn only_reports_that_the_pass_wrote_are_read() {
     assert_eq!(reading.outcome.red(), None);
     assert!(reading.detail.unwrap().starts_with("new.xml: the XML is"));
 }
+
+#[test]
+fn xml_of_another_kind_beside_the_reports_is_passed_over() {
+    let mut reports = saved::Reports::default();
+    reports.read(&b"<testng-results><suite name='a'/></testng-results>"[..]);
+    reports.read(&b"<testsuite><testcase name='a'/></testsuite>"[..]);
+    assert_eq!(told(&reports.finish(&[])), "green; 1 run; +a");
+}
+
+#[test]
+fn what_follows_a_long_text_is_read_wherever_the_cut_falls() {
+    for shift in 0..12 {
+        let long = "x".repeat(shift) + &"é&amp;]-> ".repeat(4000);
+        let inside = format!(
+            "<!--{long}--><testcase name='a' note=\"{long}\"><system-out>{long}</system-out>\
+             <system-err><![CDATA[<'{long}]]]></system-err><failure message='no'/></testcase>"
+        );
+        assert_eq!(told(&imported("", &inside)), "red; 1 run; -a: no");
+    }
+}
+
+#[test]
+fn xml_past_a_limit_is_refused() {
+    for (inside, limit) in [
+        ("<a>".repeat(64), "limit of 64"),
+        (format!("<a{}/>", " ".repeat(2 << 20)), "limit of 1 MiB"),
+    ] {
+        assert!(told(&imported("", &inside)).ends_with(limit));
+    }
+}

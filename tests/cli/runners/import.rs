@@ -6,7 +6,7 @@ use flate2::write::GzEncoder;
 use serde_json::json;
 
 use super::first_row;
-use crate::support::Project;
+use crate::support::{Project, Ran, TRUEKILL};
 
 const GREEN: &str = "1..2\nok 1 - adds\nok 2 - rounds\n";
 const RED: &str = "1..2\nok 1 - adds\nnot ok 2 - rounds\n";
@@ -96,4 +96,21 @@ fn files_that_cannot_be_runs_are_refused_and_leave_no_archive() {
         project.truekill(&[&["import", "--out", "../ci"], args].concat()).exits(1).says(message);
         assert!(!project.outside("ci").exists());
     }
+}
+
+#[test]
+fn memory_does_not_grow_with_what_a_file_unpacks_to() {
+    let project = Project::shell();
+    let packed = |text: &[u8]| {
+        let mut packer = GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        packer.write_all(text).unwrap();
+        packer.finish().unwrap()
+    };
+    // Packed pieces may follow each other in one file.
+    let noise = packed(&b"a line that a test logged, 32 B\n".repeat(1 << 15)).repeat(48);
+    let start = packed(b"<testsuite><testcase name='a'><system-out><![CDATA[");
+    let end = packed(b"]]></system-out><failure/></testcase></testsuite>");
+    project.write("run.xml.gz", [start, noise, end].concat());
+    let limited = "ulimit -d 40000; exec \"$0\" import run.xml.gz";
+    Ran::of(project.program("sh").args(["-c", limited, TRUEKILL])).exits(2).prints("1 of 1");
 }
