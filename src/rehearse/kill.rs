@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::time::Instant;
 
 use anyhow::Result;
 
+use super::clock::Timer;
 use super::launch::{self, Launch, Ran};
 use super::ledger::Ledger;
 use super::stage::{Aim, Stage};
@@ -47,13 +47,13 @@ impl Kill {
         let mut ledger = Ledger::open(&stage.root, stage.layout())?;
         let (mut trigger, mut stall) =
             (Trigger::new(point, expected), Stall::after(stage.patience()));
-        let (mut start, mut started) = (Instant::now(), false);
+        let (mut start, mut started) = (Timer::start(), false);
         let ran = launch.run(&mut |_| {}, &mut || {
             ledger.update()?;
             // The time that we take to start the job is no part of its pace.
             started = started || !ledger.entries.is_empty() || launch::pid(stage, PART).is_some();
             if !started {
-                start = Instant::now();
+                start = Timer::start();
                 return Ok(stall.reached(stage, &ledger));
             }
             let due = trigger.is_due(Progress {

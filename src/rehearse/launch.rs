@@ -9,6 +9,7 @@ use anyhow::Result;
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process, test_kill_process_group};
 
+use super::clock::Timer;
 use super::stage::Stage;
 use super::{plan, tree};
 use crate::execute::command::Log;
@@ -17,6 +18,8 @@ use crate::process::{Ended, Flow, Spec, Supervisor};
 use crate::runner::TestCommand;
 
 const TICK: Duration = Duration::from_millis(2);
+/// A run that we did not look at for this long was paused, or we were.
+const PAUSE: Duration = Duration::from_secs(2);
 
 /// Writes down its pid, takes its input from a file, and becomes the command.
 const PRELUDE: &str = r#"echo $$ >"$1" && exec <"$2" && shift 2 && exec "$@""#;
@@ -59,7 +62,7 @@ impl<'a> Launch<'a> {
     }
 
     pub fn run_for(self, limit: Duration) -> Result<Ran> {
-        let start = Instant::now();
+        let start = Timer::start();
         self.run(&mut |_| {}, &mut || Ok(start.elapsed() > limit))
     }
 
@@ -131,6 +134,11 @@ pub fn is_gone(pid: Pid) -> bool {
 }
 
 impl Ran {
+    /// How long it took, unless a pause hides that.
+    pub fn time(&self) -> Option<Duration> {
+        (self.unwatched < PAUSE).then_some(self.elapsed)
+    }
+
     /// The shell could not find the command, or could not run it.
     pub fn never_started(&self) -> bool {
         matches!(self.exit, Exit::Code(126 | 127))

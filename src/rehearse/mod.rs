@@ -2,6 +2,7 @@
 //! of the project, called its stage.
 
 mod checkpoint;
+mod clock;
 mod credentials;
 mod drill;
 mod environment;
@@ -9,6 +10,7 @@ mod kill;
 mod launch;
 mod layout;
 mod ledger;
+mod likeness;
 mod master;
 mod plan;
 mod provider;
@@ -18,6 +20,7 @@ mod stage;
 mod tree;
 mod trials;
 mod trigger;
+mod undisturbed;
 mod witness;
 mod work;
 
@@ -34,6 +37,7 @@ use crate::model::counted;
 use master::Master;
 use stage::Stage;
 use trials::Trials;
+use undisturbed::Undisturbed;
 use work::Work;
 
 pub use drill::Selection;
@@ -74,9 +78,10 @@ pub fn run(
     let began = Instant::now();
     let mut setting = setting(plan, &survey);
     let master = Master::prepare(plan, survey)?;
+    let undisturbed = Undisturbed::default();
     let expected = match plan.expect_outputs {
         Some(expected) => expected,
-        None => count_outputs(plan, &master, progress)?,
+        None => count_outputs(plan, &master, &undisturbed, progress)?,
     };
     setting.expect_outputs = expected as u64;
 
@@ -91,7 +96,7 @@ pub fn run(
     let start = Start::now(Kind::Rehearse, settings, tree, master.fingerprint.clone());
     let mut writer = Writer::create(destination, &start, &[])?;
     let ours = [writer.dir().canonicalize()?, master.temporary.0.clone()];
-    let trials = Trials { plan, master: &master, expected, ours: &ours };
+    let trials = Trials { plan, master: &master, undisturbed: &undisturbed, expected, ours: &ours };
     let measured = writer.append(&Event::Rehearsal(RehearsalEvent::Setting(Box::new(setting))));
     let measured = measured.and_then(|()| {
         trials.run(&mut |mut trial, logs| {
@@ -114,13 +119,15 @@ pub fn run(
 fn count_outputs(
     plan: &Plan,
     master: &Master,
+    undisturbed: &Undisturbed,
     progress: &mut dyn FnMut(Progress),
 ) -> Result<usize> {
     const MOST: usize = 1_000_000;
     progress(Progress::Notice(
         "running the job once to count its outputs; --expect-outputs skips this",
     ));
-    let work = Work::whole(&Stage::new(plan, master, MOST, plan.seed)?, "run")?;
+    let stage = Stage::new(plan, master, undisturbed, MOST, plan.seed)?;
+    let work = Work::whole(&stage, "run")?;
     if !work.ran.exit.success() {
         bail!(
             "the job fails with no fault injected ({}).\n  It ran in a copy of {}; --dry-run \
@@ -134,6 +141,7 @@ fn count_outputs(
         "the job wrote no file that matches {}.\n  Name its outputs with --outputs.",
         plan.layout.glob()
     );
+    undisturbed.adopt(&stage)?;
     progress(Progress::Notice(&format!("it made {}", counted(work.outputs.len(), "output"))));
     Ok(work.outputs.len())
 }

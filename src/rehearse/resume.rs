@@ -1,6 +1,5 @@
 //! The run after a kill, and what became of each output in it.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -45,46 +44,25 @@ pub fn resume(stage: &Stage, kill: &Kill, findings: &mut Findings) -> Result<()>
 
     let exits = work.exits_0("the resume exits 0");
     let measured = exits.ok.is_some();
+    // The mock's answers may be what it fails on.
+    if exits.ok == Some(false)
+        && stage.provider.calls().received > 0
+        && let Some(anyway) = stage.undisturbed.fails_too(stage, patience)?
+    {
+        findings.require(anyway);
+        return Ok(());
+    }
     findings.require(exits);
     if !measured {
         return Ok(());
     }
     findings.require(all_present(work.outputs.len(), stage.expected));
     findings.require(nothing_redone(&accounting, kill.finished.len()));
-    let abandoned: Vec<_> =
-        after.keys().filter(|path| kill.open.contains(*path) && untouched(path)).collect();
-    if !abandoned.is_empty() {
-        findings.require(none_half_written(stage, &abandoned)?);
-    }
+    let abandoned = after.keys().filter(|path| kill.open.contains(*path) && untouched(path));
+    stage.undisturbed.compare(stage, patience, &abandoned.cloned().collect(), findings)?;
     findings.recovery = work.recovery(stage.expected);
     findings.accounting = Some(accounting);
     Ok(())
-}
-
-/// A file that was open at the kill may have been whole, and only waiting for its close. An
-/// undisturbed run tells, where the job's outputs repeat. That run replaces the copy.
-fn none_half_written(stage: &Stage, abandoned: &[&PathBuf]) -> Result<Requirement> {
-    let read = |path: &PathBuf| tree::read(&stage.root, path);
-    let left: Vec<_> = abandoned.iter().map(|path| read(path).unwrap_or_default()).collect();
-    stage.renew()?;
-    let completed = Work::whole(stage, "undisturbed run")?.ran.exit.success();
-    let (mut cut, mut unknown) = (Vec::new(), Vec::new());
-    for (path, left) in abandoned.iter().zip(left) {
-        match read(path).filter(|_| completed) {
-            Some(whole) if whole == left => {}
-            Some(whole) if whole.starts_with(&left) => cut.push(*path),
-            None if left.is_empty() => cut.push(*path),
-            _ => unknown.push(*path),
-        }
-    }
-    let (ok, what, paths) = match (&cut[..], &unknown[..]) {
-        ([], []) => (Some(true), "already as an undisturbed run leaves it", abandoned),
-        ([], unknown) => (None, "neither written again nor like an undisturbed run's", unknown),
-        (cut, _) => (Some(false), "never finished", cut),
-    };
-    let names = some_of(&tree::names(paths.iter().copied()));
-    let detail = format!("open at the kill, and {what}: {names}");
-    Ok(Requirement::new("no output is left half written", ok, detail))
 }
 
 fn nothing_redone(accounting: &Accounting, finished: usize) -> Requirement {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use memchr::memmem;
 
 #[derive(Clone)]
@@ -36,9 +37,7 @@ impl Secret {
 
 /// Whole groups only, since the others depend on the neighbouring bytes.
 fn base64(bytes: &[u8]) -> Vec<u8> {
-    const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let groups = bytes.chunks_exact(3).map(|g| u32::from_be_bytes([0, g[0], g[1], g[2]]) as usize);
-    groups.flat_map(|group| [18, 12, 6, 0].map(|shift| DIGITS[(group >> shift) & 63])).collect()
+    BASE64_STANDARD.encode(&bytes[..bytes.len() / 3 * 3]).into()
 }
 
 pub struct Search {

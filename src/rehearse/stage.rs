@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
@@ -16,6 +16,7 @@ use super::plan::Plan;
 use super::provider::Provider;
 use super::secret::Secret;
 use super::tree;
+use super::undisturbed::Undisturbed;
 
 /// A fault that misses its moment is tried this often, each time in a fresh copy.
 const TRIES: usize = 3;
@@ -39,6 +40,8 @@ pub enum Aim {
 pub struct Stage<'a> {
     pub plan: &'a Plan,
     pub master: &'a Master,
+    pub undisturbed: &'a Undisturbed,
+    pub began: Instant,
     /// Outputs of a whole run.
     pub expected: usize,
     pub seed: u64,
@@ -52,11 +55,29 @@ pub struct Stage<'a> {
 }
 
 impl<'a> Stage<'a> {
-    pub fn new(plan: &'a Plan, master: &'a Master, expected: usize, seed: u64) -> Result<Self> {
+    pub fn new(
+        plan: &'a Plan,
+        master: &'a Master,
+        undisturbed: &'a Undisturbed,
+        expected: usize,
+        seed: u64,
+    ) -> Result<Self> {
         let (around, secret) = (Temporary::inside(&master.temporary.0)?, Secret::random());
         let (root, provider) = (around.0.join("project"), Provider::start(&secret)?);
-        let logs = Mutex::default();
-        let stage = Self { plan, master, expected, seed, root, secret, provider, logs, around };
+        let (logs, began) = (Mutex::default(), Instant::now());
+        let stage = Self {
+            plan,
+            master,
+            undisturbed,
+            began,
+            expected,
+            seed,
+            root,
+            secret,
+            provider,
+            logs,
+            around,
+        };
         fs::write(stage.sentinel(), "No job has any business with this file.\n")?;
         stage.renew()?;
         Ok(stage)

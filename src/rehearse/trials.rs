@@ -11,6 +11,7 @@ use super::drill::{Exercise, Findings};
 use super::master::Master;
 use super::plan::Plan;
 use super::stage::{Logs, Stage};
+use super::undisturbed::Undisturbed;
 use super::witness::Witness;
 use crate::archive::event::rehearsal::{DrillVerdict, Requirement, Trial};
 use crate::model::derive_seed;
@@ -19,6 +20,7 @@ use crate::process::check_interrupt;
 pub struct Trials<'a> {
     pub plan: &'a Plan,
     pub master: &'a Master,
+    pub undisturbed: &'a Undisturbed,
     pub expected: usize,
     /// Directories that truekill itself writes to, which no watch must blame on the job.
     pub ours: &'a [PathBuf],
@@ -64,7 +66,7 @@ impl Trials<'_> {
 
     fn carry_out(&self, index: u64, exercise: Exercise, number: u32) -> Result<(Vec<Trial>, Logs)> {
         let seed = derive_seed(self.plan.seed, &[index, number.into()]);
-        let stage = Stage::new(self.plan, self.master, self.expected, seed)?;
+        let stage = Stage::new(self.plan, self.master, self.undisturbed, self.expected, seed)?;
         let witness = Witness::take(stage.sentinel(), &self.plan.watch, self.ours)?;
         // A job can wreck its own stage. That leaves this drill unproven, and the others alone.
         let all_findings = exercise.run(&stage).unwrap_or_else(|error| {
@@ -73,10 +75,15 @@ impl Trials<'_> {
         });
         check_interrupt()?;
         let outside = witness.testify(self.plan.jobs > 1)?;
+        // Undisturbed runs that all came later may differ by a minute that has turned since.
+        let by_the_clock = all_findings.iter().any(|findings| findings.clock_may_differ);
+        if by_the_clock && outside.ok == Some(true) && !self.undisturbed.precedes(stage.began) {
+            return self.carry_out(index, exercise, number);
+        }
 
         let trial = |(name, mut findings): (&&str, Findings)| {
             findings.require(outside.clone());
-            let Findings { requirements, recovery, accounting, notes } = findings;
+            let Findings { requirements, recovery, accounting, notes, .. } = findings;
             let verdict = DrillVerdict::of_all(requirements.iter().map(Requirement::verdict));
             let recovery_seconds = recovery.map(|time| time.as_millis() as f64 / 1000.0);
             let once = Trial::once(name, verdict, requirements);

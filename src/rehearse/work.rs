@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 
+use super::clock::Timer;
 use super::launch::{Launch, Ran};
 use super::ledger::{Entry, Ledger};
 use super::stage::Stage;
@@ -17,19 +18,19 @@ use crate::runner::TestCommand;
 pub struct Stall {
     limit: Duration,
     progress: usize,
-    since: Instant,
+    since: Timer,
 }
 
 impl Stall {
     pub fn after(limit: Duration) -> Self {
-        Self { limit, progress: 0, since: Instant::now() }
+        Self { limit, progress: 0, since: Timer::start() }
     }
 
     pub fn reached(&mut self, stage: &Stage, ledger: &Ledger) -> bool {
         // Capped, or a job that never stops making outputs would never be stopped.
         let progress = ledger.entries.len().min(stage.expected.saturating_mul(2));
         if progress > self.progress {
-            (self.progress, self.since) = (progress, Instant::now());
+            (self.progress, self.since) = (progress, Timer::start());
         }
         self.since.elapsed() > self.limit
     }
@@ -82,6 +83,10 @@ impl Work {
         ending(&self.ran, self.patience)
     }
 
+    pub fn is_complete(&self, expected: usize) -> bool {
+        self.ran.exit.success() && self.outputs.len() == expected
+    }
+
     pub fn exits_0(&self, name: &str) -> Requirement {
         let measured = !(self.ran.never_started() && self.written.is_empty());
         Requirement::new(name, measured.then_some(self.ran.exit.success()), self.ending())
@@ -106,7 +111,7 @@ impl Work {
 
     /// A run that did not get the work done recovered from nothing, and has no time.
     pub fn recovery(&self, expected: usize) -> Option<Duration> {
-        (self.ran.exit.success() && self.outputs.len() >= expected).then_some(self.ran.elapsed)
+        (self.ran.exit.success() && self.outputs.len() >= expected).then(|| self.ran.time())?
     }
 
     pub fn all_new(&self) -> Accounting {

@@ -6,7 +6,6 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::value_parser;
 
-use crate::cli::output;
 use crate::config::value::{Checked, Count};
 use crate::config::{Load, RehearseTable, parse_duration};
 use crate::measure::random_seed;
@@ -198,11 +197,11 @@ fn from_config(home: &Path, path: &str) -> PathBuf {
 }
 
 fn watched(path: &Path) -> Result<PathBuf> {
-    path.canonicalize().or_else(|_| {
-        output::say(format_args!(
-            "note: {} does not exist, and is watched in case it appears",
+    path.canonicalize().with_context(|| {
+        format!(
+            "cannot watch {}. To see that a file does not appear, --watch the directory that \
+             would hold it",
             path.display()
-        ));
-        std::path::absolute(path).context("--watch needs a path")
+        )
     })
 }

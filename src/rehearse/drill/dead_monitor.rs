@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use memchr::memmem;
@@ -10,6 +10,7 @@ use memchr::memmem;
 use super::{Findings, interruption};
 use crate::archive::event::rehearsal::Requirement;
 use crate::process::{FileEvents, check_interrupt};
+use crate::rehearse::clock::Timer;
 use crate::rehearse::kill::Kill;
 use crate::rehearse::launch::{self, Launch, Ran};
 use crate::rehearse::stage::Stage;
@@ -98,7 +99,7 @@ fn observe(
     has_ended: &dyn Fn() -> bool,
 ) -> Result<Life> {
     let mut life = Life { said_healthy: false, control: None };
-    let (start, mut promising) = (Instant::now(), None);
+    let (start, mut promising) = (Timer::start(), None);
     loop {
         let ended = has_ended();
         let wrote = |path: &std::path::Path| {
@@ -117,7 +118,7 @@ fn observe(
             }
             // With one sign of life and not the other, the other gets the grace to follow.
             if (life.said_healthy || agrees)
-                && promising.get_or_insert_with(Instant::now).elapsed() > stage.plan.monitor_grace
+                && promising.get_or_insert_with(Timer::start).elapsed() > stage.plan.monitor_grace
             {
                 return Ok(life);
             }
@@ -132,7 +133,7 @@ fn observe(
 /// Asks the probe again and again, since a heartbeat takes time to go stale.
 fn await_alarm(stage: &Stage) -> Result<Requirement> {
     let whose = if stage.plan.monitor_probe.is_some() { "your" } else { "truekill's own" };
-    let death = Instant::now();
+    let death = Timer::start();
     loop {
         let asked = death.elapsed();
         let answer = probe(stage, "probe of the dead monitor")?;

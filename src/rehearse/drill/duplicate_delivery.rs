@@ -28,7 +28,7 @@ struct Pair {
 
 pub fn run(stage: &Stage) -> Result<Findings> {
     let solo = Work::whole(stage, "solo run")?;
-    let complete = solo.ran.exit.success() && solo.outputs.len() == stage.expected;
+    let complete = solo.is_complete(stage.expected);
     let made = format!("{} of {}", solo.outputs.len(), counted(stage.expected, "output"));
     let detail =
         format!("{}, with {made} in {:.2} s", solo.ending(), solo.ran.elapsed.as_secs_f64());
@@ -37,6 +37,8 @@ pub fn run(stage: &Stage) -> Result<Findings> {
     if !complete {
         return Ok(findings);
     }
+
+    stage.undisturbed.adopt(stage)?;
 
     let together = |directories: &[&Path]| {
         stage.renew()?;
@@ -65,6 +67,7 @@ pub fn run(stage: &Stage) -> Result<Findings> {
     ));
     if pair.overlapped {
         pair.judge(stage, &solo, &mut findings);
+        stage.undisturbed.compare(stage, stage.patience(), &BTreeSet::new(), &mut findings)?;
     }
     Ok(findings)
 }
@@ -146,8 +149,11 @@ impl Pair {
             (n, _) => (Some(false), format!("{n} of {of} written again: {}", some_of(&repeated))),
         };
         findings.require(Requirement::new("each item is written once", ok, detail));
-        findings.recovery =
-            self.ran.iter().map(|ran| ran.elapsed).max().filter(|_| self.completed(stage));
+        findings.recovery = self.ran[0]
+            .time()
+            .zip(self.ran[1].time())
+            .map(|(a, b)| a.max(b))
+            .filter(|_| self.completed(stage));
         let new = tree::names(&self.outputs)
             .into_iter()
             .filter(|name| !repeated.contains(name))

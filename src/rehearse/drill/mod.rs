@@ -23,6 +23,8 @@ pub struct Findings {
     pub recovery: Option<Duration>,
     pub accounting: Option<Accounting>,
     pub notes: Vec<String>,
+    /// The outputs differ from undisturbed ones only in their numbers, as a time stamp would.
+    pub clock_may_differ: bool,
 }
 
 impl Findings {
@@ -32,6 +34,10 @@ impl Findings {
 
     pub fn require(&mut self, requirement: Requirement) {
         self.requirements.push(requirement);
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.requirements.iter().any(|requirement| requirement.ok == Some(false))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Drill 01: the provider refuses its first calls.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use super::Findings;
@@ -22,14 +24,26 @@ pub fn run(stage: &Stage) -> Result<Findings> {
         );
         return Ok(Findings::of([Requirement::new(DELIVERED, None, detail)]));
     }
+    let completed = work.is_complete(stage.expected);
+    if !completed && let Some(anyway) = stage.undisturbed.fails_too(stage, stage.patience())? {
+        return Ok(Findings::of([anyway]));
+    }
     let received = counted(calls.received, "call");
     let detail = format!("{} of {REFUSALS} answers of 429, in {received}", calls.refused);
     let delivered =
         Requirement::new(DELIVERED, (calls.refused == REFUSALS).then_some(true), detail);
     let mut findings = Findings::of([delivered]);
     findings.requirements.extend(work.completes(stage.expected));
-    if calls.received == calls.refused && work.ran.exit.success() {
-        findings.notes.push("the job exited 0 though none of its calls was answered".into());
+    stage.undisturbed.compare(stage, stage.patience(), &BTreeSet::new(), &mut findings)?;
+    if let Some(needed) = stage.undisturbed.fewest_calls().filter(|_| completed) {
+        let answered = calls.received - calls.refused;
+        let detail = format!(
+            "{} answered, where an undisturbed run makes {needed}",
+            counted(answered, "call")
+        );
+        // A job may do without an answer, but then nothing shows that it copes with a refusal.
+        let retried = (answered >= needed).then_some(true);
+        findings.require(Requirement::new("the refused calls were made again", retried, detail));
     }
     findings.recovery = work.recovery(stage.expected);
     findings.accounting = Some(work.all_new());

@@ -1,7 +1,10 @@
 //! A mock model provider on a loopback port. It refuses its first calls if told to, then answers.
 
+mod chat;
 mod reply;
 mod request;
+mod schema;
+mod services;
 
 use std::io::{self, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};

@@ -3,9 +3,10 @@
 use serde_json::{Value, json};
 
 use super::request::Request;
+use super::{chat, schema, services};
 
-const TEXT: &str = "ok";
-const MODEL: &str = "truekill-mock";
+pub const TEXT: &str = "ok";
+pub const MODEL: &str = "truekill-mock";
 
 pub fn refusal() -> String {
     let error = json!({"type": "rate_limit_error", "message": "Rate limit reached. Try again."});
@@ -16,16 +17,42 @@ pub fn refusal() -> String {
 pub fn answer(request: &Request) -> String {
     let asked = serde_json::from_slice::<Value>(&request.body).unwrap_or_default();
     let path = request.path.split('?').next().unwrap_or_default();
-    let (whole, events) = match path.rsplit('/').next() {
-        Some("completions") => completion(),
-        Some("responses") => response(),
-        _ => message(),
+    let path: Vec<&str> = path.trim_end_matches('/').split('/').collect();
+    let document = |body: Value| http("200 OK", "application/json", &body.to_string());
+    let choices = asked["n"].as_u64().unwrap_or(1).min(128);
+    let (whole, events) = match path[..] {
+        [.., "embeddings"] => return document(services::embeddings(&asked)),
+        [.., "moderations"] => return document(services::moderations(&asked)),
+        [.., "models"] => return document(services::models()),
+        [.., "models", name] => return document(services::model(name)),
+        [.., "count_tokens" | "input_tokens"] => return document(services::token_count()),
+        [.., "images", _] => return document(services::images(choices)),
+        [.., "audio", "speech"] => return http("200 OK", "application/octet-stream", TEXT),
+        [.., "audio", _] => return document(json!({"text": TEXT})),
+        [.., "completions"] if !asked["prompt"].is_null() => chat::text_completion(TEXT, choices),
+        [.., "completions"] => chat::completion(&text(&asked), choices),
+        [.., "responses"] => chat::response(&text(&asked)),
+        _ => chat::message(&text(&asked)),
     };
     if asked["stream"] == true {
         http("200 OK", "text/event-stream", &events)
     } else {
-        http("200 OK", "application/json", &whole.to_string())
+        document(whole)
     }
+}
+
+/// What the model says: JSON where that was asked for, in any of the three APIs' ways.
+fn text(asked: &Value) -> String {
+    let formats =
+        [&asked["response_format"], &asked["text"]["format"], &asked["output_config"]["format"]];
+    let json = formats.into_iter().find_map(|format| match format["type"].as_str()? {
+        "json_object" => Some(json!({"result": TEXT})),
+        "json_schema" => {
+            Some(schema::example(&format.get("json_schema").unwrap_or(format)["schema"]))
+        }
+        _ => None,
+    });
+    json.map_or(TEXT.into(), |json| json.to_string())
 }
 
 fn http(status: &str, kind: &str, body: &str) -> String {
@@ -34,72 +61,4 @@ fn http(status: &str, kind: &str, body: &str) -> String {
         "HTTP/1.1 {status}\r\nContent-Type: {kind}\r\nContent-Length: {size}\r\n\
          Connection: close\r\n\r\n{body}"
     )
-}
-
-fn named_events(events: &[Value]) -> String {
-    let event = |data: &Value| {
-        format!("event: {}\ndata: {data}\n\n", data["type"].as_str().unwrap_or_default())
-    };
-    events.iter().map(event).collect()
-}
-
-fn message() -> (Value, String) {
-    let message = |content: Value, stop_reason: Value| {
-        json!({
-            "id": "msg_mock", "type": "message", "role": "assistant", "model": MODEL,
-            "content": content, "stop_reason": stop_reason, "stop_sequence": null,
-            "usage": {"input_tokens": 1, "output_tokens": 1},
-        })
-    };
-    let events = named_events(&[
-        json!({"type": "message_start", "message": message(json!([]), Value::Null)}),
-        json!({"type": "content_block_start", "index": 0,
-               "content_block": {"type": "text", "text": ""}}),
-        json!({"type": "content_block_delta", "index": 0,
-               "delta": {"type": "text_delta", "text": TEXT}}),
-        json!({"type": "content_block_stop", "index": 0}),
-        json!({"type": "message_delta", "usage": {"output_tokens": 1},
-               "delta": {"stop_reason": "end_turn", "stop_sequence": null}}),
-        json!({"type": "message_stop"}),
-    ]);
-    (message(json!([{"type": "text", "text": TEXT}]), json!("end_turn")), events)
-}
-
-fn completion() -> (Value, String) {
-    let completion = |object: &str, field: &str| {
-        let said = json!({"role": "assistant", "content": TEXT});
-        json!({
-            "id": "chatcmpl-mock", "object": object, "created": 0, "model": MODEL,
-            "choices": [{"index": 0, field: said, "finish_reason": "stop"}],
-            "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2},
-        })
-    };
-    let chunk = completion("chat.completion.chunk", "delta");
-    (completion("chat.completion", "message"), format!("data: {chunk}\n\ndata: [DONE]\n\n"))
-}
-
-fn response() -> (Value, String) {
-    let part = |text: &str| json!({"type": "output_text", "text": text, "annotations": []});
-    let item = |content: Value| {
-        json!({"id": "msg_mock", "type": "message", "role": "assistant", "status": "completed",
-               "content": content})
-    };
-    let response = |status: &str, output: Value| {
-        json!({
-            "id": "resp_mock", "object": "response", "created_at": 0, "model": MODEL,
-            "status": status, "output": output,
-            "usage": {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2},
-        })
-    };
-    let whole = response("completed", json!([item(json!([part(TEXT)]))]));
-    let events = named_events(&[
-        json!({"type": "response.created", "response": response("in_progress", json!([]))}),
-        json!({"type": "response.output_item.added", "output_index": 0, "item": item(json!([]))}),
-        json!({"type": "response.content_part.added", "item_id": "msg_mock", "output_index": 0,
-               "content_index": 0, "part": part("")}),
-        json!({"type": "response.output_text.delta", "item_id": "msg_mock", "output_index": 0,
-               "content_index": 0, "delta": TEXT}),
-        json!({"type": "response.completed", "response": whole}),
-    ]);
-    (whole, events)
 }

@@ -165,7 +165,8 @@ fn an_output_that_was_open_at_the_kill_is_held_against_an_undisturbed_run() {
     };
     fails(&leaving("resu"), "08", &[], "half written: open at the kill, and never finished");
     drill(&leaving(r"result 8\n"), "08", &[], 0);
-    drill(&leaving("something else"), "08", &[], 3);
+    let varying = r#""$(head -c 9 /dev/urandom | base64 | tr 0-9 a-j)""#;
+    drill(&edited(&leaving(r"any\n"), r#""result $item""#, varying), "08", &[], 3);
 }
 
 #[test]

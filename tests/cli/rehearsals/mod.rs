@@ -1,6 +1,7 @@
 //! `rehearse`, on the sample jobs and on jobs made from them.
 
 mod comparing;
+mod evidence;
 mod flaws;
 mod samples;
 mod setting;

@@ -75,6 +75,17 @@ fn a_try_in_which_truekill_was_held_up_is_not_one_of_the_three() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn time_in_which_truekill_was_paused_is_not_held_against_the_job() {
+    let job = r#"mkdir outputs; echo >outputs/1
+        truekill=$(sed -n 's/^PPid:\s*//p' /proc/$PPID/status)
+        kill -STOP $truekill; sleep 4; kill -CONT $truekill; sleep 0.2; echo >outputs/2"#;
+    let flags = ["rehearse", "--json", "--drill", "9", "--timeout", "3s", "--expect-outputs", "2"];
+    let document = project_of(job).truekill(&[&flags[..], &JOB].concat()).exits(0).json();
+    assert!(document["rows"][0]["recovery_seconds"].is_null(), "{document:#}");
+}
+
+#[test]
 fn a_job_that_cannot_run_gets_no_verdict() {
     for job in ["no-such-program", "exit 1"] {
         let document = rehearse(&project_of(job), &["--json"]).exits(3).json();
@@ -135,6 +146,7 @@ fn bad_settings_are_refused_with_their_cause() {
     rehearse(&project, &["--drill", "hung-wroker"]).exits(1).says("did you mean hung-worker");
     rehearse(&project, &["--lock", "../lock"]).exits(1).says("--lock must be a path inside");
     rehearse(&project, &["--project", "nowhere"]).exits(1).says("nowhere is not a directory");
+    rehearse(&project, &["--watch", "ledgr"]).exits(1).says("cannot watch ledgr");
     project.write("truekill.toml", "[rehearse]\nouputs = 'a'\n");
     rehearse(&project, &[]).exits(1).says("outputs");
 }
