@@ -103,7 +103,8 @@ pub fn run(args: Args, echo: bool) -> Result<Status> {
         generated,
         diff: match (&args.since, &args.in_diff) {
             (Some(revision), _) => Some(DiffSource::Since(revision.clone())),
-            (None, file) => file.as_deref().map(read_diff).transpose()?.map(DiffSource::Given),
+            (None, Some(file)) => Some(DiffSource::Given(read_diff(file)?, here(&place)?)),
+            (None, None) => None,
         },
         plan: ScorePlan {
             quick: args.quick,
@@ -165,6 +166,12 @@ fn choose(
         output::say("scoring generated mutants");
     }
     Ok(chosen)
+}
+
+/// The current folder, from the root.
+fn here(place: &Place) -> Result<PathBuf> {
+    let here = std::env::current_dir().context("cannot find the current directory")?;
+    Ok(here.strip_prefix(place.repo.root()).unwrap_or(Path::new("")).into())
 }
 
 fn read_diff(file: &Path) -> Result<Vec<u8>> {

@@ -2,19 +2,39 @@
 
 use quote::ToTokens;
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Expr, Lit, Meta, MetaList, Token};
+use syn::{Attribute, Expr, Item, Lit, Meta, MetaList, Token};
 
 const TEST_ATTRIBUTES: [&str; 7] =
     ["bench", "proptest", "quickcheck", "rstest", "test", "test_case", "wasm_bindgen_test"];
 
 /// Whether this is test code, or code marked `#[mutants::skip]` under any `cfg_attr`.
 pub fn skips(attributes: &[Attribute]) -> bool {
-    attributes.iter().any(|attribute| {
-        let last = attribute.path().segments.last();
-        last.is_some_and(|last| TEST_ATTRIBUTES.iter().any(|name| last.ident == name))
-            || arguments(&attribute.meta, "cfg").iter().any(needs_test)
-            || applied(&attribute.meta).iter().any(is_skip)
-    })
+    is_test_code(attributes)
+        || attributes.iter().any(|attribute| applied(&attribute.meta).iter().any(is_skip))
+}
+
+pub fn is_test_code(attributes: &[Attribute]) -> bool {
+    marks_a_test(attributes)
+        || attributes.iter().any(|it| arguments(&it.meta, "cfg").iter().any(needs_test))
+}
+
+/// Whether one is `#[test]` or its like.
+pub fn marks_a_test(attributes: &[Attribute]) -> bool {
+    let mut names = attributes.iter().filter_map(|attribute| attribute.path().segments.last());
+    names.any(|last| TEST_ATTRIBUTES.iter().any(|name| last.ident == name))
+}
+
+pub fn of_item(item: &Item) -> &[Attribute] {
+    macro_rules! of {
+        ($($kind:ident)*) => {
+            match item {
+                $(Item::$kind(it) => &it.attrs,)*
+                _ => &[],
+            }
+        };
+    }
+    of!(Const Enum ExternCrate Fn ForeignMod Impl Macro Mod Static Struct Trait TraitAlias Type
+        Union Use)
 }
 
 /// The predicates of the `cfg` attributes.

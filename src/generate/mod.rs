@@ -12,6 +12,7 @@ mod filter;
 mod mutant;
 mod mutants_toml;
 mod name;
+mod omission;
 mod patch;
 mod plan;
 mod project;

@@ -32,6 +32,7 @@ pub struct Generated {
     pub(super) constant: Option<usize>,
     /// Whether it can change what is moved, borrowed or reachable in the code after it.
     pub(super) alters_flow: bool,
+    pub(super) in_unknown_macro: bool,
 }
 
 /// How a mutant is built, from the cheapest way to the dearest.

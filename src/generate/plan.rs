@@ -11,12 +11,13 @@ use super::filter::Scope;
 use super::mutant::{Body, Constant};
 use super::mutants_toml::MutantsToml;
 use super::name::Namer;
+use super::omission::{self, Omission};
 use super::project::{self, CargoSelection};
 use super::source::LineStarts;
 use super::tree::{self, Crate, File};
-use super::walk::{Layout, Skipped};
+use super::walk::Layout;
 use super::{Family, Filter, Generated, Switch, constness};
-use crate::model::{Span, counted};
+use crate::model::Span;
 
 /// syn recurses once for each link of a chain of calls or operators.
 const STACK_BYTES: usize = 256 << 20;
@@ -38,6 +39,10 @@ pub struct Plan {
     pub unmatched: Vec<String>,
     /// Code that gets no mutants though nobody excluded it, and why.
     pub warnings: Vec<String>,
+    /// The files that the filters leave out.
+    pub(super) excluded: Vec<PathBuf>,
+    /// The chosen files that cannot be read as Rust, each with its warning.
+    pub unreadable: Vec<(PathBuf, String)>,
     pub(super) root: PathBuf,
 }
 
@@ -87,9 +92,12 @@ fn make(
     scripts.retain(|it| it.target.is_custom_build());
     let mut tree = tree::read(&root, &products, &settings);
     filter.check_files(&tree.files.iter().map(|file| file.path.as_path()).collect::<Vec<_>>())?;
-    tree.files.retain(|file| scope.has_file(&file.path));
-    let mut warnings = tree.warnings;
-    warnings.extend(passed_over(tree.files.iter().map(|file| file.walked.skipped)));
+    let excluded = tree.files.extract_if(.., |file| !scope.has_file(&file.path));
+    let excluded = excluded.map(|file| file.path).collect();
+    let (mut warnings, mut unreadable) = (tree.warnings, tree.unreadable);
+    unreadable.retain(|(path, _)| scope.has_file(path));
+    warnings.extend(unreadable.iter().map(|(_, warning)| warning.clone()));
+    warnings.extend(omission::warning(tree.files.iter().map(|file| &file.walked.layout.omissions)));
 
     let early_packages = project::run_while_building(&metadata);
     let early_files = tree::read(&root, &scripts, &settings).files;
@@ -113,14 +121,28 @@ fn make(
     mutants.retain(|mutant| filter.has_lines(mutant, &files[mutant.file].path));
     settle_const_fns(&mut files, &mut mutants, &root, &metadata);
     let selection = selection.args();
-    Ok(Plan { metadata, workspace, selection, files, mutants, total, unmatched, warnings, root })
+    Ok(Plan {
+        metadata,
+        workspace,
+        selection,
+        files,
+        mutants,
+        total,
+        unmatched,
+        warnings,
+        excluded,
+        unreadable,
+        root,
+    })
 }
 
 /// Their `file` and `gate` count from this file.
 fn mutants_of(file: File, scope: &Scope, runs_early: bool) -> (SourceFile, Vec<Generated>) {
-    let File { path, text, of, walked } = file;
+    let File { path, text, of, mut walked } = file;
     let mut found = walked.found;
-    found.sort_by_key(|it| (it.mutation.range.start, it.mutation.family));
+    // Equal lines are numbered as they are named. Which code in a macro call parses may change with
+    // the parser, and must not rename a mutant outside it.
+    found.sort_by_key(|it| (it.in_unknown_macro, it.mutation.range.start, it.mutation.family));
     let (lines, mut namer) = (LineStarts::new(&text), Namer::new(&path, &text));
     let (mut mutants, mut edits) = (Vec::new(), HashSet::new());
     for found in found {
@@ -128,7 +150,7 @@ fn mutants_of(file: File, scope: &Scope, runs_early: bool) -> (SourceFile, Vec<G
         if !edits.insert((found.mutation.range.clone(), found.mutation.replacement.clone())) {
             continue;
         }
-        let name = namer.name(&found, &walked.layout.gates[found.gate]);
+        let name = namer.name(&found, &walked.layout.gates[found.gate].predicate);
         let mutation = found.mutation;
         let holds = |it: &Constant| it.value.contains(&mutation.range.start);
         let constant = walked.layout.constants.iter().rposition(holds);
@@ -162,11 +184,15 @@ fn mutants_of(file: File, scope: &Scope, runs_early: bool) -> (SourceFile, Vec<G
             body: found.body,
             constant,
             alters_flow: mutation.alters_flow,
+            in_unknown_macro: found.in_unknown_macro,
         };
         if scope.has(&mutant, &path, found.in_cargo_mutants) {
             mutants.push(mutant);
+        } else {
+            walked.layout.omissions.push((mutant.range, Omission::Filtered));
         }
     }
+    mutants.sort_by_key(|it| (it.range.start, it.family));
     let (edition, layout) = (of.target.edition, walked.layout);
     (SourceFile { path, text, edition, lines, layout, first_gate: 0 }, mutants)
 }
@@ -197,18 +223,11 @@ fn settle_const_fns(
     }
 }
 
-fn passed_over(files: impl Iterator<Item = Skipped> + Clone) -> Option<String> {
-    let part = |count: fn(Skipped) -> usize, noun| {
-        let count: usize = files.clone().map(count).sum();
-        (count > 0).then(|| counted(count, noun))
-    };
-    let parts = [
-        part(|it| it.macro_calls, "macro call"),
-        part(|it| it.unsafe_functions, "unsafe function"),
-        part(|it| it.tables, "constant table"),
-    ];
-    let parts: Vec<String> = parts.into_iter().flatten().collect();
-    (!parts.is_empty()).then(|| format!("not mutated inside: {}", parts.join(", ")))
+impl Plan {
+    /// Whether the file is part of a chosen library or program.
+    pub fn is_source(&self, path: &Path) -> bool {
+        self.files.iter().map(|file| &file.path).chain(&self.excluded).any(|known| known == path)
+    }
 }
 
 impl SourceFile {

@@ -30,8 +30,10 @@ impl CargoSelection {
         ];
         let flags = flags.iter().filter(|(given, _)| *given).map(|(_, flag)| flag.to_string());
         let packages = self.packages.iter().map(|name| format!("--package={name}"));
-        let features = self.features.iter().map(|name| format!("--features={name}"));
-        flags.chain(packages).chain(features).collect()
+        let features = self.features.iter().flat_map(|list| list.split([' ', ',']));
+        let features = features.filter(|it| !it.is_empty()).map(|it| format!("--features={it}"));
+        // In one order, so that runs which differ only in that can be resumed and merged.
+        flags.chain(packages.chain(features).collect::<BTreeSet<_>>()).collect()
     }
 
     pub(super) fn chosen<'m>(&self, metadata: &'m Metadata) -> Result<Vec<&'m Package>> {

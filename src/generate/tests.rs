@@ -29,6 +29,28 @@ fn nesting_does_not_grow_the_text_exponentially() {
 }
 
 #[test]
+fn the_text_of_a_long_expression_grows_no_faster_than_its_length() {
+    let shapes: [fn(usize) -> String; 3] = [
+        |n| format!("fn f(a: u8) -> u8 {{ {}a }}", "a + ".repeat(n)),
+        |n| format!("fn f(a: u8) -> u8 {{ a{} }}", ".min(1)".repeat(n)),
+        |n| format!("fn f(a: u8) {{ own!({}); }}", "!a, ".repeat(n)),
+    ];
+    for shape in shapes {
+        let size = |terms: usize| {
+            let mut plan = plan_of(&shape(terms));
+            plan.limit_copies(|_| false);
+            assert!(plan.warnings[0].contains("lib.rs:1: this code is too long"));
+            let instrumented = instrument(&plan, &first_switches(&plan));
+            instrumented.files().map(|(_, text)| text.len()).sum::<usize>()
+        };
+        assert!(size(600) < 4 * size(200), "{}", shape(1));
+    }
+    let mut plan = plan_of(&shapes[0](48));
+    plan.limit_copies(|_| false);
+    assert_eq!((plan.mutants.len(), plan.warnings.len()), (2 * 48 + 2, 0));
+}
+
+#[test]
 fn this_module_instruments_to_valid_rust_on_the_same_lines() {
     let filter = Filter { files: vec!["src/generate/walk".into()], ..Filter::default() };
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));

@@ -34,6 +34,8 @@ pub struct Tree<'m> {
     /// In the order of their paths.
     pub files: Vec<File<'m>>,
     pub warnings: Vec<String>,
+    /// The files that are not UTF-8 or do not parse, each with its warning.
+    pub unreadable: Vec<(PathBuf, String)>,
 }
 
 /// `root` must be canonical.
@@ -51,14 +53,16 @@ pub fn read<'m>(root: &Path, crates: &[Crate<'m>], settings: &MutantsToml) -> Tr
                 Err(warning) => tree.warnings.push(warning),
             }
         }
-        let read = |(path, module, of)| read_file(root, path, &module, of, settings);
+        let read = |(path, module, of): (PathBuf, _, _)| {
+            read_file(root, path.clone(), &module, of, settings).map_err(|warning| (path, warning))
+        };
         for outcome in fresh.into_par_iter().map(read).collect::<Vec<_>>() {
             match outcome {
                 Ok(mut file) => {
                     level.extend(file.walked.modules.drain(..).map(|module| (module, file.of)));
                     tree.files.push(file);
                 }
-                Err(warning) => tree.warnings.push(warning),
+                Err(unreadable) => tree.unreadable.push(unreadable),
             }
         }
     }

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::batch::{Batch, Entry, State, key};
-use super::changes::Changes;
+use super::changes::{Changes, unmutated};
 use super::history::Killers;
 use super::{Observer, Setup, TreeState};
 use crate::archive::event::{MutantEvent, Origin, Settings, Source};
 use crate::execute::cargo::{Fate, Order, Prepared, Recipe, arguments};
 use crate::generate::{self, CargoSelection, Filter, Plan};
-use crate::model::{Expectation, Judgement, TestId, Verdict, counted};
+use crate::model::{Expectation, Judgement, Refusal, TestId, Verdict, counted};
 use crate::process::{default_jobs, default_memory};
 use crate::schedule::Candidate;
 use crate::workspace::{CopyPlan, Scratch, TreeLock};
@@ -35,6 +35,8 @@ pub struct Request {
 pub struct Since<'a> {
     pub changes: &'a Changes,
     pub killers: &'a Killers,
+    /// The named mutants of the same run.
+    pub named: &'a [MutantEvent],
 }
 
 /// The mutants that need no build to be chosen. A diff that touches tests may add to them.
@@ -42,6 +44,7 @@ pub fn names(setup: &Setup, request: &Request, changes: Option<&Changes>) -> Res
     Ok(plan(setup, request, changes)?.mutants.into_iter().map(|mutant| mutant.name).collect())
 }
 
+/// Also gives the arguments of `cargo test` that chose the packages and features.
 pub fn batch(
     setup: &Setup,
     request: &Request,
@@ -49,7 +52,7 @@ pub fn batch(
     tree: &TreeState,
     lock: TreeLock,
     observer: &dyn Observer,
-) -> Result<Batch> {
+) -> Result<(Batch, Vec<String>)> {
     observer.preparing("generating mutants");
     let mut plan = plan(setup, request, since.map(|since| since.changes))?;
     // Which mutants a changed test reaches is known only once they are all built.
@@ -60,6 +63,7 @@ pub fn batch(
         on_changed_lines
             .extend(std::mem::replace(&mut plan, all).mutants.into_iter().map(|it| it.name));
     }
+    plan.limit_copies(|mutant| on_changed_lines.contains(&mutant.name));
     let mut batch = Batch {
         catalogue: plan.total as u64,
         cheap_swaps: true,
@@ -69,13 +73,18 @@ pub fn batch(
     };
     batch.warnings.extend(stale_acceptances(setup, request, &plan)?);
     batch.warnings.extend(nested_cargo(&plan));
+    let passed_over = |plan: &Plan, unusable: &dyn Fn(usize) -> Option<&'static str>| {
+        let since = since.filter(|_| request.filter.names.is_empty());
+        since.map_or_else(Vec::new, |it| unmutated(it.changes, it.named, Some((plan, unusable))))
+    };
     if plan.mutants.is_empty() {
         ensure!(
             since.is_some(),
             "there is no generated mutant to judge. `truekill list --generated` shows which the \
              filters leave"
         );
-        return Ok(batch);
+        batch.warnings.extend(passed_over(&plan, &|_| None));
+        return Ok((batch, plan.selection));
     }
 
     let copy = CopyPlan { name: "generated", revision: None, build_caches: false };
@@ -83,6 +92,12 @@ pub fn batch(
     drop(lock);
     let plan = Arc::new(plan);
     let prepared = prepare(setup, &plan, tree, scratch, &mut batch.warnings, observer)?;
+
+    batch.warnings.extend(passed_over(&plan, &|id| match prepared.fate(id) {
+        Fate::NotBuilt => Some("the tests are built without it; check the features"),
+        Fate::Unviable(_) => Some("none of its mutants compiles"),
+        _ => None,
+    }));
 
     let mut weakened = HashMap::new();
     let chosen = |id: &usize| {
@@ -102,19 +117,28 @@ pub fn batch(
         .map(|file| Source { file: file.path.display().to_string(), text: file.text.to_string() })
         .collect();
     batch.executors = prepared.into_executors(ids);
-    Ok(batch)
+    Ok((batch, plan.selection.clone()))
 }
 
 fn plan(setup: &Setup, request: &Request, changes: Option<&Changes>) -> Result<Plan> {
     let lines = changes.map(|changes| {
         let lines = changes.files.iter().filter_map(|file| {
-            let lines = file.lines.iter().map(|run| *run.start()..run.end().saturating_add(1));
+            let lines = file.edits.iter().map(|edit| edit.lines());
+            let lines = lines.map(|run| *run.start()..run.end().saturating_add(1));
             Some((file.new.clone()?, lines.collect()))
         });
         lines.collect()
     });
     let filter = Filter { lines, ..request.filter.clone() };
     let plan = generate::plan(setup.repo.root(), &request.selection, &filter)?;
+    let is_changed = |path| changes.is_some_and(|changes| changes.touches(path));
+    if let Some((path, why)) = plan.unreadable.iter().find(|(path, _)| is_changed(path)) {
+        bail!(Refusal(format!(
+            "the change to {} cannot be judged: {why}.\n  Mend the file, or leave it out with \
+             --exclude.",
+            path.display()
+        )));
+    }
     // An accepted survivor that is gone gets a warning of its own.
     if let Some(name) = plan.unmatched.iter().find(|name| !request.accept.contains_key(*name)) {
         bail!("there is no mutant named `{name}`. `truekill list --generated` shows them all");

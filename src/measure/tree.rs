@@ -28,6 +28,7 @@ const TOOLCHAINS: [(&[&str], &[&str]); 6] = [
     (&["mix"], &["elixir", "--short-version"]),
     (&["ruby", "rspec", "bundle"], &["ruby", "-v"]),
 ];
+const RUST_FLAGS: [&str; 3] = ["CARGO_BUILD_RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS"];
 
 pub struct TreeState {
     pub record: Tree,
@@ -123,6 +124,10 @@ fn hash(path: &Path) -> std::io::Result<String> {
 fn toolchain(root: &Path, command: &str) -> String {
     let words: Vec<&str> = command.split([' ', '/', ';', '&', '(', '\'', '"']).collect();
     let mut versions = String::new();
+    if words.contains(&"cargo") {
+        // A `--cfg` among these chooses code as a feature does.
+        versions.extend(RUST_FLAGS.iter().filter_map(|name| std::env::var(name).ok()));
+    }
     for (tools, version) in TOOLCHAINS {
         if tools.iter().any(|tool| words.contains(tool)) {
             let mut command = Command::new(version[0]);

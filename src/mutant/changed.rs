@@ -1,6 +1,5 @@
-//! Reads which files and lines any real diff changes. Unlike a mutant's, its numbers are trusted.
+//! The one parser of real diffs: which files one changes, and its hunks for each.
 
-use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -8,7 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 use super::diff_syntax::{
     Counts, names_files, path_of, shared_tail, side_path, without_git_prefix,
 };
+use super::hunk::DiffHunk;
 use super::lines;
+use super::unified::whole_lines;
 use crate::model::saved::decode;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -17,24 +18,24 @@ pub struct ChangedFile {
     pub old: Option<PathBuf>,
     /// `None` for a deleted file.
     pub new: Option<PathBuf>,
-    /// On the new side: the added lines, and both neighbours of a deletion.
-    pub lines: Vec<RangeInclusive<u32>>,
+    pub hunks: Vec<DiffHunk>,
+    /// Git's ids of the old and the new contents, perhaps cut short.
+    pub blobs: Option<(String, String)>,
+    /// Its contents changed, and the diff does not say how.
+    pub binary: bool,
 }
 
 impl ChangedFile {
-    fn mark(&mut self, first: u32, last: u32) {
-        match self.lines.last_mut() {
-            Some(run) if first <= run.end().saturating_add(1) && first >= *run.start() => {
-                *run = *run.start()..=last.max(*run.end());
-            }
-            _ => self.lines.push(first..=last),
-        }
+    /// Whether its hunk leaves no line.
+    pub fn is_emptied(&self) -> bool {
+        matches!(&self.hunks[..], [hunk] if hunk.start == 0 && hunk.lines.iter().all(|it| it.0 == b'-'))
     }
 }
 
 pub fn changed_files(diff: &[u8]) -> Result<Vec<ChangedFile>> {
     let diff = decode(diff);
     let lines: Vec<&[u8]> = lines::split(&diff).map(|line| line.text).collect();
+    let whole = whole_lines(&diff);
     let mut files: Vec<ChangedFile> = Vec::new();
     // Between `diff --git` and the first hunk, where git's own lines name the file.
     let mut in_git_header = false;
@@ -52,7 +53,7 @@ pub fn changed_files(diff: &[u8]) -> Result<Vec<ChangedFile>> {
         );
         if let Some(names) = after("diff --git ") {
             let path = same_path_twice(names);
-            files.push(ChangedFile { old: path.clone(), new: path, lines: Vec::new() });
+            files.push(ChangedFile { old: path.clone(), new: path, ..ChangedFile::default() });
             in_git_header = true;
         } else if names_files(&lines[index..]) {
             let named = files.last().is_some_and(|file| file.old.is_some() || file.new.is_some());
@@ -61,11 +62,15 @@ pub fn changed_files(diff: &[u8]) -> Result<Vec<ChangedFile>> {
                 files.push(plain_file(side_path(line), side_path(lines[index + 1])));
             }
             in_git_header = false;
+        } else if let Some(file) = plain_binary(line).filter(|_| !in_git_header) {
+            files.push(file);
         } else if let Some(file) = files.last_mut() {
             if after("@@").is_some() {
-                index += read_hunk(file, &lines[index..]).with_context(|| {
+                let (hunk, length) = read_hunk(number, &whole[index..]).with_context(|| {
                     format!("cannot read the hunk at line {number} of the diff")
                 })?;
+                file.hunks.push(hunk);
+                index += length;
             } else if in_git_header {
                 read_git_header(file, line);
             }
@@ -90,6 +95,13 @@ fn read_git_header(file: &mut ChangedFile, line: &[u8]) {
         file.old = None;
     } else if after("deleted file mode").is_some() {
         file.new = None;
+    } else if let Some(ids) = after("index ").and_then(|ids| str::from_utf8(ids).ok()) {
+        let is_id = |id: &str| id.len() >= 4 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let ids = ids.split(' ').next().and_then(|ids| ids.split_once(".."));
+        let ids = ids.filter(|(old, new)| is_id(old) && is_id(new));
+        file.blobs = ids.map(|(old, new)| (old.into(), new.into()));
+    } else if after("Binary files ").or(after("GIT binary patch")).is_some() {
+        file.binary = true;
     }
 }
 
@@ -109,42 +121,62 @@ fn plain_file(old: Option<PathBuf>, new: Option<PathBuf>) -> ChangedFile {
         let path = tail.unwrap_or(if old == new { path } else { without_git_prefix(path) });
         path.strip_prefix(".").unwrap_or(path).to_owned()
     };
-    ChangedFile { old: old.as_ref().map(tidy), new: new.as_ref().map(tidy), lines: Vec::new() }
+    ChangedFile {
+        old: old.as_ref().map(tidy),
+        new: new.as_ref().map(tidy),
+        ..ChangedFile::default()
+    }
 }
 
-/// Marks the lines of the hunk that opens `lines`, and returns the length of its body.
-fn read_hunk(file: &mut ChangedFile, lines: &[&[u8]]) -> Result<usize> {
+/// `Binary files OLD and NEW differ`, which is all that `diff` says of one.
+fn plain_binary(line: &[u8]) -> Option<ChangedFile> {
+    let names = line.strip_prefix(b"Binary files ")?.strip_suffix(b" differ")?;
+    let (old, new) = names.split_at(memchr::memmem::find(names, b" and ")?);
+    let file = plain_file(Some(path_of(old)), Some(path_of(&new[" and ".len()..])));
+    Some(ChangedFile { binary: true, ..file })
+}
+
+/// The hunk that opens `lines`, which have their endings, and the length of its body.
+fn read_hunk(header: usize, lines: &[&[u8]]) -> Result<(DiffHunk, usize)> {
     let counts = Counts::parse(lines[0]).context("its `@@` line has no line numbers")?;
     let (mut old_left, mut new_left) = (counts.old, counts.new);
     // An empty side is numbered by the line before it.
-    let mut next = counts.new_start.saturating_add(u32::from(counts.new == 0)).max(1);
-    let mut deleting = false;
+    let start = (counts.new_start as usize).saturating_sub(usize::from(counts.new > 0));
+    let mut hunk = DiffHunk { header, start, lines: Vec::new() };
+    // The diff itself was saved with CRLF.
+    let was_converted = lines[0].ends_with(b"\r\n");
     let mut read = 0;
     loop {
-        let over = old_left == 0 && new_left == 0;
-        let sign = lines.get(read + 1).map(|line| line.first().copied().unwrap_or(b' '));
-        if deleting && (over || sign == Some(b' ')) && file.new.is_some() {
-            file.mark((next - 1).max(1), next);
-        }
-        let (old, new) = match sign {
-            _ if over => return Ok(read),
-            Some(b' ') => (1, 1),
-            Some(b'-') => (1, 0),
-            Some(b'+') => (0, 1),
-            Some(b'\\') => (0, 0),
+        let line = lines.get(read + 1).map(|line| match line {
+            [b'\r' | b'\n', ..] => (b' ', *line),
+            _ => (line[0], &line[1..]),
+        });
+        let deleting = hunk.lines.last().is_some_and(|line| line.0 == b'-');
+        let (sign, text, old, new) = match line {
+            Some((b'\\', _)) => {
+                if let Some((_, last)) = hunk.lines.last_mut() {
+                    last.pop_if(|byte| *byte == b'\n');
+                }
+                read += 1;
+                continue;
+            }
+            _ if old_left == 0 && new_left == 0 => return Ok((hunk, read)),
+            Some((sign @ b' ', text)) => (sign, text, 1, 1),
+            Some((sign @ b'-', text)) => (sign, text, 1, 0),
+            Some((sign @ b'+', text)) => (sign, text, 0, 1),
             // An editor has stripped blank context lines from the end of the file.
             None if old_left == new_left && old_left <= 3 && !deleting && read > 0 => {
-                return Ok(read);
+                return Ok((hunk, read));
             }
             _ => bail!("it ends before the lines that its `@@` line counts. Was it cut short?"),
         };
         ensure!(old <= old_left && new <= new_left, "it has other lines than its `@@` line counts");
         (old_left, new_left) = (old_left - old, new_left - new);
-        if sign == Some(b'+') {
-            file.mark(next, next);
-        }
-        deleting = sign == Some(b'-') || (deleting && sign == Some(b'\\'));
-        next = next.saturating_add(u32::from(new == 1));
+        let text = match text.strip_suffix(b"\r\n").filter(|_| was_converted) {
+            Some(text) => [text, b"\n"].concat(),
+            None => text.to_vec(),
+        };
+        hunk.lines.push((sign, text));
         read += 1;
     }
 }

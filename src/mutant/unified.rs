@@ -46,7 +46,7 @@ pub fn one_hunk_diff(path: &Path, first: usize, parts: [&[u8]; 4]) -> Vec<u8> {
 }
 
 /// The lines, each with its ending.
-fn whole_lines(bytes: &[u8]) -> Vec<&[u8]> {
+pub fn whole_lines(bytes: &[u8]) -> Vec<&[u8]> {
     bytes.split_inclusive(|&byte| byte == b'\n').collect()
 }
 

@@ -9,7 +9,7 @@ use super::Repo;
 use super::program::{answer, as_path, records, run};
 
 /// Overrides every setting that changes the shape of a diff.
-const PLAIN_DIFF: [&str; 13] = [
+const PLAIN_DIFF: [&str; 14] = [
     "-c",
     "diff.suppressBlankEmpty=false",
     "diff",
@@ -18,6 +18,7 @@ const PLAIN_DIFF: [&str; 13] = [
     "--no-color",
     "--no-relative",
     "--unified=3",
+    "--full-index",
     "--find-renames",
     "--src-prefix=a/",
     "--dst-prefix=b/",
@@ -26,12 +27,11 @@ const PLAIN_DIFF: [&str; 13] = [
 ];
 
 impl Repo {
-    /// The diff from the merge base of `revision` and HEAD to the working tree, with untracked
-    /// files as new ones.
-    pub fn diff_since(&self, revision: &str) -> Result<Vec<u8>> {
+    /// The commit where HEAD left `revision`.
+    pub fn merge_base(&self, revision: &str) -> Result<String> {
         let (theirs, ours) = (self.resolve(revision)?, self.head()?.commit);
-        let base = match answer(self.git().args(["merge-base", &theirs, &ours]))? {
-            Some(base) => base,
+        match answer(self.git().args(["merge-base", &theirs, &ours]))? {
+            Some(base) => Ok(base),
             None if self.is_shallow() => bail!(
                 "this shallow clone lacks the commit where HEAD left {revision}.\n  {}",
                 how_to_fetch(revision)
@@ -39,7 +39,13 @@ impl Repo {
             None => bail!(
                 "{revision} and HEAD have no commit in common, so there is no base to compare with"
             ),
-        };
+        }
+    }
+
+    /// The diff from the merge base of `revision` and HEAD to the working tree, with untracked
+    /// files as new ones.
+    pub fn diff_since(&self, revision: &str) -> Result<Vec<u8>> {
+        let base = self.merge_base(revision)?;
         // Even a diff may refresh the index, so it gets one of its own.
         let dir = tempfile::tempdir().context("cannot make a temporary directory")?;
         let index = dir.path().join("index");
@@ -54,6 +60,23 @@ impl Repo {
         let fields: Vec<&[u8]> = records(&listed).collect();
         let change = |[how, path]: &[&[u8]; 2]| (char::from(how[0]), as_path(path).to_owned());
         Ok(fields.as_chunks().0.iter().map(change).collect())
+    }
+
+    pub fn blob(&self, id: &str) -> Result<Vec<u8>> {
+        run(self.git().args(["cat-file", "blob", id]))
+    }
+
+    /// Whether git's id of the working file starts with `id`.
+    pub fn has_blob_id(&self, path: &Path, id: &str) -> bool {
+        let own = run(self.git().args(["hash-object", "--"]).arg(path));
+        own.is_ok_and(|own| own.starts_with(id.as_bytes()))
+    }
+
+    /// Whether HEAD's history has the file. A shallow clone can tell only that its folder is there.
+    pub fn may_have_had(&self, path: &Path) -> Result<bool> {
+        let commit = run(self.git().args(["rev-list", "-1", "HEAD", "--"]).arg(path))?;
+        let has_folder = || self.root.join(path).parent().is_some_and(Path::is_dir);
+        Ok(!commit.is_empty() || (self.is_shallow() && has_folder()))
     }
 
     fn index_with_untracked(&self, index: &Path) -> Result<()> {

@@ -155,6 +155,12 @@ pub struct ScorePlan {
     pub prove: bool,
     /// How many mutants there were before a diff or a name selected some. Shards do not count.
     pub catalogue: u64,
+    /// What chose the packages and features of generated mutants.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cargo_args: Vec<String>,
+    /// Where a change chose the mutants: its merge base, or `diff` and a hash of the one given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
     /// Gate: the lowest share of mutants, from 0 to 1, that must be detected.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub min_score: Option<f64>,

@@ -11,7 +11,7 @@ const DIVERGING: [&str; 5] =
     ["abort", "exit", "handle_alloc_error", "resume_unwind", "unreachable_unchecked"];
 
 /// The variables of one function that a later statement completes.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Locals(HashMap<String, Awaits>);
 
 #[derive(Clone, Copy, PartialEq)]

@@ -123,7 +123,9 @@ impl Instrumented<'_> {
 
     fn is_conclusive(&self, id: usize, code: Code, place: &Place) -> bool {
         let mutant = &self.plan.mutants[id];
+        // A macro's own complaint about its input has no code.
         code.is(CONCLUSIVE)
+            || (mutant.in_unknown_macro && code.0.is_none() && !mutant.alters_flow)
             || match self.switches[id] {
                 Switch::Narrow => {
                     let is_fixed = self.site(id).is_some_and(|site| site.fixed);

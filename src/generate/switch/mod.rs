@@ -5,6 +5,7 @@
 //! number of mutants times the size of their sites, and not with their nesting.
 
 mod blame;
+mod limit;
 mod one_line;
 mod splice;
 mod wrap;

@@ -2,7 +2,7 @@
 //! the mutant `first + k`, and 64 for none.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use cargo_metadata::Edition;
@@ -78,7 +78,11 @@ pub fn file(
     for (body, ids) in &bodies {
         wrapper.wide(&file.layout.bodies[*body], ids);
     }
-    wrapper.mark(plan.mutants[ids].iter().map(|mutant| mutant.gate).collect());
+    let mut gates = BTreeMap::new();
+    for id in ids {
+        *gates.entry(plan.mutants[id].gate).or_default() |= switches[id].is_shared();
+    }
+    wrapper.mark(gates);
     Spliced::new(&file.text, wrapper.insertions)
 }
 
@@ -100,7 +104,7 @@ impl Wrapper<'_> {
     }
 
     fn predicate(&self, gate: usize) -> &str {
-        &self.file.layout.gates[gate - self.file.first_gate]
+        &self.file.layout.gates[gate - self.file.first_gate].predicate
     }
 
     fn pick(&self, ids: &[usize]) -> String {
@@ -216,13 +220,18 @@ impl Wrapper<'_> {
         self.insertions.push(insertion);
     }
 
-    /// A marker under each gate's `cfg` lets the compiler say whether that code was compiled.
-    fn mark(&mut self, gates: BTreeSet<usize>) {
-        let marker = |gate: usize| {
+    /// A marker under each gate's `cfg` lets the compiler say whether that code was compiled. It goes
+    /// into a macro call only beside a switch, so that the text with no switch always builds.
+    fn mark(&mut self, has_switch: BTreeMap<usize, bool>) {
+        let mut at_end = String::from("\n");
+        for (gate, has_switch) in has_switch {
             let item = format!("fn built() {{ {}::on!({gate}); }}", self.runtime);
-            format!("\n#[cfg({})] const _: () = {{ {item} }};", self.predicate(gate))
-        };
-        let markers: String = gates.into_iter().map(marker).collect();
-        self.insert(self.file.text.len(), markers + "\n");
+            let marker = format!("#[cfg({})] const _: () = {{ {item} }};", self.predicate(gate));
+            match self.file.layout.gates[gate - self.file.first_gate].inside {
+                Some(at) if has_switch => self.insert(at, marker),
+                _ => at_end += &(marker + "\n"),
+            }
+        }
+        self.insert(self.file.text.len(), at_end);
     }
 }

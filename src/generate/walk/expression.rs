@@ -11,6 +11,7 @@ use syn::{Expr, ExprBinary, ExprMatch};
 use super::{Context, Walker, shape};
 use crate::generate::family::{self, Mutation, Needs};
 use crate::generate::mutant::Form;
+use crate::generate::omission::Omission;
 use crate::generate::source::Source;
 
 /// A list of more constants than this is data, and its literals are left alone.
@@ -40,6 +41,7 @@ impl Walker<'_> {
         let before = mem::take(&mut self.temporaries);
         self.under(shape::attributes(expression), |walker| {
             if walker.is_skipped_call(expression) {
+                walker.omit(walker.source.range(expression), Omission::SkippedCall);
                 walker.temporaries = true;
                 return;
             }
@@ -257,7 +259,11 @@ impl Walker<'_> {
     pub(super) fn list<'e>(&mut self, elements: impl Iterator<Item = &'e Expr> + Clone) {
         let is_table =
             elements.clone().filter(|it| shape::is_promotable(it)).count() > LONGEST_LIST;
-        self.out.skipped.tables += usize::from(is_table && !self.context.no_literals);
+        if is_table && !self.context.no_literals {
+            let ends = [elements.clone().next(), elements.clone().last()];
+            let [first, last] = ends.map(|element| self.source.range(&element));
+            self.omit(first.start..last.end, Omission::Table);
+        }
         let no_literals = self.context.no_literals || is_table;
         self.within(Context { no_literals, ..self.context }, |walker| {
             elements.for_each(|element| walker.visit_expr(element));

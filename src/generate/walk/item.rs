@@ -9,13 +9,20 @@ use syn::{Attribute, Block, Expr, Ident, ImplItem, Item, ItemImpl, ReturnType, S
 use syn::{FnArg, ItemConst, TraitItem, Type, TypeParamBound};
 
 use super::{Context, Walker};
+use crate::generate::attributes;
 use crate::generate::family::Needs;
 use crate::generate::family::body::{Values, is_integer, iterator_item};
 use crate::generate::mutant::{Body, ConstFn, Constant, Returns};
+use crate::generate::omission::Omission;
 
 impl Walker<'_> {
     pub(super) fn item(&mut self, item: &Item) {
+        let source = self.source;
+        self.note_skipped(attributes::of_item(item), || source.range(item));
         match item {
+            Item::Use(_) | Item::ExternCrate(_) => {
+                self.omit(source.range(item), Omission::NotProduct)
+            }
             Item::Fn(it) => self.function(&it.attrs, &it.sig, &it.block, false),
             Item::Mod(it) => self.under(&it.attrs, |walker| walker.module(it)),
             Item::Macro(it) => self.under(&it.attrs, |walker| walker.item_macro(it)),
@@ -49,18 +56,23 @@ impl Walker<'_> {
             is_default = of.segments.last().is_some_and(|last| last.ident == "Default");
         }
         self.named(name, |walker| {
-            for item in &block.items {
-                match item {
-                    ImplItem::Fn(it) => {
-                        let constructs = is_default || it.sig.ident == "new";
-                        walker.function(&it.attrs, &it.sig, &it.block, constructs);
-                    }
-                    ImplItem::Const(it) => walker.value(&it.attrs, &it.ident, &it.ty, &it.expr),
-                    ImplItem::Macro(_) => walker.out.skipped.macro_calls += 1,
-                    _ => {}
-                }
-            }
+            block.items.iter().for_each(|item| walker.impl_item(item, is_default));
         });
+    }
+
+    pub(super) fn impl_item(&mut self, item: &ImplItem, is_default: bool) {
+        let source = self.source;
+        match item {
+            ImplItem::Fn(it) => {
+                self.note_skipped(&it.attrs, || source.range(it));
+                self.function(&it.attrs, &it.sig, &it.block, is_default || it.sig.ident == "new");
+            }
+            ImplItem::Const(it) => self.value(&it.attrs, &it.ident, &it.ty, &it.expr),
+            ImplItem::Macro(it) => {
+                self.under(&it.attrs, |walker| walker.associated_macro(&it.mac, is_default))
+            }
+            _ => {}
+        }
     }
 
     fn trait_item(&mut self, item: &TraitItem) {
@@ -70,6 +82,9 @@ impl Walker<'_> {
             }
             TraitItem::Const(it) if let Some((_, value)) = &it.default => {
                 self.value(&it.attrs, &it.ident, &it.ty, value);
+            }
+            TraitItem::Macro(it) => {
+                self.under(&it.attrs, |walker| walker.associated_macro(&it.mac, false))
             }
             _ => {}
         }
@@ -92,7 +107,8 @@ impl Walker<'_> {
 
     fn note_constant(&mut self, item: &ItemConst) {
         let of = self.source.words(&item.ty);
-        if item.ident != "_" && (is_integer(&of) || of == "bool" || of == "char") {
+        let is_comparable = is_integer(&of) || of == "bool" || of == "char";
+        if item.ident != "_" && is_comparable && !self.context.in_unknown_macro {
             self.out.layout.constants.push(Constant {
                 name: item.ident.to_string(),
                 of,
@@ -120,18 +136,20 @@ impl Walker<'_> {
         let (Some(first), Some(last)) = (block.stmts.first(), block.stmts.last()) else { return };
         self.under(attrs, |walker| {
             if signature.unsafety.is_some() {
-                walker.out.skipped.unsafe_functions += 1;
-                return;
+                let whole = walker.source.range(signature).start..walker.source.range(block).end;
+                return walker.omit(whole, Omission::UnsafeFunction);
             }
             let range = walker.source.range(first).start..walker.source.range(last).end;
             let returns = walker.returns(signature, range.clone());
             let fixed = returns.is_fixed();
-            let constant = signature.constness.map(|keyword| ConstFn {
+            // Where nothing may be inserted, its mutants get builds of their own.
+            let sealed = walker.context.sealed;
+            let constant = signature.constness.filter(|_| !sealed).map(|keyword| ConstFn {
                 name: signature.ident.unraw().to_string(),
                 keyword: walker.source.of_span(keyword.span),
                 released: false,
             });
-            let body = Some(walker.out.layout.bodies.len());
+            let body = Some(walker.out.layout.bodies.len()).filter(|_| !sealed);
             let can_copy = fixed || !walker.source.text[range.clone()].contains('|');
             walker.out.layout.bodies.push(Body {
                 range: range.clone(),
@@ -143,9 +161,11 @@ impl Walker<'_> {
                 body,
                 in_function: true,
                 constant: false,
-                sealed: walker.context.sealed,
+                sealed,
                 no_literals: false,
                 beyond_cargo_mutants: walker.context.beyond_cargo_mutants || constructs,
+                in_unknown_macro: walker.context.in_unknown_macro,
+                inside: (walker.context.in_unknown_macro && !sealed).then_some(range.start),
             };
             let outer = (mem::take(&mut walker.open), mem::take(&mut walker.locals));
             walker.named(signature.ident.to_string(), |walker| {

@@ -1,13 +1,19 @@
-//! The macros whose arguments are known to be plain code. The others are counted and passed over.
+//! Macro calls. A macro may read its input as text or give it a meaning of its own, so a switch goes
+//! inside only where the macro is known. Any other call is copied whole, as its patch would leave it.
 
-use syn::parse::ParseStream;
+use proc_macro2::TokenTree;
+use syn::ext::IdentExt;
+use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::visit::Visit;
-use syn::{Attribute, Expr, Item, ItemMacro, LitStr, Macro, Pat, Token};
+use syn::{Attribute, Expr, ImplItem, ItemMacro, LitStr, Macro, Pat, Token};
 
+use super::branches::Branch;
 use super::expression::Role;
+use super::fragments::Fragments;
 use super::{Context, Walker};
 use crate::generate::attributes;
+use crate::generate::omission::Omission;
 
 /// These borrow each of their arguments.
 const FORMATTING: [&str; 10] = [
@@ -24,6 +30,8 @@ const FORMATTING: [&str; 10] = [
 ];
 /// These put the text of an argument into their message, where a test may look for it.
 const QUOTING: [&str; 2] = ["assert", "dbg"];
+/// These run their blocks as they are written.
+const RUNNING: [&str; 6] = ["join", "select", "select_biased", "stream", "try_join", "try_stream"];
 /// These hold no code worth mutating.
 const INERT: [&str; 14] = [
     "cfg",
@@ -45,11 +53,11 @@ const INERT: [&str; 14] = [
 impl Walker<'_> {
     pub(super) fn macro_call(&mut self, call: &Macro) {
         let name = name(call);
-        let name = name.trim_start_matches("r#");
+        let name = name.as_str();
         let sealed = self.context.sealed || QUOTING.contains(&name);
         self.within(Context { sealed, beyond_cargo_mutants: true, ..self.context }, |walker| {
             if !INERT.contains(&name) && walker.arguments(name, call).is_none() {
-                walker.out.skipped.macro_calls += 1;
+                walker.in_unknown_macro(|walker| walker.unknown(name, call));
             }
         });
         self.temporaries = true;
@@ -84,34 +92,94 @@ impl Walker<'_> {
         Some(())
     }
 
+    fn in_unknown_macro(&mut self, visit: impl FnOnce(&mut Self)) {
+        let context =
+            Context { in_unknown_macro: true, beyond_cargo_mutants: true, ..self.context };
+        let locals = self.locals.clone();
+        self.within(context, visit);
+        self.locals = locals;
+    }
+
+    fn sealed(&mut self, visit: impl FnOnce(&mut Self)) {
+        self.within(Context { sealed: true, ..self.context }, visit);
+    }
+
+    /// Visits whatever parses as a block or an expression.
+    fn unknown(&mut self, name: &str, call: &Macro) {
+        if let Some(branches) = Branch::all_of(name, call) {
+            return self.first_of(&branches, |walker, branch| {
+                let code = syn::parse2::<Expr>(branch.code.clone()).ok();
+                walker.sealed(|walker| walker.list(code.iter()));
+            });
+        }
+        let Fragments { expressions, unparsed } = Fragments::of(call);
+        if let (Some(first), Some(last)) = (unparsed.first(), unparsed.last()) {
+            let range = self.source.of_span(*first).start..self.source.of_span(*last).end;
+            self.omit(range, Omission::MacroSyntax);
+        }
+        let runs = |it: &&Expr| RUNNING.contains(&name) && matches!(it, Expr::Block(_));
+        expressions.iter().filter(runs).for_each(|block| self.expression(block, Role::Part, false));
+        self.sealed(|walker| walker.list(expressions.iter().filter(|it| !runs(it))));
+    }
+
     pub(super) fn item_macro(&mut self, item: &ItemMacro) {
-        match name(&item.mac).as_str() {
-            "macro_rules" | "compile_error" => {}
-            "include" if let Ok(path) = item.mac.parse_body::<LitStr>() => {
+        let (call, name) = (&item.mac, name(&item.mac));
+        let items = |walker: &mut Self, file: Option<syn::File>| {
+            file.iter().flat_map(|file| &file.items).for_each(|item| walker.item(item));
+        };
+        match (name.as_str(), Branch::all_of(&name, call)) {
+            ("compile_error", _) => {}
+            ("macro_rules", _) => self.omit(self.source.range(item), Omission::MacroDefinition),
+            ("include", _) if let Ok(path) = call.parse_body::<LitStr>() => {
                 self.include(&path.value())
             }
-            "cfg_if" if let Ok(branches) = item.mac.parse_body_with(branches) => {
+            (_, Some(all)) => {
                 self.within(Context { beyond_cargo_mutants: true, ..self.context }, |walker| {
-                    walker.first_of(&branches);
-                });
+                    walker.first_of(&all, |walker, branch| items(walker, branch.inside()));
+                })
             }
-            _ => self.out.skipped.macro_calls += 1,
+            _ => self.in_unknown_macro(|walker| match call.parse_body() {
+                Ok(file) => items(walker, Some(file)),
+                _ if holds_tests(call) => {
+                    walker.omit(walker.source.range(item), Omission::NotProduct)
+                }
+                _ => walker.unknown(&name, call),
+            }),
         }
     }
 
-    /// Each branch is compiled if its own condition holds, and no earlier one's.
-    fn first_of(&mut self, branches: &[Branch]) {
-        let outer = self.conditions.len();
-        for (attrs, items) in branches {
-            self.under(attrs, |walker| items.iter().for_each(|item| walker.item(item)));
-            self.conditions.extend(attributes::conditions(attrs).map(|it| format!("not({it})")));
-        }
-        self.conditions.truncate(outer);
+    /// A call among the items of an `impl` or a trait.
+    pub(super) fn associated_macro(&mut self, call: &Macro, is_default: bool) {
+        let items = |input: ParseStream| -> syn::Result<Vec<ImplItem>> {
+            std::iter::from_fn(|| (!input.is_empty()).then(|| input.parse())).collect()
+        };
+        self.in_unknown_macro(|walker| match call.parse_body_with(items) {
+            Ok(items) => items.iter().for_each(|item| walker.impl_item(item, is_default)),
+            Err(_) => walker.unknown(&name(call), call),
+        });
     }
 }
 
+/// Whether the call, as a statement, may declare a variable or a guard that lasts to the end of its
+/// block. A switch around that statement alone would end it early.
+pub fn may_declare(call: &Macro) -> bool {
+    let known = [&FORMATTING[..], &QUOTING, &RUNNING, &["matches", "try", "vec"]];
+    !known.concat().contains(&name(call).as_str())
+}
+
+/// As `proptest!` does, in a syntax of its own.
+fn holds_tests(call: &Macro) -> bool {
+    let tokens: Vec<TokenTree> = call.tokens.clone().into_iter().collect();
+    let is_test = |pair: &[TokenTree]| {
+        let attrs = Attribute::parse_outer.parse2(pair.iter().cloned().collect());
+        attrs.is_ok_and(|attrs| attributes::marks_a_test(&attrs))
+    };
+    name(call).split('_').any(|word| ["quickcheck", "test", "tests"].contains(&word))
+        || tokens.windows(2).any(is_test)
+}
+
 fn name(call: &Macro) -> String {
-    call.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default()
+    call.path.segments.last().map(|last| last.ident.unraw().to_string()).unwrap_or_default()
 }
 
 fn value_and_guard(input: ParseStream) -> syn::Result<(Expr, Option<Expr>)> {
@@ -121,20 +189,4 @@ fn value_and_guard(input: ParseStream) -> syn::Result<(Expr, Option<Expr>)> {
     let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse()).transpose()?;
     input.parse::<Option<Token![,]>>()?;
     Ok((value, guard))
-}
-
-type Branch = (Vec<Attribute>, Vec<Item>);
-
-/// `if #[cfg(a)] { … } else if #[cfg(b)] { … } else { … }`
-fn branches(input: ParseStream) -> syn::Result<Vec<Branch>> {
-    let mut branches = Vec::new();
-    while !input.is_empty() {
-        input.parse::<Option<Token![else]>>()?;
-        input.parse::<Option<Token![if]>>()?;
-        let attrs = Attribute::parse_outer(input)?;
-        let items;
-        syn::braced!(items in input);
-        branches.push((attrs, items.parse::<syn::File>()?.items));
-    }
-    Ok(branches)
 }

@@ -3,7 +3,9 @@
 //! A change starts out open. On the way back up the tree, the first node that can be wrapped without
 //! changing the program claims it. What no node claims is switched at its function's body.
 
+mod branches;
 mod expression;
+mod fragments;
 mod item;
 mod macros;
 mod module;
@@ -20,6 +22,7 @@ use super::family::statement::Locals;
 use super::family::{Family, Mutation, Needs};
 use super::mutant::{Body, Constant, Form, Site};
 use super::mutants_toml::MutantsToml;
+use super::omission::{Omission, Omissions};
 use super::source::Source;
 
 pub use module::{Folders, Module};
@@ -30,7 +33,6 @@ pub struct Walked {
     pub found: Vec<Found>,
     pub layout: Layout,
     pub modules: Vec<Module>,
-    pub skipped: Skipped,
 }
 
 /// What instrumenting needs to know of a file, apart from its mutants.
@@ -40,8 +42,17 @@ pub struct Layout {
     pub constants: Vec<Constant>,
     /// The offset at which each loop's block starts, and the body that it is in.
     pub loops: Vec<(usize, Option<usize>)>,
-    /// Each distinct `cfg` predicate that mutants lie under.
-    pub gates: Vec<String>,
+    pub gates: Vec<Gate>,
+    pub omissions: Omissions,
+}
+
+/// A condition under which mutants are compiled.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Gate {
+    /// Of a `cfg`.
+    pub predicate: String,
+    /// Where the body starts, for a function that a macro may or may not emit.
+    pub inside: Option<usize>,
 }
 
 pub struct Found {
@@ -53,14 +64,7 @@ pub struct Found {
     pub body: Option<usize>,
     /// Whether cargo-mutants makes it too.
     pub in_cargo_mutants: bool,
-}
-
-/// Code that was passed over, though nobody asked for that.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Skipped {
-    pub macro_calls: usize,
-    pub unsafe_functions: usize,
-    pub tables: usize,
+    pub in_unknown_macro: bool,
 }
 
 /// What holds for the node being visited. Each is undone on leaving the node that set it.
@@ -74,6 +78,9 @@ struct Context {
     sealed: bool,
     no_literals: bool,
     beyond_cargo_mutants: bool,
+    in_unknown_macro: bool,
+    /// As in `Gate`.
+    inside: Option<usize>,
 }
 
 struct Walker<'a> {
@@ -116,6 +123,7 @@ pub fn walk(
         sites: 0,
         temporaries: false,
     };
+    walker.note_skipped(&file.attrs, || 0..source.text.len());
     walker.under(&file.attrs, |walker| file.items.iter().for_each(|item| walker.item(item)));
     walker.out
 }
@@ -129,6 +137,18 @@ impl Walker<'_> {
             visit(self);
             self.conditions.truncate(outer);
         }
+    }
+
+    fn note_skipped(&mut self, attrs: &[syn::Attribute], range: impl FnOnce() -> Range<usize>) {
+        if attributes::is_test_code(attrs) {
+            self.omit(range(), Omission::NotProduct);
+        } else if attributes::skips(attrs) {
+            self.omit(range(), Omission::MarkedToSkip);
+        }
+    }
+
+    fn omit(&mut self, range: Range<usize>, why: Omission) {
+        self.out.layout.omissions.push((range, why));
     }
 
     fn within(&mut self, context: Context, visit: impl FnOnce(&mut Self)) {
@@ -175,6 +195,7 @@ impl Walker<'_> {
             let found = Found {
                 in_cargo_mutants: mutation.family.is_in_cargo_mutants()
                     && !self.context.beyond_cargo_mutants,
+                in_unknown_macro: self.context.in_unknown_macro,
                 gate: self.gate(),
                 body: self.context.body,
                 mutation,
@@ -187,9 +208,10 @@ impl Walker<'_> {
 
     fn gate(&mut self) -> usize {
         let predicate = format!("all({})", self.conditions.join(", "));
+        let gate = Gate { predicate, inside: self.context.inside };
         let gates = &mut self.out.layout.gates;
-        gates.iter().rposition(|gate| *gate == predicate).unwrap_or_else(|| {
-            gates.push(predicate);
+        gates.iter().rposition(|known| *known == gate).unwrap_or_else(|| {
+            gates.push(gate);
             gates.len() - 1
         })
     }

@@ -8,6 +8,7 @@ use syn::ext::IdentExt;
 
 use super::Walker;
 use crate::generate::attributes;
+use crate::generate::omission::Omission;
 
 /// A file of the module tree.
 #[derive(Clone, Debug)]
@@ -53,7 +54,8 @@ impl Walker<'_> {
             self.folders = outer;
             return;
         }
-        let optional = paths.len() > 1 || !self.conditions.is_empty();
+        self.omit(self.source.range(module), Omission::NotProduct);
+        let optional = paths.len() > 1 || self.is_conditional();
         for path in paths {
             let nested = usual.join("mod.rs");
             self.out.modules.push(match path {
@@ -70,7 +72,11 @@ impl Walker<'_> {
 
     /// Follows `include!("path")` among items.
     pub(super) fn include(&mut self, path: &str) {
-        let optional = !self.conditions.is_empty();
+        let optional = self.is_conditional();
         self.out.modules.push(Module::owning_its_folder(self.path.with_file_name(path), optional));
+    }
+
+    fn is_conditional(&self) -> bool {
+        !self.conditions.is_empty() || self.context.in_unknown_macro
     }
 }

@@ -5,7 +5,7 @@ use syn::visit::Visit;
 use syn::{Block, Local, Pat, Stmt};
 
 use super::expression::Role;
-use super::{Walker, shape};
+use super::{Walker, macros, shape};
 use crate::generate::family;
 use crate::generate::mutant::Form;
 
@@ -53,7 +53,12 @@ impl Walker<'_> {
         match statement {
             Stmt::Item(item) => return self.item(item),
             Stmt::Local(local) => return self.under(&local.attrs, |walker| walker.local(local)),
-            Stmt::Macro(call) => self.under(&call.attrs, |walker| walker.macro_call(&call.mac)),
+            Stmt::Macro(call) => {
+                self.under(&call.attrs, |walker| walker.macro_call(&call.mac));
+                if macros::may_declare(&call.mac) {
+                    return;
+                }
+            }
             Stmt::Expr(expression, semicolon) => {
                 if !self.is_skipped_call(expression) {
                     self.under(shape::attributes(expression), |walker| {

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 
 use super::batch::{self, Batch};
+use super::changes::unmutated;
 use super::generated::{self, Since};
 use super::recorder::Recorder;
 use super::{DiffSource, Forecast, Measured, Observer, Setup, TreeState};
@@ -41,21 +42,30 @@ pub fn run(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result<
     let Choice { named, changes, killers } = choose(setup, scoring)?;
     let tree = TreeState::for_suite(setup)?;
     let mut batches = Vec::new();
+    let since = changes.as_ref().map(|changes| changes.since.clone());
+    let mut plan = ScorePlan { baseline, since, ..scoring.plan.clone() };
+    let events: Vec<_> = named.iter().filter(|_| changes.is_some()).map(|it| it.event()).collect();
     if let Some(request) = &scoring.generated {
-        let since = changes.as_ref().map(|changes| Since { changes, killers: &killers });
-        batches.push(generated::batch(setup, request, since, &tree, locked, observer)?);
+        let since =
+            changes.as_ref().map(|changes| Since { changes, killers: &killers, named: &events });
+        let (batch, cargo_args) = generated::batch(setup, request, since, &tree, locked, observer)?;
+        batches.push(batch);
+        plan.cargo_args = cargo_args;
     } else {
         drop(locked);
     }
     // Last, since in place it holds the lock from here on.
     batches.insert(0, named::batch(setup, named, scoring.named_total, observer)?);
+    if let (Some(changes), None) = (&changes, &scoring.generated) {
+        batches[0].warnings.extend(unmutated(changes, &events, None));
+    }
     batch::deal(&mut batches, setup.shard);
     // A hint changes only the order of the passes, so a shard may take its own machine's.
     let killers = if setup.shard.is_some() { killers.with_recent(setup) } else { killers };
     batches.iter_mut().for_each(|batch| killers::hint(batch, &killers));
     drop(killers);
 
-    let mut start = start(setup, ScorePlan { baseline, ..scoring.plan.clone() }, &tree, &batches)?;
+    let mut start = start(setup, plan, &tree, &batches)?;
     let resumed = resume::resumed(setup, &mut start)?;
     let carried = resumed.as_ref().map(Carried::read).transpose()?.unwrap_or_default();
     let resumed = resumed.map(|archive| archive.dir().to_owned());

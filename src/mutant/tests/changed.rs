@@ -10,20 +10,11 @@ fn a_diff_gives_its_files_and_the_lines_that_changed() {
         diff --git a/i.png b/i.png\nnew file mode 100644\nBinary files /dev/null and b/i.png differ\n\
         diff --git a/x a/x\ndeleted file mode 100644\n--- a/x\n+++ /dev/null\n@@ -1 +0,0 @@\n-x\n\
         --- /dev/null\n+++ b/plain\n@@ -0,0 +1,2 @@\n+x\n+y\n\\ No newline at end of file\n";
-    let file = |old: Option<&str>, new: Option<&str>, lines| ChangedFile {
-        old: old.map(Into::into),
-        new: new.map(Into::into),
-        lines,
-    };
-    let expected = [
-        file(Some("a b.rs"), Some("a b.rs"), vec![2..=2, 8..=9]),
-        file(Some("old"), Some("néw"), vec![]),
-        file(None, Some("i.png"), vec![]),
-        file(Some("a/x"), None, vec![]),
-        file(None, Some("plain"), vec![1..=2]),
-    ];
-    assert_eq!(changed_files(diff.as_bytes()).unwrap(), expected);
-    assert_eq!(changed_files(diff.replace('\n', "\r\n").as_bytes()).unwrap(), expected);
+    let expected =
+        "a b.rs>a b.rs [2..=2, 8..=9], old>néw [], >i.png [], a/x> [1..=1], >plain [1..=2]";
+    assert_eq!(read(diff), expected);
+    let crlf = diff.replace('\n', "\r\n");
+    assert_eq!(changed_files(crlf.as_bytes()).unwrap(), changed_files(diff.as_bytes()).unwrap());
     assert_eq!(changed_files(b"\n").unwrap(), []);
     for broken in
         ["src/a.rs\n", "--- a/x\n+++ b/x\n@@ -1,2 +1,3 @@\n x\n", "--- a/x\n+++ b/x\n@@\n"]
@@ -34,7 +25,8 @@ fn a_diff_gives_its_files_and_the_lines_that_changed() {
 
 /// Each file as `OLD>NEW LINES`.
 fn read(diff: &str) -> String {
-    let file = |ChangedFile { old, new, lines }: ChangedFile| {
+    let file = |ChangedFile { old, new, hunks, .. }: ChangedFile| {
+        let lines: Vec<_> = hunks.iter().flat_map(|it| it.edits()).map(|it| it.lines()).collect();
         let [old, new] = [old, new].map(Option::unwrap_or_default);
         format!("{}>{} {lines:?}", old.display(), new.display())
     };
@@ -55,6 +47,7 @@ fn a_file_is_named_by_gits_own_lines_or_else_by_its_two_sides() {
             "p>p [], q>q [], a/r>a/r []",
         ),
         ("rename to z\n--- p\n+++ p\n", "p>p []"),
+        ("Binary files old/i.png and new/i.png differ\n", "i.png>i.png []"),
         ("\n\x1b[1mdiff\n", "line 2 of the diff has colour codes"),
         ("diff --cc p\n", "line 1 begins the combined diff of a merge"),
         ("diff --combined p\n", "line 1 begins the combined diff of a merge"),
@@ -77,7 +70,7 @@ fn added_lines_and_the_neighbours_of_a_deletion_are_marked() {
         ("@@ -4,2 +4,2 @@\n a\n\\ No newline\n b\n", marks("")),
         ("@@ -4,2 +4,5 @@\n+a\n+b\n\n+c\n d\n", marks("4..=5, 7..=7")),
         ("@@ -0,0 +9 @@\n+a\n@@ -0,0 +2 @@\n+a\n", marks("9..=9, 2..=2")),
-        ("@@ -0,0 +2,3 @@\n+a\n+b\n+c\n@@ -0,0 +2 @@\n+a\n", marks("2..=4")),
+        ("@@ -0,0 +2,3 @@\n+a\n+b\n+c\n@@ -0,0 +2 @@\n+a\n", marks("2..=4, 2..=2")),
         ("@@ -1,3 +1,4 @@\n+a\n", marks("1..=1")),
         ("@@ -1,4 +1,5 @@\n+a\n", cut_short()),
         ("@@ -1,2 +1 @@\n-a\n", cut_short()),
@@ -87,4 +80,32 @@ fn added_lines_and_the_neighbours_of_a_deletion_are_marked() {
         ("@@ -1 +1 @@\n+a\n+b\n", other_lines()),
     ];
     table(&cases, |hunks| read(&format!("--- p\n+++ p\n{hunks}")));
+}
+
+#[test]
+fn a_hunk_is_placed_by_its_text_or_refused() {
+    let refused = |why: &str| format!("the hunk at line 3 of the diff {why}");
+    let cases = [
+        ("@@ -2 +2,2 @@\n b\n+c\n", "[1]".into()),
+        ("@@ -40 +40,2 @@\n b\n+c\n", "[1]".into()),
+        ("@@ -0,0 +1 @@\n+a\n", "[0]".into()),
+        ("@@ -3,0 +4 @@\n+x\n", "[3]".into()),
+        ("@@ -11,0 +12 @@\n+b\n@@ -14,0 +16 @@\n+x\n", "[1, 5]".into()),
+        (
+            "@@ -8,0 +9 @@\n+x\n",
+            refused("matches in several places, and not at its own line numbers"),
+        ),
+        ("@@ -2 +2,2 @@\n b\n+new\n", refused("matches nothing")),
+        ("@@ -6,2 +6 @@\n z\n-gone\n", "[6]".into()),
+        ("@@ -5,3 +5,2 @@\n y\n x\n-z\n", refused("deletes lines that are still there")),
+        ("@@ -1,2 +1 @@\n-a\n b\n", refused("deletes lines that are still there")),
+        ("@@ -2 +1,0 @@\n-gone\n", refused("has no context, so its place cannot be checked")),
+    ];
+    table(&cases, |hunks| {
+        let mut file =
+            changed_files(format!("--- p\n+++ p\n{hunks}").as_bytes()).unwrap().remove(0);
+        let placed = place(&mut file.hunks, "\u{feff}a\r\nb \r\nc\nx\ny\nx\nz".as_bytes());
+        let starts: Vec<_> = file.hunks.iter().map(|hunk| hunk.start).collect();
+        said(placed.map(|()| format!("{starts:?}")).map_err(|error| error.to_string()))
+    });
 }

@@ -146,6 +146,9 @@ pub fn score_outcome(summary: &ScoreSummary) -> (Conclusion, String) {
         (Conclusion::Finding, format!("FAIL: {}", findings.join("; ")))
     } else if unjudged > 0 {
         (Conclusion::NoVerdict, format!("NO VERDICT on {unjudged}"))
+    } else if summary.built_nothing() {
+        let advice = "check the features and filters";
+        (Conclusion::NoVerdict, format!("NO VERDICT: no mutant was built; {advice}"))
     } else if !summary.context.complete() {
         (Conclusion::NoVerdict, "INCOMPLETE".to_owned())
     } else {

@@ -12,7 +12,7 @@ use crate::summary::Conclusion;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Totals {
-    /// Mutants that this run took on, and how many there were to choose from.
+    /// Mutants that got a verdict, and how many there were to choose from.
     pub judged: usize,
     pub of: u64,
     /// Rows by verdict.
@@ -33,6 +33,27 @@ impl ScoreSummary {
         self.rows.iter().filter(|row| wanted(row)).count() as u64
     }
 
+    fn judged(&self) -> usize {
+        if !self.rows.iter().any(ScoreRow::is_measured) {
+            return 0;
+        }
+        let is_judged = |row: &ScoreRow| !row.lacks_verdict() && row.verdict != Verdict::NotBuilt;
+        let mutants = self.rows.chunk_by(|one, next| one.mutant == next.mutant);
+        mutants.filter(|rows| rows.iter().all(is_judged)).count()
+    }
+
+    /// Whether there were mutants, and no test met any. One shard may be dealt only such mutants.
+    /// A change whose mutants do not compile is like one that has none: its lines are named.
+    pub fn built_nothing(&self) -> bool {
+        let is_change = self.plan().is_some_and(|plan| plan.since.is_some());
+        let was_wanted = |row: &ScoreRow| {
+            row.expected == Expectation::Killed && !(is_change && row.verdict == Verdict::Unviable)
+        };
+        self.context.start.shard.is_none()
+            && self.rows.iter().any(was_wanted)
+            && !self.rows.iter().any(ScoreRow::is_measured)
+    }
+
     pub fn totals(&self) -> Totals {
         let mut verdicts = BTreeMap::new();
         for row in &self.rows {
@@ -42,7 +63,7 @@ impl ScoreSummary {
             self.count(|row| row.verdict.is_detected() && row.expected == Expectation::Killed);
         let survivors = self.count(ScoreRow::is_unexpected_survivor);
         Totals {
-            judged: self.mutants,
+            judged: self.judged(),
             of: self.plan().map_or(0, |plan| plan.catalogue).max(self.mutants as u64),
             verdicts,
             detected,
@@ -103,7 +124,7 @@ impl ScoreSummary {
     pub(in crate::summary) fn conclusion(&self) -> Conclusion {
         if !self.findings().is_empty() {
             Conclusion::Finding
-        } else if self.rows.iter().any(ScoreRow::lacks_verdict) {
+        } else if self.rows.iter().any(ScoreRow::lacks_verdict) || self.built_nothing() {
             Conclusion::NoVerdict
         } else {
             Conclusion::AsExpected

@@ -126,6 +126,11 @@ impl ScoreRow {
         sums
     }
 
+    /// The tests detected it, or failed to.
+    pub fn is_measured(&self) -> bool {
+        self.verdict.is_detected() || self.verdict.is_survivor()
+    }
+
     /// It survived, and nobody said that it would.
     pub fn is_unexpected_survivor(&self) -> bool {
         self.verdict.is_survivor() && self.expected == Expectation::Killed

@@ -112,10 +112,10 @@ fn jumps_and_paired_methods_are_swapped() {
 }
 
 #[test]
-fn known_macros_are_entered_and_the_rest_are_counted() {
+fn macros_are_entered_and_what_is_passed_over_is_counted() {
     let table = "2, ".repeat(17);
     let code = format!(
-        "fn f() {{ println!(\"{{n}}\", n = !a); vec![-b; c]; matches!(d, E(_) if !e); own!(!g); }}
+        "fn f() {{ println!(\"{{n}}\", n = !a); vec![-b; c]; matches!(d, E(_) if !e); own!(g of + 1); }}
          unsafe fn g() -> bool {{ !a }}
          const T: [u8; 17] = [{table}];"
     );

@@ -2,6 +2,7 @@
 
 mod families;
 mod filters;
+mod macros;
 mod modules;
 mod patches;
 mod switches;

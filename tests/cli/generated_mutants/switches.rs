@@ -7,11 +7,11 @@ use super::{listed, manifest};
 use crate::support::{Project, Ran, row};
 
 /// Verdicts by `FILE: DESCRIPTION`. Of equal descriptions, the last one's.
-struct Verdicts(BTreeMap<String, String>, Ran);
+pub struct Verdicts(BTreeMap<String, String>, Ran);
 
 impl Verdicts {
     #[track_caller]
-    fn of(project: &Project, args: &[&str]) -> Self {
+    pub fn of(project: &Project, args: &[&str]) -> Self {
         let ran = project.truekill(&[&["score", "--generated", "--json"], args].concat());
         let document = ran.json();
         let verdicts = listed(project, args).into_iter().map(|mutant| {
@@ -30,7 +30,7 @@ impl Verdicts {
 
     /// Each line is a verdict and a description.
     #[track_caller]
-    fn are(&self, file: &str, expected: &str) {
+    pub fn are(&self, file: &str, expected: &str) {
         for line in expected.lines() {
             let (verdict, description) = line.trim().split_once(' ').unwrap();
             let found = self.0.get(&format!("{file}: {}", description.trim())).map(String::as_str);

@@ -7,6 +7,7 @@ mod limits;
 mod own_builds;
 mod rates;
 mod reach;
+mod unmeasured;
 
 use serde_json::Value;
 

@@ -256,5 +256,5 @@ fn the_output_files_extension_chooses_the_format() {
 fn output_never_overwrites_an_archive() {
     let project = mixed().alone();
     project.truekill(&["report", "run", "-o", "run/events.jsonl"]).exits(1).says("REFUSING");
-    report(&project, "terminal").prints("judged 3 of 3");
+    report(&project, "terminal").prints("judged 2 of 3");
 }

@@ -1,6 +1,7 @@
 //! Scoring only what changed, resuming, jobs, shards and `clean`.
 
 mod changed;
+mod given_diffs;
 mod jobs;
 mod resume;
 

@@ -1,5 +1,9 @@
 //! What a diff means for a score: which lines changed, and which tests it may have weakened.
 
+mod change;
+mod fit;
+mod unmutated;
+
 use std::cell::{LazyCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
@@ -11,9 +15,12 @@ use memchr::memmem;
 use regex::bytes::Regex;
 
 use super::harness::Harness;
-use crate::model::TestId;
-use crate::mutant::{ChangedFile, changed_files};
+use crate::model::{TestId, sha256_hex};
+use crate::mutant::changed_files;
 use crate::repo::Repo;
+
+pub use change::Change;
+pub use unmutated::unmutated;
 
 const TEST_FOLDERS: [&str; 11] = [
     "t",
@@ -40,13 +47,17 @@ static DEFINES_TESTS: LazyLock<Regex> = LazyLock::new(|| {
 #[derive(Clone, Debug)]
 pub enum DiffSource {
     Since(String),
-    Given(Vec<u8>),
+    /// A diff, and the folder that the user is in, from the root.
+    Given(Vec<u8>, PathBuf),
 }
 
 type Texts = Vec<(PathBuf, Vec<u8>)>;
 
 pub struct Changes {
-    pub files: Vec<ChangedFile>,
+    repo: Repo,
+    /// The merge base, or a hash of the diff that was given.
+    pub since: String,
+    pub files: Vec<Change>,
     /// The changed files that hold tests or serve them, deleted ones too.
     tests: BTreeSet<PathBuf>,
     /// A change that no test can be named for: the harness, or a helper or fixture of the tests.
@@ -67,15 +78,19 @@ impl Changes {
         known: &[TestId],
         harness: &Harness,
     ) -> Result<Self> {
-        let diff = match source {
-            DiffSource::Since(revision) => &repo.diff_since(revision)?,
-            DiffSource::Given(diff) => diff,
+        let parse = |diff: &[u8]| changed_files(diff).context("cannot read the diff");
+        let (since, files) = match source {
+            DiffSource::Since(revision) => {
+                let base = repo.merge_base(revision)?;
+                (base.clone(), parse(&repo.diff_since(&base)?)?)
+            }
+            DiffSource::Given(diff, here) => {
+                (format!("diff {:.12}", sha256_hex(diff)), fit::fit(repo, here, &parse(diff)?)?)
+            }
         };
-        let files = changed_files(diff).context("cannot read the diff")?;
-        let text = |path: &Path| fs::read(repo.root().join(path)).ok();
-        let removes_a_test = diff
-            .split(|byte| *byte == b'\n')
-            .any(|line| line.strip_prefix(b"-").is_some_and(|line| DEFINES_TESTS.is_match(line)));
+        let files: Vec<_> = files.into_iter().map(|file| Change::of(repo, file)).collect();
+        let text = |path: &Path| read(repo, path);
+        let removes_a_test = removed(files.iter()).any(|line| DEFINES_TESTS.is_match(line));
         let mut tests = BTreeSet::new();
         let mut reaches_every_test = false;
         for file in &files {
@@ -96,11 +111,14 @@ impl Changes {
                 reaches_every_test |= harness.is_changed_by(path, file.old.is_none());
             }
         }
-        let removes_test_lines = loses_lines(diff, &tests);
-        let repo = repo.clone();
-        let texts = LazyCell::new(Box::new(move || test_texts(&repo)) as Box<_>);
+        let is_test = |file: &&Change| file.paths().any(|path| tests.contains(path));
+        let removes_test_lines = removed(files.iter().filter(is_test)).next().is_some();
+        let own = repo.clone();
+        let texts = LazyCell::new(Box::new(move || test_texts(&own)) as Box<_>);
         let weakened = RefCell::default();
         Ok(Self {
+            repo: repo.clone(),
+            since,
             files,
             tests,
             reaches_every_test,
@@ -109,6 +127,10 @@ impl Changes {
             texts,
             weakened,
         })
+    }
+
+    fn text(&self, path: &Path) -> Option<Vec<u8>> {
+        read(&self.repo, path)
     }
 
     pub fn touches(&self, path: &Path) -> bool {
@@ -141,17 +163,15 @@ impl Changes {
     }
 }
 
-/// Whether the diff takes a line out of one of these files. A quoted path is taken to be one.
-fn loses_lines(diff: &[u8], files: &BTreeSet<PathBuf>) -> bool {
-    let mut among_them = false;
-    diff.split(|byte| *byte == b'\n').any(|line| {
-        let Some(header) = line.strip_prefix(b"--- ") else {
-            return among_them && line.starts_with(b"-");
-        };
-        let named = |file: &PathBuf| memmem::find(header, file.as_os_str().as_encoded_bytes());
-        among_them = header.starts_with(b"\"") || files.iter().any(|file| named(file).is_some());
-        false
-    })
+fn removed<'a>(files: impl Iterator<Item = &'a Change>) -> impl Iterator<Item = &'a Vec<u8>> {
+    files.flat_map(|file| &file.edits).flat_map(|edit| &edit.removed)
+}
+
+/// A working file as git sees it, which for a link is where it points.
+fn read(repo: &Repo, path: &Path) -> Option<Vec<u8>> {
+    let file = repo.root().join(path);
+    let target = fs::read_link(&file).map(|target| target.into_os_string().into_encoded_bytes());
+    target.or_else(|_| fs::read(file)).ok()
 }
 
 /// Whether a file is there for the tests alone, going by its path.
@@ -174,7 +194,7 @@ fn is_rust(path: &Path) -> bool {
 }
 
 /// Rust keeps tests beside the code: in a module at its end, and in doc comments.
-fn changes_inline_tests(text: &[u8], file: &ChangedFile) -> bool {
+fn changes_inline_tests(text: &[u8], file: &Change) -> bool {
     let lines: Vec<&[u8]> = text.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).collect();
     let opens_tests = |at: &usize| {
         let declared_elsewhere = lines.get(at + 1).is_some_and(|next| next.ends_with(b";"));
@@ -186,7 +206,8 @@ fn changes_inline_tests(text: &[u8], file: &ChangedFile) -> bool {
         let above = lines.iter().take(at + 1).rev().take_while(is_doc);
         above.filter(|line| memmem::find(line, b"```").is_some()).count() % 2 == 1
     };
-    let changed = file.lines.iter().cloned().flatten().map(|line| line.saturating_sub(1) as usize);
+    let changed =
+        file.edits.iter().flat_map(|edit| edit.lines()).map(|line| line.saturating_sub(1) as usize);
     changed.into_iter().any(|at| at >= tests_from || in_doctest(at))
 }
 
