@@ -36,8 +36,8 @@ pub struct GeneratedArgs {
     #[arg(long, value_name = "REGEX")]
     exclude_re: Vec<String>,
 
-    /// Only this package of the workspace (repeatable) [default: all]
-    #[arg(short, long = "package", value_name = "NAME")]
+    /// Only this package of the workspace, named as for cargo (repeatable) [default: all]
+    #[arg(short, long = "package", value_name = "SPEC")]
     packages: Vec<String>,
 
     /// Cargo features to build with

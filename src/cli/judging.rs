@@ -9,11 +9,9 @@ use super::live::{Live, despite};
 use super::place::{MutantArgs, Place};
 use super::suite::SuiteArgs;
 use crate::archive::event::ScorePlan;
-use crate::config::{ScoreConfig, detect_test_command, parse_duration};
-use crate::execute::cargo::arguments::of_cargo_test;
+use crate::config::{ScoreConfig, parse_duration};
 use crate::measure::score::{self, Scoring};
 use crate::measure::{Observer, Setup};
-use crate::runner::TestCommand;
 use crate::summary::Summary;
 
 const DEFAULT_ALPHA: f64 = 0.001;
@@ -77,14 +75,6 @@ pub fn default_profiles(place: &Place) -> Vec<String> {
     match &place.config.score.profiles {
         listed if listed.is_empty() => vec![place.config.profiles[0].name.clone()],
         listed => listed.clone(),
-    }
-}
-
-/// For generated mutants alone, whatever other language the root suggests is beside the point.
-pub fn default_to_cargo(place: &mut Place) {
-    let detected = detect_test_command(place.repo.root());
-    if detected.is_none_or(|detected| of_cargo_test(&detected.command.to_string()).is_none()) {
-        place.config.test.get_or_insert_with(|| TestCommand::Shell("cargo test".into()));
     }
 }
 

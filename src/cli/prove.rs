@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::Status;
 use super::generated::GeneratedArgs;
-use super::judging::{JudgingArgs, default_profiles, default_to_cargo, judge};
+use super::judging::{JudgingArgs, default_profiles, judge};
 use super::place::Place;
 use super::suite::SuiteArgs;
 use crate::archive::event::ScorePlan;
@@ -35,7 +35,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let mut place = Place::here()?;
+    let place = Place::here()?;
     let catalogue = args.judging.mutants.catalogue(&place)?;
     let accepted = &place.config.generated.accept;
     let (mut generated, names): (Vec<_>, Vec<_>) =
@@ -60,9 +60,6 @@ pub fn run(args: Args) -> Result<Status> {
         "nothing to prove: no mutant has the header `Expect: survived`.\n  `truekill new --expect \
          survived` writes one that has."
     );
-    if named.is_empty() {
-        default_to_cargo(&mut place);
-    }
 
     let plan = args.judging.plan(&place.config.score);
     let passes = plan.passes.unwrap_or(0).max(FEWEST_PASSES);
@@ -81,6 +78,6 @@ pub fn run(args: Args) -> Result<Status> {
     for idle in profiles.iter_mut().filter(|p| p.load == 0 && args.suite.load.is_empty()) {
         Load::PerCore(1.0).apply(idle);
     }
-    let setup = args.suite.setup(place, profiles)?;
+    let setup = args.suite.setup(place, profiles, scoring.named.is_empty())?;
     judge(&setup, &scoring, &args.suite, true, false)
 }

@@ -136,7 +136,7 @@ pub fn run(args: Args) -> Result<Status> {
         };
         profiles = profiles.into_iter().flat_map(pair).collect();
     }
-    let mut setup = args.suite.setup(place, profiles)?;
+    let mut setup = args.suite.setup(place, profiles, false)?;
     setup.suite.conditions.shuffle = args.shuffle;
     let suite = &setup.suite;
     ensure!(

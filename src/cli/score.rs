@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::generated::GeneratedArgs;
-use super::judging::{JudgingArgs, default_profiles, default_to_cargo, judge};
+use super::judging::{JudgingArgs, default_profiles, judge};
 use super::kinds::Kinds;
 use super::place::Place;
 use super::suite::SuiteArgs;
@@ -90,12 +90,9 @@ fn parse_percentage(text: &str) -> Result<f64> {
 }
 
 pub fn run(args: Args, echo: bool) -> Result<Status> {
-    let mut place = Place::here()?;
+    let place = Place::here()?;
     let catalogue = args.judging.mutants.catalogue(&place)?;
     let (named, generated) = choose(&args, &place, &catalogue)?;
-    if named.is_empty() {
-        default_to_cargo(&mut place);
-    }
     let config = &place.config.score;
     let scoring = Scoring {
         named_total: if named.is_empty() { 0 } else { catalogue.len() },
@@ -115,7 +112,7 @@ pub fn run(args: Args, echo: bool) -> Result<Status> {
         budget: args.judging.budget,
     };
     let profiles = args.suite.profiles(&place, &default_profiles(&place))?;
-    let mut setup = args.suite.setup(place, profiles)?;
+    let mut setup = args.suite.setup(place, profiles, scoring.named.is_empty())?;
     if echo {
         setup.suite.echo = Some(|bytes| drop(std::io::stderr().write_all(bytes)));
     }

@@ -110,13 +110,25 @@ impl SuiteArgs {
         Profile { load, cpus: self.cpus.or(profile.cpus), ..profile.clone() }.record()
     }
 
-    pub fn setup(&self, place: Place, profiles: Vec<ProfileRecord>) -> Result<Setup> {
+    /// With `only_generated`, whatever other language the root suggests is beside the point.
+    pub fn setup(
+        &self,
+        place: Place,
+        profiles: Vec<ProfileRecord>,
+        only_generated: bool,
+    ) -> Result<Setup> {
         let Place { repo, config } = place;
         repo.head()?;
         let given = (!self.command.is_empty()).then(|| TestCommand::Argv(self.command.clone()));
         let chosen = given.or(config.test);
         let detected = chosen.is_none();
-        let command = chosen.map_or_else(|| detect(repo.root()), Ok)?;
+        let command = match chosen {
+            Some(command) => command,
+            None if only_generated && !repo.root().join("Cargo.toml").is_file() => {
+                TestCommand::Shell("cargo test".into())
+            }
+            None => detect(repo.root())?,
+        };
         let format = match &self.format {
             Some(name) => Format::named(name, config.junit.as_deref(), config.patterns)?,
             None => config.format,

@@ -1,4 +1,5 @@
-//! The settings of `.cargo/mutants.toml` that say what to mutate. Its other keys are ignored.
+//! The settings of `.cargo/mutants.toml` that say what to mutate, and which tests to build and run.
+//! Its other keys are ignored.
 
 use std::path::Path;
 
@@ -23,6 +24,12 @@ pub struct MutantsToml {
     pub features: Vec<String>,
     pub all_features: bool,
     pub no_default_features: bool,
+    pub profile: Option<String>,
+    pub additional_cargo_args: Vec<String>,
+    pub additional_cargo_test_args: Vec<String>,
+    pub test_tool: Option<String>,
+    pub test_workspace: bool,
+    pub test_package: Vec<String>,
 }
 
 impl MutantsToml {

@@ -12,7 +12,7 @@ use super::mutant::{Body, Constant};
 use super::mutants_toml::MutantsToml;
 use super::name::Namer;
 use super::omission::{self, Omission};
-use super::project::{self, CargoSelection};
+use super::project::{self, CargoSelection, TestDefaults};
 use super::source::LineStarts;
 use super::tree::{self, Crate, File};
 use super::walk::Layout;
@@ -31,6 +31,7 @@ pub struct Plan {
     pub workspace: PathBuf,
     /// The arguments of `cargo test` that choose the packages and features.
     pub selection: Vec<String>,
+    pub defaults: TestDefaults,
     pub files: Vec<SourceFile>,
     pub mutants: Vec<Generated>,
     /// How many mutants there were before names and lines chose among them.
@@ -79,9 +80,7 @@ fn make(
         format!("the Cargo workspace {} is not inside the repository", workspace.display())
     })?;
     let scope = Scope::new(filter, &settings, &workspace)?;
-    selection.features.extend_from_slice(&settings.features);
-    selection.all_features |= settings.all_features;
-    selection.no_default_features |= settings.no_default_features;
+    selection.complete(&root, &metadata, &settings);
 
     let crates = selection
         .chosen(&metadata)?
@@ -120,11 +119,13 @@ fn make(
     let unmatched = filter.keep_named(&mut mutants);
     mutants.retain(|mutant| filter.has_lines(mutant, &files[mutant.file].path));
     settle_const_fns(&mut files, &mut mutants, &root, &metadata);
-    let selection = selection.args();
+    let selection = selection.args(&metadata, &settings)?;
+    let defaults = TestDefaults::new(&metadata, &settings)?;
     Ok(Plan {
         metadata,
         workspace,
         selection,
+        defaults,
         files,
         mutants,
         total,

@@ -1,51 +1,113 @@
 //! The Cargo workspace: which packages are chosen, and where their crates start.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use cargo_metadata::{DependencyKind, Metadata, MetadataCommand, Package, Target, TargetKind};
 
-use crate::model::no_such;
+use super::mutants_toml::MutantsToml;
+use crate::model::{no_such, normalised};
 
 /// Cargo's own options for choosing what to build.
 #[derive(Clone, Debug, Default)]
 pub struct CargoSelection {
     /// By default the `Cargo.toml` at the root.
     pub manifest_path: Option<PathBuf>,
-    /// By default every member of the workspace.
+    /// Package specifications, as Cargo takes them. By default every member of the workspace.
     pub packages: Vec<String>,
     pub features: Vec<String>,
     pub all_features: bool,
     pub no_default_features: bool,
 }
 
+/// What holds for the tests unless a configured command says otherwise.
+#[derive(Clone, Debug)]
+pub struct TestDefaults {
+    /// Every member's tests run, since the workspace names no default members.
+    pub workspace: bool,
+    pub nextest: bool,
+    /// For `cargo nextest run` if `nextest` is set, and otherwise for `cargo test`.
+    pub test_args: Vec<String>,
+}
+
+impl TestDefaults {
+    pub(super) fn new(metadata: &Metadata, settings: &MutantsToml) -> Result<Self> {
+        // The metadata does not tell a root package that is named from one that is implied.
+        let manifest = fs::read_to_string(metadata.workspace_root.join("Cargo.toml"))?;
+        let manifest: toml::Table = manifest.parse()?;
+        let named = manifest.get("workspace").and_then(|it| it.get("default-members"));
+        Ok(Self {
+            workspace: named.is_none(),
+            nextest: settings.test_tool.as_deref() == Some("nextest"),
+            test_args: settings.additional_cargo_test_args.clone(),
+        })
+    }
+}
+
 impl CargoSelection {
-    /// The same as arguments of `cargo test`.
-    pub(super) fn args(&self) -> Vec<String> {
+    /// Adds the settings' features. A member's manifest chooses that member, as it does for Cargo.
+    pub(super) fn complete(&mut self, root: &Path, metadata: &Metadata, settings: &MutantsToml) {
+        self.features.extend_from_slice(&settings.features);
+        self.all_features |= settings.all_features;
+        self.no_default_features |= settings.no_default_features;
+        let manifest = self.manifest_path.as_ref().map(|path| normalised(&root.join(path)));
+        if let Some(manifest) = manifest.filter(|_| self.packages.is_empty())
+            && manifest != metadata.workspace_root.join("Cargo.toml")
+        {
+            let member = metadata.packages.iter().find(|it| it.manifest_path == manifest);
+            self.packages.extend(member.map(|member| member.name.to_string()));
+        }
+    }
+
+    /// The same as arguments of `cargo test`, with those that the settings add.
+    pub(super) fn args(&self, metadata: &Metadata, settings: &MutantsToml) -> Result<Vec<String>> {
+        let tested = match &settings.test_package[..] {
+            _ if settings.test_workspace => &[],
+            [] => &self.packages[..],
+            named => named,
+        };
         let flags = [
-            (self.packages.is_empty(), "--workspace"),
+            (settings.test_workspace || !tested.is_empty(), "--workspace"),
             (self.all_features, "--all-features"),
             (self.no_default_features, "--no-default-features"),
         ];
         let flags = flags.iter().filter(|(given, _)| *given).map(|(_, flag)| flag.to_string());
-        let packages = self.packages.iter().map(|name| format!("--package={name}"));
+        // `--package` would be ambiguous where a dependency has a member's name.
+        let tested = members(metadata, tested)?;
+        let others = metadata.packages.iter().filter(|it| !tested.iter().any(|t| t.id == it.id));
+        let packages = others.map(|package| format!("--exclude={}", package.name));
         let features = self.features.iter().flat_map(|list| list.split([' ', ',']));
         let features = features.filter(|it| !it.is_empty()).map(|it| format!("--features={it}"));
         // In one order, so that runs which differ only in that can be resumed and merged.
-        flags.chain(packages.chain(features).collect::<BTreeSet<_>>()).collect()
+        let args = flags.chain(packages.chain(features).collect::<BTreeSet<_>>());
+        let profile = settings.profile.iter().map(|name| format!("--profile={name}"));
+        Ok(args.chain(profile).chain(settings.additional_cargo_args.clone()).collect())
     }
 
     pub(super) fn chosen<'m>(&self, metadata: &'m Metadata) -> Result<Vec<&'m Package>> {
-        let names: Vec<&str> = metadata.packages.iter().map(|it| it.name.as_str()).collect();
-        if let Some(typed) = self.packages.iter().find(|name| !names.contains(&name.as_str())) {
-            bail!(no_such("package", typed, &names));
-        }
-        let is_chosen = |package: &&Package| {
-            self.packages.is_empty() || self.packages.iter().any(|name| *name == *package.name)
-        };
-        Ok(metadata.packages.iter().filter(is_chosen).collect())
+        members(metadata, &self.packages)
     }
+}
+
+/// The members that these specifications name. With none, all of them.
+fn members<'m>(metadata: &'m Metadata, specs: &[String]) -> Result<Vec<&'m Package>> {
+    let all = || metadata.packages.iter();
+    if let Some(spec) = specs.iter().find(|spec| !all().any(|package| names(spec, package))) {
+        bail!(no_such("package", spec, &Vec::from_iter(all().map(|it| it.name.as_str()))));
+    }
+    Ok(all().filter(|it| specs.is_empty() || specs.iter().any(|spec| names(spec, it))).collect())
+}
+
+/// Whether `spec` is the package's id, its name with or without a version, or a glob of its name.
+fn names(spec: &str, package: &Package) -> bool {
+    let (name, version) = spec.split_once(['@', ':']).unzip();
+    let has_version = |start| format!("{}.", package.version).starts_with(&format!("{start}."));
+    let glob = globset::Glob::new(name.unwrap_or(spec));
+    spec == package.id.repr
+        || glob.is_ok_and(|glob| glob.compile_matcher().is_match(package.name.as_str()))
+            && version.is_none_or(has_version)
 }
 
 /// The members alone: that needs no network, and writes no lock file.

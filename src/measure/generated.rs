@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::batch::{Batch, Entry, State, key};
 use super::changes::{Changes, unmutated};
 use super::history::Killers;
 use super::{Observer, Setup, TreeState};
 use crate::archive::event::{MutantEvent, Origin, Settings, Source};
-use crate::execute::cargo::{Fate, Order, Prepared, Recipe, arguments};
+use crate::execute::cargo::{CargoCommand, Fate, Order, Prepared};
 use crate::generate::{self, CargoSelection, Filter, Plan};
 use crate::model::{Expectation, Judgement, Refusal, TestId, Verdict, counted};
 use crate::process::{default_jobs, default_memory};
@@ -121,6 +121,7 @@ pub fn batch(
 }
 
 fn plan(setup: &Setup, request: &Request, changes: Option<&Changes>) -> Result<Plan> {
+    configured_command(setup)?;
     let lines = changes.map(|changes| {
         let lines = changes.files.iter().filter_map(|file| {
             let lines = file.edits.iter().map(|edit| edit.lines());
@@ -174,6 +175,21 @@ fn nested_cargo(plan: &Plan) -> Option<String> {
     ))
 }
 
+/// The command that the user chose, if there is one. No other may take its place.
+fn configured_command(setup: &Setup) -> Result<Option<CargoCommand>> {
+    let command = &setup.suite.command;
+    match CargoCommand::of(command, setup.repo.root()) {
+        _ if setup.detected => Ok(None),
+        Some(followed) => Ok(Some(followed)),
+        None => bail!(
+            "generated mutants are judged by `cargo test` or `cargo nextest run`, and the test \
+             command is `{command}`.\n  \
+             To judge them by Cargo's tests: truekill score --generated -- cargo test\n  \
+             To judge one by your command, make it a named mutant: truekill new NAME --from MUTANT"
+        ),
+    }
+}
+
 fn prepare(
     setup: &Setup,
     plan: &Arc<Plan>,
@@ -185,26 +201,17 @@ fn prepare(
     let jobs = setup.jobs.unwrap_or_else(|| default_jobs(setup.memory));
     let mut conditions = setup.suite.conditions.clone();
     conditions.memory = setup.memory.unwrap_or_else(|| default_memory(jobs));
-    let command = setup.suite.command.to_string();
-    match arguments::of_cargo_test(&command) {
-        Some(_) if setup.detected => {}
-        Some(args) => {
-            for profile in &mut conditions.profiles {
-                profile.args = arguments::joined(&args, &profile.args);
-            }
-        }
-        None => {
-            conditions.profiles.iter_mut().for_each(|profile| profile.args.clear());
-            warnings.push(format!(
-                "generated mutants are judged by the tests that `cargo test` runs, not by \
-                 `{command}` or a profile's arguments for it"
-            ));
-        }
+    let command = &setup.suite.command;
+    let followed = configured_command(setup)?.unwrap_or_else(|| CargoCommand::unconfigured(plan));
+    if CargoCommand::of(command, setup.repo.root()).is_none() {
+        conditions.profiles.iter_mut().for_each(|profile| profile.args.clear());
+        warnings.push(format!(
+            "generated mutants are judged by Cargo's tests, not by the detected `{command}` or a \
+             profile's arguments for it"
+        ));
     }
-    let recipe = Recipe::common(&plan.selection, &conditions.profiles).context(
-        "these profiles need different builds, and generated mutants are built once. \
-         Score them one --profile at a time",
-    )?;
+    let recipe =
+        followed.recipe(plan, setup.repo.root(), !setup.detected, &mut conditions.profiles)?;
     let order = Order {
         plan: Arc::clone(plan),
         root: setup.repo.root(),
@@ -221,7 +228,7 @@ fn prepare(
     let prepared = order.prepare()?;
     ensure!(
         prepared.has_tests(),
-        "`cargo test` runs no test here, so no mutant can be judged. Add one, or check the \
+        "the test command runs no test here, so no mutant can be judged. Add one, or check the \
          packages, features and filters"
     );
     let unsteady: Vec<_> = prepared.unsteady_tests().map(TestId::to_string).collect();

@@ -26,7 +26,7 @@ mod switching;
 mod turns;
 mod whole;
 
-pub use build::{Recipe, arguments, helper_main};
+pub use build::{CargoCommand, Recipe, helper_main};
 pub use rounds::Fate;
 pub use stage::{Order, Prepared};
 pub use whole::{Prebuilt, Whole};

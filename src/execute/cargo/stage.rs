@@ -76,7 +76,7 @@ impl Order<'_> {
         let mut workspace = scratch.workspace()?;
         let supervisor = workspace.supervisor();
         let cwd = self.root.join(&plan.workspace);
-        let toolchain = Toolchain::detect(&cwd, &self.recipe.cargo_args, supervisor)?;
+        let toolchain = Toolchain::detect(&cwd, &self.recipe, supervisor)?;
         let runtime = Runtime::prepare(side, &toolchain, supervisor)?;
         let chosen = toolchain.sets_opt_level
             || self.recipe.env.iter().any(|(name, _)| name.ends_with("_OPT_LEVEL"));

@@ -32,7 +32,7 @@ impl Prebuilt {
         let root = workspace.root().to_owned();
         let supervisor = workspace.supervisor();
         let builder = Builder {
-            toolchain: Toolchain::detect(&root, &recipe.cargo_args, supervisor)?,
+            toolchain: Toolchain::detect(&root, recipe, supervisor)?,
             recipe: recipe.clone(),
             workspace: root.clone(),
             root,

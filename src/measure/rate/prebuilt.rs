@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Rating;
 use crate::execute::Executor;
-use crate::execute::cargo::{Prebuilt, Recipe, Whole, arguments};
+use crate::execute::cargo::{CargoCommand, Prebuilt, Recipe, Whole};
 use crate::measure::{Observer, Setup, named};
 use crate::runner::Format;
 
@@ -22,9 +22,10 @@ pub fn executors(
         && (rating.mutant.is_none() && rating.plan.tests.is_empty())
         && !(rating.diagnose || conditions.shuffle)
         && conditions.profiles.iter().all(|profile| profile.revision.is_none());
-    let recipe = arguments::of_cargo_test(&suite.command.to_string())
-        .and_then(|args| Recipe::common(&args, &conditions.profiles));
-    let Some(recipe) = recipe.filter(|_| plain) else { return Ok(None) };
+    let command = CargoCommand::of(&suite.command, setup.repo.root());
+    let Some(command) = command.filter(|it| plain && !it.nextest) else { return Ok(None) };
+    let recipe = Recipe::common(&command.args, false, &conditions.profiles)?;
+    let Some(recipe) = recipe.filter(|it| it.manifest.is_none()) else { return Ok(None) };
 
     let mut executors = Vec::new();
     for (mut workspace, job) in named::workspaces(setup, usize::MAX, observer)?.into_iter().zip(1..)

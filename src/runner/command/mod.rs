@@ -96,6 +96,16 @@ impl TestCommand {
         self.filled(&[])
     }
 
+    /// Its words, unless it takes a shell to know them.
+    pub fn literal_words(&self) -> Option<Vec<String>> {
+        let mut words = match self {
+            Self::Shell(line) => shell::literal_words(line)?,
+            Self::Argv(words) => words.clone(),
+        };
+        words.retain(|word| word != PLACEHOLDER);
+        Some(words)
+    }
+
     /// `seen` is what read the output of an earlier pass, or what the format says will.
     pub fn abilities(&self, seen: Option<&str>) -> Abilities {
         let (route, runner, call) = self.open(seen);

@@ -76,6 +76,16 @@ pub fn commands(line: &str) -> Vec<Vec<Word>> {
     commands
 }
 
+/// The words of a simple command in which sh expands no variable.
+pub fn literal_words(line: &str) -> Option<Vec<String>> {
+    let expands = |(_, c, quoting)| {
+        matches!(c, '$' | '`') && matches!(quoting, Quoting::Bare | Quoting::Double)
+    };
+    let [words] = &commands(line)[..] else { return None };
+    let words = words.iter().filter(|word| word.written != "2>&1");
+    (!quoting(line).any(expands)).then(|| words.map(|word| word.text.clone()).collect())
+}
+
 pub fn join<'a>(words: impl IntoIterator<Item = &'a Word>) -> String {
     words.into_iter().map(|word| word.written.as_str()).collect::<Vec<_>>().join(" ")
 }

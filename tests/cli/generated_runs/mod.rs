@@ -2,6 +2,7 @@
 
 mod building;
 mod changes;
+mod commands;
 mod flakes;
 mod limits;
 mod own_builds;

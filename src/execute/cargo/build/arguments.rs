@@ -1,71 +1,106 @@
 //! A profile's arguments and environment, sorted by who needs them: the build or the test binary.
 
+use anyhow::Result;
+
+use super::nextest;
+use super::options::{Arg, CARGO};
 use crate::archive::event::ProfileRecord;
 
 /// libtest's options that take a value.
 const VALUED: [&str; 7] =
     ["--color", "--format", "--logfile", "--shuffle-seed", "--skip", "--test-threads", "-Z"];
-const SHELL_SYNTAX: [char; 8] = ['&', '|', ';', '<', '>', '$', '`', '\n'];
 const SELECTING: [&str; 5] =
     ["--exact", "--exclude-should-panic", "--ignored", "--include-ignored", "--skip"];
+
+/// Cargo's options for where its output goes and how it looks, which the build sets for itself.
+const OUTPUT: &str = "--color --message-format --no-fail-fast --quiet --target-dir --verbose";
+const PACKAGES: &str = "--all --package --workspace";
+/// Options that Cargo takes only once. The last of a group wins.
+const EXCLUSIVE: [&str; 2] = ["--profile --release", "--jobs"];
 
 /// What decides which test binaries there are and which tests they hold. Profiles with equal
 /// recipes share one build.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Recipe {
-    pub cargo_args: Vec<String>,
+    pub cargo_args: Vec<Arg>,
+    /// The value of `--manifest-path`, which is not among those.
+    pub manifest: Option<String>,
     /// The arguments after `--` that choose tests.
     pub filters: Vec<String>,
+    /// Where nextest chooses the tests: the arguments of `cargo nextest list` that are not Cargo's.
+    pub nextest: Option<Vec<String>>,
     pub env: Vec<(String, String)>,
 }
 
 impl Recipe {
-    /// The recipe that all of these profiles share, if there is one.
-    pub fn common(selection: &[String], profiles: &[ProfileRecord]) -> Option<Self> {
-        let mut recipes = profiles.iter().map(|profile| Self::new(selection, profile));
-        recipes.next().filter(|first| recipes.all(|recipe| recipe == *first))
+    /// The recipe that all of these profiles share, if there is one. `selection` holds arguments of
+    /// `cargo test`, and the profiles hold nextest's if `nextest` is set.
+    pub fn common(
+        selection: &[String],
+        nextest: bool,
+        profiles: &[ProfileRecord],
+    ) -> Result<Option<Self>> {
+        // A build script or `env!` may read any variable. Profiles may differ in those of the tests.
+        let for_build = |(name, value): &(String, String)| {
+            let starts = ["CARGO_", "RUSTC", "RUSTDOC", "RUSTFLAGS", "RUSTUP_"];
+            starts.iter().any(|start| name.starts_with(start))
+                || profiles.iter().all(|profile| profile.env.get(name) == Some(value))
+        };
+        let mut recipes = Vec::new();
+        for profile in profiles {
+            let env = profile.env.clone().into_iter().filter(for_build).collect();
+            recipes.push(Self { env, ..Self::new(selection, nextest, &profile.args)? });
+        }
+        Ok(recipes.pop().filter(|last| recipes.iter().all(|recipe| recipe == last)))
+    }
+
+    pub fn has(&self, names: &str) -> bool {
+        self.cargo_args.iter().any(|arg| arg.is(names))
+    }
+
+    pub fn values(&self, name: &str) -> impl DoubleEndedIterator<Item = &str> {
+        self.cargo_args.iter().filter(move |arg| arg.is(name)).filter_map(|it| it.value.as_deref())
     }
 
     pub fn builds_benchmarks(&self) -> bool {
-        self.cargo_args.iter().any(|arg| arg.starts_with("--bench") || arg == "--all-targets")
+        self.has("--all-targets --bench --benches")
     }
 
-    fn new(selection: &[String], profile: &ProfileRecord) -> Self {
-        let (before, after) = split(&profile.args);
-        // These would change the output that is read, or be given twice.
-        let wanted = |arg: &&String| !["-q", "--quiet", "--no-fail-fast"].contains(&arg.as_str());
-        let overrides = before.iter().any(|arg| selects_packages(arg));
-        let selection = selection.iter().filter(|arg| !before.contains(arg));
-        let selection = selection.filter(|arg| !(overrides && selects_packages(arg)));
-        let for_cargo = |name: &str| {
-            ["CARGO_", "RUSTC", "RUSTDOC", "RUSTFLAGS"].iter().any(|start| name.starts_with(start))
+    pub fn selects_packages(&self) -> bool {
+        self.has(PACKAGES)
+    }
+
+    pub fn filters_tests(&self) -> bool {
+        !self.filters.is_empty() || self.cargo_args.iter().any(Arg::is_positional)
+    }
+
+    fn new(selection: &[String], nextest: bool, args: &[String]) -> Result<Self> {
+        let (before, after) = split(args);
+        let filters = keep(after, |option| option.is_none_or(|name| SELECTING.contains(&name)));
+        let mut recipe = Self::default();
+        let own = if nextest {
+            let (building, selecting) = nextest::sort(before)?;
+            recipe.nextest = Some([selecting, vec!["--".into()], filters].concat());
+            building
+        } else {
+            recipe.filters = filters;
+            CARGO.parse(before)
         };
-        Self {
-            cargo_args: selection.chain(before).filter(wanted).cloned().collect(),
-            filters: keep(after, |option| option.is_none_or(|name| SELECTING.contains(&name))),
-            env: profile.env.clone().into_iter().filter(|(name, _)| for_cargo(name)).collect(),
+        let mut selection = CARGO.parse(selection);
+        if own.iter().any(|arg| arg.is(PACKAGES)) {
+            selection.retain(|arg| !arg.is(PACKAGES) && !arg.is("--exclude"));
         }
+        for arg in selection.into_iter().chain(own).filter(|arg| !arg.is(OUTPUT)) {
+            if arg.is("--manifest-path") {
+                recipe.manifest = arg.value;
+                continue;
+            }
+            let rivals = |old: &Arg| EXCLUSIVE.iter().any(|group| old.is(group) && arg.is(group));
+            recipe.cargo_args.retain(|old| *old != arg && !rivals(old));
+            recipe.cargo_args.push(arg);
+        }
+        Ok(recipe)
     }
-}
-
-fn selects_packages(arg: &str) -> bool {
-    let name = arg.split('=').next().unwrap_or(arg);
-    name.starts_with("-p") || ["--all", "--package", "--workspace"].contains(&name)
-}
-
-/// The arguments of a command that is nothing but `cargo test`.
-pub fn of_cargo_test(command: &str) -> Option<Vec<String>> {
-    let words = shell_words::split(command).ok().filter(|_| !command.contains(SHELL_SYNTAX))?;
-    let mut words = words.into_iter().filter(|word| word != "{args}");
-    if words.next()? != "cargo" || !["t", "test"].contains(&&*words.next()?) {
-        return None;
-    }
-    // The build names the copy's manifest instead.
-    let mut args: Vec<_> = words.filter(|word| !word.starts_with("--manifest-path=")).collect();
-    if let Some(at) = args.iter().position(|arg| arg == "--manifest-path") {
-        args.drain(at..args.len().min(at + 2));
-    }
-    Some(args)
 }
 
 /// A command's arguments and a profile's, each on its own side of `--`.
@@ -102,27 +137,40 @@ pub fn keep(args: &[String], wanted: impl Fn(Option<&str>) -> bool) -> Vec<Strin
 mod tests {
     use super::*;
 
-    #[test]
-    fn arguments_go_to_whoever_needs_them() {
-        let args = "--release -q -- --test-threads 3 parse --skip slow --nocapture";
-        let env = [("LOG", "warn"), ("RUSTFLAGS", "--cfg x")];
-        let profile = ProfileRecord {
-            args: args.split(' ').map(String::from).collect(),
-            env: env.map(|(name, value)| (name.into(), value.into())).into(),
+    fn profile(args: &str, env: &[(&str, &str)]) -> ProfileRecord {
+        ProfileRecord {
+            args: shell_words::split(args).unwrap(),
+            env: env.iter().map(|&(name, value)| (name.into(), value.into())).collect(),
             ..ProfileRecord::default()
-        };
-        let recipe = Recipe::new(&["--workspace".into()], &profile);
-        assert_eq!(recipe.cargo_args, ["--workspace", "--release"]);
-        assert_eq!(recipe.filters, ["parse", "--skip", "slow"]);
-        assert_eq!(recipe.env, [("RUSTFLAGS".into(), "--cfg x".into())]);
-        assert_eq!(run_options(&profile), ["--test-threads", "3", "--nocapture"]);
+        }
+    }
+
+    fn words(recipe: &Recipe) -> Vec<String> {
+        recipe.cargo_args.iter().map(Arg::word).collect()
     }
 
     #[test]
-    fn only_a_plain_cargo_test_gives_its_arguments() {
-        assert_eq!(of_cargo_test("cargo test --features 'a b'").unwrap(), ["--features", "a b"]);
-        for other in ["cargo nextest run", "make test", "cargo test && ./smoke"] {
-            assert_eq!(of_cargo_test(other), None);
-        }
+    fn arguments_go_to_whoever_needs_them() {
+        let args = "-rq --color always -- --test-threads 3 parse --skip slow --nocapture";
+        let profiles = ["warn", "info"].map(|level| profile(args, &[("LOG", level), ("DB", "up")]));
+        let selection = ["--workspace".into(), "--profile=mutants".into()];
+        let recipe = Recipe::common(&selection, false, &profiles).unwrap().unwrap();
+        assert_eq!(words(&recipe), ["--workspace", "--release"]);
+        assert_eq!(recipe.filters, ["parse", "--skip", "slow"]);
+        assert_eq!(recipe.env, [("DB".into(), "up".into())]);
+        assert_eq!(run_options(&profiles[0]), ["--test-threads", "3", "--nocapture"]);
+
+        let profiles = ["-O", "-g"].map(|flags| profile("", &[("RUSTFLAGS", flags)]));
+        assert_eq!(Recipe::common(&[], false, &profiles).unwrap(), None);
+    }
+
+    #[test]
+    fn nextests_arguments_build_or_select_or_are_refused() {
+        let recipe = |args| Recipe::common(&["--workspace".into()], true, &[profile(args, &[])]);
+        let known = recipe("-pa -P ci --cargo-profile fast -j 2 parse -- --skip slow");
+        let known = known.unwrap().unwrap();
+        assert_eq!(words(&known), ["--package=a", "--profile=fast"]);
+        assert_eq!(known.nextest.unwrap(), ["--profile=ci", "parse", "--", "--skip", "slow"]);
+        assert!(recipe("--archive-file a").unwrap_err().to_string().contains("--archive-file"));
     }
 }

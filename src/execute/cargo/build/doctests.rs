@@ -132,7 +132,7 @@ impl Builder {
             binary.env.push((name.into(), value));
             binary
         };
-        let tests = merged_tests(source).filter(|_| self.recipe.filters.is_empty());
+        let tests = merged_tests(source).filter(|_| !self.recipe.filters_tests());
         let Some(tests) = tests else {
             let package = binary.cwd.strip_prefix(&self.root).unwrap_or(&binary.cwd);
             let name = format!("doctests of {}", package.join("Cargo.toml").display());
@@ -160,18 +160,12 @@ fn compiled(failure: Option<String>) -> Binary {
 /// The doctests in rustdoc's output, in the order of their results.
 fn read(output: &str) -> Vec<(String, Seen)> {
     let mut seen = Vec::new();
-    let mut failed: Option<&str> = None;
-    for line in output.lines() {
-        if let Some(name) = failed.filter(|_| !line.is_empty()) {
-            if let Some(record) = line.strip_prefix(KEPT) {
-                seen.push((name.into(), Seen::Kept { record: record.into() }));
-                failed = None;
-            } else if !line.starts_with("Test executable failed") && line != "stdout:" {
-                seen.push((name.into(), Seen::Compiled { failure: Some(line.into()) }));
-                failed = None;
-            }
-        } else if let Some(header) = line.strip_prefix("---- ") {
-            failed = header.strip_suffix(" stdout ----");
+    let mut lines = output.lines().peekable();
+    while let Some(line) = lines.next() {
+        if let Some(name) = failure_heading(line) {
+            let is_inside = |line: &&str| failure_heading(line).is_none() && *line != "failures:";
+            let said: Vec<_> = std::iter::from_fn(|| lines.next_if(is_inside)).collect();
+            seen.push((name.into(), failure(&said)));
         } else if let Some((name, result)) =
             line.strip_prefix("test ").and_then(|line| line.rsplit_once(" ... "))
         {
@@ -187,6 +181,20 @@ fn read(output: &str) -> Vec<(String, Seen)> {
         }
     }
     seen
+}
+
+fn failure_heading(line: &str) -> Option<&str> {
+    line.strip_prefix("---- ")?.strip_suffix(" stdout ----")
+}
+
+/// Reads what rustdoc shows under a doctest that failed. The compiler's warnings come first.
+fn failure(said: &[&str]) -> Seen {
+    if let Some(record) = said.iter().rev().find_map(|line| line.strip_prefix(KEPT)) {
+        return Seen::Kept { record: record.into() };
+    }
+    let error = said.iter().find(|line| line.starts_with("error"));
+    let why = error.or_else(|| said.iter().rfind(|line| !line.is_empty()));
+    Seen::Compiled { failure: Some(why.unwrap_or(&"it failed").to_string()) }
 }
 
 const MERGED_NUMBER: &str = "RUSTDOC_DOCTEST_RUN_NB_TEST";
@@ -238,9 +246,10 @@ mod tests {
             test a.rs - f (line 3) ... ignored\n\
             test a.rs - f (line 4) ... FAILED\n\
             test a.rs - f (line 5) - compile ... FAILED\n\nfailures:\n\n\
-            ---- a.rs - f (line 4) stdout ----\nTest executable failed (exit status: 101).\n\n\
+            ---- a.rs - f (line 4) stdout ----\nwarning: old\n --> a.rs:5:1\n\n\
+            Test executable failed (exit status: 101).\n\n\
             stdout:\ntruekill kept 77\n\n\n\
-            ---- a.rs - f (line 5) stdout ----\nerror[E0425]: no `g`\n --> a.rs:6:1\n";
+            ---- a.rs - f (line 5) stdout ----\nwarning: old\nerror[E0425]: no `g`\n --> a.rs:6:1\n";
         let expected = [
             (1, Seen::Compiled { failure: None }),
             (2, Seen::ShouldPanic),

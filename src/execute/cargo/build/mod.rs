@@ -2,9 +2,13 @@
 //! runner of each test binary, and so learns its exact arguments, directory and environment.
 
 pub mod arguments;
+mod command;
+mod config;
 mod depinfo;
 mod doctests;
 mod messages;
+mod nextest;
+mod options;
 mod shim;
 mod suite;
 mod toolchain;
@@ -24,6 +28,7 @@ use crate::model::Stream;
 use crate::process::{Ended, Finished, Flow, Spec, Supervisor};
 
 pub use arguments::Recipe;
+pub use command::CargoCommand;
 pub use depinfo::open_gates;
 pub use messages::{Diagnostic, Report};
 pub use shim::{Linkage, helper_main};
@@ -60,6 +65,8 @@ pub struct Build {
     records: PathBuf,
     /// The variables that were set for cargo's sake, and that no test should see.
     own_variables: Vec<OsString>,
+    /// The tests that nextest would run, where it chooses them.
+    listing: Option<nextest::Listing>,
 }
 
 impl Builder {
@@ -75,16 +82,21 @@ impl Builder {
         supervisor: &mut Supervisor,
         hopeless: &dyn Fn(&Report) -> bool,
     ) -> Result<Build> {
-        self.call(supervisor, &[], &self.recipe.filters, hopeless)
+        let mut build = self.call(supervisor, &[], &self.recipe.filters, hopeless)?;
+        if let Some(selecting) = self.recipe.nextest.as_ref().filter(|_| build.report.compiled) {
+            build.listing = Some(self.list_with_nextest(supervisor, selecting)?);
+        }
+        Ok(build)
     }
 
     /// Writes the workspace's lock file, as a build would. A failure is left for the build to meet.
     pub fn resolve(&self, supervisor: &mut Supervisor) -> Result<()> {
-        let mut spec = Spec { cwd: self.toolchain.cwd.clone(), ..Spec::default() };
+        let mut spec = self.toolchain.spec();
         spec.argv.extend(["cargo", "generate-lockfile", "--manifest-path"].map(OsString::from));
         spec.argv.push(self.workspace.join("Cargo.toml").into());
-        let applies = |arg: &&String| ["--frozen", "--locked", "--offline"].contains(&arg.as_str());
-        spec.argv.extend(self.recipe.cargo_args.iter().filter(applies).map(OsString::from));
+        let args = self.recipe.cargo_args.iter();
+        let args = args.filter(|arg| arg.is("--config --frozen --locked --offline -Z"));
+        spec.argv.extend(args.map(|arg| arg.word().into()));
         supervisor.run(&spec, &mut |_, _| Flow::Continue).map(drop)
     }
 
@@ -99,18 +111,14 @@ impl Builder {
         let records = self.side.join("records").join(&key[..12]);
         files::empty_dir(&records)?;
 
-        let Self { timeout, memory, .. } = *self;
-        let mut spec = Spec { cwd: self.toolchain.cwd.clone(), timeout, memory, ..Spec::default() };
-        let start =
-            "cargo test --no-fail-fast --color=never --message-format=json-diagnostic-short";
-        spec.argv.extend(start.split(' ').map(OsString::from));
-        spec.argv.extend(["--manifest-path".into(), self.workspace.join("Cargo.toml").into()]);
-        self.stand_in(&mut spec, &records)?;
-        let own_variables = spec.env.iter().map(|(name, _)| name.clone()).collect();
-        let profile_env = self.recipe.env.iter();
-        spec.env.splice(0..0, profile_env.map(|(name, value)| (name.into(), Some(value.into()))));
-        let selector = selector.iter().filter(|arg| !self.recipe.cargo_args.contains(arg));
-        spec.argv.extend(self.recipe.cargo_args.iter().chain(selector).map(OsString::from));
+        let mut spec =
+            self.cargo("test --no-fail-fast --color=never --message-format=json-diagnostic-short")?;
+        let args: Vec<_> = self.recipe.cargo_args.iter().map(options::Arg::word).collect();
+        let selector = selector.iter().filter(|arg| !args.contains(arg));
+        spec.argv.extend(args.iter().chain(selector).map(OsString::from));
+        self.replace_runner(&mut spec, &records)?;
+        let own_variables = spec.env[self.toolchain.env.len()..].iter();
+        let own_variables = own_variables.map(|(name, _)| name.clone()).collect();
         spec.argv.push("--".into());
         spec.argv.extend(test_args.iter().map(OsString::from));
 
@@ -125,13 +133,17 @@ impl Builder {
         })?;
         report.compiled &= finished.ended == Ended::Exited;
         report.stderr = stderr.into_text();
-        Ok(Build { report, finished, records, own_variables })
+        Ok(Build { report, finished, records, own_variables, listing: None })
     }
 
-    /// Puts the shims in the place of cargo's tools.
-    fn stand_in(&self, spec: &mut Spec, records: &Path) -> Result<()> {
+    /// A call of cargo that starts with these words, with the shims in the place of its compilers.
+    fn cargo(&self, words: &str) -> Result<Spec> {
+        let Self { timeout, memory, .. } = *self;
+        let mut spec = Spec { timeout, memory, ..self.toolchain.spec() };
+        spec.argv.extend(["cargo"].into_iter().chain(words.split(' ')).map(OsString::from));
+        spec.argv.extend(["--manifest-path".into(), self.workspace.join("Cargo.toml").into()]);
         let orders = shim::Orders {
-            records: records.into(),
+            doctests: self.recipe.nextest.is_none(),
             linkage: self.linkage.clone(),
             lean: self.target_dir.is_some(),
             empty_crate: self.side.join("empty.rs"),
@@ -148,6 +160,8 @@ impl Builder {
         spec.env.push(("RUST_TEST_NOCAPTURE".into(), None));
         let mut set = |name: &str, value: OsString| spec.env.push((name.into(), Some(value)));
         set(shim::ORDERS, serde_json::to_string(&orders)?.into());
+        // Cargo would pass `--quiet` on, and rustdoc would name no doctest that passes.
+        set("CARGO_TERM_QUIET", "false".into());
         set("RUSTDOC", self.link(shim::RUSTDOC)?.into());
         if self.linkage.is_some() {
             set("RUSTC_WRAPPER", self.link(shim::RUSTC)?.into());
@@ -163,15 +177,27 @@ impl Builder {
             // Optimising across codegen units takes a sixth of the build, and speeds up no test.
             set("CARGO_PROFILE_DEV_LTO", "off".into());
         }
+        Ok(spec)
+    }
+
+    /// Makes the shim the runner of every test binary. It leaves its records in `records`.
+    fn replace_runner(&self, spec: &mut Spec, records: &Path) -> Result<()> {
+        spec.env.push((shim::RECORDS.into(), Some(records.into())));
         let runner = self.link(shim::RUNNER)?;
-        let triple = &self.toolchain.triple;
-        // The variable overrides a runner of any form, but is split at spaces.
-        if runner.to_string_lossy().contains(char::is_whitespace) {
-            let path = toml::Value::from(runner.to_string_lossy().as_ref());
-            spec.argv.push(format!("--config=target.{triple:?}.runner=[{path}]").into());
-        } else {
-            set(&toolchain::variable_for(&["target", triple, "runner"]), runner.into());
-        }
+        let Toolchain { triple, runner_argument, .. } = &self.toolchain;
+        let path = toml::Value::from(runner.to_string_lossy().as_ref());
+        // The variable overrides a file's runner of any form, but is split at spaces. An argument
+        // has to have the form of the value that it overrides.
+        let value = match runner_argument {
+            Some(toml::Value::String(_)) => path,
+            None if !runner.to_string_lossy().contains(char::is_whitespace) => {
+                let name = config::variable_for(&["target", triple, "runner"]);
+                spec.env.push((name.into(), Some(runner.into())));
+                return Ok(());
+            }
+            _ => vec![path].into(),
+        };
+        spec.argv.push(format!("--config=target.{triple:?}.runner={value}").into());
         Ok(())
     }
 

@@ -20,6 +20,8 @@ pub const RUSTDOC: &str = "truekill-rustdoc";
 pub const RUNNER: &str = "truekill-runner";
 /// Holds the `Orders`, as JSON.
 pub const ORDERS: &str = "TRUEKILL_SHIM";
+/// Names the folder where the runner leaves its records.
+pub const RECORDS: &str = "TRUEKILL_RECORDS";
 /// Starts the line by which a doctest's runner names its record.
 pub const KEPT: &str = "truekill kept ";
 /// The setting that marks a package to be built as an empty crate. Since it is part of a profile,
@@ -33,8 +35,8 @@ pub const ENDLESS_LINT: &str = "long_running_const_eval";
 
 #[derive(Serialize, Deserialize)]
 pub struct Orders {
-    /// Where the runner leaves its records.
-    pub records: PathBuf,
+    /// Whether rustdoc is run at all.
+    pub doctests: bool,
     pub linkage: Option<Linkage>,
     /// Whether doctests are linked without the standard library's debug information.
     pub lean: bool,
@@ -109,6 +111,9 @@ fn rustc(orders: &Orders, mut args: Vec<OsString>) -> Result<ExitCode> {
 }
 
 fn rustdoc(orders: &Orders, args: Vec<OsString>) -> Result<ExitCode> {
+    if !orders.doctests && args.iter().any(|arg| arg == "--test") {
+        return Ok(ExitCode::SUCCESS);
+    }
     let mut extra = runtime_flags(orders, &args);
     if orders.lean {
         extra.push("-Cstrip=debuginfo".into());
@@ -141,7 +146,8 @@ fn become_command(mut argv: impl Iterator<Item = OsString>) -> Result<ExitCode> 
 }
 
 /// Records how the binary was to be run, in place of running it.
-fn keep(orders: &Orders, args: Vec<OsString>) -> Result<ExitCode> {
+fn keep(_: &Orders, args: Vec<OsString>) -> Result<ExitCode> {
+    let records = PathBuf::from(env::var_os(RECORDS).context("no folder for the records")?);
     let (program, args) = args.split_first().context("no binary to keep")?;
     let cwd = env::current_dir()?;
     let mut program = cwd.join(program);
@@ -153,7 +159,7 @@ fn keep(orders: &Orders, args: Vec<OsString>) -> Result<ExitCode> {
     if program.ends_with("rust_out") {
         kind = merged_source(&program).map_or(Kind::Doctest, Kind::MergedDoctests);
         // rustdoc is about to delete it.
-        let kept = orders.records.join(&name);
+        let kept = records.join(&name);
         fs::hard_link(&program, &kept)
             .or_else(|_| fs::copy(&program, &kept).map(drop))
             .with_context(|| format!("cannot keep a doctest as {}", kept.display()))?;
@@ -162,7 +168,7 @@ fn keep(orders: &Orders, args: Vec<OsString>) -> Result<ExitCode> {
     let fails = matches!(kind, Kind::Doctest);
     let args = args.iter().map(|arg| arg.to_string_lossy().into_owned()).collect();
     let record = Record { program, args, cwd, env: env::vars_os().collect(), kind };
-    files::write(&orders.records.join(format!("{name}.json")), &serde_json::to_vec(&record)?)?;
+    files::write(&records.join(format!("{name}.json")), &serde_json::to_vec(&record)?)?;
     if !fails {
         return Ok(ExitCode::SUCCESS);
     }

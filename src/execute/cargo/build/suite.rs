@@ -93,13 +93,27 @@ impl Builder {
         let mut suite = Suite::default();
         let (tests, doctests): (Vec<_>, _) =
             build.records()?.into_iter().partition(|(_, it)| matches!(it.kind, Kind::Tests));
+        if let Some(listing) = &build.listing {
+            listing.check_built(&Vec::from_iter(tests.iter().map(|(_, it)| &it.program)))?;
+        }
         for (_, record) in tests {
             let mut artifacts = build.report.artifacts.iter();
             let artifact = artifacts.find(|it| it.executable.as_ref() == Some(&record.program));
             let artifact = artifact.with_context(|| {
                 format!("cargo ran {}, which it had not built", record.program.display())
             })?;
-            self.add_tests(supervisor, &mut suite, artifact, self.binary(build, &record))?;
+            let binary = Binary {
+                harness: if has_harness(artifact) { Harness::Libtest } else { Harness::Custom },
+                selector: vec![match artifact.target.table() {
+                    "lib" => "--lib".into(),
+                    table => format!("--{table}={}", artifact.target.name),
+                }],
+                ..self.binary(build, &record)
+            };
+            match &build.listing {
+                Some(listing) => listing.add_tests(&mut suite, &record.program, binary),
+                None => self.add_tests(supervisor, &mut suite, artifact, binary)?,
+            }
         }
         self.add_doctests(supervisor, &mut suite, build, doctests)?;
         Ok(suite)
@@ -137,21 +151,15 @@ impl Builder {
             "test" | "bench" => source,
             _ => format!("{} {source}", target.name.replace('-', "_")),
         };
-        binary.selector = match target.table() {
-            "lib" => vec!["--lib".into()],
-            table => vec![format!("--{table}={}", target.name)],
-        };
-        if has_harness(artifact) {
+        if binary.harness == Harness::Libtest {
             let (names, ignored) = list(supervisor, &binary)
                 .with_context(|| format!("cannot list the tests of {group}"))?;
             let group = TestId::new(&group, "").group;
             let test = |name: String| TestId { name: name.into(), group: group.clone() };
             binary.tests = names.into_iter().map(test).collect();
-            binary.harness = Harness::Libtest;
             suite.ignored += ignored;
         } else {
             binary.tests = vec![TestId::new(&group, &target.name)];
-            binary.harness = Harness::Custom;
         }
         suite.add(binary);
         Ok(())

@@ -66,8 +66,8 @@ impl Runtime {
         argv.push(self.dir.join(target.unwrap_or_default()).into());
         argv.extend(flags.split(' ').map(OsString::from));
         argv.extend(target.map(|target| format!("--target={target}").into()));
-        let env = vec![("TRUEKILL_CHANNELS".into(), Some(self.channels.clone().into()))];
-        let spec = Spec { argv, cwd: toolchain.cwd.clone(), env, ..Spec::default() };
+        let mut spec = Spec { argv, ..toolchain.spec() };
+        spec.env.push(("TRUEKILL_CHANNELS".into(), Some(self.channels.clone().into())));
         output_of(supervisor, &spec).context("cannot compile truekill's runtime")?;
         Ok(())
     }
