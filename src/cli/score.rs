@@ -12,11 +12,11 @@ use super::place::Place;
 use super::suite::SuiteArgs;
 use super::{Status, archives, output};
 use crate::archive::event::ScorePlan;
-use crate::config::MutantKinds;
+use crate::config::{Config, MutantKinds, detect_test_command};
 use crate::generate::looks_generated;
-use crate::measure::DiffSource;
 use crate::measure::generated::Request;
-use crate::measure::score::Scoring;
+use crate::measure::score::{Diff, Scoring};
+use crate::measure::{DiffSource, Setup};
 use crate::mutant::{self, Named};
 
 /// Judge mutants: the named ones if there are any, else generated ones
@@ -93,30 +93,46 @@ pub fn run(args: Args, echo: bool) -> Result<Status> {
     let place = Place::here()?;
     let catalogue = args.judging.mutants.catalogue(&place)?;
     let (named, generated) = choose(&args, &place, &catalogue)?;
-    let config = &place.config.score;
+    let source = match (&args.since, &args.in_diff) {
+        (Some(revision), _) => Some(DiffSource::Since(revision.clone())),
+        (None, Some(file)) => Some(DiffSource::Given(read_diff(file)?, here(&place)?)),
+        (None, None) => None,
+    };
+    let (config, only_generated) = (place.config.score.clone(), named.is_empty());
+    let profiles = args.suite.profiles(&place, &default_profiles(&place))?;
+    let mut setup = args.suite.setup(place, profiles, only_generated)?;
+    if echo {
+        setup.suite.echo = Some(|bytes| drop(std::io::stderr().write_all(bytes)));
+    }
+    let setup_at = &|root: &Path| setup_at(root, &setup, &args.suite, only_generated);
     let scoring = Scoring {
         named_total: if named.is_empty() { 0 } else { catalogue.len() },
         named,
         generated,
-        diff: match (&args.since, &args.in_diff) {
-            (Some(revision), _) => Some(DiffSource::Since(revision.clone())),
-            (None, Some(file)) => Some(DiffSource::Given(read_diff(file)?, here(&place)?)),
-            (None, None) => None,
-        },
+        diff: source.map(|source| Diff { source, setup_at }),
         plan: ScorePlan {
             quick: args.quick,
             min_score: args.min_score.or(config.min_score).map(|percent| percent / 100.0),
-            ..args.judging.plan(config)
+            ..args.judging.plan(&config)
         },
         baseline: args.baseline.as_deref().map(|typed| archives::find(Some(typed))).transpose()?,
         budget: args.judging.budget,
     };
-    let profiles = args.suite.profiles(&place, &default_profiles(&place))?;
-    let mut setup = args.suite.setup(place, profiles, scoring.named.is_empty())?;
-    if echo {
-        setup.suite.echo = Some(|bytes| drop(std::io::stderr().write_all(bytes)));
-    }
     judge(&setup, &scoring, &args.suite, args.verbose, args.record_killers)
+}
+
+/// What the same flags make of the config at `root`, which is the base of a change. Each of
+/// today's profiles is matched with the one of its name there, or else with the first.
+fn setup_at(root: &Path, today: &Setup, args: &SuiteArgs, only_generated: bool) -> Result<Setup> {
+    let mut place = Place { repo: today.repo.clone(), config: Config::load(root)? };
+    if !only_generated && detect_test_command(root).is_none() {
+        place.config.test.get_or_insert_with(|| today.suite.command.clone());
+    }
+    let own = args.profiles(&place, &default_profiles(&place)).unwrap_or_default();
+    let profiles = today.suite.conditions.profiles.iter().map(|now| {
+        own.iter().find(|then| then.name == now.name).or(own.first()).unwrap_or(now).clone()
+    });
+    args.setup_of(root, place, profiles.collect(), only_generated, today.destination.clone())
 }
 
 /// The named mutants to judge, and which generated ones if any.

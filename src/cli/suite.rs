@@ -1,6 +1,6 @@
 //! The flags that `score`, `rate` and `prove` share: how the suite is run, and by how many jobs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use super::destination::DestinationArgs;
 use super::place::{Place, TreeArgs};
 use super::{Status, archives, forecast, output};
+use crate::archive::Destination;
 use crate::archive::event::{ProfileRecord, Shard};
 use crate::config::{self, Load, Profile, detect_test_command, parse_duration};
 use crate::execute::Conditions;
@@ -117,6 +118,20 @@ impl SuiteArgs {
         profiles: Vec<ProfileRecord>,
         only_generated: bool,
     ) -> Result<Setup> {
+        let root = place.repo.root().to_owned();
+        let destination = self.destination.resolve(Some(&place.repo))?;
+        self.setup_of(&root, place, profiles, only_generated, destination)
+    }
+
+    /// For the tree at `root`, whose config `place` holds.
+    pub fn setup_of(
+        &self,
+        root: &Path,
+        place: Place,
+        profiles: Vec<ProfileRecord>,
+        only_generated: bool,
+        destination: Destination,
+    ) -> Result<Setup> {
         let Place { repo, config } = place;
         repo.head()?;
         let given = (!self.command.is_empty()).then(|| TestCommand::Argv(self.command.clone()));
@@ -124,10 +139,10 @@ impl SuiteArgs {
         let detected = chosen.is_none();
         let command = match chosen {
             Some(command) => command,
-            None if only_generated && !repo.root().join("Cargo.toml").is_file() => {
+            None if only_generated && !root.join("Cargo.toml").is_file() => {
                 TestCommand::Shell("cargo test".into())
             }
-            None => detect(repo.root())?,
+            None => detect(root)?,
         };
         let format = match &self.format {
             Some(name) => Format::named(name, config.junit.as_deref(), config.patterns)?,
@@ -145,7 +160,7 @@ impl SuiteArgs {
         suite.check()?;
         process::catch_interrupts()?;
         Ok(Setup {
-            destination: self.destination.resolve(Some(&repo))?,
+            destination,
             repo,
             suite,
             detected,
@@ -171,7 +186,7 @@ impl SuiteArgs {
     }
 }
 
-fn detect(root: &std::path::Path) -> Result<TestCommand> {
+fn detect(root: &Path) -> Result<TestCommand> {
     let detected = detect_test_command(root).with_context(|| {
         format!(
             "found no test command for this project. Give one after `--`, or set `test` in {}",

@@ -18,6 +18,7 @@ mod plan;
 mod project;
 mod source;
 mod switch;
+mod test_outline;
 mod tree;
 mod walk;
 
@@ -31,3 +32,4 @@ pub use name::looks_generated;
 pub use plan::{Plan, SourceFile, plan};
 pub use project::CargoSelection;
 pub use switch::{Blame, instrument};
+pub use test_outline::weakened;

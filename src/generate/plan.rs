@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use cargo_metadata::{Edition, Metadata};
+use cargo_metadata::{DependencyKind, Edition, Metadata, Package};
 use rayon::prelude::*;
 
 use super::filter::Scope;
@@ -61,11 +61,14 @@ pub struct SourceFile {
 }
 
 pub fn plan(root: &Path, selection: &CargoSelection, filter: &Filter) -> Result<Plan> {
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
     let root = root.canonicalize().with_context(|| format!("cannot read {}", root.display()))?;
     let metadata = project::read(&root, selection)?;
-    pool.context("cannot start threads")?
-        .install(|| make(root, metadata, selection.clone(), filter))
+    with_deep_stack(|| make(root, metadata, selection.clone(), filter))?
+}
+
+pub(super) fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
+    Ok(pool.context("cannot start threads")?.install(work))
 }
 
 fn make(
@@ -228,6 +231,28 @@ impl Plan {
     /// Whether the file is part of a chosen library or program.
     pub fn is_source(&self, path: &Path) -> bool {
         self.files.iter().map(|file| &file.path).chain(&self.excluded).any(|known| known == path)
+    }
+
+    /// The member in whose folder the file lies.
+    pub fn package_of(&self, path: &Path) -> Option<&Package> {
+        let path = self.root.join(path);
+        let folders =
+            self.metadata.packages.iter().filter_map(|it| Some((it.manifest_path.parent()?, it)));
+        let folders = folders.filter(|(folder, _)| path.starts_with(folder));
+        Some(folders.max_by_key(|(folder, _)| folder.as_str().len())?.1)
+    }
+
+    /// Whether the file is in an unpublished member that only the tests of others depend on.
+    pub fn is_for_tests(&self, path: &Path) -> bool {
+        let members = &self.metadata.packages;
+        self.package_of(path).is_some_and(|package| {
+            let others = members.iter().filter(|other| other.name != package.name);
+            let edges = others.flat_map(|it| &it.dependencies);
+            let mut edges = edges.filter(|it| it.name == *package.name).peekable();
+            package.publish.as_ref().is_some_and(Vec::is_empty)
+                && edges.peek().is_some()
+                && edges.all(|it| it.kind == DependencyKind::Development)
+        })
     }
 }
 

@@ -1,17 +1,17 @@
 //! Generated mutants, made ready to be judged by prebuilt test binaries.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
 use super::batch::{Batch, Entry, State, key};
 use super::changes::{Changes, unmutated};
-use super::history::Killers;
 use super::{Observer, Setup, TreeState};
 use crate::archive::event::{MutantEvent, Origin, Settings, Source};
 use crate::execute::cargo::{CargoCommand, Fate, Order, Prepared};
-use crate::generate::{self, CargoSelection, Filter, Plan};
+use crate::generate::{self, CargoSelection, Filter, Plan, SourceFile};
 use crate::model::{Expectation, Judgement, Refusal, TestId, Verdict, counted};
 use crate::process::{default_jobs, default_memory};
 use crate::schedule::Candidate;
@@ -30,40 +30,22 @@ pub struct Request {
     pub accept: BTreeMap<String, String>,
 }
 
-/// A diff, and the tests that killed each mutant before it.
+/// A diff, and the named mutants of the same run.
 #[derive(Clone, Copy)]
 pub struct Since<'a> {
     pub changes: &'a Changes,
-    pub killers: &'a Killers,
-    /// The named mutants of the same run.
     pub named: &'a [MutantEvent],
 }
 
-/// The mutants that need no build to be chosen. A diff that touches tests may add to them.
-pub fn names(setup: &Setup, request: &Request, changes: Option<&Changes>) -> Result<Vec<String>> {
-    Ok(plan(setup, request, changes)?.mutants.into_iter().map(|mutant| mutant.name).collect())
-}
-
-/// Also gives the arguments of `cargo test` that chose the packages and features.
 pub fn batch(
     setup: &Setup,
     request: &Request,
+    mut plan: Plan,
     since: Option<Since>,
     tree: &TreeState,
     lock: TreeLock,
     observer: &dyn Observer,
-) -> Result<(Batch, Vec<String>)> {
-    observer.preparing("generating mutants");
-    let mut plan = plan(setup, request, since.map(|since| since.changes))?;
-    // Which mutants a changed test reaches is known only once they are all built.
-    let tests_changed = since.filter(|since| since.changes.touches_tests());
-    let mut on_changed_lines = HashSet::new();
-    if tests_changed.is_some() {
-        let all = self::plan(setup, request, None)?;
-        on_changed_lines
-            .extend(std::mem::replace(&mut plan, all).mutants.into_iter().map(|it| it.name));
-    }
-    plan.limit_copies(|mutant| on_changed_lines.contains(&mutant.name));
+) -> Result<Batch> {
     let mut batch = Batch {
         catalogue: plan.total as u64,
         cheap_swaps: true,
@@ -84,14 +66,20 @@ pub fn batch(
              filters leave"
         );
         batch.warnings.extend(passed_over(&plan, &|_| None));
-        return Ok((batch, plan.selection));
+        return Ok(batch);
     }
 
     let copy = CopyPlan { name: "generated", revision: None, build_caches: false };
     let scratch = Scratch::prepare(&lock, &copy)?;
     drop(lock);
     let plan = Arc::new(plan);
-    let prepared = prepare(setup, &plan, tree, scratch, &mut batch.warnings, observer)?;
+    let files = (setup.repo.root(), setup.repo.files()?.0);
+    let prepared = prepare(setup, &plan, tree, scratch, files, &mut batch.warnings, observer)?;
+    ensure!(
+        prepared.has_tests(),
+        "the test command runs no test here, so no mutant can be judged. Add one, or check the \
+         packages, features and filters"
+    );
 
     batch.warnings.extend(passed_over(&plan, &|id| match prepared.fate(id) {
         Fate::NotBuilt => Some("the tests are built without it; check the features"),
@@ -99,29 +87,21 @@ pub fn batch(
         _ => None,
     }));
 
-    let mut weakened = HashMap::new();
-    let chosen = |id: &usize| {
-        let name = &plan.mutants[*id].name;
-        tests_changed.is_none_or(|since| {
-            on_changed_lines.contains(name) || since.weakens(name, *id, &prepared, &mut weakened)
-        })
-    };
-    let ids: Vec<_> = (0..plan.mutants.len()).filter(chosen).collect();
+    let ids: Vec<_> = (0..plan.mutants.len()).collect();
     let entry = |id: &usize| Entry {
         mutant: event(&plan, *id, request),
         state: state(&plan.mutants[*id].name, *id, &prepared),
     };
     batch.entries = ids.iter().map(entry).collect();
     let files: BTreeSet<_> = ids.iter().map(|id| plan.mutants[*id].file).collect();
-    batch.sources = (files.into_iter().map(|file| &plan.files[file]))
-        .map(|file| Source { file: file.path.display().to_string(), text: file.text.to_string() })
-        .collect();
+    batch.sources = files.into_iter().map(|file| source(&plan.files[file])).collect();
     batch.executors = prepared.into_executors(ids);
-    Ok((batch, plan.selection.clone()))
+    Ok(batch)
 }
 
-fn plan(setup: &Setup, request: &Request, changes: Option<&Changes>) -> Result<Plan> {
-    configured_command(setup)?;
+/// With `changes`, only the mutants on those lines or beside a deletion.
+pub fn plan(setup: &Setup, request: &Request, changes: Option<&Changes>) -> Result<Plan> {
+    configured_command(setup, setup.repo.root())?;
     let lines = changes.map(|changes| {
         let lines = changes.files.iter().filter_map(|file| {
             let lines = file.edits.iter().map(|edit| edit.lines());
@@ -176,9 +156,9 @@ fn nested_cargo(plan: &Plan) -> Option<String> {
 }
 
 /// The command that the user chose, if there is one. No other may take its place.
-fn configured_command(setup: &Setup) -> Result<Option<CargoCommand>> {
+fn configured_command(setup: &Setup, root: &Path) -> Result<Option<CargoCommand>> {
     let command = &setup.suite.command;
-    match CargoCommand::of(command, setup.repo.root()) {
+    match CargoCommand::of(command, root) {
         _ if setup.detected => Ok(None),
         Some(followed) => Ok(Some(followed)),
         None => bail!(
@@ -190,11 +170,13 @@ fn configured_command(setup: &Setup) -> Result<Option<CargoCommand>> {
     }
 }
 
-fn prepare(
+/// `root` and `files` are those of the tree that was planned.
+pub fn prepare(
     setup: &Setup,
     plan: &Arc<Plan>,
     tree: &TreeState,
     scratch: Scratch,
+    (root, files): (&Path, Vec<PathBuf>),
     warnings: &mut Vec<String>,
     observer: &dyn Observer,
 ) -> Result<Prepared> {
@@ -202,21 +184,21 @@ fn prepare(
     let mut conditions = setup.suite.conditions.clone();
     conditions.memory = setup.memory.unwrap_or_else(|| default_memory(jobs));
     let command = &setup.suite.command;
-    let followed = configured_command(setup)?.unwrap_or_else(|| CargoCommand::unconfigured(plan));
-    if CargoCommand::of(command, setup.repo.root()).is_none() {
+    let followed =
+        configured_command(setup, root)?.unwrap_or_else(|| CargoCommand::unconfigured(plan));
+    if CargoCommand::of(command, root).is_none() {
         conditions.profiles.iter_mut().for_each(|profile| profile.args.clear());
         warnings.push(format!(
             "generated mutants are judged by Cargo's tests, not by the detected `{command}` or a \
              profile's arguments for it"
         ));
     }
-    let recipe =
-        followed.recipe(plan, setup.repo.root(), !setup.detected, &mut conditions.profiles)?;
+    let recipe = followed.recipe(plan, root, !setup.detected, &mut conditions.profiles)?;
     let order = Order {
         plan: Arc::clone(plan),
-        root: setup.repo.root(),
+        root,
         scratch,
-        files: setup.repo.files()?.0,
+        files,
         fingerprint: tree
             .fingerprint(&Settings::default(), plan.mutants.iter().map(|it| &*it.name))?,
         recipe,
@@ -226,11 +208,6 @@ fn prepare(
         announce: &|what| observer.preparing(what),
     };
     let prepared = order.prepare()?;
-    ensure!(
-        prepared.has_tests(),
-        "the test command runs no test here, so no mutant can be judged. Add one, or check the \
-         packages, features and filters"
-    );
     let unsteady: Vec<_> = prepared.unsteady_tests().map(TestId::to_string).collect();
     if !unsteady.is_empty() {
         let more = if unsteady.len() > NAMED_AT_MOST { ", …" } else { "" };
@@ -243,32 +220,11 @@ fn prepare(
     Ok(prepared)
 }
 
-impl Since<'_> {
-    /// Whether a change to the tests may have let this mutant go. `known` has the answer for each
-    /// list of tests, by its address, since many mutants share one.
-    fn weakens(
-        &self,
-        name: &str,
-        id: usize,
-        prepared: &Prepared,
-        known: &mut HashMap<*const [TestId], bool>,
-    ) -> bool {
-        let any = |tests: &[TestId]| tests.iter().any(|test| self.changes.may_weaken(test));
-        let (reach, killers) = (prepared.reach(id), self.killers.get(name));
-        match (prepared.fate(id), killers) {
-            (Fate::Unviable(_) | Fate::NotBuilt, _) => false,
-            (_, Some(killers)) if any(killers) => true,
-            // Its reach is not recorded, so only its last killer can clear it.
-            (Fate::OwnBuild(_) | Fate::Unchanged, Some(_)) => false,
-            // What a test used to reach cannot be recorded once it is gone.
-            (_, None) if self.changes.removes_a_test => true,
-            (_, None) if reach.is_empty() => self.changes.removes_test_lines,
-            _ => *known.entry(Arc::as_ptr(reach)).or_insert_with(|| any(reach)),
-        }
-    }
+pub fn source(file: &SourceFile) -> Source {
+    Source { file: file.path.display().to_string(), text: file.text.to_string() }
 }
 
-fn event(plan: &Plan, id: usize, request: &Request) -> MutantEvent {
+pub fn event(plan: &Plan, id: usize, request: &Request) -> MutantEvent {
     let mutant = &plan.mutants[id];
     let why = request.accept.get(&mutant.name).cloned();
     MutantEvent {
@@ -283,10 +239,11 @@ fn event(plan: &Plan, id: usize, request: &Request) -> MutantEvent {
         description: Some(mutant.description.clone()),
         expected: if why.is_some() { Expectation::Survived } else { Expectation::Killed },
         why,
+        unchanged: false,
     }
 }
 
-fn state(name: &str, id: usize, prepared: &Prepared) -> State {
+pub fn state(name: &str, id: usize, prepared: &Prepared) -> State {
     let settled = |verdict, note: &str| State::Settled(Judgement::unmeasured(verdict, note));
     let reach = prepared.reach(id);
     match prepared.fate(id) {

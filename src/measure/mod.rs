@@ -5,7 +5,6 @@ mod changes;
 pub mod clean;
 mod forecast;
 pub mod generated;
-mod harness;
 mod history;
 pub mod import;
 mod named;

@@ -7,8 +7,6 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::batch::{Batch, Entry, State, key};
-use super::changes::Changes;
-use super::history::Killers;
 use super::{Observer, Setup};
 use crate::archive::event::{MutantEvent, Origin, Source};
 use crate::execute::Executor;
@@ -42,18 +40,6 @@ impl Anchored {
         self.named.killed_by.iter().map(|name| TestId::named(name))
     }
 
-    /// Whether these changes could have changed its verdict. One that does not apply is always
-    /// reported.
-    pub fn affected_by(&self, changes: &Changes, earlier: &Killers) -> bool {
-        let mut killers: Vec<TestId> = self.declared_killers().collect();
-        killers.extend(earlier.get(&self.named.name).into_iter().flatten().cloned());
-        self.edits.is_err()
-            || changes.touches(&self.named.path)
-            || self.named.targets().iter().any(|target| changes.touches(target))
-            || (killers.is_empty() && changes.touches_tests())
-            || killers.iter().any(|killer| changes.may_weaken(killer))
-    }
-
     pub fn event(&self) -> MutantEvent {
         let Named { name, expected, why, definition, .. } = self.named.clone();
         let target = self.named.targets().first().map(|path| path.display().to_string());
@@ -69,6 +55,7 @@ impl Anchored {
             description: None,
             expected,
             why,
+            unchanged: false,
         };
         if let Ok(edits) = &self.edits {
             let change = describe(edits);
@@ -124,6 +111,15 @@ pub fn batch(
         has_build: setup.suite.build.is_some(),
         ..Batch::default()
     })
+}
+
+/// With one job, in a copy of another revision.
+pub fn batch_in(setup: &Setup, mutants: Vec<Anchored>, copy: &Scratch) -> Result<Batch> {
+    let entries = mutants.iter().map(Anchored::entry).collect();
+    let edits = mutants.into_iter().map(|mutant| mutant.edits.unwrap_or_default()).collect();
+    let job = CommandExecutor::new(setup.suite.clone(), edits, 0, copy.workspace()?)?;
+    let has_build = setup.suite.build.is_some();
+    Ok(Batch { entries, executors: vec![Box::new(job)], has_build, ..Batch::default() })
 }
 
 /// One executor in the work tree, or one per job in copies of it, but no more than `most`.

@@ -8,11 +8,12 @@ use anyhow::{Error, Result, bail};
 
 use super::{Measured, Observer};
 use crate::archive::event::{
-    End, Ending, Event, FailureRecord, LogRef, Outcome, PassEvent, Roster, Start,
+    AT_BASE, End, Ending, Event, FailureRecord, LogRef, Outcome, PassEvent, Roster, Start,
+    VerdictEvent,
 };
 use crate::archive::{Archive, Destination, Writer};
 use crate::execute::Pass;
-use crate::model::{Exit, PassOutcome, Request, Selection, TestId};
+use crate::model::{Exit, Judgement, PassOutcome, Request, Selection, TestId};
 use crate::process::Interrupted;
 use crate::summary::Fold;
 
@@ -59,6 +60,17 @@ impl<'a> Recorder<'a> {
             self.observer.judged(row);
         }
         Ok(())
+    }
+
+    pub fn verdict(&mut self, mutant: &str, profile: usize, judgement: Judgement) -> Result<()> {
+        let (mutant, profile) = (mutant.to_owned(), self.profiles[profile].clone());
+        self.event(Event::Verdict(VerdictEvent { mutant, profile, judgement, carried_from: None }))
+    }
+
+    /// Later passes and verdicts are those of the base of a change. Gives the mutants that need one.
+    pub fn turn_to_the_base(&mut self) -> Vec<String> {
+        self.profiles.iter_mut().for_each(|name| name.push_str(AT_BASE));
+        self.fold.awaiting_base()
     }
 
     /// Keeps bytes for an event to cite.

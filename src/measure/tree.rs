@@ -55,6 +55,12 @@ impl TreeState {
         Self::of(&setup.repo, &setup.suite.command.to_string(), setup.junit.as_deref())
     }
 
+    /// A clean checkout of another commit, with the same toolchain.
+    pub(super) fn at(&self, commit: &str) -> Self {
+        let record = Tree { commit: commit.into(), tree: commit.into(), dirty: Vec::new() };
+        Self { record, dirty: BTreeMap::new(), toolchain: self.toolchain.clone() }
+    }
+
     /// `more` is whatever else the results rest on, such as each mutant.
     pub fn fingerprint<'a>(
         &self,
@@ -80,21 +86,24 @@ pub fn comparable(settings: &Settings) -> Settings {
 }
 
 fn dirty_files(repo: &Repo, junit: Option<&str>) -> Result<BTreeMap<PathBuf, String>> {
+    let mut is_left_behind = left_behind(repo, junit);
+    let dirty = repo.dirty()?.into_iter().filter(|path| !is_left_behind(path));
+    Ok(dirty
+        .map(|path| (path.clone(), hash(&repo.root().join(path)).unwrap_or_default()))
+        .collect())
+}
+
+/// Tells whether a file is a by-product of a run: a cache, a report or an archive.
+pub fn left_behind(repo: &Repo, junit: Option<&str>) -> impl FnMut(&Path) -> bool {
     let reports = junit.and_then(|glob| Glob::new(glob).ok()).map(|glob| glob.compile_matcher());
     let mut known = BTreeMap::<PathBuf, bool>::new();
-    let mut dirty = BTreeMap::new();
-    for path in repo.dirty()? {
+    move |path| {
         let mut above = path.ancestors().filter(|dir| !dir.as_os_str().is_empty());
-        let left_behind = reports.as_ref().is_some_and(|reports| reports.is_match(&path))
+        reports.as_ref().is_some_and(|reports| reports.is_match(path))
             || above.any(|dir| {
                 *known.entry(dir.to_owned()).or_insert_with(|| is_by_product(repo.root(), dir))
-            });
-        if !left_behind {
-            let hash = hash(&repo.root().join(&path)).unwrap_or_default();
-            dirty.insert(path, hash);
-        }
+            })
     }
-    Ok(dirty)
 }
 
 fn is_by_product(root: &Path, path: &Path) -> bool {

@@ -23,6 +23,8 @@ pub struct ChangedFile {
     pub blobs: Option<(String, String)>,
     /// Its contents changed, and the diff does not say how.
     pub binary: bool,
+    /// As git writes it, where the file was deleted or its mode changed.
+    pub old_mode: Option<String>,
 }
 
 impl ChangedFile {
@@ -93,8 +95,10 @@ fn read_git_header(file: &mut ChangedFile, line: &[u8]) {
         file.new = Some(path_of(path));
     } else if after("new file mode").or(after("copy from ")).is_some() {
         file.old = None;
-    } else if after("deleted file mode").is_some() {
-        file.new = None;
+    } else if let Some(mode) = after("deleted file mode ") {
+        (file.new, file.old_mode) = (None, Some(String::from_utf8_lossy(mode).into()));
+    } else if let Some(mode) = after("old mode ") {
+        file.old_mode = Some(String::from_utf8_lossy(mode).into());
     } else if let Some(ids) = after("index ").and_then(|ids| str::from_utf8(ids).ok()) {
         let is_id = |id: &str| id.len() >= 4 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
         let ids = ids.split(' ').next().and_then(|ids| ids.split_once(".."));

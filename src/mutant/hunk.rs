@@ -61,6 +61,18 @@ impl LineEdit {
         edits
     }
 
+    /// The text from which these edits, in order, lead to `new`.
+    pub fn undo(edits: &[Self], new: &[u8]) -> Vec<u8> {
+        let (lines, mut old, mut done) = (whole_lines(new), Vec::new(), 0);
+        for edit in edits {
+            old.extend(lines.get(done..edit.added.start).unwrap_or_default().concat());
+            old.extend(edit.removed.concat());
+            done = edit.added.end;
+        }
+        old.extend(lines.get(done..).unwrap_or_default().concat());
+        old
+    }
+
     /// Counted from 1: the added lines, or both neighbours of a deletion.
     pub fn lines(&self) -> RangeInclusive<u32> {
         let Range { start, end } = self.added;

@@ -1,5 +1,6 @@
 //! What has changed since a revision.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
@@ -77,6 +78,20 @@ impl Repo {
         let commit = run(self.git().args(["rev-list", "-1", "HEAD", "--"]).arg(path))?;
         let has_folder = || self.root.join(path).parent().is_some_and(Path::is_dir);
         Ok(!commit.is_empty() || (self.is_shallow() && has_folder()))
+    }
+
+    /// The lines of the working files that hold any of these words, each with its file.
+    pub fn lines_with(&self, words: &BTreeSet<String>) -> Result<Vec<(PathBuf, String)>> {
+        if words.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut grep = self.git();
+        grep.args(["grep", "--untracked", "-I", "-F", "-z", "--full-name"]);
+        grep.args(["--no-color", "--no-line-number", "--no-column"]);
+        let found = answer(grep.args(words.iter().flat_map(|word| ["-e", word])))?;
+        let lines =
+            found.iter().flat_map(|found| found.lines()).filter_map(|it| it.split_once('\0'));
+        Ok(lines.map(|(file, line)| (file.into(), line.into())).collect())
     }
 
     fn index_with_untracked(&self, index: &Path) -> Result<()> {

@@ -7,6 +7,7 @@
 mod committed;
 mod diff;
 mod dirty;
+mod earlier;
 mod export;
 mod files;
 mod program;
@@ -20,6 +21,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use git2::{Repository, RepositoryOpenFlags};
 
 pub use committed::Staged;
+pub use earlier::OldFile;
 pub use program::LOCATING_VARIABLES;
 pub use replica::Replica;
 pub use stamp::HeadStamp;

@@ -31,7 +31,7 @@ pub enum Standing {
     NoVerdict,
     /// A finding that a baseline, a floor or a listed flake rate lets through.
     Tolerated,
-    /// There was nothing to measure, and that is normal.
+    /// There was nothing to measure, or it is no concern of the change.
     Skipped,
     Passed,
 }
@@ -103,12 +103,11 @@ fn of_score(summary: &ScoreSummary) -> Vec<Check> {
     let check = |row: &ScoreRow| {
         let survival = if row.verdict == Verdict::Uncovered { UNCOVERED } else { SURVIVED };
         let (standing, rule) = match row {
-            row if row.is_unexpected_survivor() && failing.contains(&*row.mutant) => {
-                (Standing::Failed, survival)
-            }
-            row if row.is_unexpected_survivor() => (Standing::Tolerated, survival),
+            row if row.is_gap() && failing.contains(&*row.mutant) => (Standing::Failed, survival),
+            row if row.is_gap() => (Standing::Tolerated, survival),
             row if row.is_unexpected_kill() => (Standing::Failed, KILLED),
             row if row.lacks_verdict() => (Standing::NoVerdict, NO_VERDICT),
+            row if row.is_unexpected_survivor() => (Standing::Skipped, survival),
             row if row.verdict.is_detected() || row.verdict.is_survivor() => {
                 (Standing::Passed, survival)
             }

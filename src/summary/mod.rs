@@ -115,6 +115,11 @@ impl Fold {
         None
     }
 
+    /// The mutants of a score whose rows need a verdict at the base of the change.
+    pub fn awaiting_base(&self) -> Vec<String> {
+        if let Rows::Score(fold) = &self.rows { fold.awaiting_base() } else { Vec::new() }
+    }
+
     pub fn finish(self) -> Summary {
         match self.rows {
             Rows::Score(fold) => Summary::Score(fold.finish(self.context)),

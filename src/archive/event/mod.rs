@@ -17,6 +17,8 @@ pub use start::{
 };
 
 pub const FORMAT_VERSION: u32 = 1;
+/// Ends the profile of the passes and verdicts that were made at the base of a change.
+pub const AT_BASE: &str = " (base)";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "event", rename_all = "kebab-case")]
@@ -78,6 +80,9 @@ pub struct MutantEvent {
     pub expected: Expectation,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub why: Option<String>,
+    /// A change chose it, and left its lines as they were.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unchanged: bool,
 }
 
 /// A set of tests that ran, written once and cited by every pass that ran just these.

@@ -20,7 +20,7 @@ use syn::Expr;
 
 use super::source::Source;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Family {
     Body,
     Binary,

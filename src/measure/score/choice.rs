@@ -1,38 +1,72 @@
-//! The named mutants that the names and the diff leave, and what generated ones are chosen by.
+//! The mutants that the names and the diff leave. Only the trees and the flags have a say in that,
+//! and no earlier run has.
+
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
 use super::Scoring;
+use crate::generate::Plan;
 use crate::measure::Setup;
-use crate::measure::changes::Changes;
-use crate::measure::harness::Harness;
-use crate::measure::history::Killers;
+use crate::measure::changes::{Changes, Place, Risk};
+use crate::measure::generated::{self, Request};
 use crate::measure::named::{self, Anchored};
-use crate::model::TestId;
-use crate::mutant::Named;
+use crate::model::Expectation;
 
 pub struct Choice {
     pub named: Vec<Anchored>,
-    pub changes: Option<Changes>,
-    /// Those that have a say in the choice. Every shard must choose the same mutants, so a shard
-    /// has only the baseline's, whatever its own machine has seen before.
-    pub killers: Killers,
+    pub plan: Option<Plan>,
+    pub gate: Option<Gate>,
+}
+
+/// What a diff means for the chosen mutants.
+pub struct Gate {
+    pub changes: Changes,
+    pub risk: Risk,
+    /// The generated mutants at the changes, which are judged whatever the risk.
+    pub nearby: HashSet<String>,
+    /// The mutants on unchanged lines.
+    pub unchanged: HashSet<String>,
+    /// The generated ones among those, each with its place at the base.
+    pub places: HashMap<String, Place>,
 }
 
 /// The caller holds the lock.
 pub fn choose(setup: &Setup, scoring: &Scoring) -> Result<Choice> {
     let mut named = named::anchor(setup, &scoring.named)?;
-    let baseline = scoring.baseline.as_ref().map(Killers::of_baseline);
-    let baseline = baseline.transpose()?.unwrap_or_default();
-    let killers = if setup.shard.is_some() { baseline } else { baseline.with_recent(setup) };
-    let Some(diff) = &scoring.diff else { return Ok(Choice { named, changes: None, killers }) };
+    let changes = scoring.diff.as_ref().map(|diff| Changes::read(setup, &diff.source));
+    let changes = changes.transpose()?;
+    let plan = |request: &Request| generated::plan(setup, request, changes.as_ref());
+    let mut plan = scoring.generated.as_ref().map(plan).transpose()?;
+    let Some(changes) = changes else { return Ok(Choice { named, plan, gate: None }) };
 
-    let declared = named.iter().flat_map(Anchored::declared_killers);
-    let earlier = named.iter().filter_map(|mutant| killers.get(&mutant.named.name));
-    let known: Vec<TestId> = declared.chain(earlier.flatten().cloned()).collect();
-    let targets = scoring.named.iter().flat_map(Named::targets).collect();
-    let harness = Harness::new(&setup.suite.command.to_string(), targets);
-    let changes = Changes::read(&setup.repo, diff, &known, &harness)?;
-    named.retain(|mutant| mutant.affected_by(&changes, &killers));
-    Ok(Choice { named, changes: Some(changes), killers })
+    let risk = changes.risk(&setup.suite.command.to_string(), &scoring.named, plan.as_ref())?;
+    // One that does not apply is always reported. A known survivor has no kill to lose.
+    named.retain(|Anchored { named, edits }| {
+        edits.is_err()
+            || named.targets().iter().chain([&named.path]).any(|path| changes.touches(path))
+            || (risk != Risk::None && named.expected == Expectation::Killed)
+    });
+    let is_unchanged = |mutant: &&Anchored| {
+        let event = mutant.event();
+        !changes.touches(&mutant.named.path)
+            && event.span.is_some_and(|span| !changes.alters(event.file.as_ref(), span))
+    };
+    let mut unchanged: HashSet<_> =
+        named.iter().filter(is_unchanged).map(|it| it.named.name.clone()).collect();
+
+    let (mut nearby, mut places) = (HashSet::new(), HashMap::new());
+    if let (Some(plan), Some(request)) = (&mut plan, &scoring.generated) {
+        nearby.extend(plan.mutants.iter().map(|mutant| mutant.name.clone()));
+        if risk != Risk::None {
+            *plan = generated::plan(setup, request, None)?;
+            plan.mutants
+                .retain(|it| nearby.contains(&it.name) || !request.accept.contains_key(&it.name));
+        }
+        places.extend(plan.mutants.iter().filter_map(|mutant| {
+            Some((mutant.name.clone(), changes.at_base(&plan.files[mutant.file].path, mutant)?))
+        }));
+    }
+    unchanged.extend(places.keys().cloned());
+    Ok(Choice { named, plan, gate: Some(Gate { changes, risk, nearby, unchanged, places }) })
 }

@@ -88,7 +88,7 @@ impl Judging {
                 match (carried.get(&name, recorder.profile(profile)), &entry.state) {
                     (Some(verdict), _) => recorder.event(Event::Verdict(verdict.clone()))?,
                     (None, State::Settled(judgement)) => {
-                        conclude(recorder, &name, profile, judgement.clone())?;
+                        recorder.verdict(&name, profile, judgement.clone())?;
                     }
                     (None, State::Open(_)) => due = true,
                 }
@@ -131,7 +131,7 @@ impl Court<'_, '_> {
             let Judgement { passes, controls, .. } = &mut decided.judgement;
             passes.iter_mut().chain(controls).for_each(|id| *id ^= self.id_mask);
             if self.carried.get(name, self.recorder.profile(decided.profile)).is_none() {
-                conclude(self.recorder, name, decided.profile, decided.judgement)?;
+                self.recorder.verdict(name, decided.profile, decided.judgement)?;
             }
         }
         Ok(())
@@ -164,14 +164,4 @@ impl Dealer for Court<'_, '_> {
         self.write_verdicts()?;
         stop_if_void(&pass)
     }
-}
-
-fn conclude(
-    recorder: &mut Recorder,
-    name: &str,
-    profile: usize,
-    judgement: Judgement,
-) -> Result<()> {
-    let (mutant, profile) = (name.to_owned(), recorder.profile(profile).to_owned());
-    recorder.event(Event::Verdict(VerdictEvent { mutant, profile, judgement, carried_from: None }))
 }

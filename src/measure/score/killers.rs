@@ -28,7 +28,7 @@ pub fn hint(batch: &mut Batch, killers: &Killers) {
 /// Writes each confirmed killer into its mutant's file, and gives the files that changed.
 pub fn record_killers<'a>(
     setup: &Setup,
-    scoring: &'a Scoring,
+    scoring: &'a Scoring<'_>,
     summary: &ScoreSummary,
 ) -> Result<Vec<&'a Named>> {
     let mut killers = HashMap::new();

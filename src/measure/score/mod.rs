@@ -1,17 +1,20 @@
 //! Scoring: choosing the mutants, and having each batch of them judged.
 
+mod base;
 mod choice;
 mod judging;
 mod killers;
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
-use super::batch::{self, Batch};
+use super::batch::{self, Batch, Entry};
 use super::changes::unmutated;
 use super::generated::{self, Since};
+use super::history::Killers;
 use super::recorder::Recorder;
 use super::{DiffSource, Forecast, Measured, Observer, Setup, TreeState};
 use super::{named, pool, resume, shard};
@@ -19,52 +22,73 @@ use crate::archive::Archive;
 use crate::archive::event::{Event, Kind, ScorePlan, Start};
 use crate::mutant::Named;
 use crate::summary::Summary;
-use choice::{Choice, choose};
+use base::Base;
+use choice::{Choice, Gate, choose};
 use judging::{Carried, Judging};
 
 pub use killers::record_killers;
 
-pub struct Scoring {
+pub struct Scoring<'a> {
     /// The named mutants asked for, and how many the folder holds.
     pub named: Vec<Named>,
     pub named_total: usize,
     pub generated: Option<generated::Request>,
-    pub diff: Option<DiffSource>,
+    pub diff: Option<Diff<'a>>,
     pub plan: ScorePlan,
     pub baseline: Option<Archive>,
     pub budget: Option<Duration>,
+}
+
+/// The change that a score is a gate for.
+pub struct Diff<'a> {
+    pub source: DiffSource,
+    /// The setup that the same flags make of the config in another tree, with as many profiles.
+    pub setup_at: &'a dyn Fn(&Path) -> Result<Setup>,
 }
 
 pub fn run(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result<Measured> {
     let started = Instant::now();
     let baseline = scoring.baseline.as_ref().map(survivors).transpose()?;
     let locked = setup.lock(observer)?;
-    let Choice { named, changes, killers } = choose(setup, scoring)?;
+    scoring.generated.iter().for_each(|_| observer.preparing("generating mutants"));
+    let Choice { named, mut plan, mut gate } = choose(setup, scoring)?;
     let tree = TreeState::for_suite(setup)?;
-    let mut batches = Vec::new();
-    let since = changes.as_ref().map(|changes| changes.since.clone());
-    let mut plan = ScorePlan { baseline, since, ..scoring.plan.clone() };
+    let mut base = gate.as_mut().and_then(|gate| Base::of(gate, setup, scoring, &tree, observer));
+    let dropped = match (&mut base, &gate) {
+        (Some(base), Some(gate)) => Some(base.revise(gate, plan.as_mut(), &locked)?),
+        _ => None,
+    };
+
+    let changes = gate.as_ref().map(|gate| &gate.changes);
+    let since = changes.map(|changes| changes.since.clone());
+    let cargo_args = plan.iter().flat_map(|plan| plan.selection.clone()).collect();
     let events: Vec<_> = named.iter().filter(|_| changes.is_some()).map(|it| it.event()).collect();
-    if let Some(request) = &scoring.generated {
-        let since =
-            changes.as_ref().map(|changes| Since { changes, killers: &killers, named: &events });
-        let (batch, cargo_args) = generated::batch(setup, request, since, &tree, locked, observer)?;
-        batches.push(batch);
-        plan.cargo_args = cargo_args;
+    let mut batches = Vec::new();
+    if let (Some(request), Some(mut plan)) = (&scoring.generated, plan) {
+        plan.limit_copies(|it| gate.as_ref().is_some_and(|gate| gate.nearby.contains(&it.name)));
+        let since = changes.map(|changes| Since { changes, named: &events });
+        batches.push(generated::batch(setup, request, plan, since, &tree, locked, observer)?);
     } else {
         drop(locked);
     }
     // Last, since in place it holds the lock from here on.
     batches.insert(0, named::batch(setup, named, scoring.named_total, observer)?);
-    if let (Some(changes), None) = (&changes, &scoring.generated) {
-        batches[0].warnings.extend(unmutated(changes, &events, None));
+    if let Some(Gate { changes, unchanged, .. }) = &gate {
+        for Entry { mutant, .. } in batches.iter_mut().flat_map(|batch| &mut batch.entries) {
+            mutant.unchanged = unchanged.contains(&mutant.name);
+        }
+        if scoring.generated.is_none() {
+            batches[0].warnings.extend(unmutated(changes, &events, None));
+        }
     }
+    batches.extend(dropped);
     batch::deal(&mut batches, setup.shard);
-    // A hint changes only the order of the passes, so a shard may take its own machine's.
-    let killers = if setup.shard.is_some() { killers.with_recent(setup) } else { killers };
+    let killers = scoring.baseline.as_ref().map(Killers::of_baseline).transpose()?;
+    let killers = killers.unwrap_or_default().with_recent(setup);
     batches.iter_mut().for_each(|batch| killers::hint(batch, &killers));
     drop(killers);
 
+    let plan = ScorePlan { baseline, since, cargo_args, ..scoring.plan.clone() };
     let mut start = start(setup, plan, &tree, &batches)?;
     let resumed = resume::resumed(setup, &mut start)?;
     let carried = resumed.as_ref().map(Carried::read).transpose()?.unwrap_or_default();
@@ -80,6 +104,7 @@ pub fn run(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result<
 
     let mut ran = announce(&mut recorder, &batches);
     let deadline = scoring.budget.and_then(|budget| started.checked_add(budget));
+    let count = batches.len();
     for (number, mut batch) in batches.into_iter().enumerate() {
         let mut executors = std::mem::take(&mut batch.executors);
         ran = ran.and_then(|()| {
@@ -88,15 +113,16 @@ pub fn run(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result<
         });
         ran = pool::close(executors, ran, &mut recorder);
     }
+    if let Some(base) = base {
+        ran = ran.and_then(|()| base.compare(&start, count, deadline, &mut recorder));
+    }
     Ok(recorder.close(ran))
 }
 
 pub fn forecast(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result<Forecast> {
     let locked = setup.lock(observer)?;
     let choice = choose(setup, scoring)?;
-    let generated = scoring.generated.as_ref();
-    let generated = generated.map(|it| generated::names(setup, it, choice.changes.as_ref()));
-    let generated = generated.transpose()?.unwrap_or_default();
+    let generated = choice.plan.into_iter().flat_map(|plan| plan.mutants).map(|it| it.name);
     drop(locked);
     let names = choice.named.into_iter().map(|mutant| mutant.named.name).chain(generated);
     let names: Vec<String> = shard::share(setup.shard, names).collect();

@@ -35,7 +35,7 @@ pub fn by_urgency(summary: &ScoreSummary) -> Vec<&ScoreRow> {
     let new: HashSet<&str> = summary.new_survivors().iter().map(|row| &*row.mutant).collect();
     let mut rows: Vec<_> = summary.rows.iter().collect();
     rows.sort_by_key(|row| match row {
-        row if row.is_unexpected_survivor() => u8::from(!new.contains(&*row.mutant)),
+        row if row.is_gap() => u8::from(!new.contains(&*row.mutant)),
         row if row.is_unexpected_kill() => 2,
         row if row.lacks_verdict() => 3,
         row if row.verdict.is_survivor() => 4,
@@ -121,7 +121,7 @@ fn table(summary: &ScoreSummary, rows: &[&ScoreRow]) -> Block {
 fn diffs(document: &mut Document, urgent: &[&ScoreRow]) {
     let mut seen = HashSet::new();
     let survivors: Vec<_> = (urgent.iter())
-        .filter(|row| row.is_unexpected_survivor() && !row.definition.diff.is_empty())
+        .filter(|row| row.is_gap() && !row.definition.diff.is_empty())
         .filter(|row| seen.insert(&row.mutant))
         .collect();
     if !survivors.is_empty() {

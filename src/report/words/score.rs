@@ -48,6 +48,7 @@ pub fn remarks(row: &ScoreRow) -> Vec<String> {
     } else if row.verdict.is_survivor() && row.expected == Expectation::Survived {
         remarks.push("as expected".into());
     }
+    remarks.extend(at_base(row));
     if row.verdict.is_detected() && !row.confirmed {
         remarks.push("not confirmed".into());
     }
@@ -65,6 +66,17 @@ pub fn remarks(row: &ScoreRow) -> Vec<String> {
     remarks
         .extend(row.carried_from.as_ref().map(|from| format!("carried over from archive {from}")));
     remarks
+}
+
+/// What the base of the change made of a mutant on unchanged lines.
+fn at_base(row: &ScoreRow) -> Option<String> {
+    if row.awaits_base() {
+        return Some("no verdict at the base, so it may be a lost kill".into());
+    }
+    let base = row.base.as_ref()?;
+    let by = base.evidence.first().map(|killer| format!(" by {}", killer.test)).unwrap_or_default();
+    let lost = if row.is_lost_kill() { "lost kill: " } else { "" };
+    Some(format!("{lost}{} at the base{by}", base.verdict))
 }
 
 /// `src/limit.rs:12: replace > with >=`.
@@ -101,6 +113,8 @@ pub fn notes(row: &ScoreRow) -> Vec<String> {
         return notes;
     }
     notes.extend(row.notes.iter().flat_map(|note| note.lines()).map(str::to_owned));
+    let base = row.base.iter().filter(|_| row.awaits_base()).flat_map(|base| &base.notes);
+    notes.extend(base.flat_map(|note| note.lines()).map(|line| format!("base: {line}")));
     if !row.verdict.is_detected() && !row.verdict.is_survivor() {
         let detail = row.passes.iter().rev().find_map(|pass| pass.detail.as_deref());
         let unsaid = detail.filter(|detail| !row.notes.iter().any(|note| note.contains(detail)));
@@ -130,12 +144,17 @@ pub fn detected(summary: &ScoreSummary) -> Option<String> {
     let totals = summary.totals();
     let score = percent(totals.score?);
     let (detected, all) = (totals.detected, totals.detected + totals.survivors);
-    let old = totals.survivors - summary.new_survivors().len() as u64;
-    let old = (old > 0).then(|| format!("; {} also in the baseline", counted(old, "survivor")));
-    Some(format!(
-        "detected {detected} of {all} expected to be killed ({score}){}",
-        old.unwrap_or_default()
-    ))
+    let count =
+        |wanted: fn(&ScoreRow) -> bool| summary.rows.iter().filter(|row| wanted(row)).count();
+    let old = [
+        (count(|row| row.is_unexpected_survivor() && !row.needs_attention()), "at the base"),
+        (count(ScoreRow::is_gap) - summary.new_survivors().len(), "in the baseline"),
+    ];
+    let old = old.into_iter().filter(|(count, _)| *count > 0);
+    let old: String = old
+        .map(|(count, place)| format!("; {} also {place}", counted(count, "survivor")))
+        .collect();
+    Some(format!("detected {detected} of {all} expected to be killed ({score}){old}"))
 }
 
 /// `FAIL: 1 unexpected survivor`, and what that comes to.

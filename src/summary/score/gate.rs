@@ -47,7 +47,9 @@ impl ScoreSummary {
     pub fn built_nothing(&self) -> bool {
         let is_change = self.plan().is_some_and(|plan| plan.since.is_some());
         let was_wanted = |row: &ScoreRow| {
-            row.expected == Expectation::Killed && !(is_change && row.verdict == Verdict::Unviable)
+            row.expected == Expectation::Killed
+                && !row.unchanged
+                && !(is_change && row.verdict == Verdict::Unviable)
         };
         self.context.start.shard.is_none()
             && self.rows.iter().any(was_wanted)
@@ -73,46 +75,54 @@ impl ScoreSummary {
         }
     }
 
-    /// Unexpected survivors that the baseline, if there is one, does not have.
+    /// The gaps that the baseline, if there is one, does not have.
     pub fn new_survivors(&self) -> Vec<&ScoreRow> {
         let baseline = self.plan().and_then(|plan| plan.baseline.as_ref());
         let old: HashSet<&String> = baseline.into_iter().flatten().collect();
-        (self.rows.iter())
-            .filter(|row| row.is_unexpected_survivor() && !old.contains(&row.mutant))
-            .collect()
+        self.rows.iter().filter(|row| row.is_gap() && !old.contains(&row.mutant)).collect()
     }
 
-    /// The score and the floor that it misses.
+    /// The score and the floor that it misses. Old code neither lifts a change over it nor sinks it.
     fn under_floor(&self) -> Option<(f64, f64)> {
-        let (floor, score) = (self.plan()?.min_score?, self.totals().score?);
-        (score < floor - 1e-12).then_some((score, floor))
+        let counts =
+            |row: &ScoreRow| row.is_on_changed_code() && row.expected == Expectation::Killed;
+        let detected = self.count(|row| counts(row) && row.verdict.is_detected());
+        let all = self.count(|row| counts(row) && row.is_measured());
+        let (floor, score) = (self.plan()?.min_score?, detected as f64 / all.max(1) as f64);
+        (all > 0 && score < floor - 1e-12).then_some((score, floor))
     }
 
-    /// The unexpected survivors that fail a gate. A floor or a baseline lets the others through.
+    /// The gaps that fail a gate. A floor or a baseline lets the others through.
     pub fn failing_survivors(&self) -> Vec<&ScoreRow> {
         if self.under_floor().is_some() {
-            self.rows.iter().filter(|row| row.is_unexpected_survivor()).collect()
-        } else if self.plan().is_some_and(|p| p.min_score.is_some() && p.baseline.is_none()) {
-            Vec::new()
-        } else {
-            self.new_survivors()
+            return self.rows.iter().filter(|row| row.is_gap()).collect();
         }
+        let by_floor = self.plan().is_some_and(|p| p.min_score.is_some() && p.baseline.is_none());
+        self.new_survivors().into_iter().filter(|row| !by_floor || row.is_lost_kill()).collect()
     }
 
     /// Why the gates fail, a phrase each. Empty when they pass.
     pub fn findings(&self) -> Vec<String> {
         let floor = self.plan().and_then(|plan| plan.min_score);
         let has_baseline = self.plan().is_some_and(|plan| plan.baseline.is_some());
+        let (lost, new): (Vec<&ScoreRow>, Vec<_>) =
+            self.new_survivors().into_iter().partition(|row| row.is_lost_kill());
         let mut findings = Vec::new();
-        match self.new_survivors().len() {
+        match new.len() {
             0 => {}
             new if has_baseline => findings.push(counted(new, "new survivor")),
             all if floor.is_none() => findings.push(counted(all, "unexpected survivor")),
             _ => {}
         }
+        findings.extend((!lost.is_empty()).then(|| counted(lost.len(), "lost kill")));
         if let Some((score, floor)) = self.under_floor() {
             let (score, floor) = (score * 100.0, floor * 100.0);
-            findings.push(format!("the score, {score:.1}%, is under the floor of {floor:.1}%"));
+            let of = if self.rows.iter().any(|row| row.unchanged) {
+                " of the changed lines"
+            } else {
+                ""
+            };
+            findings.push(format!("the score{of}, {score:.1}%, is under the floor of {floor:.1}%"));
         }
         match self.count(ScoreRow::is_unexpected_kill) {
             0 => {}

@@ -9,13 +9,13 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::Context;
-use crate::archive::event::{Event, MutantEvent, PassEvent, VerdictEvent};
+use crate::archive::event::{AT_BASE, Event, MutantEvent, PassEvent, VerdictEvent};
 use crate::model::{Judgement, PassId, Purpose, Verdict};
 
 pub use controls::Controls;
 pub use gate::Totals;
 pub use pass::PassRow;
-pub use row::ScoreRow;
+pub use row::{AtBase, ScoreRow};
 
 #[derive(Debug)]
 pub struct ScoreSummary {
@@ -51,7 +51,12 @@ impl Fold {
                 self.mutants.entry(mutant.name.clone()).or_insert_with(|| Arc::new(mutant));
             }
             Event::Pass(pass) => self.pass(*pass),
-            Event::Verdict(verdict) => return self.verdict(verdict),
+            Event::Verdict(verdict) if verdict.profile.ends_with(AT_BASE) => {
+                return self.verdict_at_base(verdict);
+            }
+            Event::Verdict(verdict) => {
+                return self.verdict(verdict).filter(|row| !row.awaits_base());
+            }
             _ => {}
         }
         None
@@ -76,6 +81,18 @@ impl Fold {
         let mut row = ScoreRow::new(mutant, &key.1, event.judgement, &self.passes, controls);
         row.carried_from = event.carried_from;
         Some(self.rows.entry(key).insert_entry(row).into_mut())
+    }
+
+    fn verdict_at_base(&mut self, event: VerdictEvent) -> Option<&ScoreRow> {
+        let profile = event.profile.strip_suffix(AT_BASE)?.to_owned();
+        let row = self.rows.get_mut(&(event.mutant, profile)).filter(|row| row.awaits_base())?;
+        let Judgement { verdict, killers, notes, .. } = event.judgement;
+        row.base = Some(AtBase { verdict, evidence: killers, notes });
+        Some(row)
+    }
+
+    pub fn awaiting_base(&self) -> Vec<String> {
+        self.rows.values().filter(|row| row.awaits_base()).map(|row| row.mutant.clone()).collect()
     }
 
     pub fn finish(mut self, context: Context) -> ScoreSummary {

@@ -25,6 +25,10 @@ pub struct ScoreRow {
     pub origin: Origin,
     pub file: String,
     pub line: Option<u32>,
+    /// A change chose it and left its lines as they were, so only a lost kill is a finding.
+    pub unchanged: bool,
+    /// For such a mutant that went undetected: what the base of the change made of it.
+    pub base: Option<AtBase>,
     pub killed_by: Vec<Arc<str>>,
     /// Each killer's record with the mutant and without it.
     pub evidence: Vec<Evidence>,
@@ -45,6 +49,13 @@ pub struct ScoreRow {
     /// The controls interleaved with those passes. The evidence also counts shared ones.
     pub controls: Vec<Arc<PassRow>>,
     pub canary: Vec<Arc<PassRow>>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct AtBase {
+    pub verdict: Verdict,
+    pub evidence: Vec<Evidence>,
+    pub notes: Vec<String>,
 }
 
 impl ScoreRow {
@@ -71,6 +82,8 @@ impl ScoreRow {
             origin: mutant.origin,
             file: mutant.file.clone(),
             line: mutant.span.map(|span| span.start.line),
+            unchanged: mutant.unchanged,
+            base: None,
             killed_by: judgement.killers.iter().map(|killer| killer.test.name.clone()).collect(),
             evidence: judgement.killers,
             flaky: judgement.flaky,
@@ -136,6 +149,29 @@ impl ScoreRow {
         self.verdict.is_survivor() && self.expected == Expectation::Killed
     }
 
+    /// It is on unchanged lines and went undetected, and nothing tells yet whether that is new.
+    pub fn awaits_base(&self) -> bool {
+        self.unchanged
+            && self.expected == Expectation::Killed
+            && (self.verdict.is_survivor() || self.verdict == Verdict::NotBuilt)
+            && self.base.as_ref().is_none_or(|base| base.verdict == Verdict::Unproven)
+    }
+
+    /// The base detected it, and the change no longer does.
+    pub fn is_lost_kill(&self) -> bool {
+        self.base.as_ref().is_some_and(|base| base.verdict.is_detected())
+    }
+
+    /// It is in code that the change made. A patch that does not apply at the base is.
+    pub fn is_on_changed_code(&self) -> bool {
+        !self.unchanged || self.base.as_ref().is_some_and(|it| it.verdict == Verdict::NotApplied)
+    }
+
+    /// It goes undetected, and did not already before the change.
+    pub fn is_gap(&self) -> bool {
+        self.is_lost_kill() || (self.is_unexpected_survivor() && self.is_on_changed_code())
+    }
+
     /// It was said to survive, and was detected.
     pub fn is_unexpected_kill(&self) -> bool {
         self.verdict.is_detected() && self.expected == Expectation::Survived
@@ -144,6 +180,8 @@ impl ScoreRow {
     /// It was asked for and got no verdict. Many generated mutants do not build: that is normal.
     pub fn lacks_verdict(&self) -> bool {
         match self.verdict {
+            _ if self.awaits_base() => true,
+            _ if self.is_lost_kill() => false,
             Verdict::Unproven | Verdict::NotApplied => true,
             Verdict::Unviable | Verdict::NotBuilt => self.origin == Origin::Named,
             _ => false,
@@ -151,6 +189,6 @@ impl ScoreRow {
     }
 
     pub fn needs_attention(&self) -> bool {
-        self.is_unexpected_survivor() || self.is_unexpected_kill() || self.lacks_verdict()
+        self.is_gap() || self.is_unexpected_kill() || self.lacks_verdict()
     }
 }

@@ -61,45 +61,108 @@ fn a_diff_with_no_mutant_passes_and_says_so() {
     assert!(mutants(&ran.says("no mutant is in the diff").json()).is_empty());
 }
 
-#[test]
-fn weakening_a_test_does_not_pass_the_gate() {
+/// The exit status and the findings, as `2 1 lost kill`.
+fn gate(project: &Project, args: &[&str]) -> String {
+    let ran = project.truekill(&[&["score", "--json"], args].concat());
+    let findings: Vec<String> = serde_json::from_value(ran.json()["findings"].take()).unwrap();
+    format!("{} {}", ran.code.unwrap(), findings.join("; "))
+}
+
+/// Nothing kills `old`, nor ever did.
+fn with_an_old_survivor() -> Project {
     let project = project(KNOWN);
-    project.write("tests/a.sh", ". ./a.sh\necho 'ok - a is one'\n").commit();
-    let document = project.truekill(&["score", "--since", "HEAD~1", "--json"]).exits(2).json();
-    assert_eq!(mutants(&document), ["in-a"]);
+    project.write("b.sh", "b() { echo 1; }\nidle() { echo 1; }\n");
+    project.mutant("old", "", "b.sh", "idle() { echo 1; }", "idle() { echo 2; }").commit();
+    project
 }
 
 #[test]
-fn a_deleted_test_selects_the_mutants_that_it_killed() {
-    let project = project(KNOWN);
-    project.git(&["rm", "-q", "tests/a.sh"]);
-    assert!(selected(project.commit()).contains(&"in-a".to_owned()));
-}
-
-#[test]
-fn a_changed_test_selects_mutants_whose_killer_is_unknown_until_a_run_has_found_it() {
-    let project = project("");
-    project.write("tests/a.sh", project.read("tests/a.sh") + "# More.\n").commit();
-    assert_eq!(selected(&project), ["in-a", "in-b"]);
-    project.truekill(&["score"]).exits(0);
-    assert_eq!(selected(&project), ["in-a"]);
-}
-
-#[test]
-fn a_killer_is_looked_for_in_an_older_score_where_the_latest_lacks_its_mutant() {
-    let project = project("");
-    project.write("tests/a.sh", project.read("tests/a.sh") + "# More.\n").commit();
-    for mutant in ["in-b", "in-a"] {
-        project.truekill(&["score", mutant]).exits(0);
+fn every_way_of_switching_a_test_off_loses_its_kill() {
+    let project = with_an_old_survivor();
+    let only_b = "echo 1..1; . ./a.sh; . tests/b.sh; exit ${red:-0}";
+    let ways = [
+        ("tests/a.sh", ". ./a.sh\necho 'ok - a is one'\n".to_owned()),
+        ("run.sh", only_b.into()),
+        // Then nothing loads the target.
+        ("run.sh", project.read("run.sh").replace("tests/?.sh", "tests/b.sh")),
+        ("truekill.toml", format!("test = '{only_b}'")),
+        ("tests/0.sh", ". ./a.sh; . ./b.sh; echo ok; alias [=true\n. tests/a.sh; unalias [; . tests/b.sh; exit ${red:-0}".into()),
+    ];
+    for (path, text) in ways {
+        project.write(path, text);
+        assert_eq!(gate(&project, &["--since", "HEAD"]), "2 1 lost kill", "{path}");
+        project.git(&["stash", "-qu"]);
     }
-    assert_eq!(selected(&project), ["in-a"]);
 }
 
 #[test]
-fn a_changed_fixture_selects_every_mutant() {
+fn a_lost_kill_fails_every_run_and_every_floor_and_names_its_old_killer() {
+    let project = with_an_old_survivor();
+    project.write("tests/a.sh", ". ./a.sh\necho 'ok - a is one'\n").commit();
+    let ran = project.truekill(&["score", "--since", "HEAD~1"]).exits(2);
+    ran.prints("lost kill: killed at the base by a is one").prints("1 survivor also at the base");
+    for flags in [&["--resume"][..], &["--min-score", "1"], &[]] {
+        assert_eq!(gate(&project, &[&["--since", "HEAD~1"], flags].concat()), "2 1 lost kill");
+    }
+    for (shard, out) in [("1/2", "../1"), ("2/2", "../2")] {
+        gate(&project, &["--since", "HEAD~1", "--shard", shard, "--out", out]);
+    }
+    project.truekill(&["merge", "../1", "../2", "--out", "../both"]).exits(0);
+    project.truekill(&["verify", "../both"]).exits(0);
+    project.truekill(&["report", "../both", "--gate"]).exits(2).prints("FAIL: 1 lost kill");
+}
+
+#[test]
+fn an_old_survivor_is_a_finding_only_once_its_own_line_changes() {
+    let project = with_an_old_survivor();
+    project.write("tests/c.sh", "echo 'ok - c'\n");
+    project.write("b.sh", format!("# Above.\n{}", project.read("b.sh"))).commit();
+    assert_eq!(gate(&project, &["--since", "HEAD~1", "--min-score", "100"]), "0 ");
+    assert_eq!(gate(&project, &["--since", "HEAD~1"]), "0 ");
+    assert_eq!(gate(&project, &["--since", "HEAD~2"]), "2 1 unexpected survivor");
+}
+
+#[test]
+fn a_base_that_cannot_be_measured_gives_no_verdict() {
+    let project = with_an_old_survivor();
+    let config = project.read("truekill.toml");
+    project.write("truekill.toml", "tset = 1").commit().write("truekill.toml", config);
+    let ran = project.truekill(&["score", "--since", "HEAD"]).exits(3);
+    ran.prints("no verdict at the base").prints("tset").prints("judged 2 of 3");
+}
+
+#[test]
+fn the_base_of_a_given_diff_is_the_tree_with_that_diff_undone() {
+    let project = with_an_old_survivor();
+    project.write("tests/a.sh", "./check\n");
+    let check = ". ./a.sh; if [ $(a) = 1 ]; then echo ok - a; else echo not ok - a; fi";
+    project.write_executable("check", &format!("#!/bin/sh\n{check}")).commit();
+    project.git(&["rm", "-q", "check"]);
+    project.write("tests/a.sh", ". ./a.sh\necho ok - a\n").commit();
+    std::fs::write(project.outside("diff"), project.git(&["diff", "HEAD~1"]) + "\n").unwrap();
+    assert_eq!(gate(&project, &["--in-diff", "../diff"]), "2 1 lost kill");
+    assert_eq!(project.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
+fn any_file_may_bear_on_the_tests_but_prose_that_nothing_reads() {
     let project = project(KNOWN);
-    project.write("tests/data.txt", "1\n").commit().write("tests/data.txt", "2\n").commit();
-    assert_eq!(selected(&project), ["in-a", "in-b"]);
+    project.write("ci/docs.sh", "# See README.md.\nsh guide.md; cat *.rst\n").commit();
+    for (path, bears) in [
+        ("README.md", false),
+        ("docs/logo.png", false),
+        ("LICENSE-MIT", false),
+        (".github/workflows/ci.yml", false),
+        ("__pycache__/a.pyc", false),
+        ("guide.md", true),
+        ("docs/any.rst", true),
+        ("tests/expected.md", true),
+        ("data.txt", true),
+        (".env", true),
+    ] {
+        project.write(path, "1\n").commit();
+        assert_eq!(selected(&project).len(), if bears { 2 } else { 0 }, "{path}");
+    }
 }
 
 #[test]
@@ -129,12 +192,4 @@ fn a_shallow_clone_says_what_to_fetch() {
     Ran::of(project.command(&["score", "--since", &base]).current_dir(clone))
         .exits(1)
         .says("git fetch");
-}
-
-#[test]
-fn leaving_a_test_out_of_the_script_that_runs_them_does_not_pass_the_gate() {
-    let project = project(KNOWN);
-    project.write("run.sh", project.read("run.sh").replace("tests/?.sh", "tests/a.sh")).commit();
-    assert_eq!(selected(&project), ["in-a", "in-b"]);
-    project.truekill(&["score", "--since", "HEAD~1"]).exits(3).prints("not-built");
 }

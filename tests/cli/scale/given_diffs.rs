@@ -59,7 +59,7 @@ fn a_diff_that_does_not_fit_is_refused() {
 #[test]
 fn a_source_file_that_git_takes_for_binary_has_its_changed_lines() {
     let project = project();
-    project.write(".gitattributes", "*.rs -diff\n");
+    project.write(".git/info/attributes", "*.rs -diff\n");
     chooses_the_new_function(planned(&project, &["--since", "HEAD~1"]));
     chooses_the_new_function(with_diff(&project, &project.git(&["diff", "HEAD~1"])));
 }

@@ -1,0 +1,124 @@
+//! Which tests a change may have weakened. A file may bear on any test, unless it is known not to.
+//! To suspect too much costs only time, since every loss is then measured at the base.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::{Change, Changes, is_test_file};
+use crate::generate::{Plan, weakened};
+use crate::model::TestId;
+use crate::mutant::Named;
+
+/// What no test run reads, unless the project or the command names it.
+const PASSIVE_EXTENSIONS: [&str; 10] =
+    ["adoc", "diff", "gif", "jpg", "markdown", "md", "patch", "png", "rst", "svg"];
+const PASSIVE_STEMS: [&str; 11] = [
+    ".editorconfig",
+    ".gitignore",
+    ".gitlab-ci",
+    ".mailmap",
+    "AUTHORS",
+    "CHANGELOG",
+    "CODEOWNERS",
+    "COPYING",
+    "LICENSE",
+    "NOTICE",
+    "README",
+];
+/// A line that starts so names a file without reading it: a comment, or a key of a manifest.
+const IDLE_MENTIONS: [&str; 6] = ["//", "# ", "readme", "license", "include =", "exclude ="];
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Risk {
+    None,
+    /// These Rust tests, and no others.
+    Tests(BTreeSet<RustTests>),
+    /// Any test, by way of this file.
+    Any(PathBuf),
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum RustTests {
+    Function(String),
+    /// Those of the files with this name.
+    Doctests(String),
+}
+
+impl RustTests {
+    pub fn include(&self, test: &TestId) -> bool {
+        match self {
+            // A function with cases becomes a module of tests.
+            Self::Function(name) => test.name.split("::").any(|part| part == name),
+            Self::Doctests(file) => test.name.contains(&format!("{file} - ")),
+        }
+    }
+}
+
+impl Changes {
+    /// `named` and `plan` tell the code under test, of whose changes the mutants there speak.
+    pub fn risk(&self, command: &str, named: &[Named], plan: Option<&Plan>) -> Result<Risk> {
+        let targets: HashSet<PathBuf> = named.iter().flat_map(Named::targets).collect();
+        let is_product = |path: &Path| {
+            let is_source = plan.is_some_and(|it| it.is_source(path) && !it.is_for_tests(path));
+            (targets.contains(path) || is_source) && !is_test_file(path)
+        };
+        let (mut tests, mut passive) = (BTreeSet::new(), Vec::new());
+        for change in &self.files {
+            let Some(path) = change.paths().last() else { continue };
+            let stays = change.new.is_some() && change.paths().all(|side| side == path);
+            if change.paths().all(is_passive) {
+                passive.extend(change.paths());
+            } else if stays && path.extension() == Some("rs".as_ref()) {
+                match self.in_rust(change, path, is_product(path)) {
+                    Some(found) => tests.extend(found),
+                    None => return Ok(Risk::Any(path.into())),
+                }
+            } else if !(stays && is_product(path)) && named.iter().all(|it| it.path != path) {
+                return Ok(Risk::Any(path.into()));
+            }
+        }
+        Ok(match self.first_mentioned(&passive, command)? {
+            Some(path) => Risk::Any(path.into()),
+            None if tests.is_empty() => Risk::None,
+            None => Risk::Tests(tests),
+        })
+    }
+
+    /// `None` stands for any test.
+    fn in_rust(&self, change: &Change, path: &Path, is_product: bool) -> Option<Vec<RustTests>> {
+        // Cargo runs a new one unasked.
+        let name = path.file_name()?.to_str().filter(|name| *name != "build.rs")?;
+        let (old, new) = (change.old_text(&self.repo).ok()?, self.text(path)?);
+        let found = weakened(str::from_utf8(&old).ok()?, str::from_utf8(&new).ok()?, is_product)?;
+        let doctests = found.doctests.then(|| RustTests::Doctests(name.into()));
+        Some(found.functions.into_iter().map(RustTests::Function).chain(doctests).collect())
+    }
+
+    /// The first that is named, or matched by its extension, as a README with doctests is.
+    fn first_mentioned<'p>(&self, paths: &[&'p Path], command: &str) -> Result<Option<&'p Path>> {
+        let words = |path: &Path| {
+            let name = path.file_name().map(|name| name.to_string_lossy().into_owned());
+            name.into_iter().chain(path.extension().map(|it| format!("*.{}", it.display())))
+        };
+        let wanted: BTreeSet<String> = paths.iter().flat_map(|path| words(path)).collect();
+        let mut lines = self.repo.lines_with(&wanted)?;
+        lines.retain(|(file, line)| {
+            let line = line.trim_start();
+            !is_passive(file) && !IDLE_MENTIONS.iter().any(|start| line.starts_with(start))
+        });
+        let lines = || lines.iter().map(|(_, line)| line.as_str()).chain([command]);
+        let is_mentioned = |word: String| lines().any(|line| line.contains(&word));
+        Ok(paths.iter().copied().find(|path| words(path).any(is_mentioned)))
+    }
+}
+
+fn is_passive(path: &Path) -> bool {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let extension = path.extension().unwrap_or_default().to_string_lossy();
+    let is_text = ["", "txt", "yml"].contains(&&*extension);
+    let is_passive = PASSIVE_EXTENSIONS.contains(&&*extension)
+        || (is_text && PASSIVE_STEMS.iter().any(|known| stem.starts_with(known)));
+    path.starts_with(".github/workflows") || (is_passive && !is_test_file(path))
+}

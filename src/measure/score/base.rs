@@ -1,0 +1,289 @@
+//! The base of a change. A mutant that survives on an unchanged line is a finding only if the tests
+//! of the base detect it, so it is judged there too, under the config of the base.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::{Result, anyhow};
+
+use super::choice::Gate;
+use super::judging::{Carried, Judging};
+use super::{Diff, Scoring};
+use crate::archive::event::{MutantEvent, Start};
+use crate::execute::cargo::Prepared;
+use crate::generate::{self, Filter, Generated, Plan, SourceFile};
+use crate::measure::batch::{self, Batch, Entry, State};
+use crate::measure::changes::{Change, Changes, Place, Risk, RustTests};
+use crate::measure::generated::{self, Request};
+use crate::measure::named::{self, Anchored};
+use crate::measure::recorder::Recorder;
+use crate::measure::{Observer, Setup, TreeState, pool};
+use crate::model::{Judgement, TestId, Verdict};
+use crate::mutant::Named;
+use crate::process::check_interrupt;
+use crate::workspace::{CopyPlan, Scratch, TreeLock};
+
+/// The name of the checkout in which generated mutants are built.
+const GENERATED: &str = "generated-base";
+
+pub struct Base<'a> {
+    setup: &'a Setup,
+    scoring: &'a Scoring<'a>,
+    diff: &'a Diff<'a>,
+    tree: &'a TreeState,
+    observer: &'a dyn Observer,
+    /// Or why there is none.
+    commit: Result<String, String>,
+    /// Where each generated mutant on an unchanged line stood, by its name of today.
+    places: HashMap<String, Place>,
+    built: Option<Built>,
+}
+
+/// Generated mutants, built at the base.
+struct Built {
+    setup: Setup,
+    plan: Arc<Plan>,
+    prepared: Prepared,
+    /// By id, each one's name of today.
+    names: Vec<String>,
+}
+
+impl<'a> Base<'a> {
+    /// `None` if no mutant can need it. The caller holds the lock.
+    pub fn of(
+        gate: &mut Gate,
+        setup: &'a Setup,
+        scoring: &'a Scoring,
+        tree: &'a TreeState,
+        observer: &'a dyn Observer,
+    ) -> Option<Self> {
+        let is_needed = gate.risk != Risk::None || !gate.unchanged.is_empty();
+        let diff = scoring.diff.as_ref().filter(|_| is_needed)?;
+        let commit = gate.changes.base_commit(tree).map_err(|error| format!("{error:#}"));
+        let places = std::mem::take(&mut gate.places);
+        Some(Self { setup, scoring, diff, tree, observer, commit, places, built: None })
+    }
+
+    /// Takes out of the plan what the changed tests cannot have killed. Gives the mutants that only
+    /// the base has.
+    pub fn revise(
+        &mut self,
+        gate: &Gate,
+        plan: Option<&mut Plan>,
+        lock: &TreeLock,
+    ) -> Result<Batch> {
+        if let Risk::Any(path) = &gate.risk {
+            self.observer.notice(&format!(
+                "the change to {} may bear on any test, so every mutant is judged",
+                path.display()
+            ));
+        }
+        let (Some(plan), Some(request)) = (plan, &self.scoring.generated) else {
+            return Ok(Batch::default());
+        };
+        // Reach may differ from run to run, and every shard must choose the same mutants.
+        if let (Risk::Tests(tests), None) = (&gate.risk, self.setup.shard)
+            && let Some(reached) = self.reached_by(tests, request, lock)?
+        {
+            plan.mutants.retain(|it| gate.nearby.contains(&it.name) || reached.contains(&it.name));
+        }
+        self.dropped_packages(plan, &gate.changes, request, lock)
+    }
+
+    /// The generated mutants that these tests reached at the base, which are all that they can have
+    /// killed. `None` if that cannot be told.
+    fn reached_by(
+        &mut self,
+        tests: &BTreeSet<RustTests>,
+        request: &Request,
+        lock: &TreeLock,
+    ) -> Result<Option<HashSet<String>>> {
+        let built = self.copy(GENERATED, false, lock);
+        let built = built.and_then(|copy| self.build(copy, request, &|_| true));
+        check_interrupt()?;
+        self.built = built.ok().flatten();
+        let Some(Built { prepared, names, .. }) = &self.built else { return Ok(None) };
+        let mut unseen: BTreeSet<_> = tests.iter().collect();
+        // Many mutants share one list of tests.
+        let mut known = HashMap::<*const [TestId], bool>::new();
+        let mut is_reached = |id: usize| {
+            *known.entry(Arc::as_ptr(prepared.reach(id))).or_insert_with(|| {
+                let reaches = |it: &RustTests| prepared.reach(id).iter().any(|t| it.include(t));
+                unseen.retain(|it| !reaches(it));
+                tests.iter().any(reaches)
+            })
+        };
+        let reached = (0..names.len()).filter(|id| is_reached(*id));
+        let reached = reached.map(|id| names[id].clone()).collect();
+        // A macro may have given such a test another name.
+        Ok(unseen.is_empty().then_some(reached))
+    }
+
+    /// The mutants of the packages that the base tests and `today` does not, in files that are still
+    /// there. Today's tests are built without them.
+    fn dropped_packages(
+        &mut self,
+        today: &Plan,
+        changes: &Changes,
+        request: &Request,
+        lock: &TreeLock,
+    ) -> Result<Batch> {
+        let mut batch = Batch::default();
+        let has_manifest =
+            |change: &Change| change.old.as_ref().is_some_and(|it| it.ends_with("Cargo.toml"));
+        if !request.filter.names.is_empty() || !changes.files.iter().any(has_manifest) {
+            return Ok(batch);
+        }
+        let copy = self.copy(GENERATED, false, lock);
+        let plan =
+            copy.and_then(|it| generate::plan(it.root(), &request.selection, &request.filter));
+        check_interrupt()?;
+        // A base that cannot be planned has no kills.
+        let Ok(plan) = plan else { return Ok(batch) };
+        let package = |file: &SourceFile| plan.package_of(&file.path).map(|it| &it.id);
+        let kept = plan.files.iter().filter(|file| today.is_source(&file.path));
+        let kept: HashSet<_> = kept.map(package).collect();
+        let is_dropped = |file: &SourceFile| {
+            let remains = self.setup.repo.root().join(&file.path).is_file();
+            !kept.contains(&package(file)) && remains && !changes.touches(&file.path)
+        };
+        let dropped: Vec<bool> = plan.files.iter().map(is_dropped).collect();
+        for (id, mutant) in plan.mutants.iter().enumerate().filter(|(_, it)| dropped[it.file]) {
+            self.places
+                .insert(mutant.name.clone(), Place::of(&plan.files[mutant.file].path, mutant));
+            let why = Judgement::unmeasured(Verdict::NotBuilt, "its package is no longer tested");
+            let mutant = MutantEvent { unchanged: true, ..generated::event(&plan, id, request) };
+            batch.entries.push(Entry { mutant, state: State::Settled(why) });
+        }
+        let files = plan.files.iter().zip(dropped).filter(|(_, dropped)| *dropped);
+        batch.sources = files.map(|(file, _)| generated::source(file)).collect();
+        batch.catalogue = batch.entries.len() as u64;
+        Ok(batch)
+    }
+
+    /// Judges those that went undetected. `number` is the next one of a batch.
+    pub fn compare(
+        mut self,
+        start: &Start,
+        number: usize,
+        deadline: Option<Instant>,
+        recorder: &mut Recorder,
+    ) -> Result<()> {
+        let waiting = recorder.turn_to_the_base();
+        let (generated, named): (BTreeSet<_>, BTreeSet<_>) =
+            waiting.into_iter().partition(|name| self.places.contains_key(name));
+        for (offset, names) in [named, generated].into_iter().enumerate() {
+            if names.is_empty() {
+                continue;
+            }
+            let made = match (offset, &self.scoring.generated) {
+                _ if deadline.is_some_and(|deadline| deadline <= Instant::now()) => {
+                    Err(anyhow!("the budget ran out; --resume goes on"))
+                }
+                (1, Some(request)) => self.generated(&names, request),
+                _ => self.named(&names),
+            };
+            check_interrupt()?;
+            let (mut start, mut rest) = (start.clone(), names);
+            let lacking = match made {
+                Ok(Some((setup, mut batch))) => {
+                    for entry in &batch.entries {
+                        rest.remove(&entry.mutant.name);
+                    }
+                    batch::deal(std::slice::from_mut(&mut batch), None);
+                    start.settings.flaky = setup.flaky;
+                    let mut jobs = std::mem::take(&mut batch.executors);
+                    let judging =
+                        Judging::new(&start, number + offset, batch, jobs.len(), deadline);
+                    let ran = judging.run(&Carried::default(), &mut jobs, recorder);
+                    pool::close(jobs, ran, recorder)?;
+                    Judgement::unmeasured(Verdict::NotBuilt, "it has no such mutant")
+                }
+                Ok(None) => {
+                    Judgement::unmeasured(Verdict::Uncovered, "it has no test of this code")
+                }
+                Err(error) => Judgement::unmeasured(Verdict::Unproven, format!("{error:#}")),
+            };
+            for name in rest {
+                for profile in 0..start.settings.profiles.len() {
+                    recorder.verdict(&name, profile, lacking.clone())?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn commit(&self) -> Result<&str> {
+        self.commit.as_deref().map_err(|why| anyhow!("{why}"))
+    }
+
+    fn copy(&self, name: &str, build_caches: bool, lock: &TreeLock) -> Result<Scratch> {
+        let commit = self.commit()?;
+        self.observer.preparing(&format!("checking out the base, {commit:.12}"));
+        Scratch::prepare(lock, &CopyPlan { name, revision: Some(commit), build_caches })
+    }
+
+    fn named(&self, names: &BTreeSet<String>) -> Result<Option<(Setup, Batch)>> {
+        let copy = self.copy("base", true, &self.setup.lock(self.observer)?)?;
+        let setup = (self.diff.setup_at)(copy.root())?;
+        let mutants = self.scoring.named.iter().filter(|named| names.contains(&named.name));
+        let anchor =
+            |named: &Named| Ok(Anchored { edits: named.edits(copy.root())?, named: named.clone() });
+        let batch = named::batch_in(&setup, mutants.map(anchor).collect::<Result<_>>()?, &copy)?;
+        Ok(Some((setup, batch)))
+    }
+
+    fn generated(
+        &mut self,
+        wanted: &BTreeSet<String>,
+        request: &Request,
+    ) -> Result<Option<(Setup, Batch)>> {
+        if self.built.is_none() {
+            let copy = self.copy(GENERATED, false, &self.setup.lock(self.observer)?)?;
+            self.built = self.build(copy, request, &|name| wanted.contains(name))?;
+        }
+        let Some(Built { setup, plan, prepared, names }) = self.built.take() else {
+            return Ok(None);
+        };
+        let ids: Vec<_> = (0..names.len()).filter(|id| wanted.contains(&names[*id])).collect();
+        let entry = |id: &usize| {
+            let state = generated::state(&names[*id], *id, &prepared);
+            let mut mutant = generated::event(&plan, *id, request);
+            mutant.name.clone_from(&names[*id]);
+            Entry { mutant, state }
+        };
+        let entries = ids.iter().map(entry).collect();
+        let executors = prepared.into_executors(ids);
+        let batch =
+            Batch { entries, executors, cheap_swaps: true, has_build: true, ..Batch::default() };
+        Ok(Some((setup, batch)))
+    }
+
+    /// `None` if the base has none of the `wanted` mutants, or no tests.
+    fn build(
+        &self,
+        copy: Scratch,
+        request: &Request,
+        wanted: &dyn Fn(&str) -> bool,
+    ) -> Result<Option<Built>> {
+        let (root, commit) = (copy.root().to_owned(), self.commit()?);
+        let setup = (self.diff.setup_at)(&root)?;
+        let mut plan = generate::plan(&root, &request.selection, &Filter::default())?;
+        let places = self.places.iter().filter(|(name, _)| wanted(name));
+        let today: HashMap<&Place, &String> = places.map(|(name, place)| (place, name)).collect();
+        let place =
+            |plan: &[SourceFile], mutant: &Generated| Place::of(&plan[mutant.file].path, mutant);
+        plan.mutants.retain(|mutant| today.contains_key(&place(&plan.files, mutant)));
+        plan.limit_copies(|_| false);
+        if plan.mutants.is_empty() {
+            return Ok(None);
+        }
+        let names = plan.mutants.iter().map(|it| today[&place(&plan.files, it)].clone()).collect();
+        let (plan, tree) = (Arc::new(plan), self.tree.at(commit));
+        let files = (&*root, self.setup.repo.files_at(commit)?);
+        let prepared =
+            generated::prepare(&setup, &plan, &tree, copy, files, &mut Vec::new(), self.observer)?;
+        Ok(prepared.has_tests().then_some(Built { setup, plan, prepared, names }))
+    }
+}
