@@ -13,6 +13,7 @@ use crate::archive::event::{MutantEvent, Origin, Settings, Source};
 use crate::execute::cargo::{CargoCommand, Fate, Order, Prepared};
 use crate::generate::{self, CargoSelection, Filter, Plan, SourceFile};
 use crate::model::{Expectation, Judgement, Refusal, TestId, Verdict, counted};
+use crate::mutant::abridged;
 use crate::process::{default_jobs, default_memory};
 use crate::schedule::Candidate;
 use crate::workspace::{CopyPlan, Scratch, TreeLock};
@@ -233,7 +234,7 @@ pub fn event(plan: &Plan, id: usize, request: &Request) -> MutantEvent {
         file: plan.files[mutant.file].path.display().to_string(),
         span: Some(mutant.span),
         replacement: Some(mutant.replacement.clone()),
-        diff: plan.diff(id),
+        diff: abridged(plan.diff(id)),
         definition: None,
         family: Some(mutant.family.name().into()),
         description: Some(mutant.description.clone()),

@@ -146,4 +146,15 @@ mod tests {
         assert!(one.replacements.iter().map(|(_, new)| new.len()).sum::<usize>() < 100);
         assert_eq!(describe(&edits).replacement, "first");
     }
+
+    #[test]
+    fn the_diff_of_a_change_deep_in_a_file_has_its_line_numbers() {
+        let pristine = lines(2000);
+        let mutated = String::from_utf8_lossy(&pristine).replace("line 999 of the file\n", "");
+        let diff =
+            describe(&[FileEdit { path: "a".into(), pristine, mutated: mutated.into() }]).diff;
+        let shown: Vec<_> = diff.lines().skip(2).map(|it| it.replace(" of the file", "")).collect();
+        let expected = "@@ -997,7 +997,6 @@| line 996| line 997| line 998|-line 999| line 1000| line 1001| line 1002";
+        assert_eq!(shown.join("|"), expected);
+    }
 }

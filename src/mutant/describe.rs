@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::delta::{common_ends, stretches};
-use super::unified_diff;
+use super::{abridged, unified_diff};
 use crate::model::saved::{BOM, position_at};
 use crate::model::{FileEdit, Span};
 
@@ -14,7 +14,7 @@ pub struct Change {
     /// From the first change in that file to the last one that lies near it.
     pub span: Span,
     pub replacement: String,
-    /// Every target's change.
+    /// Every target's change, with very long lines cut.
     pub diff: String,
 }
 
@@ -31,7 +31,7 @@ pub fn describe(edits: &[FileEdit]) -> Change {
         file: first.path.to_string_lossy().into_owned(),
         span: Span { start: position(old.start), end: position(old.end) },
         replacement: String::from_utf8_lossy(&first.mutated[new]).into_owned(),
-        diff: String::from_utf8_lossy(&unified_diff(edits)).into_owned(),
+        diff: abridged(String::from_utf8_lossy(&unified_diff(edits)).into_owned()),
     }
 }
 

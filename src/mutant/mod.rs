@@ -1,5 +1,6 @@
 //! Named mutants: anchored patches, scripts and their catalogue.
 
+mod abridge;
 mod anchor;
 mod canary;
 mod catalogue;
@@ -26,6 +27,7 @@ mod unified;
 #[cfg(test)]
 mod tests;
 
+pub use abridge::abridged;
 pub use canary::canary;
 pub use catalogue::{Catalogue, new_patch_path, select};
 pub use changed::{ChangedFile, changed_files};

@@ -2,24 +2,35 @@
 
 use std::path::Path;
 
+use memchr::{memchr_iter, memrchr_iter};
 use similar::{Algorithm, DiffTag, capture_diff_slices, group_diff_ops};
 
+use super::delta::common_ends;
 use super::diff_syntax::{file_header, hunk_header, write_line};
 use crate::model::FileEdit;
 
 const CONTEXT: usize = 3;
+/// The lines to each side of the changes that take part in the search.
+const MARGIN: usize = 256;
 
 /// The edits as a diff, with the targets' own bytes and line endings.
 pub fn unified_diff(edits: &[FileEdit]) -> Vec<u8> {
     let mut diff = Vec::new();
     for edit in edits {
-        let [old, new] = [&edit.pristine, &edit.mutated].map(|bytes| whole_lines(bytes));
+        let (skipped, sides) = around_the_changes(edit);
+        let [old, new] = sides.map(whole_lines);
         diff.extend(file_header(&edit.path).bytes());
         for ops in group_diff_ops(capture_diff_slices(Algorithm::Myers, &old, &new), CONTEXT) {
             let (old_start, new_start) = (ops[0].old_range().start, ops[0].new_range().start);
             let old_end = old_start + ops.iter().map(|op| op.old_range().len()).sum::<usize>();
             let new_end = new_start + ops.iter().map(|op| op.new_range().len()).sum::<usize>();
-            diff.extend(hunk_header(&(old_start..old_end), &(new_start..new_end)).bytes());
+            diff.extend(
+                hunk_header(
+                    &(skipped + old_start..skipped + old_end),
+                    &(skipped + new_start..skipped + new_end),
+                )
+                .bytes(),
+            );
             for op in ops {
                 if op.tag() == DiffTag::Equal {
                     write_lines(&mut diff, b' ', &old[op.old_range()]);
@@ -31,6 +42,17 @@ pub fn unified_diff(edits: &[FileEdit]) -> Vec<u8> {
         }
     }
     diff
+}
+
+/// Both sides less most of the lines that they share at their ends, and how many that is at the
+/// start. The search then takes time for the change, and not for the file.
+fn around_the_changes(FileEdit { pristine, mutated, .. }: &FileEdit) -> (usize, [&[u8]; 2]) {
+    let (head, tail) = common_ends(pristine, mutated);
+    let start = memrchr_iter(b'\n', &pristine[..head]).nth(MARGIN).map_or(0, |at| at + 1);
+    let after = &pristine[pristine.len() - tail..];
+    let rest = memchr_iter(b'\n', after).nth(MARGIN).map_or(0, |at| tail - at - 1);
+    let skipped = memchr_iter(b'\n', &pristine[..start]).count();
+    (skipped, [pristine, mutated].map(|side| &side[start..side.len() - rest]))
 }
 
 /// The diff of one known change, which takes no search. Each part is whole lines, and `before`
