@@ -138,13 +138,6 @@ pub fn run(args: Args) -> Result<Status> {
     }
     let mut setup = args.suite.setup(place, profiles, false)?;
     setup.suite.conditions.shuffle = args.shuffle;
-    let suite = &setup.suite;
-    ensure!(
-        args.test.is_empty() || suite.command.abilities(suite.format.seen()).args,
-        "--test needs narrowing, which is unavailable with `{}`. Invoke the runner directly, or \
-         put {{args}} where its arguments go",
-        suite.command
-    );
     if args.suite.dry_run {
         return args.suite.print_forecast(&rate::forecast(&setup, &rating));
     }

@@ -156,7 +156,14 @@ impl SuiteArgs {
             repeats: config.repeats,
             shuffle: false,
         };
-        let suite = Suite { command, build: config.build, format, conditions, echo: None };
+        let suite = Suite {
+            command,
+            build: config.build,
+            format,
+            conditions,
+            roster: Default::default(),
+            echo: None,
+        };
         suite.check()?;
         process::catch_interrupts()?;
         Ok(Setup {

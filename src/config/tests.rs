@@ -151,20 +151,69 @@ fn the_test_command_is_detected_from_the_files_at_the_root() {
         ),
         (
             &[("package.json", r#"{"scripts": {"test": "jest --bail 1 src"}}"#), jest],
-            Some("node_modules/.bin/jest src --verbose"),
+            Some(r#"PATH="$PWD/node_modules/.bin:$PATH" jest src"#),
         ),
         (
             &[
                 ("package.json", r#"{"scripts": {"test": "vitest"}}"#),
                 ("node_modules/.bin/vitest", ""),
             ],
-            Some("node_modules/.bin/vitest run --reporter=verbose"),
+            Some(r#"PATH="$PWD/node_modules/.bin:$PATH" vitest run"#),
         ),
         (
             &[("package.json", r#"{"scripts": {"pretest": "tsc", "test": "jest"}}"#), jest],
             Some("npm test -- {args}"),
         ),
-        (&[("package.json", r#"{"scripts": {"test": "node --test"}}"#)], Some("node --test")),
+        (
+            &[("package.json", r#"{"scripts": {"test": "TZ=UTC node --test"}}"#)],
+            Some(r#"PATH="$PWD/node_modules/.bin:$PATH" TZ=UTC node --test"#),
+        ),
+        (
+            &[
+                ("package.json", r#"{"scripts": {"test": "jest"}}"#),
+                jest,
+                ("a.js", "process.env.npm_package_version"),
+            ],
+            Some("npm test -- {args}"),
+        ),
+        (
+            &[
+                ("package.json", r#"{"scripts": {"test": "jest"}}"#),
+                jest,
+                (".npmrc", "node-options=--no-warnings"),
+            ],
+            Some("npm test -- {args}"),
+        ),
+        (
+            &[(
+                "go.work",
+                "go 1.22\r\nuse ./cli // the tool\r\nuse (\r\n\t.\r\n\t\"my lib\"\r\n\t../other\r\n)\r\nreplace a => ./b\r\n",
+            )],
+            Some("go test -v -count=1 ./cli/... ./... './my lib/...'"),
+        ),
+        (&[("build.gradle.kts", ""), ("package.json", "{}")], Some("gradle test --continue")),
+        (&[("settings.gradle", ""), ("gradlew", "")], Some("sh gradlew test --continue")),
+        (
+            &[
+                (
+                    "package.json",
+                    r#"{"scripts": {"test": "npm run unit", "unit": "c8 --100 jest"}}"#,
+                ),
+                jest,
+            ],
+            Some(r#"PATH="$PWD/node_modules/.bin:$PATH" c8 --100 jest"#),
+        ),
+        (
+            &[
+                (
+                    "package.json",
+                    r#"{"scripts": {"test": "npm run a", "prea": "tsc", "a": "jest"}}"#,
+                ),
+                jest,
+            ],
+            Some("npm test"),
+        ),
+        (&[("pom.xml", "")], Some("mvn -B test --fail-at-end")),
         (
             &[("package.json", r#"{"scripts": {"test": "ava"}}"#), ("yarn.lock", "")],
             Some("yarn test"),

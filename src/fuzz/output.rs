@@ -53,7 +53,7 @@ pub fn check(input: &[u8]) {
         let mut reader = Reader::new(&format, Path::new(""), &*REPEATS, &Invocation::default());
         let (stdout, stderr) = halves(output);
         for (stream, bytes) in [(Stream::Stdout, stdout), (Stream::Stderr, stderr.unwrap_or(&[]))] {
-            bytes.chunks(chunk).for_each(|bytes| reader.feed(stream, bytes));
+            bytes.chunks(chunk).for_each(|bytes| drop(reader.feed(stream, bytes)));
             let _ = (reader.building(), reader.running());
         }
         reader.finish(Exit::Code(status.into()))

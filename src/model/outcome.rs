@@ -53,7 +53,7 @@ impl fmt::Display for Exit {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
     pub test: TestId,
-    /// One line that says why, where the runner gives one.
+    /// Why, where the runner says. It may have several lines.
     pub message: Option<String>,
 }
 

@@ -37,6 +37,25 @@ impl TestId {
     pub fn is_suite(&self) -> bool {
         self.group.is_empty() && &*self.name == SUITE
     }
+
+    /// The names and groups that this may stand for, if somebody typed it. Tests that share a name
+    /// are printed as `adds in cart.test.js`.
+    pub fn readings(&self) -> impl Iterator<Item = (&str, &str)> {
+        let split = self.name.rsplit_once(" in ").filter(|_| self.group.is_empty());
+        let split = split.filter(|(_, group)| !group.ends_with([']', ')']));
+        [(&*self.name, &*self.group)].into_iter().chain(split)
+    }
+
+    /// Whether a filter may have found it by `typed`. Filters take part of a name, and differ in
+    /// case and separators, so only the words are compared.
+    pub fn answers_to(&self, typed: &str) -> bool {
+        let known = format!("{} in {}", self.name, self.group).to_lowercase();
+        typed == SUITE
+            || typed
+                .to_lowercase()
+                .split(|c: char| !c.is_alphanumeric())
+                .all(|it| known.contains(it))
+    }
 }
 
 impl fmt::Display for TestId {

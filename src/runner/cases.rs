@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::scan::clipped;
+use super::scan::{clipped, whole};
 use crate::model::{Failure, TestId};
 
 /// Roughly the most bytes kept of each list. Failures have room of their own, so that no number of
 /// passes can crowd one out.
 const ROOM_FOR_PASSES: usize = 12 << 20;
 const ROOM_FOR_FAILURES: usize = 4 << 20;
+/// Past this, only the start of each further message is kept.
+const ROOM_FOR_MESSAGES: usize = 128 << 10;
 /// Between a group and the number that tells tests of one name apart.
 const TWIN: &str = " #";
 
@@ -25,6 +27,7 @@ pub struct Cases {
     pub overflowed: bool,
     passed_bytes: usize,
     failed_bytes: usize,
+    message_bytes: usize,
 }
 
 impl Cases {
@@ -50,7 +53,12 @@ impl Cases {
     /// Gives the latest failure its message, unless it has one.
     pub fn explain(&mut self, message: &str) {
         if let Some(failure) = self.failed.last_mut().filter(|_| !message.trim().is_empty()) {
-            failure.message.get_or_insert_with(|| clipped(message));
+            let cut = if self.message_bytes < ROOM_FOR_MESSAGES { whole } else { clipped };
+            failure.message.get_or_insert_with(|| {
+                let message = cut(message);
+                self.message_bytes += message.len();
+                message
+            });
         }
     }
 
@@ -66,6 +74,16 @@ impl Cases {
 
     pub fn len(&self) -> u64 {
         (self.passed.len() + self.failed.len()) as u64
+    }
+
+    /// Every test, the failures first.
+    pub fn tests(&self) -> impl Iterator<Item = &TestId> {
+        self.failed.iter().map(|failure| &failure.test).chain(&self.passed)
+    }
+
+    pub fn rename(&mut self, rename: impl Fn(&TestId) -> TestId) {
+        let old = std::mem::take(self);
+        self.append_as(old, |test| rename(&test));
     }
 
     pub fn append(&mut self, other: Self) {
@@ -115,7 +133,7 @@ impl Cases {
 }
 
 /// A test's file, binary or package, without the number that a twin has.
-pub fn group_of(test: &TestId) -> &str {
-    let twin = test.group.rsplit_once(TWIN).filter(|(_, nth)| nth.parse::<u64>().is_ok());
-    twin.map_or(&test.group, |(group, _)| group)
+pub fn group_of(group: &str) -> &str {
+    let twin = group.rsplit_once(TWIN).filter(|(_, nth)| nth.parse::<u64>().is_ok());
+    twin.map_or(group, |(group, _)| group)
 }

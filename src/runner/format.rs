@@ -5,7 +5,7 @@ use std::fmt;
 use anyhow::{Context, Result};
 
 use super::known::{self, RUNNERS, Runner};
-use super::{Patterns, junit};
+use super::{Invocation, Patterns, junit};
 use crate::model::no_such;
 
 /// The names of the formats that are no runner's.
@@ -47,6 +47,17 @@ impl Format {
             }
             _ => Self::Runner(known::named(&name).with_context(|| unknown(&name))?),
         })
+    }
+
+    /// The reports of a runner that writes its results to files, in place of its output.
+    pub(super) fn resolved(&self, invocation: &Invocation) -> Self {
+        let runner = match self {
+            Self::Auto => invocation.runner,
+            Self::Runner(runner) => Some(*runner),
+            _ => None,
+        };
+        let glob = runner.and_then(|runner| junit::Glob::new(runner.reports?).ok());
+        glob.map_or_else(|| self.clone(), Self::Junit)
     }
 
     /// What is known to read the output before any has been seen.

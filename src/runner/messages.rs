@@ -3,15 +3,27 @@
 use std::collections::HashMap;
 
 use super::cases::Cases;
-use super::scan::clipped;
+use super::lines::plain;
+use super::scan::{clipped, whole};
 
 const MOST_TESTS: usize = 4096;
+/// The room for messages of several lines. Past it, each keeps its first.
+const ROOM: usize = 128 << 10;
 const LONGEST_NAME: usize = 1024;
+
+/// A message without colours, and without the frames that JavaScript and Java put behind it.
+pub fn without_stack(message: &str) -> String {
+    let lines = message.lines().map(|line| plain(line.as_bytes()));
+    let own = lines.take_while(|line| !line.starts_with("    at ") && !line.starts_with("\tat "));
+    own.collect::<Vec<_>>().join("\n")
+}
 
 #[derive(Default)]
 pub struct Messages {
     subject: Option<String>,
     by_name: HashMap<String, (u8, String)>,
+    /// The bytes that `add` has used.
+    added: usize,
 }
 
 impl Messages {
@@ -32,8 +44,27 @@ impl Messages {
         }
     }
 
+    /// Adds a line to the message.
+    pub fn add(&mut self, line: &str) {
+        match self.subject.as_ref().and_then(|name| self.by_name.get_mut(name)) {
+            Some((_, message)) if self.added < ROOM => {
+                let longer = whole(&format!("{message}\n{}", line.trim()));
+                self.added += longer.len().saturating_sub(message.len());
+                *message = longer;
+            }
+            Some(_) => {}
+            None => self.offer(0, line),
+        }
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.by_name.get(name).map(|(_, message)| message.as_str())
+    }
+
     pub fn forget(&mut self, name: &str) {
-        self.by_name.remove(name);
+        if let Some((_, message)) = self.by_name.remove(name) {
+            self.added = self.added.saturating_sub(message.len());
+        }
     }
 
     /// Gives each failure the message kept under its name.

@@ -1,20 +1,24 @@
 //! Test runners: their output to a result, and their seed and filter arguments.
 
+mod caches;
 mod cases;
 mod command;
+mod complaints;
+mod events;
 mod format;
 mod junit;
 mod known;
 mod lines;
-mod load_error;
 mod messages;
 mod outline;
 mod panel;
 mod parser;
 mod patterns;
+mod plugins;
 mod reader;
 mod repeats;
 mod report;
+mod roster;
 mod runs;
 pub mod saved;
 mod scan;
@@ -26,4 +30,6 @@ mod tests;
 pub use command::{Abilities, Extras, Invocation, TestCommand};
 pub use format::Format;
 pub use patterns::Patterns;
+pub use plugins::write_plugins;
 pub use reader::{Reader, Reading};
+pub use roster::{Roster, Settled};

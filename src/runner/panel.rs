@@ -29,7 +29,7 @@ impl Panel {
     }
 
     pub fn of_all() -> Self {
-        Self::of(&RUNNERS)
+        Self::of(&Vec::from_iter(RUNNERS.into_iter().filter(|runner| runner.reports.is_none())))
     }
 
     pub fn custom(name: &'static str, parser: Box<dyn Parser>) -> Self {
@@ -54,6 +54,10 @@ impl Panel {
 
     pub fn is_silent(&self) -> bool {
         self.seats.iter().all(|seat| seat.parser.stage() == Stage::Unseen)
+    }
+
+    pub fn in_mid_run(&self) -> bool {
+        self.speaker.is_some()
     }
 
     pub fn building(&self) -> bool {

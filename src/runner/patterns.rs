@@ -80,6 +80,8 @@ impl Parser for Output {
     fn finish(self: Box<Self>, Ending { failed, .. }: Ending) -> Report {
         let Self { patterns, mut report } = *self;
         report.cases.merge_mentions();
+        // With no pattern for a failure, the status is all that shows one.
+        report.red = failed && patterns.failed.is_none() && report.tests != Some(0);
         if patterns.tests.is_some() && report.tests.is_none() {
             report.cut_short = Some("no line matches the pattern `tests` in [regex]".into());
         } else if patterns.passed.is_some() && report.tests.is_none() {

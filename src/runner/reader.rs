@@ -1,14 +1,17 @@
 //! Reads one pass's output as it arrives, and says what the pass showed.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use regex::Regex;
 
+use super::caches::Replays;
+use super::complaints::Complaints;
+use super::events::Events;
 use super::format::{EXIT, JUNIT, REGEX};
-use super::known::Runner;
+use super::known::{Runner, go_output};
 use super::lines::{Lines, plain};
-use super::load_error::is_load_error;
 use super::panel::Panel;
 use super::parser::Ending;
 use super::repeats::Repeats;
@@ -46,15 +49,36 @@ impl Reading {
     }
 }
 
+/// All that one pass said, before earlier passes have had their bearing on it.
+pub(super) struct Heard {
+    pub report: Report,
+    pub complaints: Complaints,
+    /// Whether the command may build and run the suite in parts, as a wrapper or Gradle does.
+    pub has_parts: bool,
+    /// Whether the runner was given a filter.
+    pub filtered: bool,
+    runner: Option<&'static str>,
+    repeats: Repeats,
+}
+
+impl Heard {
+    pub fn reading(self, exit: Exit) -> Reading {
+        Reading::of(self.report, exit, self.runner, self.repeats)
+    }
+}
+
 pub struct Reader {
     stdout: Lines,
     stderr: Lines,
     listener: Listener,
+    /// What our plugin sends, where the runner has one. The text counts only if it sends nothing.
+    events: Option<Events>,
     format: Format,
     /// The runner that the format, the command or an earlier pass leads us to expect.
     expected: Option<&'static Runner>,
     /// Whether the command is that runner and nothing else.
     direct: bool,
+    filtered: bool,
     shows_output: Option<bool>,
     reports: Option<junit::Watch>,
 }
@@ -65,9 +89,11 @@ struct Listener {
     repeats: Repeats,
     latest: Vec<u8>,
     copies: u64,
-    load_error: Option<String>,
-    /// The best line to explain a command that never reached its tests.
-    complaint: Option<String>,
+    complaints: Complaints,
+    replays: Replays,
+    last_words: Option<String>,
+    /// Where we asked go for JSON: the text that it holds, since the latest `feed`.
+    decoded: Option<Vec<u8>>,
 }
 
 impl Listener {
@@ -82,17 +108,28 @@ impl Listener {
             self.copies = 0;
         }
         let text = plain(bytes);
+        let mut text = &*text;
         if starts_line {
-            self.panel.line(stream, &text);
-            if self.load_error.is_none() && is_load_error(&text) {
-                self.load_error = Some(clipped(&text));
-            }
-            let settled = || self.complaint.as_ref().is_some_and(|line| line.contains("rror"));
+            text = self.replays.line(text);
+            self.panel.line(stream, text);
+        }
+        let Some(decoded) = self.decoded.as_mut().filter(|_| stream == Stream::Stdout) else {
+            return self.text(stream, text, starts_line);
+        };
+        let printed = go_output(text).unwrap_or_else(|| format!("{text}\n"));
+        decoded.extend(printed.as_bytes());
+        printed.lines().for_each(|line| self.text(stream, line, starts_line));
+    }
+
+    fn text(&mut self, stream: Stream, text: &str, starts_line: bool) {
+        if starts_line {
+            self.complaints.line(text, self.panel.in_mid_run());
+            let settled = || self.last_words.as_ref().is_some_and(|line| line.contains("rror"));
             if stream == Stream::Stderr && !text.trim().is_empty() && !settled() {
-                self.complaint = Some(clipped(&text));
+                self.last_words = Some(clipped(text));
             }
         }
-        self.repeats.piece(if self.panel.quoting() { "" } else { &text }, starts_line);
+        self.repeats.piece(if self.panel.quoting() { "" } else { text }, starts_line);
     }
 }
 
@@ -104,6 +141,7 @@ impl Reader {
         repeats: &[(String, Regex)],
         invocation: &Invocation,
     ) -> Self {
+        let format = &format.resolved(invocation);
         let (panel, expected) = match (format, invocation.direct) {
             (&Format::Runner(runner), _) | (Format::Auto, Some(runner)) => {
                 (Panel::of(&runner.family()), Some(runner))
@@ -120,9 +158,13 @@ impl Reader {
                 repeats: Repeats::new(repeats),
                 latest: Vec::new(),
                 copies: 0,
-                load_error: None,
-                complaint: None,
+                complaints: Complaints::default(),
+                replays: Replays::default(),
+                last_words: None,
+                decoded: invocation.asks_for_json.then(Vec::new),
             },
+            events: invocation.events.map(Events::new),
+            filtered: invocation.filtered,
             format: format.clone(),
             expected,
             direct: invocation.direct.is_some(),
@@ -134,12 +176,17 @@ impl Reader {
         }
     }
 
-    pub fn feed(&mut self, stream: Stream, bytes: &[u8]) {
+    /// Returns the output as a person would have seen it, for the log.
+    pub fn feed<'a>(&mut self, stream: Stream, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+        let events = self.events.as_mut();
+        let bytes = events.map_or(Cow::Borrowed(bytes), |events| events.feed(stream, bytes).into());
         let lines = match stream {
             Stream::Stdout => &mut self.stdout,
             Stream::Stderr => &mut self.stderr,
         };
-        lines.feed(bytes, |piece, starts_line| self.listener.piece(stream, piece, starts_line));
+        lines.feed(&bytes, |piece, starts_line| self.listener.piece(stream, piece, starts_line));
+        let decoded = self.listener.decoded.as_mut().filter(|_| stream == Stream::Stdout);
+        decoded.map_or(bytes, |decoded| std::mem::take(decoded).into())
     }
 
     /// Whether the runner is compiling, which no time limit on tests should count.
@@ -151,61 +198,73 @@ impl Reader {
 
     /// The test that is running, where the output tells.
     pub fn running(&self) -> Option<TestId> {
+        if let Some(events) = &self.events {
+            return events.running();
+        }
         let mut lines = [&self.stdout, &self.stderr].into_iter();
         lines.find_map(|lines| self.listener.panel.running(&lines.unfinished()))
     }
 
+    /// Ends a pass that stands alone. `Roster::settle` ends one of a series.
+    #[cfg(any(test, fuzzing))]
     pub fn finish(self, exit: Exit) -> Reading {
-        let (runner, report, repeats) = self.report(exit, !exit.success());
-        Reading::of(report, exit, runner, repeats)
+        self.hear(exit, !exit.success()).reading(exit)
     }
 
     /// Ends a log, which has no exit status. That its job `failed` may be any step's doing, so it
     /// counts only against a suite that did not reach its end.
     pub(super) fn finish_saved(self, failed: bool) -> Reading {
-        let (mut runner, mut report, repeats) = self.report(Exit::Code(0), true);
-        if runner.take_if(|runner| *runner == EXIT).is_some() {
-            report.cut_short = Some("the log has no results from a known runner".into());
+        let mut heard = self.hear(Exit::Code(0), true);
+        if heard.runner.take_if(|runner| *runner == EXIT).is_some() {
+            let unknown = || "the log has no results from a known runner".into();
+            heard.report.cut_short.get_or_insert_with(unknown);
         }
-        let crashed = failed && runner.is_some() && report.cut_short.is_some();
-        Reading::of(report, Exit::Code(crashed.into()), runner, repeats)
+        let is_unended = heard.report.cut_short.is_some() && !heard.report.replayed;
+        let crashed = failed && heard.runner.is_some() && is_unended;
+        heard.reading(Exit::Code(crashed.into()))
     }
 
     /// `may_be_unbuilt` is whether a compiler's complaint can be why no test reported.
-    fn report(
-        mut self,
-        exit: Exit,
-        may_be_unbuilt: bool,
-    ) -> (Option<&'static str>, Report, Repeats) {
+    pub(super) fn hear(mut self, exit: Exit, may_be_unbuilt: bool) -> Heard {
         let in_mid_progress = [&self.stdout, &self.stderr].iter().any(|lines| {
             let marks = lines.unfinished();
             marks.contains('.') && marks.chars().all(|mark| ".FEsx*".contains(mark))
         });
+        let sent = self.events.take().and_then(Events::finish).zip(self.expected);
         self.feed(Stream::Stdout, b"\n");
         self.feed(Stream::Stderr, b"\n");
-        let Listener { panel, repeats, load_error, complaint, .. } = self.listener;
-        let heard = match self.reports {
+        let Listener { panel, repeats, mut complaints, replays, last_words, .. } = self.listener;
+        let read = match self.reports {
             Some(reports) => reports.read().map(|report| (JUNIT, report)),
             None => panel.finish(Ending { failed: !exit.success(), direct: self.direct }),
         };
-        let load_error = load_error.filter(|_| may_be_unbuilt);
-        let (runner, mut report) = match heard {
-            Some((name, mut report)) => {
-                if report.cases.len() == 0 && report.tests.unwrap_or(0) == 0 {
-                    let unreached = report.cut_short.is_some() && name != REGEX;
-                    let early = load_error.clone().filter(|_| unreached && !in_mid_progress);
-                    report.build_error = report.build_error.or(early);
-                }
-                // The compiler's own words say more than the runner's "build failed".
-                report.build_error = report.build_error.map(|line| load_error.unwrap_or(line));
+        let has_failures = read.as_ref().is_some_and(|(_, it)| !it.cases.failed.is_empty());
+        if !may_be_unbuilt && !has_failures || matches!(self.format, Format::Exit) {
+            complaints = Complaints::default();
+        }
+        let (runner, mut report) = match (sent, read) {
+            (Some((report, runner)), read) => {
+                let hid_output = read.is_some_and(|(_, report)| report.hid_output);
+                (Some(runner.name), Report { hid_output, ..report })
+            }
+            (None, Some((name, mut report))) => {
+                let is_empty = report.cases.len() == 0 && report.tests.unwrap_or(0) == 0;
+                let unreached = report.cut_short.is_some() && name != REGEX && !in_mid_progress;
+                complaints.explain(&mut report, is_empty && unreached);
                 (Some(name), report)
             }
-            None => {
-                let silence = Silence { exit, in_mid_progress, load_error, complaint };
+            (None, None) => {
+                let silence =
+                    Silence { exit, in_mid_progress, complaints: &complaints, last_words };
                 silence.read(&self.format, self.expected)
             }
         };
+        if let Some(why) = replays.seen.filter(|_| exit.success() && report.cases.failed.is_empty())
+        {
+            report = Report { replayed: true, ..Report::unreadable(why) };
+        }
         report.hid_output = self.shows_output.map_or(report.hid_output, |shown| !shown);
-        (runner, report, repeats)
+        let has_parts = !self.direct || runner == Some(JUNIT);
+        Heard { report, complaints, has_parts, filtered: self.filtered, runner, repeats }
     }
 }

@@ -15,8 +15,14 @@ pub struct Report {
     pub red: bool,
     /// What shows that the run did not reach its end.
     pub cut_short: Option<String>,
-    /// The line that says that something did not compile or load.
+    /// The line that says that something did not compile.
     pub build_error: Option<String>,
+    /// The line that says that something did not load, with no sign that it did not compile.
+    pub load_error: Option<String>,
+    /// What failed, if that is no test.
+    pub remark: Option<String>,
+    /// A cache replayed results, so that this was no run.
+    pub replayed: bool,
     /// The runner kept the output of passing tests to itself.
     pub hid_output: bool,
 }
@@ -35,8 +41,12 @@ impl Report {
         Self { cut_short: Some(why), ..Self::default() }
     }
 
+    pub fn is_finished(&self) -> bool {
+        self.cut_short.is_none() && self.build_error.is_none() && self.load_error.is_none()
+    }
+
     /// Whether `cases` lists every test that ran.
-    fn is_whole(&self) -> bool {
+    pub fn is_whole(&self) -> bool {
         let long_enough = self.tests.is_some_and(|tests| self.cases.len() >= tests);
         (self.names_all || long_enough) && !self.cases.overflowed
     }
@@ -48,8 +58,11 @@ impl Report {
         self.skipped = self.skipped.zip(other.skipped).map(|(a, b)| a + b);
         self.cases.append(other.cases);
         self.red |= other.red;
+        self.replayed |= other.replayed;
         self.cut_short = self.cut_short.or(other.cut_short);
         self.build_error = self.build_error.or(other.build_error);
+        self.load_error = self.load_error.or(other.load_error);
+        self.remark = self.remark.or(other.remark);
         self.hid_output |= other.hid_output;
         self
     }
@@ -60,6 +73,7 @@ impl Report {
 
     /// The outcome, and why it measured nothing or less than everything.
     pub fn outcome(mut self, exit: Exit) -> (PassOutcome, Option<String>) {
+        self.build_error = self.build_error.or(self.load_error.take());
         if self.build_error.is_some() {
             return (PassOutcome::BuildFailed, self.build_error);
         }
@@ -85,6 +99,6 @@ impl Report {
             retries: self.cases.retries,
         };
         let outcome = if finished { PassOutcome::Completed } else { PassOutcome::Incomplete };
-        (outcome(result), self.cut_short)
+        (outcome(result), self.cut_short.or(self.remark))
     }
 }

@@ -1,6 +1,9 @@
 //! Small pieces of parsing that the runners share. No regexes: compiling them would cost more than
 //! a short suite does.
 
+/// Stands for the part of a test's name that changes from run to run.
+pub const VARIES: &str = "<varies>";
+
 /// The number that `text` starts with, and the rest.
 pub fn number(text: &str) -> Option<(u64, &str)> {
     let digits = text.bytes().take_while(u8::is_ascii_digit).count();
@@ -42,7 +45,7 @@ pub fn without_time(text: &str) -> Option<&str> {
     matches!(unit.trim_start(), "ms" | "s").then_some(rest)
 }
 
-/// A pattern that matches exactly `text` in the regex dialects of JavaScript, Go and CMake.
+/// A pattern that matches exactly `text` in the regex dialects of the runners.
 pub fn literal(text: &str) -> String {
     let mut pattern = String::with_capacity(text.len());
     for c in text.chars() {
@@ -51,7 +54,7 @@ pub fn literal(text: &str) -> String {
         }
         pattern.push(c);
     }
-    pattern
+    pattern.replace(VARIES, ".*")
 }
 
 /// A pattern that matches these whole texts and no other.
@@ -63,4 +66,10 @@ pub fn any_of<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
 pub fn clipped(line: &str) -> String {
     let line = line.trim();
     line[..line.floor_char_boundary(300)].to_owned()
+}
+
+/// A failure's message, whole unless it is longer than 4 KiB.
+pub fn whole(message: &str) -> String {
+    let message = message.trim();
+    message[..message.floor_char_boundary(4096)].to_owned()
 }

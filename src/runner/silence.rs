@@ -1,19 +1,21 @@
 //! What a pass comes to when no runner spoke in it.
 
+use super::complaints::Complaints;
 use super::format::{EXIT, Format};
 use super::known::{Runner, TAP};
 use super::report::Report;
 use crate::model::Exit;
 
-pub struct Silence {
+pub struct Silence<'a> {
     pub exit: Exit,
     /// The output stops in a row of progress dots.
     pub in_mid_progress: bool,
-    pub load_error: Option<String>,
-    pub complaint: Option<String>,
+    pub complaints: &'a Complaints,
+    /// The best line on stderr to explain a command that never reached its tests.
+    pub last_words: Option<String>,
 }
 
-impl Silence {
+impl Silence<'_> {
     pub fn read(
         self,
         format: &Format,
@@ -21,15 +23,20 @@ impl Silence {
     ) -> (Option<&'static str>, Report) {
         let unbuilt = |why| (None, Report { build_error: Some(why), ..Report::default() });
         let cut_short = |why| (None, Report::unreadable(why));
-        let complaint = self.complaint.unwrap_or_else(|| self.exit.to_string());
+        let complaint = self.last_words.unwrap_or_else(|| self.exit.to_string());
         if matches!(self.exit, Exit::Code(126 | 127)) {
             return unbuilt(format!("the test command could not be run: {complaint}"));
         }
         if matches!(format, Format::Exit) {
             return (Some(EXIT), Report::default());
         }
-        if let Some(line) = self.load_error {
+        let Complaints { compile_error, import_error, death, .. } = self.complaints;
+        let unloaded = |why| (None, Report { load_error: Some(why), ..Report::default() });
+        if let Some(line) = compile_error.clone() {
             return unbuilt(line);
+        }
+        if let Some(line) = import_error.clone() {
+            return unloaded(line);
         }
         let missing = match (format, expected) {
             (Format::Junit(glob), _) => Some(format!("the pass wrote no JUnit file at {glob}")),
@@ -46,7 +53,10 @@ impl Silence {
                 cut_short(format!("{missing}. If it reports in another way, set `format`"))
             }
             Some(missing) if self.exit.success() || is_script => cut_short(missing),
-            Some(missing) => unbuilt(format!("{missing}: {complaint}")),
+            Some(missing) => match self.complaints.raised().or(death.clone()) {
+                Some(line) => unloaded(line),
+                None => unbuilt(format!("{missing}: {complaint}")),
+            },
             None => (Some(EXIT), Report::default()),
         }
     }

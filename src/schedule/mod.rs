@@ -68,7 +68,8 @@ impl Candidate {
 }
 
 fn matches(hint: &TestId, test: &TestId) -> bool {
-    hint.name == test.name && (hint.group.is_empty() || hint.group == test.group)
+    let mut readings = hint.readings();
+    readings.any(|(name, group)| name == &*test.name && (group.is_empty() || group == &*test.group))
 }
 
 #[derive(Debug)]

@@ -1,6 +1,7 @@
 //! Works out a project's test command from the files at its root. A detected command goes on
-//! after a failure, names the tests that pass, and calls the runner itself where it can.
+//! after a failure, and calls the runner itself where it can.
 
+mod jvm;
 mod node;
 mod python;
 
@@ -24,8 +25,19 @@ impl Detected {
 }
 
 pub fn detect_test_command(root: &Path) -> Option<Detected> {
-    let detectors =
-        [cargo, mix, python::declared, go, node::detect, ruby, cmake, make, python::any];
+    let detectors = [
+        cargo,
+        mix,
+        python::declared,
+        go,
+        node::detect,
+        jvm::gradle,
+        jvm::maven,
+        ruby,
+        cmake,
+        make,
+        python::any,
+    ];
     detectors.iter().find_map(|detect| detect(root))
 }
 
@@ -54,8 +66,29 @@ fn mix(root: &Path) -> Option<Detected> {
 }
 
 fn go(root: &Path) -> Option<Detected> {
+    let from = first_of(root, &["go.work", "go.mod"])?;
+    // `./...` does not enter the other modules of a workspace.
+    let mut modules = go_modules(&read(root, "go.work").unwrap_or_default());
+    modules.extend(modules.is_empty().then(|| ".".to_owned()));
+    let patterns = shell_words::join(modules.iter().map(|module| format!("{module}/...")));
     // Without -count=1, go replays a cached green result and runs nothing.
-    Some(Detected::new(first_of(root, &["go.mod"])?, "go test -v -count=1 ./..."))
+    Some(Detected::new(from, format!("go test -v -count=1 {patterns}")))
+}
+
+/// The folders that a `go.work` uses, except those outside the repository.
+fn go_modules(workspace: &str) -> Vec<String> {
+    let mut in_block = false;
+    let used = workspace.lines().filter_map(|line| {
+        let line = line.split("//").next()?.trim();
+        let after_use = line.strip_prefix("use").filter(|it| it.starts_with([' ', '\t', '(']));
+        let rest = if in_block { line } else { after_use?.trim() };
+        in_block = (in_block || rest.starts_with('(')) && !rest.ends_with(')');
+        Some(rest.trim_matches(['(', ')', '"', '`', ' ', '\t']).trim_end_matches('/'))
+    });
+    let inside = used.filter(|it| !it.is_empty() && !it.starts_with('/') && !it.starts_with(".."));
+    inside
+        .map(|it| if it == "." || it.starts_with("./") { it.into() } else { format!("./{it}") })
+        .collect()
 }
 
 fn ruby(root: &Path) -> Option<Detected> {

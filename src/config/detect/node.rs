@@ -3,11 +3,17 @@
 
 use std::path::Path;
 
+use ignore::WalkBuilder;
 use serde_json::Value;
 
 use super::{Detected, first_of, read};
+use crate::runner::TestCommand;
 
 const MANIFEST: &str = "package.json";
+/// A package manager runs a script with the programs of the project's dependencies on its path.
+const OWN_PATH: &str = r#"PATH="$PWD/node_modules/.bin:$PATH""#;
+const VARIABLES: [&str; 6] =
+    ["npm_package_", "npm_lifecycle_", "npm_config_", "npm_execpath", "npm_command", "INIT_CWD"];
 const RUNNERS: [&str; 3] = ["vitest", "jest", "mocha"];
 
 pub fn detect(root: &Path) -> Option<Detected> {
@@ -21,25 +27,34 @@ pub fn detect(root: &Path) -> Option<Detected> {
         let runner = depended_on.or(root.join("test").is_dir().then_some("node --test"))?;
         return Some(Detected::new(MANIFEST, direct(root, runner)?));
     };
-    let has_hooks = scripts.get("pretest").or(scripts.get("posttest")).is_some();
-    let command = direct(root, script).filter(|_| !has_hooks);
+    let command = direct(root, followed(scripts, script))
+        .filter(|_| !has_hooks(scripts, "test") && !needs_manager(root));
     Some(Detected::new(MANIFEST, command.unwrap_or_else(|| through_manager(root, script))))
+}
+
+fn has_hooks(scripts: &Value, name: &str) -> bool {
+    ["pre", "post"].iter().any(|when| scripts.get(format!("{when}{name}")).is_some())
+}
+
+/// The script that `npm run unit` stands for, if `script` is no more than that.
+fn followed<'a>(scripts: &'a Value, script: &'a str) -> &'a str {
+    match script.split_whitespace().collect::<Vec<_>>()[..] {
+        ["npm" | "pnpm" | "yarn", "run", name] if !has_hooks(scripts, name) => {
+            scripts[name].as_str().unwrap_or(script)
+        }
+        _ => script,
+    }
 }
 
 /// `script` as a command of our own, if it does nothing but start a known runner.
 fn direct(root: &Path, script: &str) -> Option<String> {
-    if script.contains(['&', '|', ';', '<', '>', '$', '`', '\n']) {
+    let runner = TestCommand::Shell(script.into()).runner().filter(|_| !script.contains('$'))?;
+    let is_installed =
+        RUNNERS.contains(&runner) && root.join("node_modules/.bin").join(runner).exists();
+    if !is_installed && runner != "node" {
         return None;
     }
-    let (runner, rest) = script.trim().split_once(' ').unwrap_or((script.trim(), ""));
-    if runner == "node" {
-        return rest.split(' ').any(|word| word == "--test").then(|| script.trim().to_owned());
-    }
-    let program = format!("node_modules/.bin/{runner}");
-    if !RUNNERS.contains(&runner) || !root.join(&program).exists() {
-        return None;
-    }
-    let mut words: Vec<&str> = rest.split(' ').filter(|_| !rest.is_empty()).collect();
+    let mut words: Vec<&str> = script.trim().split(' ').collect();
     // These would stop at the first failure, or never stop.
     while let Some(at) = words.iter().position(|word| {
         matches!(word.split('=').next(), Some("--bail" | "-b" | "--watch" | "--watchAll"))
@@ -47,18 +62,32 @@ fn direct(root: &Path, script: &str) -> Option<String> {
         let has_number = words.get(at + 1).is_some_and(|next| next.parse::<u32>().is_ok());
         words.drain(at..=at + usize::from(has_number));
     }
-    match runner {
-        "jest" if !words.contains(&"--verbose") => words.push("--verbose"),
-        "vitest" => {
-            words.splice(..usize::from(matches!(words.first(), Some(&("run" | "watch")))), ["run"]);
-            if !rest.contains("--reporter") {
-                words.push("--reporter=verbose");
-            }
-        }
-        _ => {}
+    if let Some(at) = words.iter().position(|word| *word == "vitest") {
+        let has_mode = matches!(words.get(at + 1), Some(&("run" | "watch")));
+        words.splice(at..=at + usize::from(has_mode), ["vitest", "run"]);
     }
-    words.insert(0, &program);
-    Some(words.join(" "))
+    Some(format!("{OWN_PATH} {}", words.join(" ")))
+}
+
+/// Whether the project uses more of what a manager gives a script: its variables, its options for
+/// Node, or Plug'n'Play.
+fn needs_manager(root: &Path) -> bool {
+    let settings = read(root, ".npmrc").unwrap_or_default();
+    if ["node-options", "script-shell"].iter().any(|key| settings.contains(key))
+        || first_of(root, &[".pnp.cjs", ".pnp.js", ".env.yarn"]).is_some()
+    {
+        return true;
+    }
+    let mut walk = WalkBuilder::new(root);
+    walk.hidden(false).max_filesize(Some(256 << 10));
+    walk.filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != "node_modules");
+    walk.build().flatten().take(20_000).any(|entry| {
+        let extension = entry.path().extension().unwrap_or_default().to_string_lossy();
+        let is_code =
+            extension != "json" && ["js", "ts", "sh"].iter().any(|it| extension.contains(it));
+        let text = is_code.then(|| std::fs::read_to_string(entry.path()).ok()).flatten();
+        text.is_some_and(|text| VARIABLES.iter().any(|name| text.contains(name)))
+    })
 }
 
 fn through_manager(root: &Path, script: &str) -> String {

@@ -9,10 +9,12 @@ use anyhow::{Result, bail, ensure};
 
 use super::log::telling_line;
 use super::{Conditions, Executor, Pass, changed_files_warning};
-use crate::model::{Exit, FileEdit, PassOutcome, Request, Selection, Subject};
+use crate::model::{Exit, FileEdit, PassOutcome, Request, Subject};
 use crate::mutant::canary;
 use crate::process::{Ended, Flow, Spec, Variable};
-use crate::runner::{Abilities, Extras, Format, Reader, TestCommand};
+use crate::runner::{
+    Abilities, Extras, Format, Reader, Roster, Settled, TestCommand, write_plugins,
+};
 use crate::workspace::Workspace;
 use limit::Limits;
 use stopwatch::Stopwatch;
@@ -26,6 +28,7 @@ pub struct Suite {
     pub build: Option<TestCommand>,
     pub format: Format,
     pub conditions: Conditions,
+    pub roster: Roster,
     /// Is handed the suite's output as it comes.
     pub echo: Option<fn(&[u8])>,
 }
@@ -58,6 +61,9 @@ pub struct CommandExecutor {
     /// The subject and profile of the build that is in the tree.
     built: Option<(Subject, usize)>,
     made_a_pass: bool,
+    plugins: tempfile::TempDir,
+    /// The latest pass has shown a better way to run its tests, and is to be made again.
+    again: bool,
 }
 
 impl CommandExecutor {
@@ -72,7 +78,20 @@ impl CommandExecutor {
         targets.dedup();
         workspace.watch(&targets)?;
         let (seen, limits) = (suite.format.seen(), Limits::default());
-        Ok(Self { suite, edits, job, workspace, limits, seen, built: None, made_a_pass: false })
+        let plugins = tempfile::tempdir()?;
+        write_plugins(plugins.path())?;
+        Ok(Self {
+            plugins,
+            again: false,
+            suite,
+            edits,
+            job,
+            workspace,
+            limits,
+            seen,
+            built: None,
+            made_a_pass: false,
+        })
     }
 
     pub fn abilities(&self) -> Abilities {
@@ -135,17 +154,17 @@ impl CommandExecutor {
     }
 
     fn test(&mut self, request: &Request) -> Result<Pass> {
-        let Suite { command, format, conditions, echo, .. } = &self.suite;
+        let Suite { command, format, conditions, echo, roster, .. } = &self.suite;
+        let filter = roster.filter(request);
         let root = self.workspace.root().to_owned();
         let extras = Extras {
             root: &root,
             args: &conditions.profiles[request.profile].args,
             seed: Some(request.seed),
             shuffle: conditions.shuffle,
-            only: match &request.selection {
-                Selection::Whole => None,
-                Selection::Only(tests) => Some(tests),
-            },
+            only: filter.only.as_deref(),
+            vetted: filter.vetted,
+            plugins: self.plugins.path(),
             show_output: !conditions.repeats.is_empty(),
         };
         let invocation = command.invocation(self.seen, &extras);
@@ -156,14 +175,22 @@ impl CommandExecutor {
         let (mut log, mut stopwatch) = (Log::default(), Stopwatch::start(limit, reader.building()));
         let spec = Spec { timeout: Some(stopwatch.allowed()), ..spec };
         let finished = self.workspace.supervisor().run(&spec, &mut |stream, bytes| {
-            echo.inspect(|echo| echo(bytes));
-            log.push(bytes);
-            reader.feed(stream, bytes);
+            let shown = reader.feed(stream, bytes);
+            echo.inspect(|echo| echo(&shown));
+            log.push(&shown);
             stopwatch.note(reader.building())
         })?;
 
-        let (building, running) = (reader.building(), reader.running());
-        let reading = reader.finish(finished.exit);
+        let (building, running) = (reader.building(), roster.running(request, &reader));
+        let mutated: Vec<_> = match request.subject {
+            Subject::Control => Vec::new(),
+            Subject::Mutant(i) | Subject::Canary(i) => {
+                self.edits[i].iter().map(|edit| &*edit.path).collect()
+            }
+        };
+        let Settled { reading, again, warning } =
+            roster.settle(request, &filter, &mutated, reader, finished.exit);
+        self.again = again && finished.ended == Ended::Exited;
         let (outcome, detail) = match finished.ended {
             Ended::TimedOut | Ended::OutOfMemory if building => {
                 (PassOutcome::BuildFailed, Some("the build ran out of time or memory".into()))
@@ -178,7 +205,7 @@ impl CommandExecutor {
         if outcome.result().is_none_or(|result| result.tests.is_none()) {
             self.refuse_missing(command, request, finished.exit, &log)?;
         }
-        if matches!(outcome, PassOutcome::Completed(_)) {
+        if matches!(outcome, PassOutcome::Completed(_)) && !self.again {
             self.limits.learn(request, stopwatch.testing());
             // A red run may have ended before its runner could show itself.
             let settles = finished.exit.success() || reading.runner != Some("exit");
@@ -197,7 +224,7 @@ impl CommandExecutor {
             cpu_share: finished.cpu_share,
             detail,
             log,
-            warnings: Vec::from_iter(leftovers),
+            warnings: leftovers.into_iter().chain(warning).collect(),
         })
     }
 
@@ -236,6 +263,8 @@ impl Executor for CommandExecutor {
         self.made_a_pass = true;
         if let Some(reason) = self.workspace.check()? {
             pass.outcome = PassOutcome::Void { reason };
+        } else if std::mem::take(&mut self.again) {
+            return self.run(request);
         }
         Ok(pass)
     }

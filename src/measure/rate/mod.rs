@@ -138,6 +138,8 @@ fn warm_up(
     let needs_pace = rating.mutant.is_some() && start.settings.timeout.is_none();
     let mut ids = runs::SIDE_PASSES..;
     for (job, executor) in executors.iter_mut().enumerate() {
+        // Where there is no filter, the chosen tests can still be picked out of a whole run.
+        let mut names_passes = false;
         for (profile, id) in (0..start.settings.profiles.len()).zip(&mut ids) {
             let blind = narrowed && !executor.can_narrow();
             if blind || needs_pace {
@@ -150,12 +152,15 @@ fn warm_up(
                     seed: start.settings.seed,
                     stop_at_failure: false,
                 };
-                recorder.pass(job, &request, None, &executor.run(&request)?)?;
+                let pass = executor.run(&request)?;
+                names_passes |= pass.outcome.result().is_some_and(|result| result.passes_named);
+                recorder.pass(job, &request, None, &pass)?;
             }
         }
         ensure!(
-            !narrowed || executor.can_narrow(),
-            "--test needs narrowing, but the runner behind `{}` has no filter that truekill knows",
+            !narrowed || executor.can_narrow() || names_passes,
+            "--test needs narrowing or the names of the tests that pass, and `{}` gives neither. \
+             Invoke the runner directly, or put {{args}} where its arguments go",
             start.settings.command
         );
     }

@@ -9,6 +9,7 @@ use crate::summary::{RateRow, RateSummary};
 
 const STRIP_WIDTH: usize = 100;
 /// A longer strip is drawn with several runs to a mark.
+const MESSAGE_LINES: usize = 8;
 const STRIP_MARKS: usize = 5 * STRIP_WIDTH;
 const LISTED_RED_RUNS: usize = 50;
 
@@ -83,7 +84,13 @@ fn test_row(test: &TestRow, row: &RateRow, lines: &mut Lines) {
         strip(&test.strip, lines);
     }
     for message in words::messages(test) {
-        lines.add(PLAIN, format_args!("      {message}"));
+        let mut text = message.lines().filter(|line| !line.trim().is_empty());
+        for (nth, line) in text.by_ref().take(MESSAGE_LINES).enumerate() {
+            lines.add(PLAIN, format_args!("      {}{line}", if nth == 0 { "" } else { "   " }));
+        }
+        if text.next().is_some() {
+            lines.add(PLAIN, "         --json gives the rest");
+        }
     }
 }
 

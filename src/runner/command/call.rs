@@ -1,6 +1,7 @@
 //! A runner's arguments, while its file adds to them.
 
 use super::shell::Word;
+use crate::runner::events::Naming;
 
 /// An item for a variable that holds a list.
 #[derive(Debug)]
@@ -20,8 +21,15 @@ pub struct Call {
     pub(super) extensions: Vec<Extension>,
     /// Whether passing tests' output is shown, where the arguments tell.
     pub shows_output: Option<bool>,
-    /// Holds files that the arguments refer to.
-    pub files: Option<tempfile::TempDir>,
+    pub(super) variables: Vec<(String, String)>,
+    /// Whether our plugins are within the runner's reach.
+    pub takes_plugins: bool,
+    /// Whether they are, and no format was chosen that reads the results in another way.
+    pub reads_events: bool,
+    /// Set once a plugin has been added that sends events.
+    pub events: Option<Naming>,
+    /// Set once go has been asked for JSON that the user did not ask for.
+    pub asks_for_json: bool,
     /// Whether the runner is invoked directly, so that these are all its arguments.
     pub is_direct: bool,
 }
@@ -35,6 +43,13 @@ impl Call {
         Self { fixed: fixed.to_vec(), ..Self::default() }
     }
 
+    /// A copy with `args` added, to look at.
+    pub(super) fn with(&self, args: &[String]) -> Self {
+        let fixed = self.args().chain(args.iter().map(String::as_str)).map(Word::new).collect();
+        let Self { is_direct, takes_plugins, reads_events, .. } = *self;
+        Self { fixed, is_direct, takes_plugins, reads_events, ..Self::default() }
+    }
+
     pub(super) fn own(&self) -> &[Word] {
         &self.own
     }
@@ -46,6 +61,26 @@ impl Call {
     /// Whether one of `flags` is given, alone or as `flag=value`.
     pub fn has(&self, flags: &[&str]) -> bool {
         self.args().any(|arg| flags.contains(&flag_of(arg)))
+    }
+
+    /// The values of these options.
+    pub fn values(&self, flags: &[&str]) -> Vec<&str> {
+        let before = [""].into_iter().chain(self.args());
+        let values =
+            before.zip(self.args()).filter_map(|(before, arg)| match arg.split_once('=') {
+                _ if flags.contains(&before) => Some(arg),
+                Some((flag, value)) if flags.contains(&flag) => Some(value),
+                _ => None,
+            });
+        values.collect()
+    }
+
+    /// Whether an argument behind the first `skipped` surely selects tests.
+    pub fn has_operands(&self, skipped: usize, is_switch: impl Fn(&str) -> bool) -> bool {
+        let mut rest = Self::of(self.args().skip(skipped).map(Word::new).collect());
+        let all = rest.own.len();
+        rest.remove_operands(is_switch);
+        rest.own.len() < all
     }
 
     pub fn push(&mut self, args: impl IntoIterator<Item: AsRef<str>>) {
@@ -90,8 +125,12 @@ impl Call {
         });
     }
 
+    pub fn remove_where(&mut self, is_unwanted: impl Fn(&str) -> bool) {
+        self.own.retain(|word| !is_unwanted(&word.text));
+    }
+
     pub fn remove_switch(&mut self, flag: &str) {
-        self.own.retain(|word| flag_of(&word.text) != flag);
+        self.remove_where(|arg| flag_of(arg) == flag);
     }
 
     /// Removes the arguments that surely select tests. One that follows an option may be its value
@@ -104,6 +143,10 @@ impl Call {
             may_be_value = is_option && !text.contains('=') && !is_switch(text);
             stays
         });
+    }
+
+    pub fn set_variable(&mut self, name: &str, value: &str) {
+        self.variables.push((name.into(), value.into()));
     }
 
     /// Adds to a list that the environment may already have.

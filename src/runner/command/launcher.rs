@@ -24,6 +24,7 @@ pub fn find(words: &[Word]) -> Option<(&'static Runner, usize)> {
 fn options_with_values(launcher: &str) -> &'static [&'static str] {
     match launcher {
         "uv" => &["--with", "--group", "--extra", "--package", "--python", "-p", "-w"],
+        "c8" | "nyc" => &["--reporter", "-r", "--include", "-n", "--exclude", "-x"],
         "npx" => &["--package", "-p"],
         "env" => &["--unset", "-u"],
         "nice" => &["--adjustment", "-n"],
@@ -46,7 +47,9 @@ fn own_arguments(program: &str, args: &[&str]) -> Option<usize> {
         ("npm", Some("exec")) => Some(args.iter().position(|arg| *arg == "--")? + 1),
         ("bundle" | "pnpm" | "yarn", Some("exec")) => Some(flags_from(1)),
         ("uv" | "poetry" | "pipenv" | "pdm", Some("run")) => Some(flags_from(1)),
-        ("env" | "exec" | "nice" | "npx" | "pnpm" | "yarn", _) => Some(flags_from(0)),
+        ("cross-env" | "env" | "exec" | "nice" | "npx" | "pnpm" | "yarn", _) => Some(flags_from(0)),
+        ("c8" | "nyc", _) => Some(flags_from(0)),
+        ("sh" | "bash", Some("gradlew" | "./gradlew" | "mvnw" | "./mvnw")) => Some(0),
         ("timeout", _) => Some(flags_from(0) + 1),
         _ if is_python || program == "coverage" => {
             let module = args.iter().position(|arg| *arg == "-m")?;

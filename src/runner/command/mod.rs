@@ -8,6 +8,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 
+use super::caches;
+use super::events::Naming;
+use super::format::JUNIT;
 use super::known::{self, Runner};
 use crate::model::TestId;
 use call::Extension;
@@ -33,12 +36,16 @@ pub enum TestCommand {
 pub struct Extras<'a> {
     /// Where the command runs.
     pub root: &'a Path,
+    /// Where the suite finds what `write_plugins` wrote.
+    pub plugins: &'a Path,
     /// The profile's arguments.
     pub args: &'a [String],
     pub seed: Option<u64>,
     pub shuffle: bool,
     /// The tests to run. The runner may run more, where its filter is coarse.
     pub only: Option<&'a [TestId]>,
+    /// Each of `only` has run under the project's own selection, which our filter may then replace.
+    pub vetted: bool,
     /// Asks for the output of passing tests.
     pub show_output: bool,
 }
@@ -54,19 +61,22 @@ pub struct Abilities {
     pub order: bool,
 }
 
-/// The command of one pass. It must outlive the pass.
+/// The command of one pass.
 #[derive(Debug, Default)]
 pub struct Invocation {
     pub argv: Vec<String>,
     extensions: Vec<Extension>,
+    variables: Vec<(String, String)>,
     /// Whether passing tests' output is shown, where the arguments tell.
     pub(super) shows_output: Option<bool>,
     /// The runner that is expected to speak.
     pub(super) runner: Option<&'static Runner>,
     /// The runner, if the command is nothing else.
     pub(super) direct: Option<&'static Runner>,
-    /// Holds files that the arguments refer to.
-    _files: Option<tempfile::TempDir>,
+    /// Whether the runner is given a filter. If it cannot be, the whole suite runs.
+    pub(super) filtered: bool,
+    pub(super) events: Option<Naming>,
+    pub(super) asks_for_json: bool,
 }
 
 impl Invocation {
@@ -78,7 +88,7 @@ impl Invocation {
             let parts = list.iter().chain([item]);
             ((*name).into(), parts.map(String::as_str).collect::<Vec<_>>().join(separator))
         };
-        self.extensions.iter().map(extended).collect()
+        self.extensions.iter().map(extended).chain(self.variables.iter().cloned()).collect()
     }
 }
 
@@ -106,6 +116,12 @@ impl TestCommand {
         Some(words)
     }
 
+    /// The runner that the command invokes directly.
+    pub fn runner(&self) -> Option<&'static str> {
+        let (route, runner, _) = self.open(None);
+        runner.filter(|_| matches!(route, Route::Direct(_))).map(|runner| runner.name)
+    }
+
     /// `seen` is what read the output of an earlier pass, or what the format says will.
     pub fn abilities(&self, seen: Option<&str>) -> Abilities {
         let (route, runner, call) = self.open(seen);
@@ -113,8 +129,7 @@ impl TestCommand {
             return Abilities::default();
         }
         let able = runner.map(|runner| (runner.abilities)(&call)).unwrap_or_default();
-        // Names that come from a report or a regex need not be those that the runner filters by.
-        let names_fit = seen.is_none_or(|seen| runner.is_some_and(|runner| runner.name == seen));
+        let names_fit = names_fit(runner, seen);
         Abilities {
             args: true,
             narrow: able.narrow && names_fit,
@@ -130,6 +145,9 @@ impl TestCommand {
             (1..=LONGEST_FILTER).contains(&length) && !tests.iter().any(TestId::is_suite)
         };
         let only = extras.only.filter(fits).filter(|_| self.abilities(seen).narrow);
+        // A profile's arguments may select tests too.
+        let may_filter = |runner: &Runner| (runner.may_filter)(&call.with(extras.args), extras);
+        let only = only.filter(|_| runner.is_some_and(may_filter));
         let extras = Extras { only, ..*extras };
         match runner {
             Some(runner) if matches!(route, Route::Closed) => (runner.from_afar)(&mut call),
@@ -139,6 +157,9 @@ impl TestCommand {
         let is_wrapped = !matches!(route, Route::Direct(_));
         if is_wrapped && call.extensions.is_empty() && known::is_go_project(extras.root) {
             (known::GO.from_afar)(&mut call);
+        }
+        if is_wrapped {
+            caches::turn_off(&mut call, extras.root);
         }
         if let Route::Direct(lead) = &mut route {
             // An assignment in the command would override the environment.
@@ -162,13 +183,16 @@ impl TestCommand {
             shows_output: call.shows_output,
             runner,
             direct: runner.filter(|_| matches!(route, Route::Direct(_))),
-            _files: call.files,
+            variables: call.variables,
+            filtered: only.is_some(),
+            events: call.events,
+            asks_for_json: call.asks_for_json,
         }
     }
 
     /// Finds the runner, and the arguments that it has so far.
     fn open(&self, seen: Option<&str>) -> (Route, Option<&'static Runner>, Call) {
-        let seen = seen.and_then(known::named);
+        let (read_as, seen) = (seen, seen.and_then(known::named));
         let mut commands = match self {
             Self::Shell(line) => shell::commands(line),
             Self::Argv(argv) => vec![argv.iter().map(Word::new).collect()],
@@ -186,8 +210,12 @@ impl TestCommand {
         if let [words] = &mut commands[..]
             && let Some((runner, start)) = launcher::find(words)
         {
-            let own = words.split_off(start);
-            return (Route::Direct(std::mem::take(words)), Some(runner), Call::of(own));
+            let mut call = Call::of(words.split_off(start));
+            // `env -i` and `python -I` keep our variables from the runner.
+            let is_isolated = words.iter().any(|word| matches!(&*word.text, "-i" | "-I" | "-E"));
+            call.takes_plugins = !is_isolated;
+            call.reads_events = call.takes_plugins && names_fit(Some(runner), read_as);
+            return (Route::Direct(std::mem::take(words)), Some(runner), call);
         }
         let written = commands.iter().find_map(|words| launcher::find(words));
         (Route::Closed, seen.or(written.map(|(runner, _)| runner)), Call::after(&[]))
@@ -206,6 +234,13 @@ impl TestCommand {
             }
         }
     }
+}
+
+/// Names that come from a report or a regex need not be those that the runner filters by.
+fn names_fit(runner: Option<&Runner>, seen: Option<&str>) -> bool {
+    let fits =
+        |runner: &Runner, seen| runner.name == seen || runner.reports.is_some() && seen == JUNIT;
+    seen.is_none_or(|seen| runner.is_some_and(|runner| fits(runner, seen)))
 }
 
 impl fmt::Display for TestCommand {

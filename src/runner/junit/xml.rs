@@ -9,6 +9,7 @@ use super::trim::Trimmed;
 use crate::model::TestId;
 use crate::runner::cases::Cases;
 use crate::runner::known::vitest_name;
+use crate::runner::messages::without_stack;
 use crate::runner::report::Report;
 
 #[derive(Default)]
@@ -112,8 +113,7 @@ impl Document {
     fn text(&mut self, part: &str) {
         if let Some(case) = self.case.as_mut().filter(|_| self.wants_text) {
             case.message.push_str(part);
-            self.wants_text =
-                case.message.len() < LONGEST_MESSAGE && !case.message.trim_start().contains('\n');
+            self.wants_text = case.message.len() < LONGEST_MESSAGE;
         }
     }
 
@@ -125,14 +125,14 @@ impl Document {
         let report = &mut self.report;
         let test = identify(self.producer.as_deref().unwrap_or_default(), &case.class, &case.name);
         if case.message == "collection failure" {
-            report.build_error = Some(format!("{} did not load", case.name));
+            report.load_error = Some(format!("{} did not load", case.name));
         } else if case.skipped && !case.failed {
             *report.skipped.get_or_insert(0) += 1;
         } else {
             *report.tests.get_or_insert(0) += 1;
             report.cases.retried(test.clone(), case.retries);
             if case.failed {
-                report.cases.fail(test, case.message.trim_start().lines().next());
+                report.cases.fail(test, Some(&without_stack(&case.message)));
             } else {
                 report.cases.pass(test);
             }

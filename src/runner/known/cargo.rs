@@ -15,6 +15,7 @@ pub static CARGO: Runner = Runner {
     aliases: &["cargo-test", "cargo test", "libtest"],
     parser: parser::<Output>,
     invoked: |program, args| program == "cargo" && matches!(subcommand(args), Some("test" | "t")),
+    may_filter,
     arrange,
     compiles: true,
     ..Runner::USUAL
@@ -24,6 +25,20 @@ const MOST_BINARIES: usize = 4096;
 
 pub fn subcommand<'a>(args: &[&'a str]) -> Option<&'a str> {
     args.iter().copied().find(|arg| !arg.starts_with(['+', '-']))
+}
+
+/// Filters add up, and `--exact` also changes what the project's own `--skip` leaves out.
+fn may_filter(call: &Call, extras: &Extras) -> bool {
+    let is_switch = |flag: &str| {
+        ["--", "-q", "--lib", "--tests", "--release", "--workspace", "--all", "--all-features"]
+            .contains(&flag)
+            || ["--locked", "--offline", "--quiet", "--exact", "--ignored"].contains(&flag)
+            || flag.starts_with("--no")
+    };
+    let before_subcommand = call.args().take_while(|arg| arg.starts_with(['+', '-'])).count();
+    let selects = call.has(&["--skip"]) || call.has_operands(before_subcommand + 1, is_switch);
+    let is_exact = extras.only.into_iter().flatten().all(|it| doctest_filter(&it.name).is_none());
+    !selects || extras.vetted && is_exact
 }
 
 fn arrange(call: &mut Call, extras: &Extras) {
@@ -155,6 +170,8 @@ struct Output {
     announced_on: Option<Stream>,
     compiling: bool,
     built: bool,
+    /// Cargo has said that a binary failed.
+    blamed: bool,
     shows_successes: bool,
 }
 
@@ -214,6 +231,8 @@ impl Parser for Output {
         } else if let Some(summary) = line.strip_prefix("test result: ") {
             self.summary(summary.split_once(". ").map_or(summary, |(_, counts)| counts));
         } else {
+            let verdicts = ["error: test failed", "error: doctest failed", "error: bench failed"];
+            self.blamed |= verdicts.iter().any(|verdict| line.starts_with(verdict));
             if line.starts_with("   ") {
                 self.cargo_line(stream, line);
             }
@@ -245,7 +264,7 @@ impl Parser for Output {
         Some(TestId::new(self.group(index, name), name))
     }
 
-    fn finish(mut self: Box<Self>, Ending { failed, .. }: Ending) -> Report {
+    fn finish(mut self: Box<Self>, Ending { failed, direct }: Ending) -> Report {
         let mut cases = Cases::default();
         let (mut tests, mut ignored) = (0, 0);
         for index in 0..self.binaries.len() {
@@ -263,6 +282,8 @@ impl Parser for Output {
         if tests == 0 && self.announced.len() > self.binaries.len() {
             report.tests = None;
         }
-        Report { red: failed, hid_output: !self.shows_successes, ..report }
+        // Behind a wrapper, the status may be that of a linter.
+        let red = failed && (direct || self.blamed || tests == 0);
+        Report { red, hid_output: !self.shows_successes, ..report }
     }
 }

@@ -14,6 +14,8 @@ pub static CTEST: Runner = Runner {
     name: "ctest",
     parser: parser::<Output>,
     invoked: |program, _| program == "ctest",
+    // Our `-R` replaces the project's own.
+    may_filter: |call, extras| extras.vetted || !call.has(&["-R", "--tests-regex", "--preset"]),
     arrange,
     ..Runner::USUAL
 };

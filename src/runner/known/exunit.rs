@@ -14,12 +14,46 @@ pub static EXUNIT: Runner = Runner {
     parser: parser::<Output>,
     invoked: |program, args| program == "mix" && args.first() == Some(&"test"),
     abilities: |_| SHUFFLES,
+    may_filter,
     arrange,
     ..Runner::USUAL
 };
 
 /// ExUnit prints a longer name whole, and filters by a shortened one.
 const LONGEST_NAME: usize = 255;
+
+fn may_filter(call: &Call, extras: &Extras) -> bool {
+    let tests = extras.only.unwrap_or_default();
+    tests.iter().all(|test| test.name.len() <= LONGEST_NAME)
+        && (extras.vetted || !call.has(&["--only"]))
+        && !may_be_excluded(call, extras, tests)
+}
+
+/// `--only` overrides `exclude`, in every module that has a test of that name. So a name is not
+/// asked for if a file has both its title and a tag that the project excludes.
+fn may_be_excluded(call: &Call, extras: &Extras, tests: &[TestId]) -> bool {
+    let helper = project_file(extras, "test/test_helper.exs");
+    let helper = if helper.contains("exclude") { helper.as_str() } else { "" };
+    let excluded = [&call.values(&["--exclude"]).join(" "), helper].join(" ");
+    if excluded.trim().is_empty() {
+        return false;
+    }
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let excludes = |line: &str| {
+        let (attribute, tags) = line.trim_start().split_once(' ').unwrap_or_default();
+        let mut words = tags.split(|c| !is_word(c)).filter(|it| !matches!(*it, "" | "true"));
+        matches!(attribute, "@tag" | "@moduletag" | "@describetag")
+            && words.any(|tag| excluded.split(|c| !is_word(c)).any(|word| word == tag))
+    };
+    let is_chosen = |line: &str| {
+        let title = line.split('"').nth(1).filter(|_| line.trim_start().starts_with("test"));
+        title.is_some_and(|title| tests.iter().any(|test| test.name.ends_with(title)))
+    };
+    let files = walkdir::WalkDir::new(extras.root.join("test")).into_iter().flatten();
+    let scripts = files.filter(|file| file.path().extension().is_some_and(|it| it == "exs"));
+    let mut texts = scripts.filter_map(|file| std::fs::read_to_string(file.path()).ok());
+    texts.any(|text| text.lines().any(excludes) && text.lines().any(is_chosen))
+}
 
 fn arrange(call: &mut Call, extras: &Extras) {
     call.push(extras.args);
@@ -28,8 +62,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
     if let Some(seed) = seed(extras).filter(|_| !pinned && !call.has(&["--seed"])) {
         call.push(["--seed", &seed.to_string()]);
     }
-    let can_be_asked_for = |tests: &&[TestId]| tests.iter().all(|t| t.name.len() <= LONGEST_NAME);
-    if let Some(tests) = extras.only.filter(can_be_asked_for) {
+    if let Some(tests) = extras.only {
         call.remove_option(&["--only", "--include"]);
         // Its threshold is set for the whole suite, and would turn a part of it red.
         call.remove_switch("--cover");

@@ -23,18 +23,30 @@ pub static GO: Runner = Runner {
     parser: parser::<Output>,
     invoked: |program, args| program == "go" && args.first() == Some(&"test"),
     abilities: |_| SHUFFLES,
+    may_filter,
     arrange,
     from_afar,
     ..Runner::USUAL
 };
+
+/// A second `-run` replaces the first.
+fn may_filter(call: &Call, extras: &Extras) -> bool {
+    let flags = || env::var("GOFLAGS").ok().or_else(saved_flags).unwrap_or_default();
+    // A wrapper may have a `-run` of its own.
+    extras.vetted
+        || call.is_direct && !call.has(&["-run", "--run", "-test.run"]) && !flags().contains("-run")
+}
 
 fn arrange(call: &mut Call, extras: &Extras) {
     call.push(extras.args);
     if !call.has(&["-count", "--count"]) {
         call.put_before("-args", [UNCACHED]);
     }
-    // It also names the tests that pass, and shows which one a crash cut short.
-    if !call.has(&["-v", "-json"]) {
+    // Either names the tests that pass, and shows which one a crash cut short.
+    if call.reads_events && !call.has(&["-json"]) {
+        call.put_before("-args", ["-json"]);
+        call.asks_for_json = true;
+    } else if !call.has(&["-v", "-json"]) {
         call.put_before("-args", ["-v"]);
     }
     let shuffles = extras.shuffle || call.args().any(|arg| arg == "-shuffle=on");
@@ -166,6 +178,11 @@ struct Event {
     output: String,
 }
 
+/// The text in a line of `go test -json`. `None` if the line is no event.
+pub fn output(line: &str) -> Option<String> {
+    serde_json::from_str::<Event>(line).ok().map(|event| event.output)
+}
+
 #[derive(Default)]
 struct Output {
     /// Text names a package only at its end.
@@ -214,7 +231,11 @@ impl Output {
             (status @ ("pass" | "fail" | "skip"), Some(test)) => package.end(status, test),
             ("output", Some(test)) => {
                 package.messages.about(Some(test));
-                package.log(&event.output);
+                let output = &event.output;
+                let is_logged = output.starts_with("    ") && result(output.trim_end()).is_none();
+                if is_logged || output.starts_with("panic: ") {
+                    package.messages.add(output);
+                }
             }
             ("output", None) => package.concluded |= matches!(&*event.output, "PASS\n" | "FAIL\n"),
             (status @ ("pass" | "fail" | "skip"), None) => {
@@ -309,6 +330,7 @@ impl Parser for Output {
         }
         let mut report = self.report.take().unwrap_or_default();
         if self.replayed && report.tests == Some(0) {
+            report.replayed = true;
             report.cut_short = Some(format!("go replayed cached results; give it {UNCACHED}"));
         }
         report.build_error = report.build_error.map(|line| self.compiler_error.unwrap_or(line));

@@ -1,12 +1,16 @@
 //! Jest.
 
-use super::{Ending, Parser, Runner, SHUFFLES, Stage, files, names, parser, project_file, seed};
+use super::{
+    Ending, Parser, Runner, SHUFFLES, Stage, files, names, parser, project_file, seed,
+    settings_mention,
+};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
-use crate::runner::load_error::is_load_error;
+use crate::runner::complaints::{is_compile_error, is_import_error};
 use crate::runner::messages::Messages;
 use crate::runner::outline::Outline;
+use crate::runner::plugins;
 use crate::runner::report::Report;
 use crate::runner::runs::Runs;
 use crate::runner::scan::{any_of, clipped, count, indented, literal, without_time};
@@ -16,9 +20,17 @@ pub static JEST: Runner = Runner {
     parser: parser::<Output>,
     invoked: |program, _| program == "jest",
     abilities: |_| SHUFFLES,
+    may_filter,
     arrange,
     ..Runner::USUAL
 };
+
+/// Our pattern replaces the project's own.
+fn may_filter(call: &Call, extras: &Extras) -> bool {
+    let is_set =
+        || settings_mention(extras, &["jest.config", "package.json"], &["testNamePattern", " -t "]);
+    extras.vetted || !call.has(&["-t", "--testNamePattern"]) && !is_set()
+}
 
 fn arrange(call: &mut Call, extras: &Extras) {
     call.push(extras.args);
@@ -38,6 +50,14 @@ fn arrange(call: &mut Call, extras: &Extras) {
     }
     let wants_seed = !call.has(&["--seed"]) && (extras.shuffle || knows_seeds(extras));
     call.push(seed(extras).filter(|_| wants_seed).map(|seed| format!("--seed={seed}")));
+    // The option takes every operand behind it, so it goes last.
+    if call.reads_events && !call.has(&["--"]) {
+        if !call.has(&["--reporters"]) {
+            call.push(["--reporters=default"]);
+        }
+        call.push([format!("--reporters={}", plugins::path(extras, plugins::JEST))]);
+        call.events = Some(str::to_owned);
+    }
 }
 
 /// Before 29.2, Jest refuses to run with `--seed`.
@@ -138,7 +158,7 @@ impl Output {
 
     fn breakdown_line(&mut self, line: &str) {
         self.breakdown.get_or_insert_with(|| clipped(line));
-        if is_load_error(line) {
+        if is_compile_error(line) || is_import_error(line) {
             self.load_error.get_or_insert_with(|| clipped(line));
         } else if line.contains("est worker ") {
             self.crash = Some(clipped(line));
@@ -151,7 +171,7 @@ impl Output {
         let skipped = count(summary, &["skipped", "todo"]);
         self.runs.replace(Report {
             red: failed_files > 0,
-            build_error: self.load_error.take().or(nothing_loaded),
+            load_error: self.load_error.take().or(nothing_loaded),
             cut_short: self.crash.take(),
             ..Report::counted(std::mem::take(&mut self.cases), tests, skipped)
         });

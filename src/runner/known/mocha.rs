@@ -1,10 +1,11 @@
 //! Mocha.
 
-use super::{Ending, Parser, Runner, Stage, names, parser};
+use super::{Ending, Parser, Runner, Stage, names, parser, settings_mention};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
 use crate::runner::outline::Outline;
+use crate::runner::plugins::{self, Orders};
 use crate::runner::report::Report;
 use crate::runner::runs::Runs;
 use crate::runner::scan::{any_of, indented, leading, number, numbered, without_time};
@@ -13,16 +14,37 @@ pub static MOCHA: Runner = Runner {
     name: "mocha",
     parser: parser::<Output>,
     invoked: |program, _| matches!(program, "mocha" | "_mocha"),
+    may_filter,
     arrange,
     ..Runner::USUAL
 };
 
+/// Our `--grep` would replace the project's own, or be turned round by its `invert`.
+fn may_filter(call: &Call, extras: &Extras) -> bool {
+    let words = ["invert", "grep", " -i", " -g ", " -f "];
+    plugin_selects(call, extras)
+        || !call.has(&["-i", "--invert", "-f", "--fgrep", "-g", "--grep"])
+            && !settings_mention(extras, &[".mocharc", "package.json"], &words)
+}
+
+/// In parallel mode the tests are loaded where the plugin is not.
+fn plugin_selects(call: &Call, extras: &Extras) -> bool {
+    call.reads_events
+        && !call.has(&["-p", "--parallel"])
+        && !settings_mention(extras, &[".mocharc", "package.json"], &["\"parallel\"", "parallel:"])
+}
+
 fn arrange(call: &mut Call, extras: &Extras) {
     call.push(extras.args);
-    // An inverted filter would leave out just the tests that we want.
-    if let Some(tests) = extras.only.filter(|_| !call.has(&["-i", "--invert"])) {
-        call.remove_option(&["-g", "--grep", "-f", "--fgrep"]);
-        call.push([format!("--grep=/{}/", any_of(names(tests)))]);
+    let pattern = extras.only.map(|tests| any_of(names(tests)));
+    if let Some(pattern) = pattern.as_ref().filter(|_| !plugin_selects(call, extras)) {
+        call.push([format!("--grep=/{pattern}/")]);
+    }
+    if call.reads_events {
+        Orders { only: pattern.map(|pattern| vec![pattern]), ..Orders::default() }.give(call);
+        call.remove_option(&["-R", "--reporter"]);
+        call.push([format!("--reporter={}", plugins::path(extras, plugins::MOCHA))]);
+        call.events = Some(str::to_owned);
     }
 }
 

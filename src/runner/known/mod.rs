@@ -1,10 +1,13 @@
 //! The runners that truekill knows, one file each, and what each must provide.
 
+mod bazel;
 mod cargo;
 mod ctest;
 mod exunit;
 mod go;
+mod gradle;
 mod jest;
+mod maven;
 mod mocha;
 mod nextest;
 mod node;
@@ -22,12 +25,13 @@ use super::parser::{Ending, Parser, Stage};
 use crate::model::TestId;
 
 pub use cargo::CARGO;
-pub use go::{GO, is_project as is_go_project};
+pub use go::{GO, is_project as is_go_project, output as go_output};
 pub use tap::TAP;
 pub use vitest::full_name as vitest_name;
 
 /// Where the output only hints at several, the first of them is taken.
-pub static RUNNERS: [&Runner; 14] = [
+pub static RUNNERS: [&Runner; 17] = [
+    &bazel::BAZEL,
     &nextest::NEXTEST,
     &CARGO,
     &pytest::PYTEST,
@@ -42,6 +46,8 @@ pub static RUNNERS: [&Runner; 14] = [
     &prove::PROVE,
     &TAP,
     &mocha::MOCHA,
+    &gradle::GRADLE,
+    &maven::MAVEN,
 ];
 
 pub fn named(name: &str) -> Option<&'static Runner> {
@@ -55,6 +61,8 @@ pub struct Runner {
     /// Whether this program with these arguments is the runner.
     pub(super) invoked: fn(&str, &[&str]) -> bool,
     pub(super) abilities: fn(&Call) -> Abilities,
+    /// Whether a filter for `Extras::only` is sure to run no test that the project excludes.
+    pub(super) may_filter: fn(&Call, &Extras) -> bool,
     /// Adds what a pass asks for to the runner's arguments.
     pub(super) arrange: fn(&mut Call, &Extras),
     /// Sets what must be set even when a wrapper keeps the arguments out of reach.
@@ -63,6 +71,8 @@ pub struct Runner {
     pub(super) compiles: bool,
     /// The runner whose output may appear in the midst of this one's.
     pub(super) wraps: Option<&'static str>,
+    /// A glob for its JUnit files, if its results are read from those.
+    pub(super) reports: Option<&'static str>,
 }
 
 impl Runner {
@@ -73,10 +83,12 @@ impl Runner {
         parser: parser::<tap::Output>,
         invoked: |_, _| false,
         abilities: |_| NARROWS,
+        may_filter: |_, _| true,
         arrange: |call, extras| call.push(extras.args),
         from_afar: |_| {},
         compiles: false,
         wraps: None,
+        reports: None,
     };
 
     /// The runners whose output may come under this one's name.
@@ -114,8 +126,26 @@ fn project_file(extras: &Extras, path: &str) -> String {
     std::fs::read_to_string(extras.root.join(path)).unwrap_or_default()
 }
 
+/// Whether one of the files at the root whose names start with `names` holds one of `words`.
+fn settings_mention(extras: &Extras, names: &[&str], words: &[&str]) -> bool {
+    let files = std::fs::read_dir(extras.root).into_iter().flatten().flatten();
+    let files = files.filter_map(|file| file.file_name().into_string().ok());
+    let mut settings = files.filter(|file| names.iter().any(|name| file.starts_with(name)));
+    settings.any(|file| {
+        let text = project_file(extras, &file);
+        words.iter().any(|word| text.contains(word))
+    })
+}
+
+/// The method that a test of a JUnit report stands for, unless it has a display name.
+fn java_method(test: &TestId) -> Option<&str> {
+    let method = test.name.split(['(', '[', '{']).next()?;
+    let is_identifier = method.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '$');
+    Some(method).filter(|method| is_identifier && !method.is_empty())
+}
+
 /// The files that hold `tests`, if each is known and there.
 fn files<'a>(extras: &Extras, tests: &'a [TestId]) -> Option<std::collections::BTreeSet<&'a str>> {
-    let files = tests.iter().map(super::cases::group_of);
+    let files = tests.iter().map(|test| super::cases::group_of(&test.group));
     files.map(|file| extras.root.join(file).is_file().then_some(file)).collect()
 }

@@ -25,6 +25,8 @@ pub static NEXTEST: Runner = Runner {
     ..Runner::USUAL
 };
 
+const FILTERSETS: [&str; 3] = ["-E", "--filterset", "--filter-expr"];
+
 fn arrange(call: &mut Call, extras: &Extras) {
     call.merge(extras.args);
     if extras.show_output {
@@ -40,8 +42,12 @@ fn arrange(call: &mut Call, extras: &Extras) {
             format!("test(={escaped})")
         };
         let filter: Vec<String> = names(tests).iter().map(exactly).collect();
-        call.remove_option(&["-E", "--filterset", "--filter-expr"]);
-        call.put_before("--", ["-E", &filter.join(" | ")]);
+        let mut filter = filter.join(" | ");
+        if let own @ [_, ..] = &call.values(&FILTERSETS)[..] {
+            filter = format!("(({})) & ({filter})", own.join(") | ("));
+        }
+        call.remove_option(&FILTERSETS);
+        call.put_before("--", ["-E", &filter]);
     }
 }
 

@@ -5,8 +5,9 @@ use super::{Ending, Parser, Runner, Stage, TAP, names, parser};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
-use crate::runner::load_error::is_load_error;
+use crate::runner::complaints::{is_compile_error, is_import_error};
 use crate::runner::messages::Messages;
+use crate::runner::plugins;
 use crate::runner::report::Report;
 use crate::runner::scan::{any_of, clipped, indented, without_time};
 
@@ -15,6 +16,8 @@ pub static NODE: Runner = Runner {
     aliases: &["node-test", "node:test"],
     parser: parser::<Output>,
     invoked: |program, args| matches!(program, "node" | "tsx") && args.contains(&"--test"),
+    // Patterns add up, and the project's own may select by the title of a suite.
+    may_filter: |call, _| !call.has(&["--test-name-pattern"]),
     arrange,
     wraps: Some("tap"),
     ..Runner::USUAL
@@ -28,8 +31,21 @@ fn arrange(call: &mut Call, extras: &Extras) {
         call.push(extras.args);
     }
     if let Some(tests) = extras.only {
-        call.remove_option(&["--test-name-pattern"]);
         call.put_after("--test", [format!("--test-name-pattern={}", any_of(names(tests)))]);
+    }
+    let reports_unseen =
+        std::env::var("NODE_OPTIONS").is_ok_and(|it| it.contains("--test-reporter"));
+    if call.reads_events && !reports_unseen {
+        // Reporters and destinations are paired in order, and a lone reporter has stdout.
+        let own = match (call.has(&["--test-reporter"]), call.has(&["--test-reporter-destination"]))
+        {
+            (false, _) => &["--test-reporter=spec", "--test-reporter-destination=stdout"][..],
+            (true, false) => &["--test-reporter-destination=stdout"],
+            (true, true) => &[],
+        };
+        let ours = format!("--test-reporter={}", plugins::path(extras, plugins::NODE));
+        call.put_after("--test", [&ours, "--test-reporter-destination=stdout"].iter().chain(own));
+        call.events = Some(str::to_owned);
     }
 }
 
@@ -68,10 +84,11 @@ struct Output {
 }
 
 /// A file is reported in place of its tests when it has none, or does not get to report them.
-fn is_file(name: &str) -> bool {
+fn is_file(name: &str, did_not_load: bool) -> bool {
     let extension = name.rsplit_once('.').map(|(_, extension)| extension);
+    let is_path = ["/", "test", "spec"].iter().any(|part| name.contains(part));
     matches!(extension, Some("js" | "mjs" | "cjs" | "ts" | "mts" | "cts"))
-        && (name.starts_with('/') || !name.contains(' ') && name.contains("test"))
+        && (did_not_load || name.starts_with('/') || !name.contains(' ') && is_path)
 }
 
 const MARKS: [&str; 5] = ["✔ ", "✖ ", "﹣ ", "⚠ ", "▶ "];
@@ -92,7 +109,8 @@ impl Output {
     fn result(&mut self, indent: usize, point: Point, is_spec: bool) {
         self.settle();
         let is_parent = std::mem::replace(&mut self.latest_indent, indent) > indent;
-        let is_file = indent == 0 && !is_parent && is_file(&point.name);
+        let did_not_load = !point.ok && self.complaint.is_some();
+        let is_file = indent == 0 && !is_parent && is_file(&point.name, did_not_load);
         self.messages.about(Some(&*point.name).filter(|_| !point.ok));
         // The spec reporter does not say why a parent failed.
         let is_blameless = is_parent && is_spec;
@@ -177,7 +195,7 @@ impl Parser for Output {
             }
         } else if let Some(point) = Point::parse(text).filter(|point| point.number.is_some()) {
             self.result(indent, point, false);
-        } else if self.complaint.is_none() && is_load_error(line.trim_start_matches('#')) {
+        } else if self.complaint.is_none() && (is_compile_error(line) || is_import_error(line)) {
             self.complaint = Some(clipped(line.trim_start_matches('#')));
         }
     }
@@ -197,7 +215,7 @@ impl Parser for Output {
         let silent = self.silent_file.filter(|_| self.tests + self.skipped == 0);
         Report {
             red: self.red,
-            build_error: self.load_error,
+            load_error: self.load_error,
             cut_short: self.crash.or(silent),
             ..Report::counted(self.cases, self.tests, self.skipped)
         }

@@ -6,7 +6,7 @@ use super::{Ending, NARROWS, Parser, Runner, Stage, TAP, names, parser};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Abilities, Call, Extras};
-use crate::runner::load_error::is_load_error;
+use crate::runner::complaints::{is_compile_error, is_import_error};
 use crate::runner::report::Report;
 use crate::runner::scan::{clipped, number};
 
@@ -15,6 +15,8 @@ pub static PROVE: Runner = Runner {
     parser: parser::<Output>,
     invoked: |program, _| program == "prove",
     abilities: |call| Abilities { order: call.is_direct, ..NARROWS },
+    // A file that is named runs, whichever the project's own command names.
+    may_filter: |call, extras| extras.vetted && !call.has(&["::"]),
     arrange,
     wraps: Some("tap"),
     ..Runner::USUAL
@@ -32,7 +34,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
         }
         call.shows_output = Some(!is_quiet);
     }
-    if let Some(tests) = extras.only.filter(|_| !call.has(&["::"])) {
+    if let Some(tests) = extras.only {
         call.remove_operands(is_switch);
         call.push(names(tests));
     }
@@ -51,7 +53,7 @@ struct Output {
     troubled: HashSet<String>,
     /// The summary reads the same if a file died before its first test, or did not compile.
     stillborn: Option<String>,
-    failed_to_compile: bool,
+    failed_to_load: bool,
     report: Report,
 }
 
@@ -88,9 +90,10 @@ impl Output {
 
 impl Parser for Output {
     fn line(&mut self, stream: Stream, line: &str) {
-        self.failed_to_compile |= line.starts_with("BEGIN failed--compilation aborted")
+        self.failed_to_load |= line.starts_with("BEGIN failed--compilation aborted")
             || line.ends_with(" aborted due to compilation errors.")
-            || is_load_error(line);
+            || is_compile_error(line)
+            || is_import_error(line);
         if stream == Stream::Stderr {
             return;
         }
@@ -124,7 +127,7 @@ impl Parser for Output {
         self.started.passed.retain(|test| !self.troubled.contains(&*test.name));
         let names_all = self.started.len() > 0;
         self.report.cases.append(self.started);
-        let build_error = self.stillborn.filter(|_| self.failed_to_compile);
-        Report { skipped: Some(0), names_all, build_error, hid_output: true, ..self.report }
+        let load_error = self.stillborn.filter(|_| self.failed_to_load);
+        Report { skipped: Some(0), names_all, load_error, hid_output: true, ..self.report }
     }
 }

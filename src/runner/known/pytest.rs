@@ -1,62 +1,75 @@
 //! pytest, with or without xdist and rerunfailures.
 
 use std::collections::HashSet;
-use std::fs;
 
 use super::{Ending, Parser, Runner, SHUFFLES, Stage, names, parser, seed};
-use crate::model::{Stream, TestId};
+use crate::model::{Failure, Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Abilities, Call, Extras};
+use crate::runner::messages::Messages;
+use crate::runner::plugins::{self, Orders};
 use crate::runner::report::Report;
 use crate::runner::runs::Runs;
-use crate::runner::scan::{clipped, count, counts, leading};
+use crate::runner::scan::{VARIES, clipped, count, counts, leading, literal};
 
 pub static PYTEST: Runner = Runner {
     name: "pytest",
     parser: parser::<Output>,
     invoked: |program, _| matches!(program, "pytest" | "py.test" | "pytest-3"),
-    // Behind a wrapper, the paths that it names come first and the plugin may be out of reach.
-    abilities: |call| Abilities { order: call.is_direct, shuffle: call.is_direct, ..SHUFFLES },
+    // Behind a wrapper, the plugin may be out of reach.
+    abilities: |call| Abilities {
+        order: call.takes_plugins,
+        shuffle: call.takes_plugins,
+        ..SHUFFLES
+    },
+    may_filter,
     arrange,
     ..Runner::USUAL
 };
 
+/// Without the plugin, a node id overrides the project's paths, and `-k` its own `-k`.
+fn may_filter(call: &Call, extras: &Extras) -> bool {
+    let is_literal = |tests: &[TestId]| tests.iter().all(|test| !test.name.contains(VARIES));
+    call.takes_plugins || extras.vetted && extras.only.is_some_and(is_literal)
+}
+
 fn arrange(call: &mut Call, extras: &Extras) {
     call.push(extras.args);
-    if let Some(tests) = extras.only {
-        let names = names(tests);
-        if names.iter().all(|name| name.contains("::")) {
-            call.remove_operands(|flag| {
-                flag.starts_with("-r") && flag != "-r"
-                    || flag[1..].chars().all(|letter| "vqxsl".contains(letter))
-                    || matches!(flag, "--verbose" | "--quiet" | "--doctest-modules")
-            });
-            call.push(names);
-        } else {
-            // A name that somebody typed. `-k` takes no spaces, so parameters are left out.
-            let bare = names.iter().filter_map(|name| name.split('[').next()?.rsplit("::").next());
-            call.push(["-k", &bare.collect::<Vec<_>>().join(" or ")]);
-        }
-    }
-    // The closing list is to name failures, errors, passes, expected failures and reruns.
     let uncaptured = call.has(&["-s"]) || call.args().any(|arg| arg == "--capture=no");
-    call.push([if extras.show_output && !uncaptured { "-rfEpxXRP" } else { "-rfEpxXR" }]);
+    let passes_output = if extras.show_output && !uncaptured { "P" } else { "" };
     call.shows_output = Some(extras.show_output && !call.has(&["--no-summary"]));
-    if let Some(seed) = seed(extras).filter(|_| extras.shuffle && call.is_direct) {
-        // Should the plugin not get written, pytest says that it is missing and runs nothing.
-        call.files = tempfile::Builder::new().prefix("truekill-").tempdir().ok();
-        if let Some(folder) = call.files.as_ref().map(|folder| folder.path().to_owned())
-            && fs::write(folder.join("truekill_shuffle.py"), SHUFFLE).is_ok()
-        {
-            call.extend_variable("PYTHONPATH", ":", &folder.to_string_lossy());
-        }
-        call.extend_variable("TRUEKILL_SHUFFLE", " ", &seed.to_string());
-        call.push(["-p", "truekill_shuffle"]);
+    let names = extras.only.map(names);
+    if !call.takes_plugins {
+        // The closing list is to name failures, errors, passes, expected failures and reruns.
+        call.push(names.into_iter().flatten());
+        return call.push([format!("-rfEpxXR{passes_output}")]);
+    }
+    if !passes_output.is_empty() {
+        call.push(["-rfEP"]);
+    }
+    let shuffle = seed(extras).filter(|_| extras.shuffle);
+    if !call.reads_events && shuffle.is_none() {
+        return;
+    }
+    let files = names
+        .as_ref()
+        .and_then(|names| names.iter().map(|it| Some(it.split_once("::")?.0)).collect());
+    let only = names.as_ref().map(|names| names.iter().map(|name| pattern(name)).collect());
+    Orders { only, files, shuffle, silent: !call.reads_events }.give(call);
+    call.extend_variable("PYTHONPATH", ":", &extras.plugins.to_string_lossy());
+    call.put_before("--", ["-p", plugins::PYTEST]);
+    call.events = call.reads_events.then_some(str::to_owned);
+}
+
+/// A node id selects what it does on pytest's command line, and another name what `-k` would.
+fn pattern(name: &str) -> String {
+    match name.contains("::") {
+        true => format!(r"^{}($|\[|::)", literal(name.trim_start_matches("./"))),
+        false => format!("(?i){}", literal(name)),
     }
 }
 
 const MARKS: &str = ".FEsxXRu,-";
-const SHUFFLE: &str = include_str!("pytest_shuffle.py");
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Section {
@@ -79,6 +92,8 @@ struct Output {
     /// The latest "short test summary info".
     list: Cases,
     reruns: Cases,
+    /// The lines of each traceback that start with `E`, by its heading.
+    errors: Messages,
     load_error: Option<String>,
     teardown_errors: u64,
     reached_the_end: bool,
@@ -207,6 +222,15 @@ impl Output {
         let mut cases = std::mem::take(&mut self.list);
         cases.append(progress);
         cases.merge_mentions();
+        // The closing list cuts a message to the width of the terminal.
+        for Failure { test, message } in &mut cases.failed {
+            let heading = test.name.split_once("::").map(|(_, rest)| rest.replace("::", "."));
+            if message.as_ref().is_none_or(|message| message.ends_with("..."))
+                && let Some(whole) = heading.and_then(|heading| self.errors.get(&heading))
+            {
+                *message = Some(whole.into());
+            }
+        }
         let reruns = std::mem::take(&mut self.reruns).retries;
         if !reruns.is_empty() {
             cases.retries = reruns;
@@ -236,18 +260,18 @@ impl Output {
         let tests = if named { by_counts.min(by_names) } else { by_counts };
         let report = Report::counted(cases, tests, count(items, &["skipped"]));
         (self.stage, self.section) = (Stage::Ended, Section::Progress);
-        Report { red: red > 0, build_error: self.load_error.take(), ..report }
+        Report { red: red > 0, load_error: self.load_error.take(), ..report }
     }
 
     fn without_summary(&mut self) -> Report {
         let cases = self.cases(self.progress.clone());
-        let build_error = self.load_error.take();
+        let load_error = self.load_error.take();
         // With -qq a whole run has none.
         if self.reached_the_end && (self.section == Section::List || self.stage == Stage::Hinted) {
             let tests = Some(cases.len()).filter(|_| !cases.passed.is_empty());
-            return Report { cases, tests, build_error, ..Report::default() };
+            return Report { cases, tests, load_error, ..Report::default() };
         }
-        Report { build_error, ..Report::unfinished(cases) }
+        Report { load_error, ..Report::unfinished(cases) }
     }
 
     /// Another run starts behind the closing list of one with -qq.
@@ -308,6 +332,15 @@ impl Parser for Output {
                 } else if line.starts_with('_') && line.ends_with('_') && !self.shows_passes {
                     self.section = Section::Traceback;
                     self.teardown_errors += u64::from(line.contains("_ ERROR at teardown of "));
+                    // A row of `_ _ _` only parts two frames.
+                    let heading = line.trim_matches(['_', ' ']);
+                    if !heading.is_empty() {
+                        let phases = ["ERROR at setup of ", "ERROR at teardown of "];
+                        let test = phases.iter().find_map(|phase| heading.strip_prefix(phase));
+                        self.errors.about(Some(test.unwrap_or(heading)));
+                    }
+                } else if let Some(error) = line.strip_prefix("E  ") {
+                    self.errors.add(error);
                 }
             }
         }

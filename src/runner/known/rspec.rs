@@ -5,18 +5,29 @@ use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
 use crate::runner::messages::Messages;
+use crate::runner::plugins::{self, Orders};
 use crate::runner::report::Report;
 use crate::runner::runs::Runs;
-use crate::runner::scan::{clipped, count, leading, numbered};
+use crate::runner::scan::{clipped, count, leading, literal, numbered};
 
 pub static RSPEC: Runner = Runner {
     name: "rspec",
     parser: parser::<Output>,
     invoked: |program, _| program == "rspec",
     abilities: |_| SHUFFLES,
+    may_filter,
     arrange,
     ..Runner::USUAL
 };
+
+/// `--example` overrides the project's exclusions, and the project's own `--example` overrides ours.
+fn may_filter(call: &Call, extras: &Extras) -> bool {
+    let files = [".rspec", "spec/spec_helper.rb", "spec/rails_helper.rb"];
+    let settings = files.map(|file| project_file(extras, file)).concat();
+    let excludes = call.has(&["-t", "--tag"])
+        || ["--tag", "_excluding"].iter().any(|it| settings.contains(it));
+    !call.has(&["-e", "--example", "-E", "--example-matches"]) && (call.takes_plugins || !excludes)
+}
 
 fn arrange(call: &mut Call, extras: &Extras) {
     call.push(extras.args);
@@ -27,9 +38,13 @@ fn arrange(call: &mut Call, extras: &Extras) {
     {
         call.push(["--seed", &seed.to_string()]);
     }
-    if let Some(tests) = extras.only {
-        call.remove_option(&["-e", "--example"]);
-        call.push(names(tests).into_iter().map(|name| format!("--example={name}")));
+    let Some(names) = extras.only.map(names) else { return };
+    if call.takes_plugins {
+        Orders { only: Some(names.into_iter().map(literal).collect()), ..Orders::default() }
+            .give(call);
+        call.push(["--require", &plugins::path(extras, plugins::RSPEC)]);
+    } else {
+        call.push(names.into_iter().map(|name| format!("--example={name}")));
     }
 }
 
@@ -73,9 +88,9 @@ impl Output {
         let pending = count(line, &["pending"]);
         let tests = count(line, &["example"]).saturating_sub(pending);
         let red = count(line, &["failure", "error"]) > 0;
-        let build_error = self.load_error.take().filter(|_| red);
+        let load_error = self.load_error.take().filter(|_| red);
         let counted = Report::counted(Cases::default(), tests, pending);
-        self.runs.follow(Report { red, build_error, ..counted }, std::mem::take(&mut self.marks));
+        self.runs.follow(Report { red, load_error, ..counted }, std::mem::take(&mut self.marks));
         (self.stage, self.in_details) = (Stage::Ended, false);
     }
 }

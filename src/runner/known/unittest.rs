@@ -13,6 +13,8 @@ pub static UNITTEST: Runner = Runner {
     parser: parser::<Output>,
     invoked: |program, _| program == "unittest",
     abilities: |call| Abilities { order: takes_names(call), ..NARROWS },
+    // Several `-k` add up.
+    may_filter: |call, extras| extras.vetted || call.is_direct && !call.has(&["-k"]),
     arrange,
     ..Runner::USUAL
 };
@@ -29,7 +31,9 @@ fn arrange(call: &mut Call, extras: &Extras) {
     }
     let Some(names) = extras.only.map(names) else { return };
     call.remove_option(&["-k"]);
-    if takes_names(call) && names.iter().all(|name| name.matches('.').count() >= 2) {
+    // A name overrides the modules that the command names, and `load_tests`.
+    if extras.vetted && takes_names(call) && names.iter().all(|name| name.matches('.').count() >= 2)
+    {
         call.remove_operands(|_| true);
         call.push(names);
     } else {
@@ -112,7 +116,7 @@ impl Output {
         let tests = ran.saturating_sub(skipped).max(cases.len());
         let report = Report {
             red: verdict.starts_with("FAILED"),
-            build_error: self.load_error.take(),
+            load_error: self.load_error.take(),
             ..Report::counted(cases, tests, skipped)
         };
         self.runs.follow(report, std::mem::take(&mut self.marks));

@@ -1,9 +1,12 @@
 //! Vitest.
 
-use super::{Ending, Parser, Runner, SHUFFLES, Stage, files, names, parser, seed};
+use super::{
+    Ending, Parser, Runner, SHUFFLES, Stage, files, names, parser, seed, settings_mention,
+};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
+use crate::runner::plugins;
 use crate::runner::report::Report;
 use crate::runner::runs::Runs;
 use crate::runner::scan::{clipped, count, literal, number};
@@ -13,9 +16,17 @@ pub static VITEST: Runner = Runner {
     parser: parser::<Output>,
     invoked: |program, _| program == "vitest",
     abilities: |_| SHUFFLES,
+    may_filter,
     arrange,
     ..Runner::USUAL
 };
+
+/// Our pattern replaces the project's own.
+fn may_filter(call: &Call, extras: &Extras) -> bool {
+    let is_set =
+        || settings_mention(extras, &["vite", "package.json"], &["testNamePattern", " -t "]);
+    extras.vetted || !call.has(&["-t", "--testNamePattern"]) && !is_set()
+}
 
 fn arrange(call: &mut Call, extras: &Extras) {
     call.push(extras.args);
@@ -39,6 +50,13 @@ fn arrange(call: &mut Call, extras: &Extras) {
     }
     let wants_seed = !call.has(&["--sequence.seed"]);
     call.push(seed(extras).filter(|_| wants_seed).map(|seed| format!("--sequence.seed={seed}")));
+    if call.reads_events && !call.has(&["--"]) {
+        if !call.has(&["--reporter"]) {
+            call.push(["--reporter=default"]);
+        }
+        call.push([format!("--reporter={}", plugins::path(extras, plugins::VITEST))]);
+        call.events = Some(full_name);
+    }
 }
 
 /// Joins the titles of `cart > rounds` by spaces, as filters see them. After a lone character, as
@@ -98,6 +116,8 @@ struct Output {
     /// How many failures have been explained. Those with one error share a message.
     explained: usize,
     after_files: bool,
+    /// A file that failed as a whole: it did not load, or a hook at its top did.
+    broken_file: Option<String>,
     found_no_files: bool,
     any_file_passed: bool,
     shows_passing_files: bool,
@@ -139,7 +159,7 @@ impl Output {
                 }
             }
             (Section::Suites, Some(text)) if text.ends_with(" ]") => {
-                report.build_error = Some(clipped(line));
+                self.broken_file = Some(clipped(line));
             }
             (Section::Tests, None) if !line.trim().is_empty() => {
                 for failure in &mut report.cases.failed[self.explained..] {
@@ -165,7 +185,7 @@ impl Parser for Output {
                 self.section = Some((Section::Suites, stream));
                 self.report.red = true;
             } else if title.starts_with("Unhandled") {
-                self.section = None;
+                (self.section, self.report.red) = (None, true);
             }
         } else if let Some(summary) = line.strip_prefix(" Test Files  ") {
             self.any_file_passed |= count(summary, &["passed"]) > 0;
@@ -200,6 +220,7 @@ impl Parser for Output {
         let Report { tests, skipped, cut_short, .. } = self.runs.total(empty);
         // Some reporters leave out the files that pass, and what they printed with them.
         let hid_output = self.any_file_passed && !self.shows_passing_files;
-        Report { tests, skipped, cut_short, hid_output, ..self.report }
+        let load_error = self.broken_file;
+        Report { tests, skipped, cut_short, hid_output, load_error, ..self.report }
     }
 }

@@ -59,7 +59,7 @@ impl Case {
     }
 
     fn read(&self, mut reader: Reader, chunks: &[(Stream, &[u8])]) -> Reading {
-        chunks.iter().for_each(|(stream, bytes)| reader.feed(*stream, bytes));
+        chunks.iter().for_each(|(stream, bytes)| drop(reader.feed(*stream, bytes)));
         reader.finish(self.exit)
     }
 

@@ -4,7 +4,7 @@ use super::*;
 
 #[test]
 fn each_runner_is_narrowed_by_its_own_filter() {
-    let table: [(&str, &[&str], &str); 17] = [
+    let table: [(&str, &[&str], &str); 18] = [
         ("cargo test", &["a::b", "c"], "cargo test --tests -- --exact a::b c"),
         (
             "cargo +beta t --lib -- --nocapture",
@@ -12,30 +12,39 @@ fn each_runner_is_narrowed_by_its_own_filter() {
             "cargo +beta t --lib -- --nocapture --exact c",
         ),
         ("cargo test", &["src/lib.rs - half (line 5)"], "cargo test -- half"),
-        ("cargo nextest run -E 'all()'", &["a", "b"], "cargo nextest run -E 'test(=a) | test(=b)'"),
+        ("cargo nextest run", &["a", "b"], "cargo nextest run -E 'test(=a) | test(=b)'"),
+        ("cargo nextest run -E x -E y", &["a"], "cargo nextest run -E '((x) | (y)) & (test(=a))'"),
         (
-            "pytest -q tests -c a.ini",
+            "pytest -q -c a.ini {args}",
             &["t.py::x[a b]"],
             "pytest -q -c a.ini 't.py::x[a b]' -rfEpxXR",
         ),
-        ("uv run python -m pytest", &["test_x"], "uv run python -m pytest -k test_x -rfEpxXR"),
+        (
+            "./gradlew a:test --tests Old b",
+            &["adds()"],
+            "./gradlew a:test --tests '*.adds' b --init-script /p/init.gradle --no-daemon",
+        ),
         ("python3 -m unittest -v m", &["m.C.b", "m.C.a"], "python3 -m unittest -v m.C.b m.C.a"),
         (
             "python3 -m unittest discover -s t",
             &["m.C.a"],
             "python3 -m unittest discover -s t -k '*m.C.a'",
         ),
-        ("go test ./...", &["A/x+", "B"], r"go test ./... -count=1 -v '-run=^(A)$/^(x\+)$|^(B)$'"),
+        (
+            "go test ./...",
+            &["A/x+", "B"],
+            r"go test ./... -count=1 -json '-run=^(A)$/^(x\+)$|^(B)$'",
+        ),
         (
             "go test -json -count=2 . -args x",
             &["A"],
             "go test -json -count=2 . '-run=^(A)$' -args x",
         ),
         ("npx jest", &["costs $5"], r"npx jest '--testNamePattern=^(costs \$5)$' --coverage=false"),
-        ("mocha -g old", &["a.b"], r"mocha '--grep=/^(a\.b)$/'"),
+        ("mocha {args}", &["a.b"], r"mocha '--grep=/^(a\.b)$/'"),
         ("node --test t.js", &["a"], "node --test '--test-name-pattern=^(a)$' t.js"),
         ("MIX_ENV=test mix test", &["adds"], "MIX_ENV=test mix test --only 'test:test adds'"),
-        ("bundle exec rspec", &["-a b"], "bundle exec rspec '--example=-a b'"),
+        ("bundle exec rspec {args}", &["-a b"], "bundle exec rspec '--example=-a b'"),
         ("ctest -R old", &["a (b)"], r"ctest -R '^(a \(b\))$'"),
         ("prove -l t", &["t/a.t"], "prove -l t/a.t"),
     ];
@@ -48,13 +57,13 @@ fn each_runner_is_narrowed_by_its_own_filter() {
 #[test]
 fn narrowing_drops_only_the_arguments_that_surely_select_tests() {
     for (given, kept) in [
-        ("-ra tests", "-ra"),
-        ("-r a tests", "-r a"),
-        ("--verbose tests $MORE 2>&1", "--verbose $MORE 2>&1"),
-        ("--tb=short a\\ b", "--tb=short"),
+        ("-l t", "-l"),
+        ("-I lib t", "-I lib"),
+        ("-v t $MORE 2>&1", "-v $MORE 2>&1"),
+        ("--jobs=2 a\\ b", "--jobs=2"),
     ] {
-        let line = narrowed(&format!("pytest {given}"), None, &["t.py::a"]);
-        assert_eq!(line, format!("pytest {kept} t.py::a -rfEpxXR"));
+        let line = narrowed(&format!("prove {given}"), None, &["a.t"]);
+        assert_eq!(line, format!("prove {kept} a.t"));
     }
 }
 
@@ -98,11 +107,11 @@ fn our_filter_replaces_the_commands_own_and_turns_coverage_off() {
             "vitest -t old --coverage.enabled",
             "vitest '--testNamePattern=(^| )(a)$' --coverage.enabled=false",
         ),
-        ("node --test --test-name-pattern=a=b", "node --test '--test-name-pattern=^(a)$'"),
-        ("rspec -e old", "rspec --example=a"),
         ("python3 -m unittest -k old", "python3 -m unittest -k '*a'"),
         // No filter can be added to these.
-        ("mocha -g old --invert", "mocha -g old --invert"),
+        ("node --test --test-name-pattern=old", "node --test --test-name-pattern=old"),
+        ("rspec -e old", "rspec -e old"),
+        ("mocha -g old --invert {args}", "mocha -g old --invert"),
         ("prove t :: x", "prove t :: x"),
     ] {
         assert_eq!(words(&narrowed(command, None, &["a"])), words(expected));
@@ -112,14 +121,13 @@ fn our_filter_replaces_the_commands_own_and_turns_coverage_off() {
 #[test]
 fn names_of_several_kinds_get_the_filter_that_fits_them_all() {
     let (longest, too_long) = ("x".repeat(255), "x".repeat(256));
-    let table: [(&str, &[&str], &str); 10] = [
+    let table: [(&str, &[&str], &str); 9] = [
         ("cargo test", &["a", "l.rs - half (line 5)"], "cargo test -- a half"),
         ("cargo test", &["l.rs - (line 5)"], "cargo test -- l.rs"),
         ("cargo test", &["a - b"], "cargo test --tests -- --exact 'a - b'"),
         ("mix test", &["doctest half/1"], "mix test --only 'test:doctest half/1'"),
         ("mix test", &[&longest], &format!("mix test --only 'test:test {longest}'")),
         ("mix test", &["a", &too_long], "mix test"),
-        ("pytest", &["t.py::a", "b"], "pytest -k 'a or b' -rfEpxXR"),
         ("python3 -m unittest", &["m.C.a", "b"], "python3 -m unittest -k '*m.C.a' -k '*b'"),
         ("ctest", &["a", "(suite)"], "ctest"),
         ("ctest", &[], "ctest"),
@@ -133,5 +141,44 @@ fn names_of_several_kinds_get_the_filter_that_fits_them_all() {
 fn an_options_value_is_not_taken_for_a_test_file() {
     assert_eq!(narrowed("prove -Ilib -I inc t", None, &["a.t"]), "prove -Ilib -I inc a.t");
     assert_eq!(narrowed("prove -lI inc t", None, &["a.t"]), "prove -lI inc a.t");
-    assert_eq!(narrowed("pytest -vk old t", None, &["t::a"]), "pytest -vk old t::a -rfEpxXR");
+}
+
+#[test]
+fn a_name_that_has_not_been_seen_to_run_never_replaces_the_projects_own_selection() {
+    let tests = [TestId::named("a.b.c")];
+    let is_filtered = |command, vetted| {
+        let extras = Extras { only: Some(&tests), vetted, ..extras() };
+        shell(command).invocation(None, &extras).filtered
+    };
+    for command in [
+        "cargo test unit",
+        "cargo test -- --skip live",
+        "ctest -R unit",
+        "go test -run Unit",
+        "jest -t unit",
+        "vitest -t unit",
+        "mix test --only unit",
+        "prove t/unit",
+        "pytest {args}",
+        "python3 -m unittest -k unit",
+        "bazel test //...",
+    ] {
+        assert_eq!([false, true].map(|it| is_filtered(command, it)), [false, true], "{command}");
+    }
+    for command in ["cargo test --lib", "go test", "jest", "pytest -k unit", "mocha -g live -i"] {
+        assert!(is_filtered(command, false), "{command}");
+    }
+}
+
+#[test]
+fn a_java_test_is_asked_for_by_its_method_or_else_by_its_class() {
+    let tests = [TestId::new("shop.Cart", "adds(int)[1]"), TestId::new("shop.Tax", "is due")];
+    let narrowed =
+        |command| words(&line(command, None, &Extras { only: Some(&tests), ..extras() }));
+    assert_eq!(narrowed("mvn test -Dtest=Old")[2], "-Dtest=shop.Cart#adds*,shop.Tax");
+    assert_eq!(narrowed("mvn verify"), ["mvn", "verify"]);
+    assert_eq!(
+        narrowed("gradle test")[2..6],
+        ["--tests", "shop.Cart.adds*", "--tests", "shop.Tax"]
+    );
 }

@@ -15,7 +15,8 @@ fn each_element_of_a_report_has_its_meaning() {
     let case = |inside| format!("<testcase name='a'>{inside}</testcase>");
     for (inside, expected) in [
         (String::new(), "no tests"),
-        (case("<failure>\n 1 &lt; <![CDATA[2]]>\nat a.js</failure>"), "red; 1 run; -a: 1 < 2"),
+        (case("<failure>\n 1 &lt; <![CDATA[2]]>\n    at a.js</failure>"), "red; 1 run; -a: 1 < 2"),
+        (case("<failure>want 1\ngot 2\n\tat A.b</failure>"), "red; 1 run; -a: want 1\ngot 2"),
         (case("<failure message='first'/><error message='second'/>"), "red; 1 run; -a: first"),
         (case("<flakyFailure/><rerunError/>"), "green; 1 run; +a; a x2"),
         (case("<error message='collection failure'/>"), "build error; a did not load"),

@@ -1,15 +1,18 @@
 //! Readers and commands, without processes.
 
 mod bounds;
+mod caches;
 mod commands;
 mod corpus;
 mod filters;
 mod junit_xml;
 mod logs;
 mod outputs;
+mod plugins;
 mod progress;
 mod reading;
 mod repeated;
+mod roster;
 mod seeds;
 mod several_runs;
 
@@ -26,16 +29,26 @@ static AGAIN: LazyLock<[(String, Regex); 1]> =
 
 fn extras() -> Extras<'static> {
     let root = Path::new("/nonexistent");
-    Extras { root, args: &[], seed: None, shuffle: false, only: None, show_output: false }
+    Extras {
+        root,
+        plugins: Path::new("/p"),
+        vetted: true,
+        args: &[],
+        seed: None,
+        shuffle: false,
+        only: None,
+        show_output: false,
+    }
 }
 
 fn shell(line: &str) -> TestCommand {
     TestCommand::Shell(line.into())
 }
 
-/// The shell line of one pass.
+/// The shell line of one pass, without the reporters, which `plugins` tests.
 fn line(command: &str, seen: Option<&str>, extras: &Extras) -> String {
-    shell(command).invocation(seen, extras).argv.pop().unwrap()
+    let line = shell(command).invocation(seen, extras).argv.pop().unwrap();
+    line.split(' ').filter(|word| !word.contains("-reporter")).collect::<Vec<_>>().join(" ")
 }
 
 fn narrowed(command: &str, seen: Option<&str>, names: &[&str]) -> String {
@@ -64,7 +77,7 @@ fn feed(reader: &mut Reader, output: &str) {
         match line.strip_prefix("2>") {
             Some(line) => reader.feed(Stream::Stderr, line.as_bytes()),
             None => reader.feed(Stream::Stdout, line.as_bytes()),
-        }
+        };
     }
 }
 

@@ -106,7 +106,7 @@ fn a_load_error_counts_only_where_no_test_was_reached() {
         ("1..0\nSyntaxError: x\n", 1, "no tests"),
         ("Cannot find module './a'\n", 1, "build error; Cannot find module './a'"),
         ("Compilation failed in require\n", 1, "build error; Compilation failed in require"),
-        ("[ERROR] COMPILATION ERROR :\n", 1, "build error; [ERROR] COMPILATION ERROR :"),
+        ("[ERROR] A.java:[3,5] no\n", 1, "build error; [ERROR] A.java:[3,5] no"),
         ("A.java:3: error: no\n", 1, "build error; A.java:3: error: no"),
         ("cart.c:3: error: 2 != 3\n", 1, "red"),
     ]);

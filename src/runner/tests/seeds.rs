@@ -3,18 +3,6 @@
 use super::*;
 
 #[test]
-fn pytests_shuffle_plugin_joins_a_path_that_the_command_sets() {
-    let shuffled = Extras { seed: Some(7), shuffle: true, ..extras() };
-    let invocation = shell("PYTHONPATH=src pytest").invocation(None, &shuffled);
-    let words = words(&invocation.argv[2]);
-    let folder = words[0].strip_prefix("PYTHONPATH=src:").unwrap();
-    assert!(Path::new(folder).join("truekill_shuffle.py").is_file());
-    assert_eq!(words[1..], ["pytest", "-rfEpxXR", "-p", "truekill_shuffle"]);
-    assert!(invocation.env(&[].into()).contains(&("TRUEKILL_SHUFFLE".into(), "7".into())));
-    assert_eq!(line("pytest {args}", None, &shuffled), "pytest -rfEpxXR");
-}
-
-#[test]
 fn a_seed_is_passed_only_where_it_leaves_the_schedule_alone() {
     let seeded = |command| line(command, None, &Extras { seed: Some(7), ..extras() });
     assert_eq!(seeded("mix test"), "mix test --seed 7");
@@ -22,7 +10,7 @@ fn a_seed_is_passed_only_where_it_leaves_the_schedule_alone() {
     assert_eq!(seeded("rspec"), "rspec");
     assert_eq!(seeded("rspec --order rand"), "rspec --order rand --seed 7");
     assert_eq!(seeded("rspec --order rand:3"), "rspec --order rand:3");
-    assert_eq!(seeded("go test -v -count=1"), "go test -v -count=1");
+    assert_eq!(seeded("go test -json -count=1"), "go test -json -count=1");
     assert_eq!(words(&seeded("vitest run")), ["vitest", "run", "--sequence.seed=7"]);
 }
 
@@ -48,7 +36,7 @@ fn a_projects_own_settings_decide_about_its_seed() {
 fn shuffling_uses_the_seed() {
     let shuffled =
         |command| line(command, None, &Extras { seed: Some(7), shuffle: true, ..extras() });
-    assert_eq!(words(&shuffled("go test")), words("go test -count=1 -v -shuffle=7"));
+    assert_eq!(words(&shuffled("go test")), words("go test -count=1 -json -shuffle=7"));
     assert_eq!(words(&shuffled("jest")), words("jest --randomize --seed=7"));
     assert_eq!(
         words(&shuffled("vitest")),
@@ -61,7 +49,7 @@ fn shuffling_uses_the_seed() {
 #[test]
 fn a_commands_own_shuffling_gets_the_seed_unless_it_has_one() {
     for (command, shuffle, added) in [
-        ("go test -v -count=1 -shuffle=on", false, " '-shuffle=7'"),
+        ("go test -json -count=1 -shuffle=on", false, " '-shuffle=7'"),
         ("rspec --order=random", false, " --seed 7"),
         ("vitest --sequence.shuffle.files", true, " --sequence.seed=7"),
         ("vitest --sequence.seed=1", false, ""),

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use super::{Conclusion, Context};
 use crate::archive::event::{Diagnosis, RatePlan};
-use crate::model::{TestId, counted};
+use crate::model::counted;
 
 pub use contrast::{Contrast, Difference, Varied};
 pub(super) use fold::Fold;
@@ -57,7 +57,7 @@ impl RateSummary {
                 let ran = counted(ran, "test");
                 return Some(format!("--test names {}, but only {ran} ran", asked.len()));
             }
-            let unseen = asked.iter().filter(|name| !row.ran.keys().any(|t| answers_to(t, name)));
+            let unseen = asked.iter().filter(|name| !row.ran.keys().any(|t| t.answers_to(name)));
             let unseen: Vec<&str> = unseen.map(|name| name.as_str()).collect();
             (!unseen.is_empty())
                 .then(|| format!("no test that ran is named {}", unseen.join(", or ")))
@@ -82,10 +82,4 @@ impl RateSummary {
             Conclusion::AsExpected
         }
     }
-}
-
-/// Filters take part of a name, and differ in case and separators, so only the words are compared.
-fn answers_to(test: &TestId, typed: &str) -> bool {
-    let known = format!("{} {}", test.group, test.name).to_lowercase();
-    typed.to_lowercase().split(|c: char| !c.is_alphanumeric()).all(|word| known.contains(word))
 }

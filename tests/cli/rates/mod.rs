@@ -146,9 +146,8 @@ fn a_test_command_without_its_two_dashes_is_shown_with_them() {
 }
 
 #[test]
-fn one_test_cannot_be_measured_through_a_wrapper_that_takes_no_filter() {
-    let ran = flaky_when("false", "").truekill(&["rate", "--test", "flaky"]).exits(1);
-    ran.says("narrowing");
+fn one_test_cannot_be_measured_through_a_wrapper_that_neither_filters_nor_names_it() {
+    Project::shell().truekill(&["rate", "--test", "adds", "--", "true"]).exits(3).says("narrowing");
 }
 
 #[test]

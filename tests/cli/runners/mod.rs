@@ -1,7 +1,9 @@
 //! Real runners, commands that misbehave, and saved logs.
 
+mod blame;
 mod import;
 mod misbehaving;
+mod narrowing;
 mod projects;
 mod real;
 

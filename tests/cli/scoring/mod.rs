@@ -165,9 +165,10 @@ fn a_suite_that_is_broken_with_no_mutant_gets_the_blame() {
 }
 
 #[test]
-fn more_passes_are_not_advised_for_a_killer_whose_name_keeps_changing() {
+fn more_passes_are_not_advised_for_killers_whose_names_have_nothing_steady() {
     let project = project("");
-    project.write("test.sh", project.read("test.sh").replace("adds", "adds-$TRUEKILL_SEED"));
+    let suite = project.read("test.sh").replace("adds", "1$TRUEKILL_SEED");
+    project.write("test.sh", suite.replace("doubles", "2$TRUEKILL_SEED"));
     project.truekill(&["score", "broken-add"]).exits(3).prints("score with --format exit");
     project.truekill(&["score", "broken-add", "--format", "exit"]).exits(0);
 }

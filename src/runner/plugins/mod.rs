@@ -1,0 +1,56 @@
+//! The small programs that run inside a runner: they send its events and select its tests.
+
+use std::path::Path;
+use std::{fs, io};
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::command::{Call, Extras};
+
+pub const PYTEST: &str = "truekill_pytest";
+pub const JEST: &str = "jest.cjs";
+pub const VITEST: &str = "vitest.mjs";
+pub const MOCHA: &str = "mocha.cjs";
+pub const NODE: &str = "node.cjs";
+pub const RSPEC: &str = "rspec.rb";
+pub const GRADLE: &str = "init.gradle";
+
+const FILES: [(&str, &str); 8] = [
+    ("truekill_pytest.py", include_str!("truekill_pytest.py")),
+    ("channel.cjs", include_str!("channel.cjs")),
+    (JEST, include_str!("jest.cjs")),
+    (VITEST, include_str!("vitest.mjs")),
+    (MOCHA, include_str!("mocha.cjs")),
+    (NODE, include_str!("node.cjs")),
+    (RSPEC, include_str!("rspec.rb")),
+    (GRADLE, include_str!("init.gradle")),
+];
+
+/// Writes the plugins to a directory that the suite can read, for `Extras::plugins`.
+pub fn write_plugins(directory: &Path) -> io::Result<()> {
+    fs::create_dir_all(directory)?;
+    FILES.iter().try_for_each(|(name, text)| fs::write(directory.join(name), text))
+}
+
+pub fn path(extras: &Extras, plugin: &str) -> String {
+    extras.plugins.join(plugin).to_string_lossy().into_owned()
+}
+
+/// What a plugin is to do besides reporting.
+#[derive(Default, Serialize)]
+pub struct Orders<'a> {
+    /// Regexes for the tests to run, in order.
+    pub only: Option<Vec<String>>,
+    /// The files that hold those tests, where that is known.
+    pub files: Option<Vec<&'a str>>,
+    pub shuffle: Option<u64>,
+    /// No events are wanted.
+    pub silent: bool,
+}
+
+impl Orders<'_> {
+    pub fn give(self, call: &mut Call) {
+        call.set_variable("TRUEKILL_PLUGIN", &json!(self).to_string());
+    }
+}

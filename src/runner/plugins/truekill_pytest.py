@@ -1,0 +1,136 @@
+"""A pytest plugin that sends truekill the events of a run, and selects and orders its tests."""
+
+from __future__ import annotations
+
+import json
+import os
+import random
+import re
+from typing import Any
+
+import pytest
+
+# Keeps this file out of coverage.py's report, and so out of the project's total.
+__file__ = "<truekill>/truekill_pytest.py"
+
+ORDERS = json.loads(os.environ.get("TRUEKILL_PLUGIN", "{}"))
+FRAME = 4000
+LONGEST_MESSAGE = 8192
+# pytest imports this module before it starts to capture the output.
+CHANNEL = os.fdopen(os.dup(2), "wb", buffering=0)
+encode = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def send(event: str, **fields: object) -> None:
+    """Write one event, in frames that are short enough for a pipe to keep each whole."""
+    data = encode({"event": event, **fields}).encode(errors="replace")
+    for at in range(0, len(data), FRAME):
+        end = b"\n" if at + FRAME >= len(data) else b"\x1f"
+        CHANNEL.write(b"\x1etruekill:" + data[at : at + FRAME] + end)
+
+
+class Reporter:
+    """Sends one result for each test, when all its phases have reported."""
+
+    def __init__(self, config: Any) -> None:
+        self.name = config.cwd_relative_nodeid
+        self.open: dict[str, dict[str, Any]] = {}
+
+    def pytest_sessionstart(self) -> None:
+        send("start")
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.failed:
+            message = str(report.longrepr)[-LONGEST_MESSAGE:]
+            send("load-error", file=report.nodeid, message=message)
+        elif report.skipped:
+            send("test", name=report.nodeid, status="skipped")
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        send("running", name=self.name(nodeid))
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        test = self.open.setdefault(report.nodeid, {"status": "passed", "retries": 0})
+        is_subtest = hasattr(report, "context")
+        if report.outcome == "rerun":
+            test.update(status="passed", retries=test["retries"] + 1)
+            return
+        if report.failed and test["status"] != "failed":
+            crash = getattr(report.longrepr, "reprcrash", None)
+            message = crash.message if crash else str(report.longrepr)
+            test.update(status="failed", message=message[:LONGEST_MESSAGE])
+        elif report.skipped and not (is_subtest or hasattr(report, "wasxfail")):
+            test["status"] = "failed" if test["status"] == "failed" else "skipped"
+        # A test that takes its process down has one report, of no known phase.
+        if report.when not in ("setup", "call"):
+            send("test", name=self.name(report.nodeid), **self.open.pop(report.nodeid))
+
+    def pytest_keyboard_interrupt(self, excinfo: Any) -> None:
+        # pytest interrupts itself after an error in collecting, and xdist at --maxfail.
+        if excinfo.typename != "Interrupted":
+            send("crash", message=excinfo.exconly())
+
+    def pytest_internalerror(self, excinfo: Any) -> None:
+        send("crash", message=excinfo.exconly())
+
+    def pytest_sessionfinish(self) -> None:
+        for nodeid, test in self.open.items():
+            if test["status"] == "failed":
+                send("test", name=self.name(nodeid), **test)
+        send("end")
+
+
+def pytest_configure(config: Any) -> None:
+    if not hasattr(config, "workerinput") and not ORDERS.get("silent"):
+        config.pluginmanager.register(Reporter(config))
+
+
+class Selector:
+    """Takes away from what the project's own settings select, and never adds to it."""
+
+    def __init__(self, patterns: list[str], files: list[str] | None) -> None:
+        self.patterns = [re.compile(pattern) for pattern in patterns]
+        self.files = files and {os.path.realpath(file) for file in files}
+
+    def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
+        is_module = collection_path.suffix == ".py" and collection_path.name != "__init__.py"
+        unwanted = is_module and self.files and os.path.realpath(collection_path) not in self.files
+        return True if unwanted else None
+
+    def select(self, config: Any, items: list[Any]) -> None:
+        places: dict[Any, int] = {}
+        for item in items:
+            name = config.cwd_relative_nodeid(item.nodeid)
+            for place, pattern in enumerate(self.patterns):
+                if pattern.search(name):
+                    places.setdefault(item, place)
+        config.hook.pytest_deselected(items=[item for item in items if item not in places])
+        items[:] = sorted(places, key=places.__getitem__)
+
+
+def shuffle(items: list[Any], seed: int) -> None:
+    """Shuffle by the seed, keeping the tests of one file together."""
+    generator = random.Random(str(seed))
+    files: dict[str, list[Any]] = {}
+    for item in sorted(items, key=lambda item: item.nodeid):
+        files.setdefault(item.nodeid.partition("::")[0], []).append(item)
+    groups = list(files.values())
+    generator.shuffle(groups)
+    for group in groups:
+        generator.shuffle(group)
+    items[:] = [item for group in groups for item in group]
+
+
+SELECTOR = ORDERS.get("only") and Selector(ORDERS["only"], ORDERS["files"])
+# The hook has had this argument since pytest 7.
+if SELECTOR and int(pytest.__version__.split(".")[0]) >= 7:
+    pytest_ignore_collect = SELECTOR.pytest_ignore_collect
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_finish(session: Any) -> None:
+    """Runs after every other plugin has selected and sorted, and before xdist lists the tests."""
+    if SELECTOR:
+        SELECTOR.select(session.config, session.items)
+    if ORDERS.get("shuffle") is not None:
+        shuffle(session.items, ORDERS["shuffle"])
