@@ -124,17 +124,19 @@ class Subject:
             return "no build"
         return "green" if cargo.returncode == 0 else "red"
 
-    def calibrate(self) -> None:
-        if self.cargo_test((), WALL_SECONDS) != "green":
-            sys.exit(f"`cargo test` fails in {self.patched} with no mutant")
+    def calibrate(self) -> bool:
+        """Times each stage with no mutant, and says whether all are green."""
+        self.cargo_test(("--no-run",), WALL_SECONDS)
         for stage in self.stages:
             before = children_cpu()
-            self.cargo_test(stage, WALL_SECONDS)
+            if self.cargo_test(stage, WALL_SECONDS) != "green":
+                return False
             self.limits[stage] = math.ceil(3 * (children_cpu() - before) + 1)
+        return True
 
     def try_patch(self, patch: bytes) -> str:
-        if not self.limits:
-            self.calibrate()
+        if not self.limits and not self.calibrate():
+            sys.exit(f"`cargo test` fails in {self.patched} with no mutant")
         output(["git", "apply", "--whitespace=nowarn"], self.patched, patch)
         try:
             for stage in self.stages:
