@@ -258,6 +258,7 @@ pub fn state(name: &str, id: usize, prepared: &Prepared) -> State {
         Fate::Switched | Fate::Unchanged | Fate::OwnBuild(_) => State::Open(Candidate {
             key: key(name),
             reach: Some(Arc::clone(reach)),
+            own_build: prepared.fate(id).own_build().is_some(),
             ..Candidate::default()
         }),
     }

@@ -77,6 +77,7 @@ impl Anchored {
                     declared: !self.named.killed_by.is_empty(),
                     reach: None,
                     canary: Some(key(&targets.join("\0"))),
+                    own_build: false,
                 })
             }
         };

@@ -59,6 +59,8 @@ pub struct Candidate {
     pub reach: Option<Arc<[TestId]>>,
     /// A key of its targets, if it needs the canary to survive. Equal keys share one canary.
     pub canary: Option<u64>,
+    /// Putting it in place takes a build, even where other swaps are cheap.
+    pub own_build: bool,
 }
 
 impl Candidate {

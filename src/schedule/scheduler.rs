@@ -181,8 +181,13 @@ impl Scheduler {
         let room = if cheap { CHEAP_CASES_PER_JOB } else { CASES_PER_JOB };
         let gathering = cases.len() < room && self.upcoming().is_some();
         // Other cases are unlikely to want the same narrowed control, so it is not worth a wait.
-        let unshared =
-            |case: &Case| !cheap && matches!(case.want, Want::Control(Selection::Only(_)));
+        // Nor is a control of one test worth the build that a mutant would lose by waiting.
+        let unshared = |case: &Case| match &case.want {
+            Want::Control(Selection::Only(tests)) => {
+                !cheap || (case.candidate.own_build && tests.len() == 1)
+            }
+            _ => false,
+        };
         find(&in_place)
             .or_else(|| find(&|case| !wants_control(case)))
             .or_else(|| find(&|case| !gathering || unshared(case)))

@@ -32,6 +32,15 @@ fn mutants_share_controls_and_trade_them_for_passes() {
 }
 
 #[test]
+fn a_mutant_with_a_build_of_its_own_is_finished_before_the_next_is_built() {
+    let played = play("switched own-build mutants=5", "Ab", "ab");
+    let mutants = played.requests.iter().map(|request| request.subject);
+    let mut built: Vec<_> = mutants.filter(|subject| *subject != Subject::Control).collect();
+    built.dedup();
+    assert_eq!(built, [0, 1, 2, 3, 4].map(Subject::Mutant));
+}
+
+#[test]
 fn options_change_the_passes_and_the_row() {
     check(include_str!("orders/options.txt"));
 }

@@ -60,6 +60,7 @@ fn configure(setup: &str) -> Suite {
             "passes" => rules.passes = Some(value.parse().unwrap()),
             "max" => rules.max_passes = value.parse().unwrap(),
             "profiles" => rules.profiles = value.parse().unwrap(),
+            "own-build" => first.own_build = true,
             "quick" => rules.quick = true,
             "no-build" => rules.has_build = false,
             "flaky" => rules.tolerated = vec![value.into()],
