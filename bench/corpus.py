@@ -30,21 +30,18 @@ CORPUS = {
     "hex-literal@0.3.4": "proc macro",
     "memoffset@0.9.1": "build script",
     "async-once-cell@0.5.4": "async",
-    "diffr@0.1.5": "program",
     "form_urlencoded@1.2.1+percent-encoding@2.3.1": "workspace",
     "heck@0.5.0": "no_std",
     "slab@0.4.9": "build script",
     "document-features@0.2.11": "proc macro",
     "event-listener@2.5.3": "async",
     "lexopt@0.3.1": "library",
-    "xflags@0.3.2+xflags-macros@0.3.2": "workspace",
+    "num-iter@0.1.43+num-integer@0.1.45": "workspace",
     "fs-err@2.11.0": "build script",
     "autocfg@1.4.0": "library",
     "lazy_static@1.4.0": "no_std",
     "anyhow@1.0.98": "build script",
-    "log@0.4.17": "build script",
     "either@1.15.0": "no_std",
-    "paste@1.0.15": "proc macro",
     "hexyl@0.6.0": "program",
     "arrayvec@0.7.6": "no_std",
     "itoa@1.0.15": "no_std",
@@ -63,7 +60,6 @@ CORPUS = {
     "waker-fn@1.2.0": "async",
     "termcolor@1.4.1": "library",
     "utf8parse@0.2.2": "no_std",
-    "num-iter@0.1.43": "build script",
     "enum-as-inner@0.6.1": "proc macro",
     "rustc-hash@1.1.0": "no_std",
     "same-file@1.0.6": "library",
@@ -141,6 +137,9 @@ def attempt(name: str, work: Path, budget: str, size: int, seed: int) -> Result:
         result.faults.append(f"no mutant met a test: see {subject.scored}.err")
     if result.unproven > MOST_UNPROVEN * (len(rows) - result.left):
         result.faults.append(f"{result.unproven} unproven: see {subject.scored}.json")
+    # Such a test kills nothing, and a small sample would seldom show that.
+    if b"failed with no mutant" in scored.stderr:
+        result.faults.append(f"a test failed with no mutant: see {subject.scored}.err")
     for mutant in sample(verdicts, size, seed):
         if mutant not in subject.known:
             subject.check(mutant)
