@@ -117,6 +117,28 @@ fn a_large_run_is_optimised_and_keeps_overflow_checks_and_debug_assertions() {
         .killed("asserted", "asserts");
 }
 
+#[test]
+fn a_test_can_run_the_compiler_on_the_library_that_was_built() {
+    let test = r#"
+        use std::process::Command;
+        #[test]
+        fn compiles() {
+            let program = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("user");
+            let mut rustc = Command::new("rustc");
+            rustc.arg("user.rs").arg("-o").arg(&program);
+            rustc.arg("-L").arg(std::env::current_exe().unwrap().parent().unwrap());
+            assert!(rustc.status().unwrap().success());
+            assert!(Command::new(program).status().unwrap().success());
+        }"#;
+    let files = [
+        ("src/lib.rs", "pub fn works() -> bool { 1 < 2 }"),
+        ("user.rs", "extern crate subject; fn main() { assert!(subject::works()) }"),
+        ("tests/compiles.rs", test),
+    ];
+    let project = cargo_project(2021, NO_DOCTESTS, &files);
+    Scored::of(&project, "body", &["--re", "false", "--jobs", "1"]).killed("works", "compiles");
+}
+
 /// `timer` comes from a git repository, and `source` is its library.
 fn with_a_benchmark(source: &str, lib: &str) -> (Project, Project) {
     let timer = Project::with(&[

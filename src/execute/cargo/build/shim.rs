@@ -5,6 +5,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
+use std::os::unix::fs::symlink;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -32,6 +33,7 @@ pub const FATAL_LINTS: [&str; 3] =
     ["arithmetic_overflow", "overflowing_literals", "unconditional_panic"];
 /// Another. Only as an error does it end the evaluation of a constant.
 pub const ENDLESS_LINT: &str = "long_running_const_eval";
+const RUNTIME: &str = "libtruekill_rt.rlib";
 
 #[derive(Serialize, Deserialize)]
 pub struct Orders {
@@ -103,6 +105,11 @@ fn rustc(orders: &Orders, mut args: Vec<OsString>) -> Result<ExitCode> {
     }
     let mut extra = runtime_flags(orders, &args);
     if extra.iter().any(|flag| flag == "--extern") {
+        // A test may run the compiler on what is built here, and name no other folder.
+        if let Some((dir, out)) = runtime_dir(orders, &args).zip(value_of("--out-dir", &args)) {
+            // Another crate has usually made it.
+            let _ = symlink(dir.join(RUNTIME), Path::new(out).join(RUNTIME));
+        }
         extra.push("--cap-lints=allow".into());
         let lints = FATAL_LINTS.into_iter().chain([ENDLESS_LINT]);
         extra.extend(lints.map(|lint| format!("--force-warn={lint}").into()));
@@ -123,20 +130,29 @@ fn rustdoc(orders: &Orders, args: Vec<OsString>) -> Result<ExitCode> {
 
 /// Every crate must be able to find the runtime, and the instrumented ones to name it.
 fn runtime_flags(orders: &Orders, args: &[OsString]) -> Vec<OsString> {
-    let Some(Linkage { instrumented, runtime }) = &orders.linkage else { return Vec::new() };
-    let target = args.iter().skip_while(|arg| *arg != "--target").nth(1);
-    let dir = target.map_or_else(|| runtime.clone(), |target| runtime.join(target));
+    let Some(dir) = runtime_dir(orders, args) else { return Vec::new() };
     let joined =
         |prefix: &str, path: &Path| [prefix.as_ref(), path.as_os_str()].join(OsStr::new(""));
     let mut flags = vec!["-L".into(), joined("dependency=", &dir)];
-    let library = dir.join("libtruekill_rt.rlib");
+    let library = dir.join(RUNTIME);
     let package = env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
-    let is_instrumented = package.zip(instrumented.as_ref());
+    let is_instrumented =
+        package.zip(orders.linkage.as_ref().and_then(|it| it.instrumented.as_ref()));
     if is_instrumented.is_some_and(|(package, root)| package.starts_with(root)) && library.exists()
     {
         flags.extend(["--extern".into(), joined("truekill_rt=", &library)]);
     }
     flags
+}
+
+/// The folder of the runtime for the target that these arguments compile for.
+fn runtime_dir(orders: &Orders, args: &[OsString]) -> Option<PathBuf> {
+    let runtime = &orders.linkage.as_ref()?.runtime;
+    Some(value_of("--target", args).map_or_else(|| runtime.clone(), |target| runtime.join(target)))
+}
+
+fn value_of<'a>(option: &str, args: &'a [OsString]) -> Option<&'a OsString> {
+    args.iter().skip_while(|arg| *arg != option).nth(1)
 }
 
 fn become_command(mut argv: impl Iterator<Item = OsString>) -> Result<ExitCode> {
