@@ -222,7 +222,9 @@ impl Output {
         if event.test.is_none() && self.untested(&event.output) {
             return drop(self.open.remove(&event.package));
         }
-        if matches!(event.action.as_str(), "start" | "run") && self.open.len() < 1024 {
+        // Before 1.20 there is no `start`, and a package that panics as it loads has only output.
+        let begins = matches!(event.action.as_str(), "start" | "run") || !event.output.is_empty();
+        if begins && self.open.len() < 1024 {
             self.open.entry(event.package.clone()).or_default().verbose = true;
         }
         let Some(package) = self.open.get_mut(&event.package) else { return };

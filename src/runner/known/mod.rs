@@ -1,5 +1,6 @@
 //! The runners that truekill knows, one file each, and what each must provide.
 
+mod ava;
 mod bazel;
 mod cargo;
 mod ctest;
@@ -30,7 +31,7 @@ pub use tap::TAP;
 pub use vitest::full_name as vitest_name;
 
 /// Where the output only hints at several, the first of them is taken.
-pub static RUNNERS: [&Runner; 17] = [
+pub static RUNNERS: [&Runner; 18] = [
     &bazel::BAZEL,
     &nextest::NEXTEST,
     &CARGO,
@@ -46,6 +47,7 @@ pub static RUNNERS: [&Runner; 17] = [
     &prove::PROVE,
     &TAP,
     &mocha::MOCHA,
+    &ava::AVA,
     &gradle::GRADLE,
     &maven::MAVEN,
 ];

@@ -8,7 +8,7 @@ const { send, describe } = require('./channel.cjs')
 /**
  * @typedef {{type?: string, fullTitle(): string, currentRetry?(): number}} Test
  * @typedef {{tests: Test[], suites: Suite[]}} Suite
- * @typedef {{suite: Suite, on(event: string, act: (test: Test, error: unknown) => void): void}} Runner
+ * @typedef {{suite: Suite, on(event: string, act: (test: Test, error: any) => void): void}} Runner
  */
 
 /** @type {{only?: string[]}} */
@@ -50,7 +50,10 @@ module.exports = class extends Spec {
     runner.on('pass', (test) => report(test, 'passed'))
     runner.on('pending', (test) => report(test, 'skipped'))
     runner.on('fail', (test, error) => {
+      // In parallel mode, a file that does not compile fails the run as a stray exception does.
+      const stack = String(error?.stack)
       if (test.type === 'test') report(test, 'failed', describe(error))
+      else if (!test.type && /^SyntaxError/m.test(stack)) send('load-error', { message: stack })
       else send('error', { message: `${test.fullTitle()}: ${describe(error)}` })
     })
     runner.on('end', () => send('end'))

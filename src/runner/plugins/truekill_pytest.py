@@ -58,7 +58,9 @@ class Reporter:
         if report.failed and test["status"] != "failed":
             crash = getattr(report.longrepr, "reprcrash", None)
             message = crash.message if crash else str(report.longrepr)
-            test.update(status="failed", message=message[:LONGEST_MESSAGE])
+            # An object's address would make the same failure read differently in every run.
+            message = re.sub(r" at 0x[0-9a-f]+>", ">", message[:LONGEST_MESSAGE])
+            test.update(status="failed", message=message)
         elif report.skipped and not (is_subtest or hasattr(report, "wasxfail")):
             test["status"] = "failed" if test["status"] == "failed" else "skipped"
         # A test that takes its process down has one report, of no known phase.

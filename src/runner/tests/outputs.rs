@@ -454,3 +454,26 @@ fn pytest_says_when_it_could_not_collect() {
         !!!!! Interrupted: 1 error during collection !!!!!\n=== 1 error in 0.1s ===\n";
     check(&[(output, 2, "build error; Interrupted: 1 error during collection")]);
 }
+
+#[test]
+fn a_go_package_that_panics_as_it_loads_has_crashed() {
+    let output = r#"{"Action":"output","Package":"b","Output":"panic: no\n"}
+{"Action":"fail","Package":"b"}
+"#;
+    check(&[(output, 1, "crashed; the tests of b did not reach their end")]);
+}
+
+#[test]
+fn ava_is_read() {
+    let failures = "  ✔ adds (200ms)\n  - [skip] rests\n  ✘ [fail]: throws up Error thrown in test\n  \
+                    ✘ [fail]: a › before hook Error\n  ─\n\n  throws up\n\n  a › before hook\n  ─\n";
+    let unloaded = "  Uncaught exception in a.js\n  SyntaxError: no\n  \
+                    ✘ a.js exited with a non-zero exit code: 1\n  ─\n";
+    check(&[
+        ("\n  ✔ adds\n  ─\n\n  1 test passed\n", 0, "green; 1 run; +adds"),
+        (failures, 1, "red; 2 run; 1 skipped; -throws up: Error thrown in test; +adds"),
+        ("  ✖ adds Is wrong\n  ─\n\n  adds\n", 1, "red; 1 run; -adds: Is wrong"),
+        (unloaded, 1, "build error; SyntaxError: no"),
+        ("  ✘ 1 test remaining in a.js\n  ─\n", 1, "crashed; 1 test remaining in a.js"),
+    ]);
+}

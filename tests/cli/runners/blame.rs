@@ -78,19 +78,25 @@ fn a_message_arrives_whole() {
 
 #[test]
 #[ignore = "needs jest, mocha, vitest and node"]
-fn javascript_that_throws_in_a_hook_or_as_it_loads_is_red() {
+fn javascript_that_throws_in_a_hook_or_as_it_loads_is_red_unless_it_does_not_compile() {
     let lib = "exports.open = () => 1\n";
     let test = "const { it, before = beforeAll } = globalThis.it ? globalThis : require('node:test')\n\
                 const lib = require('../lib.js')\nbefore(() => { lib.open() })\nit('a', () => {})\n";
-    let project =
-        Project::with(&[("lib.js", lib), ("test/a.test.js", test), ("package.json", "{}")]);
+    let project = Project::with(&[
+        ("lib.js", lib),
+        ("test/a.test.js", test),
+        ("test/b.test.js", test),
+        ("package.json", "{}"),
+    ]);
     project.mutant("hook", "", "lib.js", lib.trim(), "exports.open = () => null.x");
-    project.mutant("load", "", "lib.js", lib.trim(), "exports.open = new RegExp('(')").commit();
-    for runner in ["jest", "mocha", "vitest run --globals", "node --test"] {
+    project.mutant("load", "", "lib.js", lib.trim(), "exports.open = new RegExp('(')");
+    project.mutant("syntax", "", "lib.js", lib.trim(), "exports.open = = 1").commit();
+    for runner in ["jest", "mocha", "mocha --parallel", "vitest run --globals", "node --test"] {
         project.write("truekill.toml", format!("test = '{runner}'\ntimeout = '2m'"));
         for mutant in ["hook", "load"] {
             let row = first_row(&project, &["rate", "-n", "1", "--mutant", mutant], 2);
             assert_eq!(row["strip"], "X", "{runner}: {row:#}");
         }
+        project.truekill(&["rate", "-n", "1", "--mutant", "syntax"]).exits(3).prints("SyntaxError");
     }
 }

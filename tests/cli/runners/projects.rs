@@ -129,6 +129,21 @@ pub const VITEST: Sample = Sample { command: "vitest run --globals", ..JEST };
 
 pub const MOCHA: Sample = Sample { command: "mocha", ..JEST };
 
+pub const AVA: Sample = Sample {
+    command: r#"NODE_PATH="$(dirname "$(command -v ava)")/../lib/node_modules" ava"#,
+    files: &[
+        JAVASCRIPT[0],
+        (
+            "test.js",
+            "const test = require('ava')\nconst { add } = require('./shop.js')\n\
+             test('adds $2 + (3)', (t) => t.is(add(2, 3), 5))\n\
+             test('adds $2 + (3) again', (t) => { console.log('retrying'); t.pass() })\n",
+        ),
+        JAVASCRIPT[2],
+    ],
+    killer: "adds $2 + (3)",
+};
+
 pub const RSPEC: Sample = Sample {
     command: "rspec",
     files: &[

@@ -85,6 +85,7 @@ drives! {
     jest_is_read: rates(JEST), "needs jest";
     vitest_is_read: rates(VITEST), "needs vitest";
     mocha_is_read: rates(MOCHA), "needs mocha";
+    ava_is_read: rates(AVA), "needs ava";
     rspec_is_read: rates(RSPEC), "needs rspec";
     ctest_is_read: rates(CTEST), "needs cmake";
     prove_is_read: rates(PROVE), "needs perl";
