@@ -17,6 +17,7 @@ impl Start {
             settings,
             tree,
             machine: this_machine(),
+            isolation: None,
             fingerprint,
             shard: None,
             imported: false,

@@ -81,7 +81,7 @@ fn check_all(args: &Args, place: &Place, workspace: &mut Workspace) -> Result<Ve
     ensure!(!mutants.is_empty(), args.mutants.none_yet(place));
     // Every refusal comes before the first write.
     let mut shared = Targets::default();
-    let delta = |mutant: &Named| Ok(mutant.edits(place.repo.root())?.map(|e| shared.delta(e)));
+    let delta = |mutant: &Named| Ok(place.edits_of(mutant)?.map(|e| shared.delta(e)));
     let deltas: Vec<_> = mutants.iter().map(delta).collect::<Result<_>>()?;
     let targets: Vec<PathBuf> = mutants.iter().flat_map(Named::targets).collect();
     if !args.tree.allow_dirty {
@@ -106,7 +106,7 @@ fn apply_and_restore(workspace: &mut Workspace, edits: &[FileEdit]) -> Result<()
     for edits in [edits, &[]] {
         check_interrupt()?;
         workspace.put(edits)?;
-        if let Some(why) = workspace.check()? {
+        if let Some(why) = workspace.check(false)? {
             bail!(why);
         }
     }

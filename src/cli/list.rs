@@ -152,7 +152,7 @@ pub fn run(args: Args) -> Result<Status> {
 
 /// A mutant whose target is refused is still listed, or one moved file would hide all the others.
 fn listed(place: &Place, mutant: &Named) -> Result<Listed> {
-    Ok(match mutant.edits(place.repo.root()) {
+    Ok(match place.edits_of(mutant) {
         Ok(edits) => Listed::named(mutant, edits.as_deref().map_err(ToString::to_string)),
         Err(error) if error.is::<Interrupted>() => return Err(error),
         Err(error) => Listed::named(mutant, Err(format!("{error:#}"))),

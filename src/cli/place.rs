@@ -8,9 +8,10 @@ use clap::builder::FalseyValueParser;
 
 use super::output;
 use crate::config::Config;
-use crate::mutant::{Catalogue, Named};
+use crate::model::{FileEdit, IsolationMode};
+use crate::mutant::{Catalogue, Named, NotApplied};
 use crate::repo::Repo;
-use crate::workspace::{Workspace, recover_if_abandoned};
+use crate::workspace::{IsolationRequest, Workspace, recover_if_abandoned};
 
 pub struct Place {
     pub repo: Repo,
@@ -29,6 +30,13 @@ impl Place {
         let place = Self::here()?;
         recover_if_abandoned(&place.repo, &|text| output::say(text))?;
         Ok(place)
+    }
+
+    /// What a mutant does to the work tree as it is now.
+    pub fn edits_of(&self, mutant: &Named) -> Result<Result<Vec<FileEdit>, NotApplied>> {
+        let (root, config) = (self.repo.root(), &self.config);
+        let request = || IsolationRequest::new(config.isolation, &config.writable, root);
+        mutant.edits(root, &|dir| request()?.script_supervisor(root, dir))
     }
 
     /// A path from the root as the user would type it here, in a shell.
@@ -102,6 +110,31 @@ impl MutantArgs {
 
 fn variable(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct IsolationArgs {
+    /// How passes are kept away from your files [default: auto]
+    #[arg(long, value_name = "MODE")]
+    isolation: Option<IsolationMode>,
+
+    /// A path that passes really write, and share. Repeat it for several
+    #[arg(long, value_name = "PATH")]
+    writable: Vec<PathBuf>,
+}
+
+impl IsolationArgs {
+    /// The flag's mode replaces the config's, and its paths add to the config's.
+    pub fn request(&self, place: &Place) -> Result<IsolationRequest> {
+        let typed = self.writable.iter().map(|path| path.canonicalize().unwrap_or(path.clone()));
+        let writable = Vec::from_iter(typed.chain(place.config.writable.iter().cloned()));
+        let mode = self.isolation.unwrap_or(place.config.isolation);
+        IsolationRequest::new(mode, &writable, place.repo.root())
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.isolation.is_some()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, clap::Args)]

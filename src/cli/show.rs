@@ -54,7 +54,7 @@ pub fn run(args: Args) -> Result<Status> {
         }
         named => named?.remove(0),
     };
-    let edits = mutant.edits(place.repo.root())?;
+    let edits = place.edits_of(&mutant)?;
     let listed = Listed::named(&mutant, edits.as_deref().map_err(ToString::to_string));
     show(listed, &unified_diff(&edits.unwrap_or_default()), args.json)
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::destination::DestinationArgs;
-use super::place::{Place, TreeArgs};
+use super::place::{IsolationArgs, Place, TreeArgs};
 use super::{Status, archives, forecast, output};
 use crate::archive::Destination;
 use crate::archive::event::{ProfileRecord, Shard};
@@ -44,7 +44,10 @@ pub struct SuiteArgs {
     #[arg(long, value_name = "NAME")]
     format: Option<String>,
 
-    /// Run this many passes at once, each job in a scratch copy
+    #[command(flatten)]
+    isolation: IsolationArgs,
+
+    /// Run this many passes at once, each job in a tree of its own
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1024))]
     jobs: Option<u32>,
 
@@ -132,6 +135,7 @@ impl SuiteArgs {
         only_generated: bool,
         destination: Destination,
     ) -> Result<Setup> {
+        let isolation = self.isolation.request(&place)?;
         let Place { repo, config } = place;
         repo.head()?;
         let given = (!self.command.is_empty()).then(|| TestCommand::Argv(self.command.clone()));
@@ -175,6 +179,8 @@ impl SuiteArgs {
             flaky: config.flaky,
             seed: self.seed,
             jobs: self.jobs,
+            isolation,
+            always_private: self.isolation.is_given(),
             memory,
             // Shards that share a checkout take turns, since none of them is a mistake.
             wait: self.tree.lock.wait || self.shard.is_some(),

@@ -14,6 +14,7 @@ use super::profile::{ProfileTable, profiles};
 use super::toml_file::{TomlFile, in_file_order};
 use super::value::{Bytes, Checked, Count, Share};
 use super::{Config, RehearseTable};
+use crate::model::IsolationMode;
 use crate::runner::{Format, Patterns, TestCommand};
 
 /// The settings of truekill for one repository.
@@ -34,6 +35,10 @@ pub struct ConfigFile {
     timeout: Option<Checked<Duration>>,
     /// The memory limit of one pass.
     memory: Option<Checked<Bytes>>,
+    /// How passes are kept away from your files.
+    isolation: IsolationMode,
+    /// Paths that passes really write, and share.
+    writable: Vec<PathBuf>,
     /// The target of script mutants that name none.
     target: Option<PathBuf>,
     /// The folder of named mutants.
@@ -157,6 +162,8 @@ pub(super) fn parse(source: &TomlFile) -> Result<Config> {
         patterns,
         timeout: file.timeout.map(|timeout| timeout.0),
         memory: file.memory.map(|Checked(Bytes(bytes))| bytes),
+        isolation: file.isolation,
+        writable: file.writable,
         target: file.target,
         mutants_dir: file.mutants_dir.map_or_else(|| "mutants".into(), Spanned::into_inner),
         score: file.score.checked(source)?,

@@ -20,7 +20,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail};
 use regex::Regex;
 
-use crate::model::no_such;
+use crate::model::{IsolationMode, no_such};
 use crate::runner::{Format, Patterns, TestCommand};
 
 pub use detect::{Detected, detect_test_command};
@@ -43,6 +43,8 @@ pub struct Config {
     pub patterns: Option<Patterns>,
     pub timeout: Option<Duration>,
     pub memory: Option<u64>,
+    pub isolation: IsolationMode,
+    pub writable: Vec<PathBuf>,
     /// For script mutants that name none.
     pub target: Option<PathBuf>,
     pub mutants_dir: PathBuf,

@@ -30,11 +30,11 @@ pub trait Executor: Send {
     }
 }
 
-fn changed_files_warning(workspace: &Workspace) -> anyhow::Result<Option<String>> {
+fn workspace_warnings(workspace: &Workspace) -> anyhow::Result<Vec<String>> {
     let changed = workspace.changed_meanwhile()?;
     let names: Vec<_> = changed.iter().map(|path| path.to_string_lossy()).collect();
     let warning = || format!("tracked files changed during the run: {}", names.join(", "));
-    Ok((!names.is_empty()).then(warning))
+    Ok((!names.is_empty()).then(warning).into_iter().chain(workspace.advice()).collect())
 }
 
 /// What holds for every pass of a run, whichever executor makes it.

@@ -8,6 +8,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::batch::{Batch, Entry, State, key};
 use super::changes::{Changes, unmutated};
+use super::trees::Trees;
 use super::{Observer, Setup, TreeState};
 use crate::archive::event::{MutantEvent, Origin, Settings, Source};
 use crate::execute::cargo::{CargoCommand, Fate, Order, Prepared};
@@ -16,12 +17,10 @@ use crate::model::{Expectation, Judgement, Refusal, TestId, Verdict, counted};
 use crate::mutant::abridged;
 use crate::process::{default_jobs, default_memory};
 use crate::schedule::Candidate;
-use crate::workspace::{CopyPlan, Scratch, TreeLock};
+use crate::workspace::{Snapshot, SnapshotPlan};
 
 /// The most tests that one warning names.
 const NAMED_AT_MOST: usize = 5;
-/// Test helpers that run cargo, and so build the original sources.
-const RUN_CARGO: [&str; 5] = ["compiletest_rs", "escargot", "macrotest", "trybuild", "ui_test"];
 
 /// Which generated mutants to judge.
 pub struct Request {
@@ -44,7 +43,7 @@ pub fn batch(
     mut plan: Plan,
     since: Option<Since>,
     tree: &TreeState,
-    lock: TreeLock,
+    trees: &Trees,
     observer: &dyn Observer,
 ) -> Result<Batch> {
     let mut batch = Batch {
@@ -55,7 +54,6 @@ pub fn batch(
         ..Batch::default()
     };
     batch.warnings.extend(stale_acceptances(setup, request, &plan)?);
-    batch.warnings.extend(nested_cargo(&plan));
     let passed_over = |plan: &Plan, unusable: &dyn Fn(usize) -> Option<&'static str>| {
         let since = since.filter(|_| request.filter.names.is_empty());
         since.map_or_else(Vec::new, |it| unmutated(it.changes, it.named, Some((plan, unusable))))
@@ -70,12 +68,13 @@ pub fn batch(
         return Ok(batch);
     }
 
-    let copy = CopyPlan { name: "generated", revision: None, build_caches: false };
-    let scratch = Scratch::prepare(&lock, &copy)?;
-    drop(lock);
+    let targets = &targets(&plan);
+    let wanted = SnapshotPlan { name: "generated", revision: None, build_caches: false, targets };
+    let snapshot = trees.snapshot(&wanted)?;
+    trees.release();
     let plan = Arc::new(plan);
     let files = (setup.repo.root(), setup.repo.files()?.0);
-    let prepared = prepare(setup, &plan, tree, scratch, files, &mut batch.warnings, observer)?;
+    let prepared = prepare(setup, &plan, tree, snapshot, files, &mut batch.warnings, observer)?;
     ensure!(
         prepared.has_tests(),
         "the test command runs no test here, so no mutant can be judged. Add one, or check the \
@@ -146,14 +145,8 @@ fn stale_acceptances(setup: &Setup, request: &Request, plan: &Plan) -> Result<Ve
     Ok(missing.into_iter().map(warning).collect())
 }
 
-fn nested_cargo(plan: &Plan) -> Option<String> {
-    let mut dependencies = plan.metadata.packages.iter().flat_map(|it| &it.dependencies);
-    let helper = &dependencies.find(|it| RUN_CARGO.contains(&&*it.name))?.name;
-    Some(format!(
-        "tests that use {helper} build your sources afresh and meet no generated mutant, so they \
-         may kill one that reads survived or uncovered. `truekill new NAME --from MUTANT` makes it \
-         a named mutant, which they do meet"
-    ))
+fn targets(plan: &Plan) -> Vec<PathBuf> {
+    plan.files.iter().map(|file| file.path.clone()).collect()
 }
 
 /// The command that the user chose, if there is one. No other may take its place.
@@ -176,7 +169,7 @@ pub fn prepare(
     setup: &Setup,
     plan: &Arc<Plan>,
     tree: &TreeState,
-    scratch: Scratch,
+    snapshot: Snapshot,
     (root, files): (&Path, Vec<PathBuf>),
     warnings: &mut Vec<String>,
     observer: &dyn Observer,
@@ -198,7 +191,7 @@ pub fn prepare(
     let order = Order {
         plan: Arc::clone(plan),
         root,
-        scratch,
+        snapshot,
         files,
         fingerprint: tree
             .fingerprint(&Settings::default(), plan.mutants.iter().map(|it| &*it.name))?,
@@ -218,6 +211,7 @@ pub fn prepare(
             unsteady[..unsteady.len().min(NAMED_AT_MOST)].join(", ")
         ));
     }
+    warnings.extend(prepared.denial());
     Ok(prepared)
 }
 

@@ -17,6 +17,7 @@ pub mod score;
 mod setup;
 pub mod shard;
 mod tree;
+mod trees;
 
 use crate::archive::event::probe::ProbeRun;
 use crate::archive::event::{MutantEvent, PassEvent, Start};

@@ -6,15 +6,16 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::Setup;
 use super::batch::{Batch, Entry, State, key};
-use super::{Observer, Setup};
+use super::trees::{TreeSource, Trees};
 use crate::archive::event::{MutantEvent, Origin, Source};
 use crate::execute::Executor;
 use crate::execute::command::CommandExecutor;
 use crate::model::{FileEdit, Judgement, TestId, Verdict};
 use crate::mutant::{Named, NotApplied, describe};
 use crate::schedule::Candidate;
-use crate::workspace::{CopyPlan, Scratch, Workspace, refuse_dirty};
+use crate::workspace::{Access, Snapshot, refuse_dirty};
 
 /// A mutant, and what it does to the tree as it is now.
 pub struct Anchored {
@@ -31,7 +32,7 @@ pub fn anchor(setup: &Setup, mutants: &[Named]) -> Result<Vec<Anchored>> {
     }
     mutants
         .iter()
-        .map(|named| Ok(Anchored { edits: named.edits(root)?, named: named.clone() }))
+        .map(|named| Ok(Anchored { edits: setup.edits_of(named, root)?, named: named.clone() }))
         .collect()
 }
 
@@ -89,12 +90,13 @@ pub fn batch(
     setup: &Setup,
     mutants: Vec<Anchored>,
     catalogue: usize,
-    observer: &dyn Observer,
+    trees: &Trees,
 ) -> Result<Batch> {
     let entries = mutants.iter().map(Anchored::entry).collect();
     let edits: Vec<_> =
         mutants.into_iter().map(|mutant| mutant.edits.unwrap_or_default()).collect();
     let texts: BTreeMap<_, _> = edits.iter().flatten().map(|e| (&e.path, &e.pristine)).collect();
+    let targets: Vec<PathBuf> = texts.keys().copied().cloned().collect();
     let sources = (texts.into_iter())
         .map(|(path, bytes)| Source {
             file: path.display().to_string(),
@@ -103,7 +105,9 @@ pub fn batch(
         .collect();
     let applying = edits.iter().filter(|edits| !edits.is_empty()).count();
     let cases = applying * setup.suite.conditions.profiles.len();
-    let executors = executors(setup, edits.into(), cases, observer)?;
+    let source = (cases > 0).then(|| trees.isolated(&targets)).transpose()?;
+    let executors = source.map(|source| executors(setup, &source, edits.into(), cases));
+    let executors = executors.transpose()?.unwrap_or_default();
     Ok(Batch {
         sources,
         entries,
@@ -114,43 +118,23 @@ pub fn batch(
     })
 }
 
-/// With one job, in a copy of another revision.
-pub fn batch_in(setup: &Setup, mutants: Vec<Anchored>, copy: &Scratch) -> Result<Batch> {
+/// With one job, in a snapshot of another revision.
+pub fn batch_in(setup: &Setup, mutants: Vec<Anchored>, snapshot: Snapshot) -> Result<Batch> {
     let entries = mutants.iter().map(Anchored::entry).collect();
     let edits = mutants.into_iter().map(|mutant| mutant.edits.unwrap_or_default()).collect();
-    let job = CommandExecutor::new(setup.suite.clone(), edits, 0, copy.workspace()?)?;
-    let has_build = setup.suite.build.is_some();
-    Ok(Batch { entries, executors: vec![Box::new(job)], has_build, ..Batch::default() })
+    let jobs = executors(setup, &TreeSource::Snapshot(snapshot), edits, 1)?;
+    let executors = jobs.into_iter().map(|job| Box::new(job) as Box<dyn Executor>).collect();
+    Ok(Batch { entries, executors, has_build: setup.suite.build.is_some(), ..Batch::default() })
 }
 
-/// One executor in the work tree, or one per job in copies of it, but no more than `most`.
+/// One executor for each job, but no more than `most`.
 pub fn executors(
     setup: &Setup,
+    source: &TreeSource,
     edits: Arc<[Vec<FileEdit>]>,
     most: usize,
-    observer: &dyn Observer,
 ) -> Result<Vec<CommandExecutor>> {
     let executor =
         |(job, workspace)| CommandExecutor::new(setup.suite.clone(), edits.clone(), job, workspace);
-    workspaces(setup, most, observer)?.into_iter().enumerate().map(executor).collect()
-}
-
-/// The work tree, or one copy of it per job, but no more than `most`.
-pub fn workspaces(setup: &Setup, most: usize, observer: &dyn Observer) -> Result<Vec<Workspace>> {
-    if most == 0 {
-        return Ok(Vec::new());
-    }
-    let Some(jobs) = setup.jobs else {
-        let workspace = Workspace::open(&setup.repo, setup.wait, &|text| observer.notice(text))?;
-        return Ok(vec![workspace]);
-    };
-    let held = setup.lock(observer)?;
-    (0..most.min(jobs as usize))
-        .map(|job| {
-            observer.preparing(&format!("copying the tree for job {}", job + 1));
-            let name = &format!("job-{}", job + 1);
-            let plan = CopyPlan { name, revision: None, build_caches: true };
-            Scratch::prepare(&held, &plan)?.workspace()
-        })
-        .collect()
+    source.workspaces(setup, most, Access::Nothing)?.into_iter().enumerate().map(executor).collect()
 }

@@ -1,6 +1,7 @@
 //! What every command that runs the suite is told.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::Result;
 
@@ -8,9 +9,11 @@ use super::{Observer, Resume, random_seed};
 use crate::archive::Destination;
 use crate::archive::event::{Settings, Shard};
 use crate::execute::command::Suite;
+use crate::model::FileEdit;
+use crate::mutant::{Named, NotApplied};
 use crate::repo::Repo;
 use crate::runner::Format;
-use crate::workspace::TreeLock;
+use crate::workspace::{IsolationRequest, TreeLock};
 
 pub struct Setup {
     pub repo: Repo,
@@ -21,8 +24,11 @@ pub struct Setup {
     pub junit: Option<String>,
     pub flaky: BTreeMap<String, f64>,
     pub seed: Option<u64>,
-    /// With a number, even 1, every job works in a scratch copy.
+    /// With a number, even 1, no job works in the work tree.
     pub jobs: Option<u32>,
+    pub isolation: IsolationRequest,
+    /// The mode holds for a rate with no mutant too.
+    pub always_private: bool,
     /// The memory limit, if the user set one. The default follows the machine.
     pub memory: Option<u64>,
     pub wait: bool,
@@ -36,6 +42,15 @@ impl Setup {
     /// Keeps other runs' mutants out of the work tree, after restoring whatever a crash left.
     pub(super) fn lock(&self, observer: &dyn Observer) -> Result<TreeLock> {
         TreeLock::take(&self.repo, self.wait, &|text| observer.notice(text))
+    }
+
+    /// What a mutant does to the tree at `root`.
+    pub(super) fn edits_of(
+        &self,
+        mutant: &Named,
+        root: &Path,
+    ) -> Result<Result<Vec<FileEdit>, NotApplied>> {
+        mutant.edits(root, &|dir| self.isolation.script_supervisor(root, dir))
     }
 
     /// What results rest on and `settings` does not record, for the fingerprint.

@@ -2,6 +2,7 @@
 
 mod edit;
 mod hash;
+mod isolation;
 mod outcome;
 mod pass;
 mod path;
@@ -14,6 +15,7 @@ mod write;
 
 pub use edit::{FileEdit, Position, Span};
 pub use hash::{derive_seed, sha256_hex};
+pub use isolation::IsolationMode;
 pub use outcome::{Exit, Failure, PassOutcome, Stream, SuiteResult};
 pub use pass::{PassId, Purpose, Request, Selection, Subject};
 pub use path::normalised;

@@ -18,6 +18,7 @@ pub struct TestId {
     pub group: Arc<str>,
 }
 
+const TOGETHER: &str = "(all tests in one process)";
 const SUITE: &str = "(suite)";
 
 impl TestId {
@@ -32,6 +33,15 @@ impl TestId {
     /// Stands for a red pass that blames no test by name.
     pub fn suite() -> Self {
         Self::named(SUITE)
+    }
+
+    /// Stands for all the tests of a binary, run as its runner would run them.
+    pub fn together(group: &str) -> Self {
+        Self::new(group, TOGETHER)
+    }
+
+    pub fn is_together(&self) -> bool {
+        &*self.name == TOGETHER
     }
 
     pub fn is_suite(&self) -> bool {

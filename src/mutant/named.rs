@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::patch::{self, Hunk};
-use super::script::Script;
+use super::script::{Confine, Script};
 use super::target::{self, read_target};
 use super::{Header, NotApplied, anchor, compose, killers, refresh};
 use crate::model::saved::decode;
@@ -86,13 +86,19 @@ impl Named {
     }
 
     /// Works out the edits, and writes nothing in the tree. A refused target is an error.
-    pub fn edits(&self, root: &Path) -> Result<Result<Vec<FileEdit>, NotApplied>> {
+    pub fn edits(
+        &self,
+        root: &Path,
+        confine: Confine,
+    ) -> Result<Result<Vec<FileEdit>, NotApplied>> {
         let targets = self.read_targets(root)?;
         let mut edits = Vec::new();
         for (index, (path, pristine)) in targets.into_iter().enumerate() {
             let mutated = match &self.body {
                 Body::Patch(files) => anchor::apply(&path, &pristine, &files[index].1),
-                Body::Script { script, .. } => script.run(root, &self.path, &path, &pristine)?,
+                Body::Script { script, .. } => {
+                    script.run(root, &self.path, &path, &pristine, confine)?
+                }
             };
             match mutated {
                 Ok(mutated) if mutated == pristine => {}

@@ -14,6 +14,9 @@ const TIME_LIMIT: Duration = Duration::from_secs(60);
 const OUTPUT_KEPT: usize = 4096;
 const LINES_SHOWN: usize = 6;
 
+/// Starts a supervisor whose commands can write in this directory, and harm nothing outside it.
+pub type Confine<'a> = &'a dyn Fn(&Path) -> Result<Supervisor>;
+
 #[derive(Clone, Debug)]
 pub struct Script {
     /// What goes before the script's path. Empty for a compiled program.
@@ -44,6 +47,7 @@ impl Script {
         own: &Path,
         target: &Path,
         pristine: &[u8],
+        confine: Confine,
     ) -> Result<Result<Vec<u8>, NotApplied>> {
         // The copy keeps its path below the script's working directory, so that a script which
         // ignores its argument and opens the target by name still reaches only the copy.
@@ -58,6 +62,7 @@ impl Script {
         let env = [
             ("TARGET", copy.as_os_str()),
             ("TRUEKILL_ROOT", root.as_os_str()),
+            ("TMPDIR", dir.path().as_os_str()),
             // Importing a helper would otherwise leave `__pycache__` in the tree.
             ("PYTHONDONTWRITEBYTECODE", "1".as_ref()),
         ];
@@ -70,7 +75,7 @@ impl Script {
             ..Spec::default()
         };
         let mut output = Vec::new();
-        let finished = Supervisor::start()?
+        let finished = confine(dir.path())?
             .run(&spec, &mut |_, bytes| {
                 output.extend_from_slice(bytes);
                 output.drain(..output.len().saturating_sub(OUTPUT_KEPT));

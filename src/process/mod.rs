@@ -11,6 +11,7 @@ mod load;
 mod mark;
 mod memory;
 mod poll;
+mod sandbox;
 mod serve;
 mod supervisor;
 mod system;
@@ -28,9 +29,13 @@ pub use interrupt::{Interrupted, catch_interrupts, check_interrupt};
 pub use mark::Mark;
 pub use memory::{default_jobs, default_memory, parse_size};
 pub use poll::readable;
+pub use sandbox::{Mount, Overlay, Sandbox};
 pub use serve::supervisor_main;
 pub use supervisor::Supervisor;
-pub use system::{FileEvents, exchange};
+pub use system::{
+    ChangedDirs, FileEvents, exchange, has_landlock, is_opaque, make_whiteout, mount_points,
+    set_opaque, socket_paths,
+};
 
 /// A variable and its value; `None` unsets it.
 pub type Variable = (OsString, Option<OsString>);

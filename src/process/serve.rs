@@ -44,9 +44,16 @@ fn serve(mark: u64, turn: usize) -> io::Result<()> {
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let server = Server { socket, child_ended, turn };
     while let Ok((order, fds)) = wire::receive(&server.socket) {
-        if let Order::Run(task) = order {
-            let reply: Reply = server.run(&task, fds).map_err(|error| format!("{error:#}"));
-            wire::send(&server.socket, &reply, &[])?;
+        let in_words = |error| format!("{error:#}");
+        match order {
+            Order::Enter(sandbox) => {
+                wire::send(&server.socket, &system::enter(&sandbox).map_err(in_words), &[])?;
+            }
+            Order::Run(task) => {
+                let reply: Reply = server.run(&task, fds).map_err(in_words);
+                wire::send(&server.socket, &reply, &[])?;
+            }
+            Order::End { .. } => {}
         }
     }
     Ok(())

@@ -4,7 +4,7 @@ use std::io::{self, PipeReader, Read};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::process::Child;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
@@ -12,7 +12,7 @@ use anyhow::{Context, Result, anyhow};
 use super::family::GRACE;
 use super::helper::set_env;
 use super::wire::{self, Order, Reply, Report, Task};
-use super::{Ended, Finished, Flow, Mark, Spec, Variable};
+use super::{Ended, Finished, Flow, Mark, Sandbox, Spec, Variable};
 use super::{check_interrupt, helper_command, interrupt, mark, poll, serve};
 use crate::model::{Exit, Stream};
 
@@ -30,7 +30,8 @@ type Output<'a> = &'a mut dyn FnMut(Stream, &[u8]) -> Flow;
 pub struct Supervisor {
     process: Child,
     socket: UnixStream,
-    mark: u64,
+    /// Its place among the run's supervisors, which also chooses its cores under `--cpus`.
+    number: Arc<usize>,
     buffer: Vec<u8>,
 }
 
@@ -41,9 +42,23 @@ impl Supervisor {
 
     /// The supervisor keeps `held` open for as long as it lives, and its commands inherit `env`.
     pub fn start_with(held: Option<OwnedFd>, env: &[Variable]) -> Result<Self> {
-        static STARTED: AtomicUsize = AtomicUsize::new(0);
-        let number = STARTED.fetch_add(1, Relaxed);
-        let mark = Mark::of_this_run().for_supervisor(number);
+        Self::start_as(lowest_free_number(), held, env)
+    }
+
+    /// Ends its process, which frees the sandbox. Only `restart` is of use afterwards.
+    pub fn stop(&mut self) {
+        let _ = self.socket.shutdown(std::net::Shutdown::Both);
+        let _ = self.process.wait();
+    }
+
+    /// Takes a new process, with the same mark and in no sandbox.
+    pub fn restart(&mut self, held: Option<OwnedFd>, env: &[Variable]) -> Result<()> {
+        *self = Self::start_as(Arc::clone(&self.number), held, env)?;
+        Ok(())
+    }
+
+    fn start_as(number: Arc<usize>, held: Option<OwnedFd>, env: &[Variable]) -> Result<Self> {
+        let mark = Mark::of_this_run().for_supervisor(*number);
         let start = || -> io::Result<Self> {
             let (socket, theirs) = UnixStream::pair()?;
             let mut command = helper_command(serve::ROLE)?;
@@ -52,14 +67,26 @@ impl Supervisor {
                 command.stdout(held);
             }
             set_env(&mut command, env);
-            Ok(Self { process: command.spawn()?, socket, mark, buffer: vec![0; 64 << 10] })
+            Ok(Self { process: command.spawn()?, socket, number, buffer: vec![0; 64 << 10] })
         };
         start().context("cannot start a process to supervise the suite")
     }
 
     /// The number that all of its commands, and their descendants, carry.
     pub fn mark(&self) -> u64 {
-        self.mark
+        Mark::of_this_run().for_supervisor(*self.number)
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.process.id()
+    }
+
+    /// Confines all its later commands. After a failure it is stopped, and can run none.
+    pub fn enter(&mut self, sandbox: Sandbox) -> Result<()> {
+        let sent = wire::send(&self.socket, &Order::Enter(sandbox), &[]);
+        let reply = sent.and_then(|()| wire::receive::<Result<(), String>>(&self.socket));
+        let entered = reply.context(LOST).and_then(|(reply, _)| reply.map_err(|why| anyhow!(why)));
+        entered.inspect_err(|_| self.stop())
     }
 
     /// Runs a command to its end. An interrupt ends it, and is the error `Interrupted`.
@@ -79,7 +106,7 @@ impl Supervisor {
         let reply = self.attend(spec, output, tick, watch);
         if reply.is_err() {
             let _ = self.process.kill();
-            mark::end_marked(|mark| mark == self.mark)?;
+            mark::end_marked(|mark| mark == self.mark())?;
         }
         check_interrupt()?;
         let report = reply.context(LOST)?;
@@ -166,9 +193,18 @@ impl Supervisor {
 
 impl Drop for Supervisor {
     fn drop(&mut self) {
-        let _ = self.socket.shutdown(std::net::Shutdown::Both);
-        let _ = self.process.wait();
+        self.stop();
     }
+}
+
+/// A number is free again once its supervisor is gone, so a long run never has one mark twice.
+fn lowest_free_number() -> Arc<usize> {
+    static TAKEN: Mutex<Vec<Weak<usize>>> = Mutex::new(Vec::new());
+    let mut taken = TAKEN.lock().unwrap_or_else(PoisonError::into_inner);
+    let free = taken.iter().position(|number| number.strong_count() == 0);
+    let number = Arc::new(free.unwrap_or(taken.len()));
+    taken.splice(*number..*number + usize::from(free.is_some()), [Arc::downgrade(&number)]);
+    number
 }
 
 /// The command that is running.

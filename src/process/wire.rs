@@ -16,10 +16,12 @@ use rustix::net::{
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Ended, Variable};
+use super::{Ended, Sandbox, Variable};
 
 #[derive(Serialize, Deserialize)]
 pub enum Order {
+    /// Holds for every later command. The answer is a `Result<(), String>`.
+    Enter(Sandbox),
     /// Comes with the descriptors for stdout and stderr.
     Run(Task),
     /// Ignored if the command is already over.

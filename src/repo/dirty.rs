@@ -9,7 +9,7 @@ use super::Repo;
 use super::program::{as_path, entries, records, run};
 
 /// Paths per git command, which keeps it well below the system's limit on arguments.
-const BATCH: usize = 500;
+pub(super) const BATCH: usize = 500;
 
 impl Repo {
     /// Every file that is staged, changed or untracked, also inside submodules.

@@ -23,7 +23,6 @@ use git2::{Repository, RepositoryOpenFlags};
 pub use committed::Staged;
 pub use earlier::OldFile;
 pub use program::LOCATING_VARIABLES;
-pub use replica::Replica;
 pub use stamp::HeadStamp;
 
 /// A git work tree.

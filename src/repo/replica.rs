@@ -1,5 +1,6 @@
-//! A git dir of its own for a scratch copy.
+//! A git dir of its own for a snapshot.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
@@ -8,11 +9,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::Repo;
+use super::dirty::BATCH;
 use super::export::Export;
-use super::program::{answer, records, run};
+use super::program::{answer, entries, records, run};
 
 /// Settings that describe the original's layout, or would let a command reach it.
-const NOT_INHERITED: [&str; 9] = [
+const NOT_INHERITED: [&str; 11] = [
+    "core.checkstat",
+    "core.trustctime",
     "core.repositoryformatversion",
     "core.bare",
     "core.worktree",
@@ -24,10 +28,16 @@ const NOT_INHERITED: [&str; 9] = [
     "includeif.",
 ];
 
+/// Inodes differ between a snapshot and the trees made from it, so git must not go by them.
+const LAX_STAT: [(&str, &str); 2] = [("checkstat", "minimal"), ("trustctime", "false")];
+const ALTERNATES: &str = "objects/info/alternates";
+const ALIAS: &str = "borrowed";
+
 /// The files of a git dir that has a repository's refs, index and settings, and borrows its
 /// objects. Git only reads borrowed objects, so nothing done there reaches the original.
 pub struct Replica {
-    files: Vec<(PathBuf, Vec<u8>)>,
+    files: BTreeMap<PathBuf, Vec<u8>>,
+    objects: PathBuf,
 }
 
 impl Repo {
@@ -42,13 +52,13 @@ impl Repo {
             },
         };
         let refs = run(self.git().args(["for-each-ref", "--format=%(objectname) %(refname)"]))?;
-        let objects = [common.join("objects").as_os_str().as_bytes(), b"\n"].concat();
-        let mut files = vec![
+        let objects = common.join("objects");
+        let mut files = BTreeMap::from([
             ("HEAD".into(), format!("{head}\n").into_bytes()),
             ("packed-refs".into(), refs),
             ("config".into(), self.inherited_config()?),
-            ("objects/info/alternates".into(), objects),
-        ];
+            (ALTERNATES.into(), [objects.as_os_str().as_bytes(), b"\n"].concat()),
+        ]);
         let index = export.map_or(self.git_dir.join("index"), |export| export.index.clone());
         let mut verbatim = vec![("index".into(), index)];
         verbatim.extend(
@@ -67,7 +77,7 @@ impl Repo {
         files.extend(
             verbatim.into_iter().filter_map(|(name, from)| Some((name, fs::read(from).ok()?))),
         );
-        Ok(Replica { files })
+        Ok(Replica { files, objects })
     }
 
     fn inherited_config(&self) -> Result<Vec<u8>> {
@@ -82,6 +92,7 @@ impl Repo {
         let quoted =
             |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
         let mut config = String::from("[core]\nrepositoryformatversion = 1\nbare = false\n");
+        config.extend(LAX_STAT.map(|(name, value)| format!("{name} = {value}\n")));
         for [_, record] in own {
             let (key, value) = record.split_once('\n').unwrap_or((record, "true"));
             let Some((section, name)) = key.rsplit_once('.') else { continue };
@@ -99,20 +110,51 @@ impl Repo {
 }
 
 impl Replica {
-    /// Makes `git_dir` this replica, undoing any commit made there. A file that is already right
-    /// keeps its mtime, since build scripts watch HEAD.
-    pub fn write(&self, git_dir: &Path) -> io::Result<()> {
-        let loose_refs = git_dir.join("refs");
-        if fs::read_dir(&loose_refs).is_ok_and(|mut entries| entries.next().is_some()) {
-            fs::remove_dir_all(&loose_refs)?;
+    /// Fits its index to the files in `tree`, and has git take the `hidden` ones for unchanged
+    /// whatever they come to hold. The index is worked on at `spare`.
+    pub fn index_for<'a>(
+        &mut self,
+        repo: &Repo,
+        tree: &Path,
+        spare: &Path,
+        hidden: impl Iterator<Item = &'a Path>,
+    ) -> Result<()> {
+        let Some(index) = self.files.get_mut(Path::new("index")) else { return Ok(()) };
+        fs::write(spare, &index)?;
+        let repo = Repo::at(tree, &repo.git_dir)?;
+        let git = |arguments: &[&str]| {
+            let mut git = repo.git_with_index(spare);
+            git.args(
+                LAX_STAT.iter().flat_map(|(key, to)| ["-c".into(), format!("core.{key}={to}")]),
+            );
+            git.args(arguments);
+            git
+        };
+        run(&mut git(&["update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"]))?;
+        for batch in Vec::from_iter(hidden).chunks(BATCH) {
+            let tracked = run(git(&["ls-files", "-z", "--stage", "--"]).args(batch))?;
+            let merged = entries(&tracked).filter(|(words, _)| words.get(2) == Some(&"0"));
+            let paths = merged.map(|(_, path)| path);
+            run(git(&["update-index", "--assume-unchanged", "--"]).args(paths))?;
         }
+        *index = fs::read(spare)?;
+        Ok(fs::remove_file(spare)?)
+    }
+
+    /// Has it look for the borrowed objects in its own git dir, where the caller will mount them.
+    /// Returns their real directory, and that name.
+    pub fn borrow_through_alias(&mut self) -> (PathBuf, &'static str) {
+        self.files.insert(ALTERNATES.into(), format!("../{ALIAS}\n").into_bytes());
+        (self.objects.clone(), ALIAS)
+    }
+
+    /// A file that is already right keeps its mtime, since build scripts watch HEAD.
+    pub fn write(&self, git_dir: &Path) -> io::Result<()> {
         for dir in ["refs", "info", "objects/info"] {
             fs::create_dir_all(git_dir.join(dir))?;
         }
         for (name, bytes) in &self.files {
             let path = git_dir.join(name);
-            // Left by a git command that was killed with its pass.
-            let _ = fs::remove_file(path.with_added_extension("lock"));
             if !fs::read(&path).is_ok_and(|present| present == *bytes) {
                 fs::write(path, bytes)?;
             }

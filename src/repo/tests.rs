@@ -103,15 +103,12 @@ fn a_shallow_clone_says_what_to_fetch() {
 }
 
 #[test]
-fn a_replica_has_the_work_trees_own_settings_and_no_lock_of_a_killed_command() {
+fn a_replica_has_the_work_trees_own_settings() {
     let fixture = Fixture::with(&[]);
     fixture.git(&["config", "extensions.worktreeConfig", "true"]);
     fixture.git(&["config", "demo.A b.shared", "say \"hi\""]);
     fixture.git(&["config", "--worktree", "demo.own", "yes"]);
     let copy = fixture.root.with_file_name("copy");
-    ["index.lock", "HEAD.lock"]
-        .iter()
-        .for_each(|name| fixture.write(&format!("../copy/.git/{name}"), ""));
     fixture.repo().replica(None).unwrap().write(&copy.join(".git")).unwrap();
     let settings = fixture::git_in(&copy, &["config", "--get-regexp", "^demo"]);
     assert_eq!(settings, "demo.A b.shared say \"hi\"\ndemo.own yes");

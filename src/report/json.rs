@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::probe::ProbeDocument;
 use super::rehearsal::{self, RehearsalDocument};
-use crate::archive::event::{Diagnosis, Shard, Stop};
+use crate::archive::event::{Diagnosis, IsolationRecord, Shard, Stop};
 use crate::summary::rate::Contrast;
 use crate::summary::score::{Controls, Totals};
 use crate::summary::{Context, RateRow, RateSummary, ScoreRow, ScoreSummary, Summary};
@@ -41,6 +41,8 @@ pub struct Head<'a> {
     commit: Option<&'a str>,
     seed: u64,
     jobs: u32,
+    /// Null where the passes needed none, or the archive is from before it was recorded.
+    isolation: Option<&'a IsolationRecord>,
     shard: Option<Shard>,
     /// What a reader must know before trusting the rows.
     caveats: Vec<String>,
@@ -58,6 +60,7 @@ impl<'a> Head<'a> {
             commit: start.tree.as_ref().map(|tree| tree.commit.as_str()),
             seed: start.settings.seed,
             jobs: start.settings.jobs,
+            isolation: start.isolation.as_ref(),
             shard: start.shard,
             caveats: context.caveats(),
             warnings: &context.warnings,

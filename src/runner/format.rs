@@ -27,6 +27,14 @@ pub enum Format {
 }
 
 impl Format {
+    /// For a suite whose absolute paths truekill has to `reach` by others.
+    pub fn reached_by(&self, reach: &dyn Fn(&std::path::Path) -> std::path::PathBuf) -> Self {
+        match self {
+            Self::Junit(glob) => Self::Junit(glob.reached_by(reach)),
+            other => other.clone(),
+        }
+    }
+
     /// The format called `name`, given the config's `junit` key and `[regex]` table.
     pub fn named(name: &str, junit: Option<&str>, patterns: Option<Patterns>) -> Result<Self> {
         let name = name.trim().to_lowercase();

@@ -53,7 +53,8 @@ fn release(mut survivor: Decided, canary: &Judgement) -> Decided {
     if canary.verdict == Verdict::Survived {
         judgement.verdict = Verdict::NotBuilt;
         let note = "the suite passes with the target broken on purpose, so it never loads that \
-                    file; look for an installed copy, or code that is left out of the build";
+                    file; look for an installed copy, code that is left out of the build, or a daemon \
+                    that reads the real files and needs --isolation in-place";
         judgement.notes.push(note.into());
     } else {
         judgement.verdict = Verdict::Unproven;

@@ -1,7 +1,8 @@
 //! The controls of one profile, pooled by selection and shared by every mutant.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::Rules;
 use super::history::History;
 use super::sighting::Sighting;
 use crate::model::{Selection, TestId};
@@ -68,6 +69,8 @@ pub struct Controls {
     narrowed: HashMap<Selection, Pool>,
     /// Stands in for a pool that has no control yet.
     empty: Pool,
+    /// The tests that have failed in any control.
+    failed: HashSet<TestId>,
 }
 
 impl Controls {
@@ -76,6 +79,7 @@ impl Controls {
     }
 
     pub fn record(&mut self, selection: &Selection, seen: &Sighting) {
+        self.failed.extend(seen.failed.iter().cloned());
         self.pool_mut(selection, self.isolated).record_named(seen);
         self.pool_mut(selection, false).record_rest(seen);
     }
@@ -87,6 +91,11 @@ impl Controls {
 
     pub fn history_mut(&mut self, selection: &Selection, test: &TestId) -> &mut History {
         self.pool_mut(selection, self.is_shared(test)).entry(test)
+    }
+
+    /// Whether the test is known to fail with no mutant: it has, or `[flaky]` lists it.
+    pub fn explain(&self, test: &TestId, rules: &Rules) -> bool {
+        self.failed.contains(test) || rules.tolerated.iter().any(|name| **name == *test.name)
     }
 
     /// Whether a pass on one selection says anything about `test` on another.

@@ -47,7 +47,9 @@ impl Coverage {
     /// The runs of the test that has run least.
     pub fn fewest_runs(&self, scope: &Selection, controls: &Controls) -> u32 {
         let population = controls.population(scope);
-        let by_name = expected(scope, controls).map(|test| self.runs_of(test, population)).min();
+        // Tests that run together have each run alone before.
+        let runs = |test| self.runs_of(test, population) << u32::from(TestId::is_together(test));
+        let by_name = expected(scope, controls).map(runs).min();
         match by_name {
             Some(runs) => runs.min(self.passes),
             None if self.names_passes => self.finished,

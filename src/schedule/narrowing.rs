@@ -34,6 +34,8 @@ impl Share {
 pub struct Narrowing {
     /// The trial under way.
     pub trial: Option<Trial>,
+    /// Those that ended without a kill.
+    pub abandoned: Vec<Trial>,
     /// The tests to try first were asked for by name, and the runner found none.
     pub hints_missing: bool,
     /// The tests to try first were run to their end.
@@ -64,6 +66,7 @@ impl Narrowing {
         let share = Share { part, groups: 0 };
         let narrowing = Self {
             trial: None,
+            abandoned: Vec::new(),
             hints_missing: false,
             hints_ran: false,
             accused: None,
@@ -176,6 +179,6 @@ impl Narrowing {
             Some(Accused::Chosen(_)) => self.share.groups = MOST_TRIALS,
             None => {}
         }
-        self.trial = None;
+        self.abandoned.extend(self.trial.take());
     }
 }

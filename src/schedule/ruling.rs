@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::case::Case;
 use super::controls::Controls;
+use super::suspect::EXCESS_IF_UNEXPLAINED;
 use super::trial::Entry;
 use super::{BLANKS_ALLOWED, Rules};
 use crate::model::{Evidence, Judgement, TestId, Verdict, counted, some_of};
@@ -115,6 +116,11 @@ fn list_bystanders(judgement: &mut Judgement, case: &Case, controls: &Controls) 
 }
 
 fn unnoticed(judgement: &mut Judgement, case: &Case, rules: &Rules, controls: &Controls) {
+    let trials = std::iter::once(&case.wide).chain(&case.narrowing.abandoned);
+    let mut suspects = trials.flat_map(|trial| trial.all(controls));
+    if let Some(entry) = suspects.find(|entry| !controls.explain(entry.test, rules)) {
+        return judgement.notes.push(unexplained(&entry));
+    }
     let mut blocked = Vec::new();
     let mut excused = Vec::new();
     let runs = case.coverage.fewest_runs(&case.wide.selection, controls);
@@ -152,6 +158,14 @@ fn unnoticed(judgement: &mut Judgement, case: &Case, rules: &Rules, controls: &C
     });
 }
 
+fn unexplained(entry: &Entry) -> String {
+    format!(
+        "{}; it fails too seldom to kill, and no control has shown it to be flaky. If it is, list \
+         it under [flaky]",
+        evidence(entry)
+    )
+}
+
 fn unsettled(case: &Case, rules: &Rules, controls: &Controls) -> String {
     let spent = counted(case.passes.len(), "pass");
     let Some(lead) = case.trial().lead(controls) else {
@@ -170,6 +184,11 @@ fn unsettled(case: &Case, rules: &Rules, controls: &Controls) -> String {
     let record = evidence(&lead);
     if lead.suspect.is_left_out() {
         return format!("{record}; the controls do not run this test, so make them get that far");
+    }
+    if !controls.explain(lead.test, rules)
+        && lead.suspect.excess(lead.history) < EXCESS_IF_UNEXPLAINED
+    {
+        return unexplained(&lead);
     }
     match lead.passes_to_convict(rules.alpha) {
         Some(fresh) => {

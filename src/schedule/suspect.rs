@@ -8,7 +8,10 @@ use crate::stats::{e_value, split_ratio};
 /// just begun to flake would too often pass for a killer.
 const LEAST_FRESH_FAILURES: u64 = 2;
 /// A suspect is followed while its rate with the mutant is at least this much above its controls'.
-const EXCESS_TO_FOLLOW: f64 = 0.25;
+pub const EXCESS_TO_FOLLOW: f64 = 0.25;
+/// The same for one that is not known to fail without the mutant, where passes are dear. It can
+/// only be given up, and leaves the mutant unproven.
+pub const EXCESS_IF_UNEXPLAINED: f64 = 0.1;
 /// It is also followed, or taken up again, while two rates fit it this many times better than one.
 const RATIO_TO_FOLLOW: f64 = 30.0;
 /// After this many fresh passes, a test that also fails in controls must stand out from the others.
@@ -97,7 +100,7 @@ impl Suspect {
 
     /// Decides whether more passes are worth their cost. It has no bearing on false kills.
     /// Among many `suspects` some will look bad by chance, so each must look worse.
-    pub fn review(&mut self, history: &History, suspects: usize) {
+    pub fn review(&mut self, history: &History, suspects: usize, excess_to_follow: f64) {
         if !self.has_passed() {
             return;
         }
@@ -106,7 +109,7 @@ impl Suspect {
         let is_known = self.fresh.ran >= PASSES_TO_STAND_OUT && history.counted.failed > 0;
         if excess > 0.0 && ratio >= RATIO_TO_FOLLOW {
             self.cleared = false;
-        } else if excess < EXCESS_TO_FOLLOW || (is_known && ratio < 1.0) {
+        } else if excess < excess_to_follow || (is_known && ratio < 1.0) {
             self.cleared = true;
         }
     }
@@ -220,7 +223,7 @@ mod tests {
         ] {
             let reviewed = [false, true].map(|cleared| {
                 let mut suspect = Suspect { cleared, ..suspect(results) };
-                suspect.review(&history(controls), suspects);
+                suspect.review(&history(controls), suspects, EXCESS_TO_FOLLOW);
                 suspect.is_open(&history(controls))
             });
             assert_eq!(reviewed, open, "{results} against {controls} among {suspects}");

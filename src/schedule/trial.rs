@@ -6,7 +6,9 @@ use super::Rules;
 use super::controls::Controls;
 use super::history::History;
 use super::sighting::Sighting;
-use super::suspect::{Shown, Stage, Suspect, grown, strength};
+use super::suspect::{
+    EXCESS_IF_UNEXPLAINED, EXCESS_TO_FOLLOW, Shown, Stage, Suspect, grown, strength,
+};
 use crate::model::{Selection, Tally, TestId, derive_seed};
 
 /// Controls per pass with the mutant, for each mutant that shares them. On its own, a sure kill is
@@ -159,7 +161,12 @@ impl Trial {
             }
             let suspects = self.suspects.len();
             for (test, suspect) in &mut self.suspects {
-                suspect.review(controls.history(&self.selection, test), suspects);
+                let excess = match controls.explain(test, terms.rules) {
+                    true => EXCESS_TO_FOLLOW,
+                    false if terms.rules.cheap_swaps => 0.0,
+                    false => EXCESS_IF_UNEXPLAINED,
+                };
+                suspect.review(controls.history(&self.selection, test), suspects, excess);
             }
         }
         let Some(lead) = self.lead(controls) else { return Plan::Rest };

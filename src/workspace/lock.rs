@@ -89,6 +89,11 @@ impl Lock {
         Ok(Some(Self { dir: dir.into(), owner, _running, ended }))
     }
 
+    /// False once somebody has removed it by hand.
+    pub fn is_in_place(&self) -> bool {
+        self.owner.metadata().is_ok_and(|owner| owner.nlink() > 0)
+    }
+
     /// A descriptor that keeps the lock held for as long as any process has it open.
     pub fn share(&self) -> Result<OwnedFd> {
         Ok(self.owner.try_clone().context("cannot share the lock with a helper process")?.into())

@@ -1,23 +1,30 @@
-//! Lock, journal, guardian and scratch copies: the only code that writes to sources.
+//! The trees in which passes run: views, copies and the work tree itself. Nothing else writes to
+//! sources.
 
+mod copy;
 mod guardian;
+mod in_place;
+mod isolation;
 mod journal;
 mod lock;
-mod mtime;
+pub mod mtime;
+mod private;
 mod recovery;
 mod refuse;
-mod scratch;
 mod swap;
 mod tree;
 mod tree_lock;
+mod view;
 mod watch;
 
+pub use in_place::RunLock;
+pub use isolation::{Isolation, IsolationRequest};
 pub use journal::{Found, Journal, Target};
 pub use lock::LockState;
+pub use private::{Access, IdleCopy, Snapshot, SnapshotPlan, idle_copies, remove_abandoned_copies};
 pub use recovery::Recovery;
 pub use refuse::refuse_dirty;
-pub use scratch::{CopyPlan, IdleCopy, Scratch, idle_copies, remove_abandoned_copies};
-pub use tree::Workspace;
+pub use tree::{Reset, Workspace};
 pub use tree_lock::{TreeLock, lock_state, recover, recover_if_abandoned};
 
 /// Receives what the user should hear of, such as a wait for the lock.

@@ -6,17 +6,27 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 /// Python, pytest and Bootsnap know a cached file by its size and the whole second of its mtime.
 const CACHED_BY_SECOND: [&str; 2] = ["py", "rb"];
 /// Mix and rebar compare whole seconds, and Mix resets an mtime that lies in the future.
 const BUILT_BY_SECOND: [&str; 7] = ["ex", "eex", "heex", "erl", "hrl", "xrl", "yrl"];
 
+/// The present, or what it would be if the clock had not been set back since this run began. A
+/// file with that time is newer than all that the run has built.
+pub fn now() -> SystemTime {
+    static START: LazyLock<(SystemTime, Instant)> =
+        LazyLock::new(|| (SystemTime::now(), Instant::now()));
+    let (wall, steady) = *START;
+    (wall + steady.elapsed()).max(SystemTime::now())
+}
+
 /// The time to give these files when they are next written. Cargo and make compare nanoseconds,
 /// so the present will do; only where nothing else works does this wait for the next second.
 pub fn fresh<'a>(root: &Path, paths: impl IntoIterator<Item = &'a Path>) -> SystemTime {
-    fresh_after(SystemTime::now(), root, paths)
+    fresh_after(now(), root, paths)
 }
 
 /// The same where nothing has been built since `last_build`, which may spare the wait.
@@ -36,10 +46,10 @@ pub fn fresh_after<'a>(
     }
     if wait {
         let due = next_second(last_build);
-        std::thread::sleep(due.duration_since(SystemTime::now()).unwrap_or_default());
+        std::thread::sleep(due.duration_since(now()).unwrap_or_default());
         earliest = earliest.max(due);
     }
-    earliest.max(SystemTime::now())
+    earliest.max(now())
 }
 
 /// Whether a build takes the file for unchanged until the next second.

@@ -40,7 +40,7 @@ pub fn refuse_read_only(root: &Path, target: &Path) -> Result<(), Refusal> {
         return Ok(());
     };
     Err(Refusal(format!(
-        "{} {what}.\n  Make it writable, or pass --jobs 1 to score it in a scratch copy.",
+        "{} {what}.\n  Make it writable, or leave out --isolation in-place.",
         target.display()
     )))
 }

@@ -1,63 +1,69 @@
-//! A directory in which mutants come and go: the user's work tree, or a scratch copy of it.
+//! A tree in which mutants come and go: a view, a scratch copy, or the user's work tree.
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::guardian::Guardian;
-use super::journal::Journal;
+use super::copy::Copy;
+use super::in_place::{InPlace, RunLock};
 use super::refuse::{refuse_read_only, resolve};
 use super::swap::{self, Content};
-use super::tree_lock::TreeLock;
-use super::watch::{Outset, Targets};
-use super::{Notify, Recovery, Scratch, mtime};
+use super::view::View;
+use super::watch::Targets;
+use super::{Access, Notify, Snapshot, mtime};
 use crate::model::FileEdit;
-use crate::process::Supervisor;
+use crate::process::{Supervisor, Variable};
 use crate::repo::Repo;
 
 /// Dropping it restores too, but only [`Workspace::close`] reports a failure to.
 pub struct Workspace {
     root: PathBuf,
-    // Before `site`, so that no process is left when the lock is released.
+    // Before `site`, so that no process is left when that is cleared or its lock is released.
     supervisor: Supervisor,
     targets: Targets,
     placed: Vec<FileEdit>,
     /// A time since which no command has been run here.
     idle_since: Option<SystemTime>,
     site: Site,
+    /// What a private tree is made from.
+    snapshot: Option<Snapshot>,
 }
 
 enum Site {
     InPlace(Box<InPlace>),
-    /// Nothing here needs a journal: the next run brings the copy up to date.
-    Copy(Scratch),
-}
-
-struct InPlace {
-    journal: Option<Journal>,
-    outset: Outset,
-    guardian: Guardian,
-    held: TreeLock,
+    View(Box<View>),
+    Copy(Box<Copy>),
 }
 
 impl Workspace {
     /// Takes the user's work tree, restoring it first if a run died there.
     pub fn open(repo: &Repo, wait: bool, notify: Notify) -> Result<Self> {
-        let held = TreeLock::take_for(repo, false, wait, notify)?;
-        let (outset, guardian) = (Outset::of(repo)?, Guardian::start(&held)?);
-        let supervisor = Supervisor::start_with(Some(held.lock.share()?), &[])?;
-        let site = Site::InPlace(Box::new(InPlace { journal: None, outset, guardian, held }));
-        Ok(Self::at(repo.root(), supervisor, site))
+        Self::in_place(repo, RunLock::take(repo, wait, notify)?)
     }
 
-    pub(super) fn in_copy(scratch: &Scratch, supervisor: Supervisor) -> Self {
-        Self::at(scratch.root(), supervisor, Site::Copy(scratch.clone()))
+    pub fn in_place(repo: &Repo, lock: RunLock) -> Result<Self> {
+        let (site, supervisor) = InPlace::open(lock)?;
+        Ok(Self::at(repo.root(), supervisor, Site::InPlace(site.into()), None))
     }
 
-    fn at(root: &Path, supervisor: Supervisor, site: Site) -> Self {
+    pub(super) fn private(snapshot: &Snapshot, job: &str, access: Access) -> Result<Self> {
+        if snapshot.0.backdrop.is_none() {
+            return Self::in_copy(snapshot, Copy::open(&snapshot.0, job, access)?);
+        }
+        let (view, supervisor) = View::open(&snapshot.0, job, access)?;
+        Ok(Self::at(&snapshot.0.original, supervisor, Site::View(view.into()), Some(snapshot)))
+    }
+
+    fn in_copy(snapshot: &Snapshot, copy: Copy) -> Result<Self> {
+        let (root, supervisor) = (copy.root().to_owned(), copy.supervisor()?);
+        Ok(Self::at(&root, supervisor, Site::Copy(copy.into()), Some(snapshot)))
+    }
+
+    fn at(root: &Path, supervisor: Supervisor, site: Site, snapshot: Option<&Snapshot>) -> Self {
         Self {
             root: root.into(),
             supervisor,
@@ -65,15 +71,46 @@ impl Workspace {
             placed: Vec::new(),
             idle_since: None,
             site,
+            snapshot: snapshot.cloned(),
         }
     }
 
+    /// A private tree for another job, at the same path as this one. Copies can only do that by
+    /// sharing their files.
+    pub fn at_the_same_path(&self, job: &str, access: Access) -> Result<Self> {
+        match (&self.site, &self.snapshot) {
+            (Site::Copy(copy), Some(snapshot)) => Self::in_copy(snapshot, copy.share(job, access)?),
+            (_, Some(snapshot)) => Self::private(snapshot, job, access),
+            (_, None) => bail!("the work tree takes one job"),
+        }
+    }
+
+    /// Where its commands find the tree.
     pub fn root(&self) -> &Path {
         &self.root
     }
 
+    /// The path by which truekill itself reaches what commands find at `path`, until the next reset.
+    pub fn reach(&self, path: &Path) -> PathBuf {
+        if let Site::View(view) = &self.site { view.reach(path) } else { path.into() }
+    }
+
+    /// `None` in the work tree.
+    pub fn snapshot(&self) -> Option<&Snapshot> {
+        self.snapshot.as_ref()
+    }
+
     pub fn is_copy(&self) -> bool {
         matches!(self.site, Site::Copy(_))
+    }
+
+    /// What it changes in the environment of its commands, to keep them inside it.
+    pub fn env(&self) -> &[Variable] {
+        match &self.site {
+            Site::InPlace(_) => &[],
+            Site::View(view) => view.env(),
+            Site::Copy(copy) => copy.env(),
+        }
     }
 
     /// What it runs is ended before the tree is restored, even if truekill is killed.
@@ -82,11 +119,20 @@ impl Workspace {
         &mut self.supervisor
     }
 
+    /// For a command that runs beside the others in a private tree, until the next reset.
+    pub fn another_supervisor(&self) -> Result<Supervisor> {
+        match &self.site {
+            Site::InPlace(_) => bail!("the work tree takes one command at a time"),
+            Site::View(view) => view.join(),
+            Site::Copy(copy) => copy.supervisor(),
+        }
+    }
+
     /// Has [`Self::check`] look at these targets from now on, and refuses any that cannot be mutated.
     pub fn watch(&mut self, paths: &[PathBuf]) -> Result<()> {
         for path in paths {
             let path = self.admit(path)?;
-            let bytes = fs::read(self.root.join(&path))
+            let bytes = fs::read(self.reach(&self.root).join(&path))
                 .with_context(|| format!("cannot read {}", path.display()))?;
             self.targets.add(&path, &bytes);
         }
@@ -94,14 +140,30 @@ impl Workspace {
     }
 
     fn admit(&self, target: &Path) -> Result<PathBuf> {
-        let path = resolve(&self.root, target)?;
-        if let Site::InPlace(_) = self.site {
+        let Some(Snapshot(stored)) = &self.snapshot else {
+            let path = resolve(&self.root, target)?;
             refuse_read_only(&self.root, &path)?;
+            return Ok(path);
+        };
+        let resolved = resolve(&stored.dir, target);
+        // A link may lead into the tree by its own path, or to a large ignored file.
+        let path = resolved.or_else(|_| resolve(&stored.original, target))?;
+        let is_shared = |shared: &&PathBuf| {
+            shared.starts_with(&stored.original) && stored.original.join(&path).starts_with(shared)
+        };
+        if let Some(shared) = stored.isolation.writable.iter().find(is_shared) {
+            bail!(
+                "the target {} is in the writable path {}, so a mutant would be written to your \
+                 own file. Make less of the tree writable",
+                path.display(),
+                shared.display()
+            );
         }
         Ok(path)
     }
 
-    /// Makes exactly these edits the ones in the tree. With none, the tree is pristine.
+    /// Makes exactly these edits the ones in the tree. With none, the tree is pristine. A private
+    /// tree must have been reset since its last command.
     pub fn put(&mut self, edits: &[FileEdit]) -> Result<()> {
         let resolved =
             |edit: &FileEdit| Ok(FileEdit { path: self.admit(&edit.path)?, ..edit.clone() });
@@ -109,96 +171,158 @@ impl Workspace {
         if edits == self.placed {
             return Ok(());
         }
+        let files = self.reach(&self.root);
         let written = self.placed.iter().chain(&edits).map(|edit| edit.path.as_path());
-        let last_build = *self.idle_since.get_or_insert_with(SystemTime::now);
-        let time = mtime::fresh_after(last_build, &self.root, written);
+        let last_build = *self.idle_since.get_or_insert_with(mtime::now);
+        let time = mtime::fresh_after(last_build, &files, written);
         self.restore(time)?;
         if edits.is_empty() {
             return Ok(());
         }
         for edit in &edits {
-            let present = swap::read_regular(&self.root.join(&edit.path));
+            let present = swap::read_regular(&files.join(&edit.path));
             ensure!(present.as_ref() == Some(&edit.pristine), swap::changed_since_read(&edit.path));
             self.targets.add(&edit.path, &edit.pristine);
         }
         self.placed = edits;
-        let applied = self.apply(time);
+        let applied = match &mut self.site {
+            Site::InPlace(site) => site.apply(&self.placed, time),
+            _ => self.write_placed(|edit| &edit.mutated, time),
+        };
         if applied.is_err() {
             self.restore(time)?;
         }
         applied
     }
 
-    fn apply(&mut self, time: SystemTime) -> Result<()> {
-        match &mut self.site {
-            Site::InPlace(site) => {
-                if !site.guardian.is_alive() {
-                    site.guardian = Guardian::start(&site.held)?;
-                }
-                let journal = Journal::write(&site.held.repo, &self.placed)?;
-                site.journal.insert(journal).apply(&self.placed, time)
-            }
-            Site::Copy(scratch) => self
-                .placed
-                .iter()
-                .try_for_each(|edit| scratch.write(&edit.path, &edit.mutated, time)),
-        }
-    }
-
     fn restore(&mut self, time: SystemTime) -> Result<()> {
         match &mut self.site {
-            Site::InPlace(site) => {
-                if let Some(journal) = &site.journal {
-                    let recovery = Recovery::from_targets(journal.restore(time)?);
-                    if let Some(message) = recovery.unresolved_message() {
-                        bail!(message);
-                    }
-                }
-                site.journal = None;
-            }
-            Site::Copy(scratch) => {
-                for edit in &self.placed {
-                    scratch.write(&edit.path, &edit.pristine, time)?;
-                }
-            }
+            Site::InPlace(site) => site.restore(time)?,
+            _ => self.write_placed(|edit| &edit.pristine, time)?,
         }
         self.placed.clear();
         Ok(())
     }
 
+    fn write_placed(&mut self, bytes: fn(&FileEdit) -> &[u8], time: SystemTime) -> Result<()> {
+        self.placed.iter().try_for_each(|edit| match &mut self.site {
+            Site::InPlace(_) => Ok(()),
+            Site::View(view) => view.write(&edit.path, bytes(edit), time),
+            Site::Copy(copy) => copy.write(&edit.path, bytes(edit), time),
+        })
+    }
+
     /// Why the pass that has just ended is void, if it is.
-    pub fn check(&mut self) -> Result<Option<String>> {
-        let target = self.targets.moved(&self.root, &self.placed).map(Path::display);
-        let mut reason = target.map(|path| format!("{path} changed during the pass"));
-        if let Site::InPlace(site) = &mut self.site {
-            if site.outset.head_moved(&site.held.repo) {
-                reason = Some("HEAD moved during the pass (a commit, checkout or stash)".into());
+    pub fn check(&mut self, is_red: bool) -> Result<Option<String>> {
+        let files = self.reach(&self.root);
+        let moved = self.targets.moved(&files, &self.placed);
+        let changed = |path: &Path| format!("{} changed during the pass", path.display());
+        let reason = match (&mut self.site, &self.snapshot) {
+            (Site::InPlace(site), _) => {
+                let mut reason = moved.map(changed);
+                if site.head_moved() {
+                    reason =
+                        Some("HEAD moved during the pass (a commit, checkout or stash)".into());
+                }
+                if let Some(reason) = reason.as_mut().filter(|_| !self.placed.is_empty()) {
+                    reason.push_str("; a commit or stash made meanwhile may hold the mutant");
+                }
+                reason
             }
-            if let Some(reason) = reason.as_mut().filter(|_| !self.placed.is_empty()) {
-                reason.push_str("; a commit or stash made meanwhile may hold the mutant");
+            (_, Some(snapshot)) if !snapshot.0.slot.is_intact() => {
+                Some(format!("{} was removed during the pass", snapshot.0.slot.dir().display()))
             }
-        }
+            // A mutant may well remove its own file. But where a green suite has written other
+            // bytes over it, there is no telling which of the two it ran.
+            _ => {
+                let is_mutant = |path: &&Path| self.placed.iter().any(|edit| edit.path == *path);
+                moved.filter(is_mutant).filter(|it| !is_red && files.join(it).exists()).map(changed)
+            }
+        };
         // An interrupt also stops git from saying where HEAD is.
         crate::process::check_interrupt()?;
         Ok(reason)
+    }
+
+    /// Whether the pass that has just ended may have seen a file that the user made during it.
+    /// After a reset, no pass will.
+    pub fn was_intruded_on(&self) -> Result<bool> {
+        if let Site::View(view) = &self.site { view.was_intruded_on() } else { Ok(false) }
+    }
+
+    /// Takes the result of a pass with no mutant, for [`Self::advice`].
+    pub fn note_control(&self, is_green: bool, output: &[u8]) {
+        let Some(Snapshot(stored)) = &self.snapshot else { return };
+        if is_green {
+            stored.was_green.store(true, Relaxed);
+        } else {
+            stored.advice.get_or_init(|| stored.isolation.advice_on_red_suite(output));
+        }
+    }
+
+    /// What the isolation may be withholding, if no job has had a green control.
+    pub fn advice(&self) -> Option<String> {
+        let Snapshot(stored) = self.snapshot.as_ref()?;
+        stored.advice.get().filter(|_| !stored.was_green.load(Relaxed))?.clone()
     }
 
     /// Tracked files, other than targets, that changed since the work tree was taken. It costs a
     /// `git status`.
     pub fn changed_meanwhile(&self) -> Result<Vec<PathBuf>> {
         let Site::InPlace(site) = &self.site else { return Ok(Vec::new()) };
-        let (mut changed, targets) =
-            (site.outset.changed_files(&site.held.repo)?, self.targets.paths());
+        let (mut changed, targets) = (site.changed_files()?, self.targets.paths());
         changed.retain(|path| !targets.contains(path));
         Ok(changed)
     }
 
-    /// In a scratch copy, undoes what passes have written, targets and build caches apart.
+    /// In a private tree, undoes all that commands have written but build caches.
     pub fn reset(&mut self) -> Result<()> {
-        match &self.site {
-            Site::InPlace(_) => Ok(()),
-            Site::Copy(scratch) => scratch.reset(&self.targets.paths()),
+        self.reset_as(Reset::Leftovers, &mut || {})
+    }
+
+    /// `unmounting` is called before a view is mounted anew, to end its other supervisors.
+    pub fn reset_as(&mut self, reset: Reset, unmounting: &mut dyn FnMut()) -> Result<()> {
+        let keep_caches = reset != Reset::CachesToo;
+        match &mut self.site {
+            Site::InPlace(_) => return Ok(()),
+            Site::View(view) => {
+                if matches!(reset, Reset::Afresh | Reset::CachesToo) || view.is_dirty()? {
+                    unmounting();
+                    view.remount(&mut self.supervisor, keep_caches)?;
+                }
+                view.follow_edits()?;
+            }
+            Site::Copy(copy) => {
+                copy.reset_own_dirs(keep_caches)?;
+                if reset != Reset::Unshared {
+                    copy.reset_tree(keep_caches)?;
+                }
+            }
         }
+        // A pass may have damaged the mutant, which then came back pristine.
+        let files = self.reach(&self.root);
+        if !self.placed.is_empty() && self.targets.moved(&files, &self.placed).is_some() {
+            let time = mtime::fresh(&files, self.placed.iter().map(|edit| edit.path.as_path()));
+            self.write_placed(|edit| &edit.mutated, time)?;
+        }
+        Ok(())
+    }
+
+    /// Whether any job may have written to files that it shares with others, since their reset.
+    pub fn is_shared_tree_dirty(&self) -> bool {
+        matches!(&self.site, Site::Copy(copy) if copy.is_tree_dirty())
+    }
+
+    /// Makes the files that commands have written in the tree part of the snapshot, and names them.
+    /// No other workspace may have been made from it yet.
+    pub fn keep_written_files(&mut self) -> Result<Vec<PathBuf>> {
+        let Some(Snapshot(stored)) = &self.snapshot else { return Ok(Vec::new()) };
+        let written = stored.absorb(&self.reach(&self.root))?;
+        match &self.site {
+            Site::Copy(copy) if !written.is_empty() => copy.refill()?,
+            _ => self.reset()?,
+        }
+        Ok(written)
     }
 
     /// Undoes edits that the user made: each file must hold `mutated`, and gets `pristine` for good.
@@ -218,15 +342,36 @@ impl Workspace {
 
     /// Restores the tree and releases the lock.
     pub fn close(mut self) -> Result<()> {
-        let restored = self.put(&[]);
+        let restored = self.leave();
         self.placed.clear();
         restored
     }
+
+    /// A view is cleared when it is dropped.
+    fn leave(&mut self) -> Result<()> {
+        let left = match &self.site {
+            Site::InPlace(_) => self.put(&[]),
+            Site::View(_) => Ok(()),
+            Site::Copy(_) => self.reset().and_then(|()| self.put(&[])),
+        };
+        left.inspect_err(|_| self.snapshot.iter().for_each(Snapshot::forget_builds))
+    }
+}
+
+/// How much a reset undoes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reset {
+    /// The leftovers that are in no tree which other jobs may be using.
+    Unshared,
+    Leftovers,
+    /// Those, and all that a view remembers of files in the side directory that have been replaced.
+    Afresh,
+    CachesToo,
 }
 
 impl Drop for Workspace {
     fn drop(&mut self) {
-        let _ = self.put(&[]);
+        let _ = self.leave();
     }
 }
 
@@ -244,8 +389,8 @@ mod tests {
         let mut workspace = Workspace::open(&fixture.repo(), false, &|_| {}).unwrap();
         let mut guardian_of = |mutant| {
             workspace.put(&[edit("a", "old", mutant)]).unwrap();
-            let Site::InPlace(site) = &workspace.site else { panic!("it is a copy") };
-            site.guardian.pid()
+            let Site::InPlace(site) = &workspace.site else { panic!("it is private") };
+            site.lock.guardian().pid()
         };
         let first = guardian_of("1");
         assert_eq!(guardian_of("2"), first);

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::journal::Journal;
 use super::lock::{self, Lock, LockState};
-use super::{Notify, Recovery, scratch};
+use super::{Notify, Recovery, private};
 use crate::model::Refusal;
 use crate::process::{catch_interrupts, check_interrupt};
 use crate::repo::Repo;
@@ -93,7 +93,7 @@ fn refuse_to_wait(dir: &Path, state: &LockState, since_held: Duration) -> Result
     match state {
         LockState::Held(holder) if holder.brief => Ok(()),
         LockState::Held(holder) => Err(Refusal(format!(
-            "{holder} holds the lock on this work tree, and may have a mutant in it.\n  \
+            "{holder} holds the lock on this work tree.\n  \
              Let it finish, or pass --wait."
         ))),
         _ if since_held > CLEAN_UP => Err(Refusal(format!(
@@ -106,7 +106,7 @@ fn refuse_to_wait(dir: &Path, state: &LockState, since_held: Duration) -> Result
 }
 
 fn clear_up(repo: &Repo, lock: &Lock, keep: bool) -> Result<Recovery> {
-    let ended = lock.ended + scratch::end_leftovers(repo)?;
+    let ended = lock.ended + private::end_leftovers(repo)?;
     let Some(journal) = Journal::read(repo)? else {
         return Ok(Recovery { ended, ..Recovery::default() });
     };

@@ -24,6 +24,9 @@ pub const SHELL_LIB: &str = "add() { echo $(($1 + $2)); }\n\
                              double() { echo $(($1 * 2)); }\n\
                              unused() { echo 7; }\n";
 
+/// The line of config that lets passes leave something for the test, or for each other.
+pub const SHARING: &str = "writable = ['../shared']\n";
+
 pub struct Project {
     /// Holds the work tree, and whatever a test wants to keep outside it.
     outer: TempDir,
@@ -36,6 +39,7 @@ impl Project {
         let outer = tempfile::tempdir().unwrap();
         let root = outer.path().canonicalize().unwrap().join("project");
         fs::create_dir(&root).unwrap();
+        fs::create_dir(root.with_file_name("shared")).unwrap();
         Self { outer, root }
     }
 
@@ -72,6 +76,11 @@ impl Project {
     /// A path beside the work tree.
     pub fn outside(&self, path: &str) -> PathBuf {
         self.outer.path().join(path)
+    }
+
+    /// A path in a folder beside the work tree, which passes can write if it is `SHARING`.
+    pub fn shared(&self, path: &str) -> PathBuf {
+        self.outside("shared").join(path)
     }
 
     pub fn write(&self, path: &str, bytes: impl AsRef<[u8]>) -> &Self {

@@ -13,7 +13,8 @@ use crate::model::{Expectation, Judgement, Span, TestId, sha256_hex};
 
 pub use pass::{FailureRecord, LogRef, Outcome, PassEvent};
 pub use start::{
-    Kind, Machine, ProfileRecord, RatePlan, ScorePlan, Settings, Shard, Start, Stop, Tree,
+    IsolationRecord, Kind, Machine, ProfileRecord, RatePlan, ScorePlan, Settings, Shard, Start,
+    Stop, Tree,
 };
 
 pub const FORMAT_VERSION: u32 = 1;

@@ -7,6 +7,8 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::model::IsolationMode;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Start {
     pub format: u32,
@@ -22,6 +24,9 @@ pub struct Start {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tree: Option<Tree>,
     pub machine: Machine,
+    /// How the passes were kept away from the work tree. Absent where none needed to be.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub isolation: Option<IsolationRecord>,
     /// A hash of the working bytes, mutants, toolchain and settings less shard and output.
     /// Chains can be resumed, merged or reused only when theirs are equal.
     pub fingerprint: String,
@@ -52,6 +57,26 @@ impl fmt::Display for Kind {
             Self::Probe => "probe",
             Self::Rehearse => "rehearse",
         })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct IsolationRecord {
+    /// Never `auto`.
+    pub mode: IsolationMode,
+    pub why: String,
+    /// The paths that passes could really write.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub writable: Vec<String>,
+}
+
+impl fmt::Display for IsolationRecord {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.mode, self.why)?;
+        if self.writable.is_empty() {
+            return Ok(());
+        }
+        write!(f, "; writable: {}", self.writable.join(", "))
     }
 }
 

@@ -12,8 +12,8 @@ use rustix::net::{AddressFamily, RecvFlags, SendFlags, SocketFlags, SocketType};
 
 use super::runtime::Channel;
 use crate::model::Exit;
-use crate::process::{Ended, Finished, Spec, check_interrupt, readable};
-use crate::workspace::{Scratch, Workspace};
+use crate::process::{Ended, Finished, Spec, Supervisor, check_interrupt, readable};
+use crate::workspace::Workspace;
 
 const REQUEST: usize = 1024;
 /// The most binaries that one job keeps waiting.
@@ -22,8 +22,8 @@ const MOST_SERVERS: usize = 16;
 const UNREAD_FOR: Duration = Duration::from_millis(5);
 const LONGEST_WAIT: Duration = Duration::from_millis(50);
 
+#[derive(Default)]
 pub struct Forks {
-    scratch: Scratch,
     /// The latest used first.
     servers: VecDeque<Server>,
     /// Programs that did not serve, as one that links no instrumented code cannot.
@@ -35,8 +35,8 @@ struct Server {
     key: (OsString, usize),
     socket: OwnedFd,
     output: PipeReader,
-    /// Its supervisor limits the memory of the tests, and ends whatever they leave behind.
-    workspace: Workspace,
+    /// Limits the memory of the tests, and ends whatever they leave behind.
+    supervisor: Supervisor,
 }
 
 pub struct Fork<'a> {
@@ -48,8 +48,9 @@ pub struct Fork<'a> {
 }
 
 impl Forks {
-    pub fn new(scratch: Scratch) -> Self {
-        Self { scratch, servers: VecDeque::new(), refused: HashSet::new() }
+    /// Ends the servers, which are in a view that is about to go.
+    pub fn clear(&mut self) {
+        self.servers.clear();
     }
 
     /// `spec` would run the test, with its name as the last argument. `None` says to use that.
@@ -58,6 +59,7 @@ impl Forks {
         fork: &Fork,
         spec: impl FnOnce() -> Spec,
         channel: &Channel,
+        workspace: &Workspace,
         output: &mut dyn FnMut(&[u8]),
     ) -> Result<Option<Finished>> {
         let mut request = format!("{}\0{}\0", fork.seed, fork.test).into_bytes();
@@ -68,7 +70,7 @@ impl Forks {
         let key = (fork.program.clone(), fork.profile);
         let at = self.servers.iter().position(|server| server.key == key);
         let known = at.and_then(|at| self.servers.remove(at));
-        let mut server = known.map_or_else(|| self.start(key, spec(), channel), Ok)?;
+        let mut server = known.map_or_else(|| Self::start(key, spec(), channel, workspace), Ok)?;
 
         let started = Instant::now();
         // If it is gone, waiting shows that.
@@ -89,7 +91,7 @@ impl Forks {
             return Ok(finished);
         }
         // The test has left processes behind, or has met a limit.
-        let stopped = Finished { elapsed, ..server.workspace.supervisor().recall()? };
+        let stopped = Finished { elapsed, ..server.supervisor.recall()? };
         if finished.is_some() || stopped.ended == Ended::OutOfMemory || elapsed >= fork.wall {
             return Ok(finished.or(Some(stopped)));
         }
@@ -97,7 +99,12 @@ impl Forks {
         Ok(None)
     }
 
-    fn start(&self, key: (OsString, usize), mut spec: Spec, channel: &Channel) -> Result<Server> {
+    fn start(
+        key: (OsString, usize),
+        mut spec: Spec,
+        channel: &Channel,
+        workspace: &Workspace,
+    ) -> Result<Server> {
         let (socket, theirs) = rustix::net::socketpair(
             AddressFamily::UNIX,
             SocketType::SEQPACKET,
@@ -106,12 +113,12 @@ impl Forks {
         )?;
         let (output, their_output) = io::pipe()?;
         rustix::io::ioctl_fionbio(&output, true)?;
-        let mut workspace = self.scratch.workspace()?;
-        channel.share_with(workspace.supervisor().mark())?;
+        let mut supervisor = workspace.another_supervisor()?;
+        channel.share_with(supervisor.mark())?;
         spec.argv.pop();
         spec.argv.push("--truekill-serve".into());
-        workspace.supervisor().launch(&spec, [theirs.as_fd(), their_output.as_fd()])?;
-        Ok(Server { key, socket, output, workspace })
+        supervisor.launch(&spec, [theirs.as_fd(), their_output.as_fd()])?;
+        Ok(Server { key, socket, output, supervisor })
     }
 }
 

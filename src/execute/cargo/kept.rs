@@ -8,12 +8,15 @@ use anyhow::{Context, Result};
 
 use super::build::{Binary, Report};
 use super::files;
+use crate::workspace::Workspace;
 
 const EXTENSION: &str = "truekill-kept";
 
 /// The programs of one build. Their second names go when this does.
 pub struct Kept {
     label: String,
+    /// The root of the file system as the build sees it.
+    through: PathBuf,
     /// For those whose own folder will not last.
     dir: PathBuf,
     links: HashMap<PathBuf, PathBuf>,
@@ -24,7 +27,18 @@ pub struct Kept {
 impl Kept {
     pub fn new(dir: &Path, label: impl ToString) -> Self {
         let (links, companions) = Default::default();
-        Self { label: label.to_string(), dir: dir.into(), links, companions }
+        Self { label: label.to_string(), through: "/".into(), dir: dir.into(), links, companions }
+    }
+
+    /// For a build whose target directory is in this workspace.
+    pub fn inside(workspace: &Workspace, dir: &Path, label: impl ToString) -> Self {
+        let mut kept = Self::new(dir, label);
+        kept.through = workspace.reach("/".as_ref());
+        kept
+    }
+
+    fn reach(&self, path: &Path) -> PathBuf {
+        self.through.join(path.strip_prefix("/").unwrap_or(path))
     }
 
     /// Removes what a killed run left beside these binaries.
@@ -73,7 +87,7 @@ impl Kept {
         if !self.links.contains_key(file) {
             let name = format!("{}-{}.{EXTENSION}", self.label, self.links.len());
             let kept = if beside { file.with_file_name(name) } else { self.dir.join(name) };
-            link(file, &kept)?;
+            link(&self.reach(file), &self.reach(&kept))?;
             self.links.insert(file.into(), kept);
         }
         Ok(self.links[file].clone())
@@ -83,7 +97,7 @@ impl Kept {
 impl Drop for Kept {
     fn drop(&mut self) {
         for kept in self.links.values() {
-            let _ = fs::remove_file(kept);
+            let _ = fs::remove_file(self.reach(kept));
         }
     }
 }

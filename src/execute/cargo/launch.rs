@@ -1,6 +1,7 @@
 //! Running one test in a process of its own, with a mutant switched on or off.
 
 use std::ffi::OsString;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anyhow::Result;
 use memchr::memmem;
@@ -11,11 +12,12 @@ use super::forks::{Fork, Forks};
 use super::limits::{Cost, Limits};
 use super::output::LineBuffer;
 use super::runtime::{Channel, Switched};
+use super::turns::Turns;
 use crate::execute::Conditions;
 use crate::execute::log::Log;
-use crate::model::{Exit, Stream};
-use crate::process::{Ended, Finished, Flow, Spec, Supervisor, Variable};
-use crate::workspace::Workspace;
+use crate::model::{Exit, FileEdit, Stream};
+use crate::process::{Ended, Finished, Flow, Spec, Variable};
+use crate::workspace::{Reset, Workspace};
 
 const LONGEST_MESSAGE: usize = 200;
 
@@ -65,12 +67,20 @@ impl Setting {
 
 pub struct Launch<'a> {
     pub binary: &'a Binary,
-    /// `None` runs all of the binary's tests.
-    pub test: Option<&'a str>,
+    pub tests: Tests<'a>,
+    /// What a cargo that the test runs must find in the sources.
+    pub patch: &'a [FileEdit],
     pub switched: Switched,
     pub limits: Limits,
     pub setting: &'a Setting,
     pub seed: u64,
+}
+
+#[derive(Clone, Copy)]
+pub enum Tests<'a> {
+    One(&'a str),
+    /// By their places in the binary.
+    AllBut(&'a [usize]),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -86,6 +96,8 @@ pub enum Ending {
 
 pub struct Ran {
     pub ending: Ending,
+    /// It was the count of loops that ended it.
+    pub looped: bool,
     pub exit: Exit,
     pub cost: Cost,
     pub cpu_share: Option<f64>,
@@ -98,23 +110,78 @@ impl Ran {
     /// For a test whose ending is known with no process.
     pub fn unrun(ending: Ending) -> Self {
         let (cost, output, repeats) = Default::default();
-        Self { ending, exit: Exit::Code(0), cost, cpu_share: None, output, repeats }
+        Self { ending, looped: false, exit: Exit::Code(0), cost, cpu_share: None, output, repeats }
     }
 }
 
 /// One job's means of running tests.
 pub struct Launcher {
+    // Before the workspace, which must have no process left when it goes.
+    pub forks: Forks,
     pub workspace: Workspace,
     /// Where the binaries are instrumented.
     pub channel: Option<Channel>,
-    pub forks: Option<Forks>,
+    /// What every test gets.
+    pub env: Vec<Variable>,
     /// Counts from 1.
     pub job: usize,
 }
 
 impl Launcher {
-    pub fn supervisor(&mut self) -> &mut Supervisor {
-        self.workspace.supervisor()
+    pub fn reset(&mut self, reset: Reset) -> Result<()> {
+        self.workspace.reset_as(reset, &mut || self.forks.clear())
+    }
+
+    /// Why the tests since the last check may have run with no mutant on.
+    pub fn check(&mut self) -> Result<Option<String>> {
+        let lost = self.channel.as_ref().filter(|channel| !channel.can_be_found());
+        let lost = lost.map(|it| format!("{} was removed during the pass", it.path().display()));
+        Ok(self.workspace.check(true)?.or(lost))
+    }
+
+    /// Runs a test in a tree that no other has written to, beside other jobs unless it is
+    /// `solitary`. `writes` remembers that it needs a shared tree to itself.
+    pub fn run_in_turn(
+        &mut self,
+        launch: &Launch,
+        turns: &Turns,
+        solitary: bool,
+        writes: &AtomicBool,
+    ) -> Result<Ran> {
+        let shares = self.workspace.is_copy();
+        if !shares {
+            let _turn = turns.take(solitary);
+            return self.run_and_reset(launch, writes);
+        }
+        if !solitary && !writes.load(Relaxed) && launch.patch.is_empty() {
+            let _turn = turns.take(false);
+            let ran = self.run(launch)?;
+            self.reset(Reset::Unshared)?;
+            // Otherwise this test or another job's has written, and each may have misled the other.
+            if !self.workspace.is_shared_tree_dirty() {
+                return Ok(ran);
+            }
+        }
+        let _turn = turns.take(true);
+        self.run_and_reset(launch, writes)
+    }
+
+    /// The caller has the tree to itself.
+    pub fn run_and_reset(&mut self, launch: &Launch, writes: &AtomicBool) -> Result<Ran> {
+        if self.workspace.is_shared_tree_dirty() {
+            self.reset(Reset::Leftovers)?;
+        }
+        self.workspace.put(launch.patch)?;
+        let ran = self.run(launch)?;
+        if launch.patch.is_empty() && self.workspace.is_shared_tree_dirty() {
+            writes.store(true, Relaxed);
+        }
+        self.reset(Reset::Leftovers)?;
+        if !launch.patch.is_empty() {
+            self.workspace.put(&[])?;
+            self.reset(Reset::Leftovers)?;
+        }
+        Ok(ran)
     }
 
     pub fn run(&mut self, launch: &Launch) -> Result<Ran> {
@@ -130,8 +197,8 @@ impl Launcher {
             finished
         } else {
             heard = Heard::new(&launch.setting.repeats);
-            let spec = spec(launch, self.channel.as_ref(), self.job);
-            self.supervisor().run(&spec, &mut |stream, bytes| {
+            let spec = spec(launch, self.channel.as_ref(), &self.env, self.job);
+            self.workspace.supervisor().run(&spec, &mut |stream, bytes| {
                 heard.take(stream, bytes);
                 Flow::Continue
             })?
@@ -152,6 +219,7 @@ impl Launcher {
         };
         Ok(Ran {
             ending,
+            looped,
             exit: finished.exit,
             cost,
             cpu_share: finished.cpu_share,
@@ -166,21 +234,28 @@ impl Launcher {
         let Launch { binary, setting, seed, .. } = *launch;
         let suits =
             binary.harness == Harness::Libtest && setting.load == 0 && setting.cpus.is_none();
-        let parts = (&mut self.forks, &self.channel, launch.test, &binary.command[..]);
-        let (true, (Some(forks), Some(channel), Some(test), [program])) = (suits, parts) else {
+        let parts = (&self.channel, launch.tests, &binary.command[..]);
+        let (true, (Some(channel), Tests::One(test), [program])) = (suits, parts) else {
             return Ok(None);
         };
         let fork = Fork { program, profile: setting.profile, test, seed, wall: launch.limits.wall };
-        let spec = || spec(launch, Some(channel), self.job);
-        forks.run(&fork, spec, channel, &mut |bytes| heard.take(Stream::Stdout, bytes))
+        let spec = || spec(launch, Some(channel), &self.env, self.job);
+        let output = &mut |bytes: &[u8]| heard.take(Stream::Stdout, bytes);
+        self.forks.run(&fork, spec, channel, &self.workspace, output)
     }
 }
 
-fn spec(launch: &Launch, channel: Option<&Channel>, job: usize) -> Spec {
+fn spec(launch: &Launch, channel: Option<&Channel>, env: &[Variable], job: usize) -> Spec {
     let Launch { binary, setting, .. } = launch;
-    let args = match (&binary.harness, launch.test) {
-        (Harness::Libtest, Some(test)) => [&setting.alone[..], &[test.into()]].concat(),
-        (Harness::Libtest, None) => [&setting.together[..], &binary.args].concat(),
+    let args = match (&binary.harness, launch.tests) {
+        (Harness::Libtest, Tests::One(test)) => [&setting.alone[..], &[test.into()]].concat(),
+        (Harness::Libtest, Tests::AllBut([])) => [&setting.together[..], &binary.args].concat(),
+        (Harness::Libtest, Tests::AllBut(left_out)) => {
+            let wanted = (0..binary.tests.len()).filter(|test| !left_out.contains(test));
+            let names = wanted.map(|test| binary.tests[test].name.to_string());
+            let exactly = ["--exact", "--include-ignored"].map(String::from);
+            setting.together.iter().cloned().chain(exactly).chain(names).collect()
+        }
         _ => binary.args.clone(),
     };
     let mut spec = binary.spec(args);
@@ -189,7 +264,7 @@ fn spec(launch: &Launch, channel: Option<&Channel>, job: usize) -> Spec {
         // Resolving one backtrace takes as long as fifty passes.
         spec.env.extend([channel.variable(), number("RUST_BACKTRACE", 0)]);
     }
-    spec.env.extend(setting.env.iter().cloned());
+    spec.env.extend(setting.env.iter().chain(env).cloned());
     spec.env.push(number("TRUEKILL_SEED", launch.seed));
     spec.env.push(number("TRUEKILL_JOB", job as u64));
     Spec {

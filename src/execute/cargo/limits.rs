@@ -65,10 +65,16 @@ impl Limits {
     }
 
     /// The user's `timeout` replaces both limits on time. The loop count still ends a test sooner.
-    pub fn of(cost: Cost, patience: Patience, timeout: Option<Duration>) -> Self {
+    /// A mutant that is merely slower gets `allowance` of CPU time before it is taken to hang.
+    pub fn of(
+        cost: Cost,
+        patience: Patience,
+        allowance: Duration,
+        timeout: Option<Duration>,
+    ) -> Self {
         let millis = Duration::from_millis;
         let (looping_cpu, cpu, wall) = match patience {
-            Patience::Long => (cost.cpu * TIME_MULTIPLE + millis(50), millis(1000), millis(10_000)),
+            Patience::Long => (cost.cpu * TIME_MULTIPLE + allowance, allowance, millis(10_000)),
             Patience::Short => (cost.cpu * 2, millis(100), millis(2000)),
         };
         let guard = Guard {
@@ -78,6 +84,18 @@ impl Limits {
         };
         Self { guard, wall: timeout.unwrap_or(cost.elapsed * TIME_MULTIPLE + wall) }
     }
+
+    /// These limits, but a test that seems to loop is ended at once. That decides nothing.
+    pub fn at_a_glance(self, cost: Cost) -> Self {
+        let looping_cpu = cost.cpu * 2 + Duration::from_millis(5);
+        Self { guard: Guard { looping_cpu, ..self.guard }, ..self }
+    }
+}
+
+/// The CPU time that stands for a second of the plain build's. Switches slow down code that is not
+/// optimised.
+pub fn allowance(optimised: bool) -> Duration {
+    Duration::from_secs(if optimised { 1 } else { 2 })
 }
 
 /// The longest that a shared build has taken. It is kept with the build, since a run that finds

@@ -1,4 +1,4 @@
-//! A relative path in a manifest that leads out of the tree would, in a copy, lead nowhere.
+//! Whether a build depends on a package that is outside the tree, and so in no fingerprint.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -6,50 +6,32 @@ use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
 
-use super::sources::Texts;
 use crate::model::normalised;
 
-/// The manifests that have such paths, with those made absolute. `manifests` are the workspace's
-/// own; the path dependencies inside the tree are followed from there.
-pub fn repointed(root: &Path, manifests: impl IntoIterator<Item = PathBuf>) -> Texts {
-    let mut texts = Texts::new();
-    let mut pending: Vec<_> = manifests.into_iter().collect();
-    let mut seen = BTreeSet::new();
+/// `manifests` are the workspace's own; the path dependencies inside the tree are followed from there.
+pub fn lead_outside(root: &Path, manifests: impl IntoIterator<Item = PathBuf>) -> bool {
+    let (mut pending, mut seen) = (Vec::from_iter(manifests), BTreeSet::new());
     while let Some(manifest) = pending.pop() {
-        let (Ok(relative), Some(dir)) = (manifest.strip_prefix(root), manifest.parent()) else {
-            continue;
-        };
-        // One that cannot be read is left for cargo to complain of.
-        let text = fs::read_to_string(&manifest).unwrap_or_default();
-        let Ok(mut table) = text.parse::<Table>() else { continue };
-        if !seen.insert(manifest.clone()) {
-            continue;
+        if !manifest.starts_with(root) {
+            return true;
         }
-        let mut changed = false;
-        each_path(&mut table, &mut |path| {
-            let target = normalised(&dir.join(&*path));
-            if target.starts_with(root) {
-                pending.push(target.join("Cargo.toml"));
-            } else if Path::new(path).is_relative() {
-                *path = target.to_string_lossy().into_owned();
-                changed = true;
-            }
-        });
-        if changed {
-            texts.insert(relative.into(), table.to_string().as_bytes().into());
+        // One that cannot be read is left for cargo to complain of.
+        let table = fs::read_to_string(&manifest).ok().and_then(|text| text.parse().ok());
+        if let Some(table) = table.filter(|_| seen.insert(manifest.clone())) {
+            let beside = |path: &str| normalised(&manifest.with_file_name(path)).join("Cargo.toml");
+            each_path(&table, &mut |path| pending.push(beside(path)));
         }
     }
-    texts
+    false
 }
 
-fn each_path(table: &mut Table, visit: &mut dyn FnMut(&mut String)) {
+fn each_path(table: &Table, visit: &mut dyn FnMut(&str)) {
     for (key, value) in table {
         match value {
             Value::String(path) if key == "path" => visit(path),
             Value::Table(inner) if key != "metadata" => each_path(inner, visit),
             Value::Array(items) => {
-                let tables = items.iter_mut().filter_map(Value::as_table_mut);
-                tables.for_each(|inner| each_path(inner, visit));
+                items.iter().filter_map(Value::as_table).for_each(|inner| each_path(inner, visit));
             }
             _ => {}
         }

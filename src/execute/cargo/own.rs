@@ -5,6 +5,7 @@
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -19,13 +20,14 @@ use super::sources::{Sources, Texts};
 use super::turns::Turns;
 use crate::generate::Plan;
 use crate::model::FileEdit;
-use crate::process::{Ended, Supervisor};
+use crate::process::Ended;
+use crate::workspace::Workspace;
 
-/// What all jobs share to make such builds, one at a time, in the copy and its target directory.
+/// What all jobs share to make such builds, one at a time, in one target directory.
 pub struct Workshop {
     pub plan: Arc<Plan>,
     pub builder: Builder,
-    pub sources: Mutex<Sources>,
+    pub site: Mutex<(Workspace, Sources)>,
     /// The build that holds the switched mutants, and its binaries by their first names.
     pub base: Kept,
     pub binaries: Vec<Binary>,
@@ -35,6 +37,8 @@ pub struct Workshop {
     /// Tests may start examples, and `cargo test` builds those only along with every test binary.
     pub needs_examples: bool,
     pub variants: Mutex<Recent<Arc<Mutex<Variant>>>>,
+    /// Numbers the variants. A view remembers what a name stood for, so none is used twice.
+    pub made: AtomicUsize,
 }
 
 /// One mutant's binaries, by their places in the suite.
@@ -69,7 +73,7 @@ impl Setback {
 impl Workshop {
     pub fn variant(&self, mutant: usize) -> Arc<Mutex<Variant>> {
         let unbuilt = || {
-            let kept = Kept::new(&self.kept_dir, mutant);
+            let kept = Kept::new(&self.kept_dir, self.made.fetch_add(1, Relaxed));
             Arc::new(Variant { mutant, kept, binaries: HashMap::new(), rejection: None }.into())
         };
         Arc::clone(self.variants.lock().unwrap_or_else(PoisonError::into_inner).of(mutant, unbuilt))
@@ -81,7 +85,6 @@ impl Workshop {
         variant: &mut Variant,
         wanted: usize,
         patience: Patience,
-        supervisor: &mut Supervisor,
         turns: &Turns,
     ) -> Result<Option<Setback>> {
         if variant.rejection.is_some() || variant.binaries.contains_key(&wanted) {
@@ -110,9 +113,10 @@ impl Workshop {
         let texts = Texts::from([(edit.path.clone(), keeping_lines(edit).into())]);
         let limit = LongestBuild::kept_in(&self.builder.side).limit(patience);
         let builder = Builder { timeout: Some(limit), ..self.builder.clone() };
-        let mut sources = self.sources.lock().unwrap_or_else(PoisonError::into_inner);
+        let (workspace, sources) = &mut *self.site.lock().unwrap_or_else(PoisonError::into_inner);
         let _turn = self.disturbs.then(|| turns.take(true));
-        let built = sources.with(&texts, || {
+        workspace.reset()?;
+        let built = sources.with(workspace, &texts, |supervisor| {
             let build = builder.build(supervisor, &selector)?;
             if !build.report.compiled {
                 variant.rejection = build.report.blames_the_code().then(|| build.report.failure());
@@ -127,7 +131,7 @@ impl Workshop {
             }
             Ok(None)
         });
-        self.base.install_companions().and(built)
+        self.base.install_companions().and(workspace.reset()).and(built)
     }
 }
 

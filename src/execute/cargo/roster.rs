@@ -11,14 +11,26 @@ use crate::model::TestId;
 pub struct Unit {
     pub id: TestId,
     pub binary: usize,
-    pub together: bool,
+    /// For all the tests of a binary: those that are left out, since they fail by themselves.
+    pub together: Option<Vec<usize>>,
+    /// It runs a cargo that builds the tree's own sources.
+    pub runs_cargo: bool,
     /// The most that it used with no mutant.
     pub cost: Cost,
-    /// It failed while its reach was recorded.
-    pub flaky: bool,
+    /// It never passed while its reach was recorded.
+    pub is_red: bool,
     /// It has failed for a reason other than a mutant. That may have been another job's test, so
     /// nothing runs beside it any more.
     pub solitary: AtomicBool,
+    /// It writes to a tree that the jobs share.
+    pub writes: AtomicBool,
+}
+
+impl Unit {
+    /// Lower for a unit that is cheaper, or likelier to show something.
+    pub fn rank(&self) -> impl Ord + use<> {
+        (self.is_red, self.runs_cargo, self.together.is_some(), self.cost.class())
+    }
 }
 
 pub struct Roster {
@@ -33,7 +45,7 @@ impl Roster {
     /// Takes each unit with the mutants that it reaches.
     pub fn new(mut units: Vec<(Unit, Vec<u32>)>) -> Self {
         // A test that reaches little is likelier to check what it reaches.
-        units.sort_by_key(|(unit, reach)| (unit.together, unit.cost.class(), reach.len()));
+        units.sort_by_key(|(unit, reach)| (unit.rank(), reach.len()));
         let mutants = units.iter().filter_map(|(_, reach)| reach.last()).max();
         let mut reached_by = vec![Vec::new(); mutants.map_or(0, |last| *last as usize + 1)];
         for (place, (_, reach)) in units.iter_mut().enumerate() {

@@ -14,7 +14,8 @@ use super::limits::LongestBuild;
 use super::sources::{Sources, Texts};
 use crate::generate::{Blame, Plan, Switch, instrument};
 use crate::model::normalised;
-use crate::process::{Supervisor, check_interrupt};
+use crate::process::check_interrupt;
+use crate::workspace::Workspace;
 
 /// What the compiler made of a mutant.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,8 +37,6 @@ impl Fate {
 
 pub struct Compiled {
     pub build: Build,
-    /// The instrumented files.
-    pub texts: Texts,
     pub fates: Vec<Fate>,
     pub binaries: Vec<Binary>,
 }
@@ -46,7 +45,7 @@ pub struct Rounds<'a> {
     pub plan: &'a Plan,
     pub builder: &'a mut Builder,
     pub sources: &'a mut Sources,
-    pub supervisor: &'a mut Supervisor,
+    pub workspace: &'a mut Workspace,
     pub announce: &'a dyn Fn(&str),
     /// A hash of all that the compiler's answers depend on, if that can be had.
     pub inputs: Option<String>,
@@ -65,7 +64,6 @@ struct Findings {
 /// One build, and what its errors are put down to.
 struct Round {
     build: Build,
-    texts: Texts,
     settled: BTreeMap<usize, Fate>,
     retries: Vec<(usize, Switch)>,
 }
@@ -109,7 +107,7 @@ impl Rounds<'_> {
                 .collect(),
         });
         let mut number = 0;
-        let Round { build, texts, .. } = loop {
+        let Round { build, .. } = loop {
             number += 1;
             (self.announce)(&format!("building the mutants, round {number}"));
             let mut round = self.round(&found.switches)?;
@@ -137,8 +135,8 @@ impl Rounds<'_> {
             None if switch.is_shared() => Fate::Switched,
             None => Fate::OwnBuild(id),
         });
-        let binaries = self.builder.suite(self.supervisor, &build)?.binaries;
-        Ok(Compiled { fates: fates.collect(), build, texts, binaries })
+        let binaries = self.builder.suite(self.workspace.supervisor(), &build)?.binaries;
+        Ok(Compiled { fates: fates.collect(), build, binaries })
     }
 
     fn round(&mut self, switches: &[Switch]) -> Result<Round> {
@@ -153,7 +151,7 @@ impl Rounds<'_> {
         };
         let hopeless = |report: &Report| !endless(report).is_empty();
         let mut build =
-            self.sources.with(&texts, || builder.build_unless(self.supervisor, &hopeless))?;
+            self.sources.with(self.workspace, &texts, |it| builder.build_unless(it, &hopeless))?;
         build.report.compiled &= !hopeless(&build.report);
         LongestBuild::kept_in(&builder.side).note(build.finished.elapsed)?;
         let (mut settled, mut twins) = (BTreeMap::new(), Vec::new());
@@ -173,7 +171,7 @@ impl Rounds<'_> {
         for (mutant, other) in twins {
             settled.entry(mutant).or_insert(Fate::OwnBuild(other));
         }
-        Ok(Round { build, texts, settled, retries })
+        Ok(Round { build, settled, retries })
     }
 
     /// Finds by halving a line whose switches cause an error that points at none of them.

@@ -1,4 +1,4 @@
-//! Putting other text in the place of the copy's files for a build, and the originals back for
+//! Putting other text in the place of a private tree's files for a build, and the originals back for
 //! the tests, which may read them.
 //!
 //! Cargo goes by modification times. So a ledger, kept between runs, has the time at which each
@@ -16,6 +16,8 @@ use anyhow::{Context, Result};
 use super::files;
 use super::includes::Includes;
 use crate::model::sha256_hex;
+use crate::process::Supervisor;
+use crate::workspace::{Snapshot, Workspace, mtime};
 
 /// Files' contents by their paths from the root.
 pub type Texts = BTreeMap<PathBuf, Arc<[u8]>>;
@@ -33,7 +35,6 @@ impl Original {
 }
 
 pub struct Sources {
-    root: PathBuf,
     ledger_file: PathBuf,
     /// By file: a hash of what cargo last saw in it, and the time that went with that.
     ledger: BTreeMap<PathBuf, (String, SystemTime)>,
@@ -48,13 +49,11 @@ pub struct Sources {
 
 impl Sources {
     /// `files` are all those of the tree.
-    pub fn open(root: &Path, side: &Path, files: &[PathBuf], salt: &str, manifests: Texts) -> Self {
-        let (includes, mut constant) = Includes::find(root, files);
-        constant.extend(manifests);
-        let ledger_file = side.join("sources.json");
+    pub fn open(snapshot: &Snapshot, files: &[PathBuf], salt: &str) -> Self {
+        let (includes, constant) = Includes::find(snapshot.dir(), files);
+        let ledger_file = snapshot.side_dir().join("sources.json");
         let ledger = fs::read(&ledger_file).ok().and_then(|it| serde_json::from_slice(&it).ok());
         Self {
-            root: root.into(),
             ledger_file,
             ledger: ledger.unwrap_or_default(),
             salt: salt.into(),
@@ -65,10 +64,16 @@ impl Sources {
     }
 
     /// Runs `build` with these texts in place, and every other file as it was.
-    pub fn with<T>(&mut self, texts: &Texts, build: impl FnOnce() -> Result<T>) -> Result<T> {
-        let built = self.put(texts).and_then(|()| build());
+    pub fn with<T>(
+        &mut self,
+        workspace: &mut Workspace,
+        texts: &Texts,
+        build: impl FnOnce(&mut Supervisor) -> Result<T>,
+    ) -> Result<T> {
+        let root = workspace.reach(workspace.root());
+        let built = self.put(&root, texts).and_then(|()| build(workspace.supervisor()));
         for (path, original) in std::mem::take(&mut self.originals) {
-            let file = self.root.join(path);
+            let file = root.join(path);
             match original {
                 Some(Original { bytes, modified }) => replace(&file, &bytes, modified)?,
                 None => drop(fs::remove_file(file)),
@@ -77,14 +82,14 @@ impl Sources {
         built
     }
 
-    fn put(&mut self, texts: &Texts) -> Result<()> {
+    fn put(&mut self, root: &Path, texts: &Texts) -> Result<()> {
         let mut texts: Texts = self.constant.clone().into_iter().chain(texts.clone()).collect();
         self.includes.redirect(&mut texts);
-        self.ledger.retain(|path, _| texts.contains_key(path) || self.root.join(path).is_file());
+        self.ledger.retain(|path, _| texts.contains_key(path) || root.join(path).is_file());
         let paths: BTreeSet<_> = self.ledger.keys().chain(texts.keys()).cloned().collect();
         let mut stale = Vec::new();
         for path in paths {
-            let original = Original::read(&self.root.join(&path))?;
+            let original = Original::read(&root.join(&path))?;
             if let Some(original) = &original {
                 texts.entry(path.clone()).or_insert_with(|| original.bytes[..].into());
             }
@@ -95,30 +100,13 @@ impl Sources {
             self.originals.insert(path, original);
         }
         if !stale.is_empty() {
-            let now = self.file_system_time()?;
+            let now = mtime::fresh(root, stale.iter().map(|(path, _)| path.as_path()));
             self.ledger.extend(stale.into_iter().map(|(path, hash)| (path, (hash, now))));
             files::write(&self.ledger_file, &serde_json::to_vec(&self.ledger)?)?;
         }
-        (texts.iter())
-            .try_for_each(|(path, text)| replace(&self.root.join(path), text, self.ledger[path].1))
-    }
-
-    /// A time that is later than every earlier build by the file system's own clock, which may
-    /// be coarse, and no later than the next.
-    fn file_system_time(&self) -> Result<SystemTime> {
-        let stamp = self.ledger_file.with_extension("stamp");
-        let tick = || {
-            files::write(&stamp, b".")?;
-            anyhow::Ok(fs::metadata(&stamp)?.modified()?)
-        };
-        let before = tick()?;
-        loop {
-            let now = tick()?;
-            if now != before {
-                return Ok(now);
-            }
-            std::thread::sleep(std::time::Duration::from_millis(1));
-        }
+        texts
+            .iter()
+            .try_for_each(|(path, text)| replace(&root.join(path), text, self.ledger[path].1))
     }
 }
 

@@ -3,39 +3,41 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use anyhow::Result;
 
-use super::build::{Binary, Builder, Linkage, Recipe, Toolchain};
+use super::build::{Binary, Builder, Linkage, Recipe, Report, Toolchain};
 use super::forks::Forks;
 use super::kept::Kept;
 use super::launch::{Launcher, Setting};
 use super::own::{Workshop, may_run_examples};
-use super::reach::{Survey, Tracer};
+use super::reach::Tracer;
 use super::recent::Recent;
-use super::roster::{Roster, Unit};
+use super::roster::Roster;
 use super::rounds::{Compiled, Fate, Rounds};
 use super::runtime::{Channel, Runtime};
 use super::sources::Sources;
 use super::switching::Switching;
 use super::turns::Turns;
-use super::{benchmarks, files, manifests};
+use super::{benchmarks, files, limits, manifests};
 use crate::execute::{Conditions, Executor};
 use crate::generate::Plan;
 use crate::model::{TestId, normalised, sha256_hex};
 use crate::process::{Supervisor, default_memory};
-use crate::workspace::Scratch;
+use crate::workspace::{Access, Reset, Snapshot, Workspace};
 
 /// From this many mutants on, tests are run so often that a slower build of faster code pays.
 const WORTH_OPTIMISING: usize = 200;
+const TESTS_FOLDER: &str = "target/tmp";
 
 /// What to set up.
 pub struct Order<'a> {
     pub plan: Arc<Plan>,
-    /// The root of the user's tree, and the copy of it.
+    /// The root of the user's tree, and the snapshot of it.
     pub root: &'a Path,
-    pub scratch: Scratch,
+    pub snapshot: Snapshot,
     /// The tree's files, and a hash of their bytes and of the mutants.
     pub files: Vec<PathBuf>,
     pub fingerprint: String,
@@ -47,6 +49,7 @@ pub struct Order<'a> {
 }
 
 pub struct Stage {
+    pub(super) plan: Arc<Plan>,
     pub(super) binaries: Vec<Binary>,
     pub(super) roster: Roster,
     pub(super) settings: Vec<Setting>,
@@ -57,8 +60,8 @@ pub struct Stage {
     pub(super) entries: Vec<usize>,
     pub(super) workshop: Option<Workshop>,
     pub(super) turns: Turns,
-    lock_file: PathBuf,
-    scratch: Scratch,
+    /// The CPU time after which a test that loops is taken to hang.
+    pub(super) allowance: Duration,
 }
 
 /// A stage whose mutants are built and whose reach is known.
@@ -67,108 +70,60 @@ pub struct Prepared {
     launchers: Vec<Launcher>,
     /// By mutant: the tests to try on it.
     reach: Vec<Arc<[TestId]>>,
+    denial: Option<String>,
 }
 
 impl Order<'_> {
     pub fn prepare(self) -> Result<Prepared> {
-        let Self { plan, scratch, conditions, announce, .. } = &self;
-        let side = scratch.side_dir();
-        let mut workspace = scratch.workspace()?;
-        let supervisor = workspace.supervisor();
-        let cwd = self.root.join(&plan.workspace);
-        let toolchain = Toolchain::detect(&cwd, &self.recipe, supervisor)?;
-        let runtime = Runtime::prepare(side, &toolchain, supervisor)?;
-        let chosen = toolchain.sets_opt_level
-            || self.recipe.env.iter().any(|(name, _)| name.ends_with("_OPT_LEVEL"));
-        let linkage = |instrumented| Some(Linkage { instrumented, runtime: runtime.dir.clone() });
-        let mut builder = Builder {
-            optimise: plan.mutants.len() >= WORTH_OPTIMISING && !chosen,
-            hollow: Vec::new(),
-            toolchain,
-            recipe: self.recipe.clone(),
-            root: scratch.root().into(),
-            workspace: normalised(&scratch.root().join(&plan.workspace)),
-            side: side.into(),
-            target_dir: Some(side.join("target")),
-            linkage: linkage(Some(scratch.root().into())),
-            timeout: None,
-            memory: None,
-        };
-        let members = plan.metadata.packages.iter().map(|it| it.manifest_path.clone().into());
-        let manifests = manifests::repointed(self.root, members.chain([cwd.join("Cargo.toml")]));
-        // No fingerprint covers a dependency outside the tree.
-        let inputs = format!("{}{}{:?}", self.fingerprint, runtime.key, self.recipe);
-        let inputs = manifests.is_empty().then(|| sha256_hex(inputs.as_bytes()));
-        let mut sources = Sources::open(scratch.root(), side, &self.files, &runtime.key, manifests);
-
-        let lock_file = plan.workspace.join("Cargo.lock");
-        let Compiled { build, texts, fates, binaries } =
-            with_lock_file(&scratch.root().join(&lock_file), side, || {
-                builder.hollow = self.only_for_benchmarks(&builder, supervisor)?;
-                let (builder, sources) = (&mut builder, &mut sources);
-                Rounds { plan, builder, sources, supervisor, announce, inputs }.compile()
-            })?;
-        let count = |wanted: Fate| fates.iter().filter(|fate| **fate == wanted).count();
+        let mut workspace = self.snapshot.workspace("build", Access::Build)?;
+        let (mut builder, runtime) = self.builder(&mut workspace)?;
+        let mut sources = Sources::open(&self.snapshot, &self.files, &runtime.key);
+        let Compiled { build, fates, binaries } =
+            self.compile(&mut workspace, &mut builder, &mut sources, &runtime)?;
         let own_builds = fates.iter().any(|fate| fate.own_build().is_some());
+        // Before any job's view is mounted, since one may not show what changes beneath it.
+        let mut kept_binaries = binaries.clone();
+        let base = own_builds.then(|| self.keep(&build.report, &mut kept_binaries)).transpose()?;
 
-        announce("recording which tests reach which mutants");
-        let others = (1..self.jobs).map(|_| scratch.workspace());
-        let launchers = [Ok(workspace)].into_iter().chain(others).zip(1..);
-        let mut launchers = launchers
-            .map(|(workspace, job)| {
-                let mut workspace = workspace?;
-                let mark = workspace.supervisor().mark();
-                let channel = Some(Channel::create(&runtime.channels, mark, fates.len())?);
-                Ok(Launcher { workspace, channel, forks: Some(Forks::new(scratch.clone())), job })
-            })
-            .collect::<Result<Vec<_>>>()?;
-        let settings = Setting::of_each_profile(conditions);
-        let mut tracer = Tracer {
-            binaries: &binaries,
+        (self.announce)("recording which tests reach which mutants");
+        let launcher = |job| launcher(&workspace, &builder, &runtime, job, fates.len());
+        let mut launchers = (1..=self.jobs).map(launcher).collect::<Result<Vec<_>>>()?;
+        let (plan, settings) = (&self.plan, Setting::of_each_profile(&self.conditions));
+        let files = Vec::from_iter(plan.files.iter().map(|file| builder.root.join(&file.path)));
+        let (mut roster, denial) = Tracer {
+            binaries: &kept_binaries,
             launchers: &mut launchers,
             settings: &settings,
-            timeout: conditions.timeout,
+            timeout: self.conditions.timeout,
             seed: self.seed,
-            switchable: count(Fate::Switched),
-            every_test: own_builds || count(Fate::Unchanged) > 0,
-        };
-        // Tests that pass with the instrumented text in place will not notice a build beside them.
-        let blind = own_builds.then(|| sources.with(&texts, || tracer.survey()));
-        let blind = blind.transpose()?.filter(Survey::all_passed);
-        let reads_sources = blind.is_none();
-        let survey = blind.map_or_else(|| tracer.survey(), Ok)?;
-        let mut roster = tracer.record(survey)?;
-
-        let mut kept_binaries = binaries.clone();
-        let mut workshop = None;
-        if own_builds {
-            let kept_dir = side.join("kept");
-            Kept::sweep(&kept_dir, &binaries)?;
-            let mut base = Kept::new(&kept_dir, "base");
-            base.keep_companions(&build.report)?;
-            kept_binaries.iter_mut().try_for_each(|binary| base.keep_binary(binary))?;
-            let disturbs = base.has_companions() || reads_sources;
-            let (plan, sources) = (Arc::clone(plan), Mutex::new(sources));
-            workshop = Some(Workshop {
-                plan,
-                builder: Builder {
-                    linkage: linkage(None),
-                    // `--memory` is sized for a test, and a compiler may need far more.
-                    memory: Some(default_memory(1).max(conditions.memory)),
-                    ..builder
-                },
-                sources,
-                base,
-                binaries,
-                kept_dir,
-                disturbs,
-                needs_examples: may_run_examples(&build.report, self.root, &self.files),
-                variants: Recent::new(self.jobs).into(),
-            });
+            switchable: fates.iter().filter(|fate| **fate == Fate::Switched).count(),
+            every_test: own_builds || fates.contains(&Fate::Unchanged),
+            together: self.recipe.nextest.is_none(),
+            files: &Vec::from_iter(plan.mutants.iter().map(|it| files[it.file].as_path())),
         }
+        .record()?;
 
+        let allowance = limits::allowance(builder.optimise);
+        let workshop = base.map(|base| Workshop {
+            plan: Arc::clone(plan),
+            disturbs: base.has_companions() || workspace.is_copy(),
+            needs_examples: may_run_examples(&build.report, self.snapshot.dir(), &self.files),
+            builder: Builder {
+                linkage: Some(Linkage { instrumented: None, runtime: runtime.dir }),
+                // `--memory` is sized for a test, and a compiler may need far more.
+                memory: Some(default_memory(1).max(self.conditions.memory)),
+                ..builder
+            },
+            site: Mutex::new((workspace, sources)),
+            base,
+            binaries,
+            kept_dir: self.kept_dir(),
+            variants: Recent::new(self.jobs).into(),
+            made: 0.into(),
+        });
         let reach = reach_of(plan, &fates, &mut roster, &kept_binaries);
         let stage = Stage {
+            plan: self.plan,
             binaries: kept_binaries,
             roster,
             settings,
@@ -177,15 +132,94 @@ impl Order<'_> {
             entries: Vec::new(),
             workshop,
             turns: Turns::default(),
-            lock_file,
-            scratch: self.scratch,
+            allowance,
         };
-        Ok(Prepared { stage, launchers, reach })
+        Ok(Prepared { stage, launchers, reach, denial })
+    }
+
+    fn builder(&self, workspace: &mut Workspace) -> Result<(Builder, Runtime)> {
+        let (root, side) = (workspace.root().to_owned(), self.snapshot.side_dir());
+        let cwd = normalised(&root.join(&self.plan.workspace));
+        let toolchain = Toolchain::detect(&cwd, &self.recipe, workspace.supervisor())?;
+        let runtime = Runtime::prepare(side, &toolchain, workspace.supervisor())?;
+        let chosen = toolchain.sets_opt_level
+            || self.recipe.env.iter().any(|(name, _)| name.ends_with("_OPT_LEVEL"));
+        let builder = Builder {
+            optimise: self.plan.mutants.len() >= WORTH_OPTIMISING && !chosen,
+            hollow: Vec::new(),
+            toolchain,
+            recipe: self.recipe.clone(),
+            workspace: cwd,
+            side: side.into(),
+            target_dir: Some(side.join("target")),
+            linkage: Some(Linkage {
+                instrumented: Some(root.clone()),
+                runtime: runtime.dir.clone(),
+            }),
+            timeout: None,
+            memory: None,
+            workspace_env: workspace.env().to_vec(),
+            root,
+        };
+        Ok((builder, runtime))
+    }
+
+    /// Makes the shared build. What that writes to the tree, every test finds there.
+    fn compile(
+        &self,
+        workspace: &mut Workspace,
+        builder: &mut Builder,
+        sources: &mut Sources,
+        runtime: &Runtime,
+    ) -> Result<Compiled> {
+        let Self { plan, snapshot, announce, .. } = self;
+        let members = plan.metadata.packages.iter().map(|it| it.manifest_path.clone().into());
+        let manifests = members.chain([self.root.join(&plan.workspace).join("Cargo.toml")]);
+        let inputs = format!("{}{}{:?}", self.fingerprint, runtime.key, self.recipe);
+        let inputs =
+            (!manifests::lead_outside(self.root, manifests)).then(|| sha256_hex(inputs.as_bytes()));
+
+        // A project with no lock file would have its dependencies resolved anew in every run.
+        let lock_file = workspace.reach(&builder.workspace.join("Cargo.lock"));
+        let (saved, missing) = (builder.side.join("Cargo.lock"), !lock_file.exists());
+        if missing && let Ok(bytes) = fs::read(&saved) {
+            files::write(&lock_file, &bytes)?;
+        }
+        if workspace.is_copy() {
+            put_tests_folder_in_the_tree(builder)?;
+        }
+        builder.hollow = self.only_for_benchmarks(builder, &lock_file, workspace.supervisor())?;
+        let compiled = Rounds { plan, builder, sources, workspace, announce, inputs }.compile()?;
+        if missing {
+            files::write(&saved, &files::read(&lock_file)?)?;
+        }
+        // The next snapshot will lack these files, and only a build from nothing makes them again.
+        let is_ours = |path: &PathBuf| {
+            path.ends_with("Cargo.lock") || Path::new(TESTS_FOLDER).starts_with(path)
+        };
+        if !workspace.keep_written_files()?.iter().all(is_ours) {
+            snapshot.forget_builds();
+        }
+        Ok(compiled)
+    }
+
+    fn kept_dir(&self) -> PathBuf {
+        self.snapshot.side_dir().join("kept")
+    }
+
+    /// Lets the shared build's programs outlast the builds of single mutants.
+    fn keep(&self, report: &Report, binaries: &mut [Binary]) -> Result<Kept> {
+        Kept::sweep(&self.kept_dir(), binaries)?;
+        let mut base = Kept::new(&self.kept_dir(), "base");
+        base.keep_companions(report)?;
+        binaries.iter_mut().try_for_each(|binary| base.keep_binary(binary))?;
+        Ok(base)
     }
 
     fn only_for_benchmarks(
         &self,
         builder: &Builder,
+        lock_file: &Path,
         supervisor: &mut Supervisor,
     ) -> Result<Vec<String>> {
         let files: Vec<_> = self.files.iter().map(|file| self.root.join(file)).collect();
@@ -193,25 +227,40 @@ impl Order<'_> {
         if edges.is_empty() || self.recipe.builds_benchmarks() {
             return Ok(Vec::new());
         }
-        let lock_file = builder.workspace.join("Cargo.lock");
         if !lock_file.exists() {
             builder.resolve(supervisor)?;
         }
-        Ok(benchmarks::behind(&edges, &lock_file))
+        Ok(benchmarks::behind(&edges, lock_file))
     }
 }
 
-/// A project with no lock file would have its dependencies resolved anew in every run.
-fn with_lock_file<T>(file: &Path, side: &Path, build: impl FnOnce() -> Result<T>) -> Result<T> {
-    let (saved, missing) = (side.join("Cargo.lock"), !file.exists());
-    if missing && let Ok(bytes) = fs::read(&saved) {
-        files::write(file, &bytes)?;
+/// Tests may write to `CARGO_TARGET_TMPDIR`, but in a copy not to the target directory.
+fn put_tests_folder_in_the_tree(builder: &Builder) -> Result<()> {
+    let (target, folder) = (builder.side.join("target"), builder.root.join(TESTS_FOLDER));
+    [&target, &folder].into_iter().try_for_each(|dir| files::create_dir(dir))?;
+    let link = target.join("tmp");
+    if !link.is_symlink() {
+        std::os::unix::fs::symlink(folder, link)?;
     }
-    let built = build()?;
-    if missing {
-        files::write(&saved, &files::read(file)?)?;
-    }
-    Ok(built)
+    Ok(())
+}
+
+/// Its tree is at the path of the `build`'s, which is compiled into the tests.
+fn launcher(
+    build: &Workspace,
+    builder: &Builder,
+    runtime: &Runtime,
+    job: usize,
+    mutants: usize,
+) -> Result<Launcher> {
+    let mut channel = Channel::create(&runtime.channels, job, mutants)?;
+    let env = builder.watch_nested_cargo(channel.path())?;
+    let access = Access::File(channel.path());
+    let mut workspace = build.at_the_same_path(&format!("job-{job}"), access)?;
+    // What a test's own cargo builds is seen only if it has not been built before.
+    workspace.reset_as(Reset::CachesToo, &mut || {})?;
+    channel.adopt(workspace.supervisor().mark())?;
+    Ok(Launcher { forks: Forks::default(), workspace, channel: Some(channel), env, job })
 }
 
 /// Any test may kill a mutant with a build of its own. Each further binary costs a build, so the
@@ -232,7 +281,13 @@ fn reach_of(
         let mut units: Vec<_> = roster.units.iter().collect();
         units.sort_by_key(|unit| {
             let is_doctest = binaries[unit.binary].harness.is_doctest();
-            (is_doctest, usize::MAX - reached[unit.binary], unit.binary)
+            (
+                unit.is_red,
+                unit.runs_cargo,
+                is_doctest,
+                usize::MAX - reached[unit.binary],
+                unit.binary,
+            )
         });
         lists.push((own, units.into_iter().map(|unit| unit.id.clone()).collect::<Arc<[_]>>()));
     }
@@ -262,25 +317,15 @@ impl Prepared {
         units.filter(|unit| unit.solitary.load(Relaxed)).map(|unit| &unit.id)
     }
 
+    /// What the isolation refused a test that never passed, and what would allow it.
+    pub fn denial(&self) -> Option<String> {
+        self.denial.clone()
+    }
+
     /// One executor per job. A request's mutant is an index into `entries`, which holds ids.
     pub fn into_executors(self, entries: Vec<usize>) -> Vec<Box<dyn Executor>> {
         let stage = Arc::new(Stage { entries, ..self.stage });
         let executor = |launcher| Box::new(Switching::new(Arc::clone(&stage), launcher)) as Box<_>;
         self.launchers.into_iter().map(executor).collect()
-    }
-}
-
-impl Stage {
-    /// A test failed with no mutant on. Another job's test may have been in its way, or a mutant
-    /// may have damaged a file that it reads.
-    pub(super) fn control_failed(&self, unit: &Unit) -> Result<()> {
-        unit.solitary.store(true, Relaxed);
-        if unit.flaky {
-            return Ok(());
-        }
-        let sources = self.workshop.as_ref().map(|workshop| &workshop.sources);
-        let _no_build = sources.map(|it| it.lock().unwrap_or_else(PoisonError::into_inner));
-        let _turn = self.turns.take(true);
-        self.scratch.reset(std::slice::from_ref(&self.lock_file))
     }
 }

@@ -64,6 +64,11 @@ impl<'a> Sum<'a> {
         self.limit.is_none()
     }
 
+    /// Takes a test that has passed among the others of its binary.
+    pub fn credit(&mut self, test: &TestId) {
+        self.result.passed.push(test.clone());
+    }
+
     /// Takes a process that ran several tests, with what its output said of them.
     pub fn add_several(&mut self, tests: SuiteResult, finished: bool, ran: &Ran) {
         self.account(ran);
@@ -91,7 +96,9 @@ impl<'a> Sum<'a> {
 
     pub fn finish(self) -> Pass {
         let mut result = self.result;
-        let tests = result.passed.len() + result.failed.len();
+        let named = result.passed.iter().chain(result.failed.iter().map(|failure| &failure.test));
+        let (together, tests): (Vec<_>, Vec<_>) = named.partition(|test| test.is_together());
+        let tests = tests.len().max(together.len());
         result.tests = Some(tests as u64);
         result.red |= !result.failed.is_empty();
         let (outcome, detail) = match self.limit {

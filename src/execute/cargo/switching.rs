@@ -1,12 +1,13 @@
 //! The executor for generated mutants: a pass is a series of tests, each in its own process.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, PoisonError};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::launch::{Ending, Launch, Launcher, Ran};
+use super::launch::{Ending, Launch, Launcher, Ran, Tests};
 use super::limits::{Limits, Patience};
 use super::own::Setback;
 use super::recent::Recent;
@@ -14,13 +15,22 @@ use super::runtime::Switched;
 use super::stage::Stage;
 use super::sum::Sum;
 use crate::execute::{Executor, Pass};
-use crate::model::{PassOutcome, Request, Selection, Subject};
+use crate::model::{PassOutcome, Purpose, Request, Selection, Subject};
+use crate::workspace::Reset;
 
 /// How many of the latest killers are tried first.
 const KILLERS: usize = 8;
 
-/// The units that have failed with one mutant, by profile and place, and how each is run next.
-type Failures = HashMap<(usize, usize), Care>;
+/// How long other tests are tried for a plain failure, before one that loops is given its full time.
+const LOOKING_ELSEWHERE: Duration = Duration::from_millis(250);
+
+/// What one mutant's passes have shown of the units, by profile and place.
+#[derive(Default)]
+struct Memory {
+    /// Those that have failed, and how each is run next.
+    failures: HashMap<(usize, usize), Care>,
+    ran: HashSet<(usize, usize)>,
+}
 
 #[derive(Clone, Copy)]
 struct Care {
@@ -55,16 +65,16 @@ impl Care {
 }
 
 pub struct Switching {
-    stage: Arc<Stage>,
     launcher: Launcher,
-    failures: Recent<Failures>,
+    stage: Arc<Stage>,
+    memories: Recent<Memory>,
     /// The units that last failed first with a mutant, latest first.
     killers: Vec<usize>,
 }
 
 impl Switching {
     pub fn new(stage: Arc<Stage>, launcher: Launcher) -> Self {
-        Self { stage, launcher, failures: Recent::new(1), killers: Vec::new() }
+        Self { stage, launcher, memories: Recent::new(1), killers: Vec::new() }
     }
 
     fn order(&self, request: &Request, own_build: bool) -> Result<Vec<usize>> {
@@ -79,11 +89,26 @@ impl Switching {
         // A build of its own makes binaries one at a time, so there the order has to stay.
         if request.stop_at_failure && !own_build {
             let rank = |unit: &usize| self.killers.iter().position(|killer| killer == unit);
-            let class =
-                |unit: &usize| (roster.units[*unit].together, roster.units[*unit].cost.class());
-            units.sort_by_cached_key(|unit| (class(unit), rank(unit).unwrap_or(usize::MAX)));
+            units.sort_by_cached_key(|it| {
+                (roster.units[*it].rank(), rank(it).unwrap_or(usize::MAX))
+            });
         }
         Ok(units)
+    }
+
+    /// A search runs a binary's tests one by one at first, which finds most kills sooner. Once each
+    /// of them has met the mutant, it runs them together, before anything else.
+    fn together_when_due(&mut self, mutant: usize, profile: usize, places: &mut Vec<usize>) {
+        let (units, memory) = (&self.stage.roster.units, self.memories.of(mutant, Memory::default));
+        let is_new = |place: &&usize| !memory.ran.contains(&(profile, **place));
+        let new = places.iter().filter(is_new).map(|place| &units[*place]);
+        let unfinished: HashSet<_> =
+            new.filter(|it| it.together.is_none()).map(|it| it.binary).collect();
+        places
+            .retain(|it| units[*it].together.is_none() || !unfinished.contains(&units[*it].binary));
+        if unfinished.is_empty() {
+            places.sort_by_key(|place| units[*place].together.is_none());
+        }
     }
 
     /// Runs one unit. It fails with the compiler's words if the mutant does not build.
@@ -93,28 +118,34 @@ impl Switching {
         mutant: Option<usize>,
         place: usize,
         care: Care,
+        glance: bool,
     ) -> Result<Result<Ran, String>> {
         let stage = &*self.stage;
         let unit = &stage.roster.units[place];
+        let limits =
+            Limits::of(unit.cost, care.patience, stage.allowance, stage.conditions.timeout);
+        let patch = mutant.filter(|_| unit.runs_cargo).map(|mutant| stage.plan.edit(mutant));
         let mut launch = Launch {
             binary: &stage.binaries[unit.binary],
-            test: (!unit.together).then_some(&unit.id.name),
+            tests: unit.together.as_deref().map_or(Tests::One(&unit.id.name), Tests::AllBut),
+            patch: patch.as_slice(),
             switched: mutant.map_or(Switched::Off, Switched::On),
-            limits: Limits::of(unit.cost, care.patience, stage.conditions.timeout),
+            limits: if glance { limits.at_a_glance(unit.cost) } else { limits },
             setting: &stage.settings[request.profile],
             seed: request.seed,
         };
         let solitary = care.company == Company::Suspected || unit.solitary.load(Relaxed);
         let own = mutant.and_then(|mutant| stage.fates[mutant].own_build());
         let Some((mutant, workshop)) = own.zip(stage.workshop.as_ref()) else {
-            let _turn = stage.turns.take(solitary);
-            return self.launcher.run(&launch).map(Ok);
+            return self
+                .launcher
+                .run_in_turn(&launch, &stage.turns, solitary, &unit.writes)
+                .map(Ok);
         };
 
         let variant = workshop.variant(mutant);
         let mut variant = variant.lock().unwrap_or_else(PoisonError::into_inner);
-        let supervisor = self.launcher.supervisor();
-        match workshop.build(&mut variant, unit.binary, care.patience, supervisor, &stage.turns)? {
+        match workshop.build(&mut variant, unit.binary, care.patience, &stage.turns)? {
             Some(Setback::Failed(why)) => return Ok(Err(why)),
             Some(Setback::Limit(ending)) => return Ok(Ok(Ran::unrun(ending))),
             None => {}
@@ -123,23 +154,29 @@ impl Switching {
             return Ok(Ok(Ran::unrun(Ending::CutShort)));
         };
         launch.binary = binary;
-        let swaps = variant.kept.has_companions();
-        let _turn = stage.turns.take(solitary || swaps);
-        variant.kept.install_companions()?;
-        let ran = self.launcher.run(&launch);
-        if swaps {
-            workshop.base.install_companions()?;
+        if !variant.kept.has_companions() {
+            return self
+                .launcher
+                .run_in_turn(&launch, &stage.turns, solitary, &unit.writes)
+                .map(Ok);
         }
+        let _turn = stage.turns.take(true);
+        variant.kept.install_companions()?;
+        self.launcher.reset(Reset::Afresh)?;
+        let ran = self.launcher.run_and_reset(&launch, &unit.writes);
+        workshop.base.install_companions()?;
+        self.launcher.reset(Reset::Afresh)?;
         ran.map(Ok)
     }
 
-    fn failures_with(&mut self, mutant: usize) -> &mut Failures {
-        self.failures.of(mutant, HashMap::new)
+    fn failure_with(&mut self, mutant: usize, key: (usize, usize)) -> Option<Care> {
+        self.memories.of(mutant, Memory::default).failures.get(&key).copied()
     }
 
     /// Learns from a unit's run with a mutant on. Says whether this is its first failure with it.
     fn note(&mut self, mutant: usize, key: (usize, usize), ending: &Ending) -> bool {
-        let failures = self.failures_with(mutant);
+        let Memory { failures, ran } = self.memories.of(mutant, Memory::default);
+        ran.insert(key);
         let earlier = failures.get(&key).copied();
         if *ending == Ending::Passed && earlier.is_none() {
             return false;
@@ -164,34 +201,89 @@ impl Executor for Switching {
         };
         let mut sum = Sum::new(&stage.conditions, 0);
         let own_build = mutant.is_some_and(|mutant| stage.fates[mutant].own_build().is_some());
-        for place in self.order(request, own_build)? {
+        let mut places = self.order(request, own_build)?;
+        let searching = mutant.filter(|_| request.purpose == Purpose::Search);
+        if let Some(mutant) = searching {
+            self.together_when_due(mutant, request.profile, &mut places);
+        }
+        let mut queue = Queue::new(places, request.stop_at_failure && !own_build);
+        // The binaries whose tests have just passed together.
+        let mut green = HashSet::new();
+        while let Some((place, may_glance)) = queue.next() {
             let (unit, key) = (&stage.roster.units[place], (request.profile, place));
-            let care = mutant.map_or(Care::CONTROL, |mutant| {
-                self.failures_with(mutant).get(&key).copied().unwrap_or(Care::FIRST)
-            });
-            let mut ran = match self.run_unit(request, mutant, place, care)? {
+            let failure = mutant.and_then(|mutant| self.failure_with(mutant, key));
+            if green.contains(&unit.binary) && failure.is_none() && !unit.solitary.load(Relaxed) {
+                sum.credit(&unit.id);
+                continue;
+            }
+            let care =
+                failure.unwrap_or(if mutant.is_some() { Care::FIRST } else { Care::CONTROL });
+            let glance = may_glance && unit.together.is_none();
+            let mut ran = match self.run_unit(request, mutant, place, care, glance)? {
                 Ok(ran) => ran,
                 Err(why) => {
                     return Ok(Pass { detail: Some(why), ..Pass::bare(PassOutcome::BuildFailed) });
                 }
             };
+            if queue.puts_off(place, glance && ran.looped, ran.cost.elapsed) {
+                continue;
+            }
             let failed = ran.ending != Ending::Passed;
             match mutant {
                 // One log for each way of failing; the passes that confirm it would only repeat it.
                 Some(mutant) if !self.note(mutant, key, &ran.ending) => ran.output.clear(),
-                None if failed => stage.control_failed(unit)?,
+                // Another job's test may have been in its way.
+                None if failed => unit.solitary.store(true, Relaxed),
                 _ => {}
+            }
+            if searching.is_some() && unit.together.is_some() && !failed {
+                green.insert(unit.binary);
             }
             let goes_on = sum.add(&unit.id, ran);
             if !goes_on || (failed && request.stop_at_failure) {
                 break;
             }
         }
-        Ok(sum.finish())
+        let void = |reason| Pass::bare(PassOutcome::Void { reason });
+        Ok(self.launcher.check()?.map_or_else(|| sum.finish(), void))
     }
 
     fn can_narrow(&self) -> bool {
         true
+    }
+}
+
+/// The units that a pass has yet to run. Showing that a test never ends takes a second, so one that
+/// seems to loop waits a little for another to fail outright.
+struct Queue {
+    waiting: VecDeque<usize>,
+    put_off: Vec<usize>,
+    /// How long tests have run since one was put off; `None` once each gets its full time.
+    looked: Option<Duration>,
+}
+
+impl Queue {
+    fn new(places: Vec<usize>, may_put_off: bool) -> Self {
+        let looked = may_put_off.then_some(Duration::ZERO);
+        Self { waiting: places.into(), put_off: Vec::new(), looked }
+    }
+
+    /// With whether it may be ended at a glance.
+    fn next(&mut self) -> Option<(usize, bool)> {
+        let is_last = self.waiting.len() + self.put_off.len() <= 1;
+        if is_last || self.waiting.is_empty() || self.looked > Some(LOOKING_ELSEWHERE) {
+            self.looked = None;
+            self.put_off.drain(..).rev().for_each(|place| self.waiting.push_front(place));
+        }
+        Some((self.waiting.pop_front()?, self.looked.is_some()))
+    }
+
+    fn puts_off(&mut self, place: usize, looped: bool, took: Duration) -> bool {
+        self.put_off.extend(looped.then_some(place));
+        if let Some(looked) = self.looked.as_mut().filter(|_| !self.put_off.is_empty()) {
+            *looked += took;
+        }
+        looped
     }
 }
 

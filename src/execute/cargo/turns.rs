@@ -1,4 +1,4 @@
-//! Jobs share one copy of the tree. Most work may overlap; some needs everything else to wait.
+//! Jobs share the machine, and in a copy one tree. Most work may overlap; some needs everything else to wait.
 
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 

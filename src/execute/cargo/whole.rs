@@ -8,14 +8,15 @@ use memchr::memmem;
 use tempfile::TempDir;
 
 use super::build::{Binary, Builder, Harness, Recipe, Suite, Toolchain};
+use super::forks::Forks;
 use super::kept::Kept;
-use super::launch::{Ending, Launch, Launcher, Ran, Setting, panic_message};
+use super::launch::{Ending, Launch, Launcher, Ran, Setting, Tests, panic_message};
 use super::limits::Limits;
 use super::runtime::Switched;
 use super::sum::Sum;
-use crate::execute::{Conditions, Executor, Pass, changed_files_warning};
+use crate::execute::{Conditions, Executor, Pass, workspace_warnings};
 use crate::model::{Failure, PassOutcome, Request, Selection, Subject, SuiteResult, TestId};
-use crate::workspace::Workspace;
+use crate::workspace::{Snapshot, Workspace};
 
 /// A tree's tests, built by one recipe in the user's own target directory.
 pub struct Prebuilt {
@@ -28,8 +29,12 @@ pub struct Prebuilt {
 impl Prebuilt {
     /// `None` if the tests do not build. `spare` is a folder for what must last as long as this.
     pub fn build(workspace: &mut Workspace, spare: &Path, recipe: &Recipe) -> Result<Option<Self>> {
+        let spare = workspace.snapshot().map_or(spare, Snapshot::side_dir);
         let side = tempfile::Builder::new().prefix("truekill-prebuilt-").tempdir_in(spare)?;
-        let root = workspace.root().to_owned();
+        let (root, workspace_env) = (workspace.root().to_owned(), workspace.env().to_vec());
+        // A private tree keeps what an earlier run left of these, under the same names.
+        let label = if workspace.snapshot().is_some() { 0 } else { std::process::id() };
+        let mut kept = Kept::inside(workspace, side.path(), label);
         let supervisor = workspace.supervisor();
         let builder = Builder {
             toolchain: Toolchain::detect(&root, recipe, supervisor)?,
@@ -43,13 +48,13 @@ impl Prebuilt {
             linkage: None,
             timeout: None,
             memory: None,
+            workspace_env,
         };
         let build = builder.build(supervisor, &[])?;
         if !build.report.compiled {
             return Ok(None);
         }
         let mut suite = builder.suite(supervisor, &build)?;
-        let mut kept = Kept::new(side.path(), std::process::id());
         suite.binaries.iter_mut().try_for_each(|binary| kept.keep_binary(binary))?;
         Ok(Some(Self { suite, _kept: kept, _side: side }))
     }
@@ -71,7 +76,8 @@ impl Whole {
         conditions: &Conditions,
     ) -> Self {
         let profiles = Setting::of_each_profile(conditions).into_iter().map(|it| (it, None));
-        let launcher = Launcher { workspace, channel: None, forks: None, job };
+        let launcher =
+            Launcher { forks: Forks::default(), workspace, channel: None, env: Vec::new(), job };
         Self { prebuilt, launcher, profiles: profiles.collect(), conditions: conditions.clone() }
     }
 }
@@ -89,7 +95,8 @@ impl Executor for Whole {
         let mut slowest = Some(Duration::ZERO);
         for binary in &self.prebuilt.suite.binaries {
             let (switched, seed) = (Switched::Off, request.seed);
-            let launch = Launch { binary, test: None, switched, limits, setting, seed };
+            let tests = Tests::AllBut(&[]);
+            let launch = Launch { binary, tests, patch: &[], switched, limits, setting, seed };
             let ran = self.launcher.run(&launch)?;
             let met_limit = matches!(ran.ending, Ending::Hung(_) | Ending::OutOfMemory);
             slowest = slowest.filter(|_| !met_limit).map(|it| it.max(ran.cost.elapsed));
@@ -112,10 +119,9 @@ impl Executor for Whole {
             }
         }
         *longest = slowest.max(*longest);
-        Ok(match self.launcher.workspace.check()? {
-            Some(reason) => Pass::bare(PassOutcome::Void { reason }),
-            None => sum.finish(),
-        })
+        let pass = sum.finish();
+        self.launcher.workspace.note_control(pass.outcome.red() == Some(false), &pass.log);
+        Ok(self.launcher.check()?.map_or(pass, |reason| Pass::bare(PassOutcome::Void { reason })))
     }
 
     fn can_narrow(&self) -> bool {
@@ -123,7 +129,7 @@ impl Executor for Whole {
     }
 
     fn warnings(&mut self) -> Result<Vec<String>> {
-        Ok(Vec::from_iter(changed_files_warning(&self.launcher.workspace)?))
+        workspace_warnings(&self.launcher.workspace)
     }
 
     fn close(self: Box<Self>) -> Result<()> {

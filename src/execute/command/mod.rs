@@ -1,25 +1,30 @@
-//! Passes made by the project's own test command, in the work tree or in a copy of it.
+//! Passes made by the project's own test command, in a private tree or in the work tree.
 
 mod limit;
 mod stopwatch;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
+use tempfile::TempDir;
 
 use super::log::telling_line;
-use super::{Conditions, Executor, Pass, changed_files_warning};
+use super::{Conditions, Executor, Pass, workspace_warnings};
 use crate::model::{Exit, FileEdit, PassOutcome, Request, Subject};
 use crate::mutant::canary;
 use crate::process::{Ended, Flow, Spec, Variable};
 use crate::runner::{
     Abilities, Extras, Format, Reader, Roster, Settled, TestCommand, write_plugins,
 };
-use crate::workspace::Workspace;
+use crate::workspace::{Reset, Snapshot, Workspace};
 use limit::Limits;
 use stopwatch::Stopwatch;
 
 pub use super::log::Log;
+
+/// How often a pass is made again because a file that the user made during it may have shown.
+const MOST_REDOS: u32 = 3;
 
 /// How a project's suite is built, run and read.
 #[derive(Clone, Debug)]
@@ -61,9 +66,13 @@ pub struct CommandExecutor {
     /// The subject and profile of the build that is in the tree.
     built: Option<(Subject, usize)>,
     made_a_pass: bool,
-    plugins: tempfile::TempDir,
+    plugins: PathBuf,
+    /// Holds the plugins where there is no snapshot to keep them beside.
+    _temporary: Option<TempDir>,
     /// The latest pass has shown a better way to run its tests, and is to be made again.
     again: bool,
+    /// A control has built here, and the caches have not been dropped since.
+    control_built: bool,
 }
 
 impl CommandExecutor {
@@ -78,10 +87,14 @@ impl CommandExecutor {
         targets.dedup();
         workspace.watch(&targets)?;
         let (seen, limits) = (suite.format.seen(), Limits::default());
-        let plugins = tempfile::tempdir()?;
-        write_plugins(plugins.path())?;
+        let side_dir = workspace.snapshot().map(Snapshot::side_dir);
+        let temporary = side_dir.is_none().then(tempfile::tempdir).transpose()?;
+        let home = side_dir.into_iter().chain(temporary.as_ref().map(TempDir::path));
+        let plugins = PathBuf::from_iter(home).join("plugins");
+        write_plugins(&plugins)?;
         Ok(Self {
             plugins,
+            _temporary: temporary,
             again: false,
             suite,
             edits,
@@ -91,6 +104,7 @@ impl CommandExecutor {
             seen,
             built: None,
             made_a_pass: false,
+            control_built: false,
         })
     }
 
@@ -121,6 +135,28 @@ impl CommandExecutor {
             cpus: profile.cpus,
             load: profile.load,
         }
+    }
+
+    fn attempt(&mut self, request: &Request, reset: Reset) -> Result<Pass> {
+        if self.workspace.snapshot().is_some() {
+            self.workspace.reset_as(reset, &mut || {})?;
+            self.built = None;
+        }
+        match request.subject {
+            Subject::Control => self.workspace.put(&[])?,
+            Subject::Mutant(index) => self.workspace.put(&self.edits[index])?,
+            Subject::Canary(index) => {
+                self.workspace.put(&Vec::from_iter(self.edits[index].iter().map(canary)))?;
+            }
+        }
+        let mut pass = self.build(request)?.map_or_else(|| self.test(request), Ok)?;
+        self.made_a_pass = true;
+        if let Some(reason) = self.workspace.check(pass.outcome.red() != Some(false))? {
+            pass.outcome = PassOutcome::Void { reason };
+        } else if std::mem::take(&mut self.again) {
+            return self.attempt(request, Reset::Leftovers);
+        }
+        Ok(pass)
     }
 
     /// The pass, if it ends here.
@@ -156,7 +192,7 @@ impl CommandExecutor {
     fn test(&mut self, request: &Request) -> Result<Pass> {
         let Suite { command, format, conditions, echo, roster, .. } = &self.suite;
         let filter = roster.filter(request);
-        let root = self.workspace.root().to_owned();
+        let root = self.workspace.reach(self.workspace.root());
         let extras = Extras {
             root: &root,
             args: &conditions.profiles[request.profile].args,
@@ -164,13 +200,14 @@ impl CommandExecutor {
             shuffle: conditions.shuffle,
             only: filter.only.as_deref(),
             vetted: filter.vetted,
-            plugins: self.plugins.path(),
+            plugins: &self.plugins,
             show_output: !conditions.repeats.is_empty(),
         };
         let invocation = command.invocation(self.seen, &extras);
         let limit = conditions.timeout.unwrap_or_else(|| self.limits.of(request));
         let env = invocation.env(&conditions.profiles[request.profile].env);
         let spec = self.spec(request, &invocation.argv, &env);
+        let format = &format.reached_by(&|path| self.workspace.reach(path));
         let mut reader = Reader::new(format, &root, &conditions.repeats, &invocation);
         let (mut log, mut stopwatch) = (Log::default(), Stopwatch::start(limit, reader.building()));
         let spec = Spec { timeout: Some(stopwatch.allowed()), ..spec };
@@ -248,23 +285,19 @@ impl CommandExecutor {
 
 impl Executor for CommandExecutor {
     fn run(&mut self, request: &Request) -> Result<Pass> {
-        if self.made_a_pass && self.workspace.is_copy() {
-            self.workspace.reset()?;
-            self.built = None;
-        }
-        match request.subject {
-            Subject::Control => self.workspace.put(&[])?,
-            Subject::Mutant(index) => self.workspace.put(&self.edits[index])?,
-            Subject::Canary(index) => {
-                self.workspace.put(&Vec::from_iter(self.edits[index].iter().map(canary)))?;
+        let mut pass = self.attempt(request, Reset::Leftovers)?;
+        for _ in 0..MOST_REDOS {
+            if self.workspace.was_intruded_on()? {
+                pass = self.attempt(request, Reset::Leftovers)?;
             }
         }
-        let mut pass = self.build(request)?.map_or_else(|| self.test(request), Ok)?;
-        self.made_a_pass = true;
-        if let Some(reason) = self.workspace.check()? {
-            pass.outcome = PassOutcome::Void { reason };
-        } else if std::mem::take(&mut self.again) {
-            return self.run(request);
+        if request.subject == Subject::Control && self.workspace.snapshot().is_some() {
+            // The same sources built before, so a pass has damaged a cache.
+            if pass.outcome == PassOutcome::BuildFailed && self.control_built {
+                pass = self.attempt(request, Reset::CachesToo)?;
+            }
+            self.control_built = pass.outcome != PassOutcome::BuildFailed;
+            self.workspace.note_control(pass.outcome.red() == Some(false), &pass.log);
         }
         Ok(pass)
     }
@@ -287,7 +320,7 @@ impl Executor for CommandExecutor {
             warnings
                 .push(format!("`{command}` cannot be told to shuffle, so only the seed varied"));
         }
-        warnings.extend(changed_files_warning(&self.workspace)?);
+        warnings.extend(workspace_warnings(&self.workspace)?);
         Ok(warnings)
     }
 

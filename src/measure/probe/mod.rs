@@ -123,7 +123,7 @@ impl Experiment {
             log.push(bytes);
             Flow::Continue
         })?;
-        if let Some(why) = workspace.check()? {
+        if let Some(why) = workspace.check(false)? {
             bail!(why);
         }
         let observed = match (finished.ended, reading.finish()) {

@@ -1,4 +1,4 @@
-//! Another revision beside the working tree: each job also gets a copy of that revision.
+//! Another revision beside the working tree: each job also gets a private tree of that revision.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,11 +10,12 @@ use super::canary::Check;
 use crate::execute::command::CommandExecutor;
 use crate::execute::{Executor, Pass};
 use crate::measure::changes::is_test_file;
-use crate::measure::{Observer, Setup};
+use crate::measure::trees::{TreeSource, Trees};
+use crate::measure::{Setup, named};
 use crate::model::{FileEdit, Request};
-use crate::mutant::changed_files;
+use crate::mutant::{Named, changed_files};
 use crate::repo::Repo;
-use crate::workspace::{CopyPlan, Scratch};
+use crate::workspace::{Snapshot, SnapshotPlan};
 
 /// Files that a suite cannot load once the canary has broken them.
 const CODE: [&str; 27] = [
@@ -23,40 +24,45 @@ const CODE: [&str; 27] = [
 ];
 const MOST_BROKEN: usize = 200;
 
-/// One for each job; none if no profile names a revision.
-pub fn executors(
-    setup: &Setup,
-    rating: &Rating,
-    checks: &mut Vec<Check>,
-    observer: &dyn Observer,
-) -> Result<Vec<CommandExecutor>> {
+/// The revision that a profile names.
+pub struct Revision {
+    profile: usize,
+    commit: String,
+    snapshot: Snapshot,
+}
+
+/// `None` if no profile names a revision.
+pub fn snapshot(setup: &Setup, rating: &Rating, trees: &Trees) -> Result<Option<Revision>> {
     let mut profiles = setup.suite.conditions.profiles.iter().enumerate();
-    let Some((profile, commit)) = profiles.find_map(|(i, p)| Some((i, p.revision.as_ref()?)))
-    else {
-        return Ok(Vec::new());
+    let Some((profile, commit)) = profiles.find_map(|(i, p)| Some((i, p.revision.clone()?))) else {
+        return Ok(None);
     };
-    let held = setup.lock(observer)?;
-    let mut executors = Vec::new();
-    for job in 0..setup.jobs.unwrap_or(1) as usize {
-        observer.preparing(&format!("checking out {commit:.12} for job {}", job + 1));
-        let name = &format!("against-{}", job + 1);
-        let plan = CopyPlan { name, revision: Some(commit), build_caches: true };
-        let copy = Scratch::prepare(&held, &plan)?;
+    let targets = &rating.mutant.as_ref().map(Named::targets).unwrap_or_default();
+    let plan =
+        SnapshotPlan { name: "against", revision: Some(&commit), build_caches: true, targets };
+    Ok(Some(Revision { profile, snapshot: trees.snapshot(&plan)?, commit }))
+}
+
+impl Revision {
+    /// One for each job.
+    pub fn executors(
+        self,
+        setup: &Setup,
+        rating: &Rating,
+        checks: &mut Vec<Check>,
+    ) -> Result<Vec<CommandExecutor>> {
+        let Self { profile, commit, snapshot } = self;
         let mut edits = vec![match &rating.mutant {
             None => Vec::new(),
-            Some(mutant) => mutant
-                .edits(copy.root())?
+            Some(mutant) => setup
+                .edits_of(mutant, snapshot.dir())?
                 .map_err(|why| anyhow!("{} does not apply at {commit:.12}: {why}", mutant.name))?,
         }];
-        if job == 0 {
-            edits.extend(to_break(&setup.repo, commit, copy.root())?);
-            let what = format!("the code of {commit:.12}");
-            checks.push(Check { profile, tries: (1..edits.len()).collect(), what });
-        }
-        let suite = setup.suite.clone();
-        executors.push(CommandExecutor::new(suite, edits.into(), job, copy.workspace()?)?);
+        edits.extend(to_break(&setup.repo, &commit, snapshot.dir())?);
+        let what = format!("the code of {commit:.12}");
+        checks.push(Check { profile, tries: (1..edits.len()).collect(), what });
+        named::executors(setup, &TreeSource::Snapshot(snapshot), edits.into(), usize::MAX)
     }
-    Ok(executors)
 }
 
 /// A job that makes each pass in the working tree or in the other revision, as its profile says.

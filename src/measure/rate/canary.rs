@@ -1,4 +1,4 @@
-//! Shows that the suite in a scratch copy runs the copy's code, and not the original's.
+//! Shows that the suite in a private tree runs that tree's code, and not the original's.
 
 use anyhow::{Result, bail};
 
@@ -33,11 +33,12 @@ impl Check {
         let what = &self.what;
         if unnoticed {
             bail!(
-                "the suite in the copy does not load {what}: it stayed green with that code broken \
-                 on purpose. An editable install or an absolute path may point at the original"
+                "the suite does not load {what}: it stayed green with that code broken on purpose. \
+                 It may use an installed copy. If a daemon or a container reads the real files, \
+                 pass --isolation in-place"
             );
         }
-        recorder.warn(format!("the canary could not show that the suite in the copy loads {what}"))
+        recorder.warn(format!("the canary could not show that the suite loads {what}"))
     }
 
     /// The broken files are judged as a mutant is, so that a flake cannot stand in for them.

@@ -9,6 +9,7 @@ use crate::archive::event::{Cause, Diagnosis, Event};
 use crate::execute::Executor;
 use crate::execute::command::CommandExecutor;
 use crate::measure::recorder::{Recorder, stop_if_void};
+use crate::measure::trees::TreeSource;
 use crate::measure::{Observer, Setup, named};
 use crate::model::{
     FileEdit, PassId, PassOutcome, Purpose, Request, Selection, Tally, TestId, counted,
@@ -23,6 +24,7 @@ const MOST_TESTS: usize = 5;
 
 pub fn run(
     setup: &Setup,
+    source: &TreeSource,
     runs: &Runs,
     edits: Vec<FileEdit>,
     recorder: &mut Recorder,
@@ -37,7 +39,7 @@ pub fn run(
         let failed = counted(failures.len(), "test");
         recorder.warn(format!("{failed} failed; only the first {MOST_TESTS} are diagnosed"))?;
     }
-    let mut executors = named::executors(setup, [edits].into(), 1, observer)?;
+    let mut executors = named::executors(setup, source, [edits].into(), 1)?;
     let mut executor = executors.pop().context("there is no job to diagnose in")?;
     let mut ids = 2 * SIDE_PASSES..;
     let ran = failures.take(MOST_TESTS).try_for_each(|(test, red)| {

@@ -12,11 +12,13 @@ use anyhow::{Result, anyhow, ensure};
 
 use super::named::{self, Anchored};
 use super::recorder::Recorder;
+use super::trees::{TreeSource, Trees};
 use super::{Forecast, Measured, Observer, Setup, TreeState, pool, resume, shard};
 use crate::archive::event::{Event, Kind, RatePlan, Start, Stop};
 use crate::execute::Executor;
 use crate::model::{FileEdit, Purpose, Request, Selection, Subject, TestId};
 use crate::mutant::Named;
+use against::Revision;
 use canary::Check;
 use runs::{Progress, Runs};
 
@@ -36,16 +38,22 @@ const MUTANT: usize = 0;
 
 pub fn run(setup: &Setup, rating: &Rating, observer: &dyn Observer) -> Result<Measured> {
     let started = Instant::now();
-    let locked = setup.lock(observer)?;
+    let trees = Trees::lock(setup, true, observer)?;
     let mutant = named::anchor(setup, rating.mutant.as_slice())?.pop();
     let edits = mutant.as_ref().map(applied).transpose()?.unwrap_or_default();
     let tree = TreeState::for_suite(setup)?;
-    drop(locked);
     let mut start = start(setup, rating, &tree, mutant.as_ref())?;
     let resumed = resume::resumed(setup, &mut start)?;
     let progress = resumed.as_ref().map(Progress::read).transpose()?.unwrap_or_default();
 
-    let (mut executors, checks) = executors(setup, rating, &edits, observer)?;
+    let targets = Vec::from_iter(edits.iter().map(|edit| edit.path.clone()));
+    let other = against::snapshot(setup, rating, &trees)?;
+    // The two sides of a comparison must differ in nothing but their code.
+    let is_plain = mutant.is_none() && other.is_none();
+    let source = if is_plain { trees.plain()? } else { trees.isolated(&targets)? };
+    trees.release();
+    start.isolation = trees.record();
+    let (mut executors, checks) = executors(setup, rating, &source, other, &edits, observer)?;
     let resumed = resumed.map(|archive| archive.dir().to_owned());
     let mut recorder = Recorder::create(&setup.destination, &start, resumed, started, observer)?;
     let mut runs = Runs::new(&start, rating, progress);
@@ -61,7 +69,8 @@ pub fn run(setup: &Setup, rating: &Rating, observer: &dyn Observer) -> Result<Me
     })();
     ran = pool::close(executors, ran, &mut recorder);
     if rating.diagnose {
-        ran = ran.and_then(|()| diagnose::run(setup, &runs, edits, &mut recorder, observer));
+        ran =
+            ran.and_then(|()| diagnose::run(setup, &source, &runs, edits, &mut recorder, observer));
     }
     Ok(recorder.close(ran))
 }
@@ -98,23 +107,26 @@ fn start(
     Ok(Start { shard: setup.shard, ..start })
 }
 
-/// The jobs, and what must be shown about their copies before a run in them counts.
+/// The jobs, and what must be shown about their private trees before a run in them counts.
 fn executors(
     setup: &Setup,
     rating: &Rating,
+    source: &TreeSource,
+    other: Option<Revision>,
     edits: &[FileEdit],
     observer: &dyn Observer,
 ) -> Result<(Jobs, Vec<Check>)> {
     let mut checks = Vec::new();
-    if let Some(executors) = prebuilt::executors(setup, rating, observer)? {
+    if let Some(executors) = prebuilt::executors(setup, rating, source, observer)? {
         return Ok((executors, checks));
     }
-    if let (Some(mutant), Some(_)) = (&rating.mutant, setup.jobs) {
+    if let Some(mutant) = rating.mutant.as_ref().filter(|_| source.is_private()) {
         let what = format!("the target of {}", mutant.name);
         checks.push(Check { profile: 0, tries: vec![MUTANT], what });
     }
-    let mut others = against::executors(setup, rating, &mut checks, observer)?.into_iter();
-    let own = named::executors(setup, [edits.to_vec()].into(), usize::MAX, observer)?;
+    let others = other.map(|other| other.executors(setup, rating, &mut checks));
+    let mut others = others.transpose()?.into_iter().flatten();
+    let own = named::executors(setup, source, [edits.to_vec()].into(), usize::MAX)?;
     let jobs = own.into_iter().map(|own| against::pair(setup, Box::new(own), others.next()));
     Ok((jobs.collect(), checks))
 }

@@ -5,14 +5,17 @@ use anyhow::Result;
 use super::Rating;
 use crate::execute::Executor;
 use crate::execute::cargo::{CargoCommand, Prebuilt, Recipe, Whole};
-use crate::measure::{Observer, Setup, named};
+use crate::measure::trees::TreeSource;
+use crate::measure::{Observer, Setup};
 use crate::runner::Format;
+use crate::workspace::Access;
 
 /// `None` where the rate needs `cargo test` itself. That includes tests which do not build, so
 /// that the error is reported as for any command.
 pub fn executors(
     setup: &Setup,
     rating: &Rating,
+    source: &TreeSource,
     observer: &dyn Observer,
 ) -> Result<Option<Vec<Box<dyn Executor>>>> {
     let (suite, conditions) = (&setup.suite, &setup.suite.conditions);
@@ -28,7 +31,8 @@ pub fn executors(
     let Some(recipe) = recipe.filter(|it| it.manifest.is_none()) else { return Ok(None) };
 
     let mut executors = Vec::new();
-    for (mut workspace, job) in named::workspaces(setup, usize::MAX, observer)?.into_iter().zip(1..)
+    for (mut workspace, job) in
+        source.workspaces(setup, usize::MAX, Access::Build)?.into_iter().zip(1..)
     {
         observer.preparing("building the tests");
         let Some(prebuilt) = Prebuilt::build(&mut workspace, setup.repo.git_dir(), &recipe)? else {

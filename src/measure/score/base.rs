@@ -2,6 +2,7 @@
 //! of the base detect it, so it is judged there too, under the config of the base.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -18,11 +19,12 @@ use crate::measure::changes::{Change, Changes, Place, Risk, RustTests};
 use crate::measure::generated::{self, Request};
 use crate::measure::named::{self, Anchored};
 use crate::measure::recorder::Recorder;
+use crate::measure::trees::Trees;
 use crate::measure::{Observer, Setup, TreeState, pool};
 use crate::model::{Judgement, TestId, Verdict};
 use crate::mutant::Named;
 use crate::process::check_interrupt;
-use crate::workspace::{CopyPlan, Scratch, TreeLock};
+use crate::workspace::{Snapshot, SnapshotPlan};
 
 /// The name of the checkout in which generated mutants are built.
 const GENERATED: &str = "generated-base";
@@ -32,6 +34,7 @@ pub struct Base<'a> {
     scoring: &'a Scoring<'a>,
     diff: &'a Diff<'a>,
     tree: &'a TreeState,
+    trees: &'a Trees<'a>,
     observer: &'a dyn Observer,
     /// Or why there is none.
     commit: Result<String, String>,
@@ -56,23 +59,19 @@ impl<'a> Base<'a> {
         setup: &'a Setup,
         scoring: &'a Scoring,
         tree: &'a TreeState,
+        trees: &'a Trees,
         observer: &'a dyn Observer,
     ) -> Option<Self> {
         let is_needed = gate.risk != Risk::None || !gate.unchanged.is_empty();
         let diff = scoring.diff.as_ref().filter(|_| is_needed)?;
         let commit = gate.changes.base_commit(tree).map_err(|error| format!("{error:#}"));
         let places = std::mem::take(&mut gate.places);
-        Some(Self { setup, scoring, diff, tree, observer, commit, places, built: None })
+        Some(Self { setup, scoring, diff, tree, trees, observer, commit, places, built: None })
     }
 
     /// Takes out of the plan what the changed tests cannot have killed. Gives the mutants that only
     /// the base has.
-    pub fn revise(
-        &mut self,
-        gate: &Gate,
-        plan: Option<&mut Plan>,
-        lock: &TreeLock,
-    ) -> Result<Batch> {
+    pub fn revise(&mut self, gate: &Gate, plan: Option<&mut Plan>) -> Result<Batch> {
         if let Risk::Any(path) = &gate.risk {
             self.observer.notice(&format!(
                 "the change to {} may bear on any test, so every mutant is judged",
@@ -84,11 +83,11 @@ impl<'a> Base<'a> {
         };
         // Reach may differ from run to run, and every shard must choose the same mutants.
         if let (Risk::Tests(tests), None) = (&gate.risk, self.setup.shard)
-            && let Some(reached) = self.reached_by(tests, request, lock)?
+            && let Some(reached) = self.reached_by(tests, request)?
         {
             plan.mutants.retain(|it| gate.nearby.contains(&it.name) || reached.contains(&it.name));
         }
-        self.dropped_packages(plan, &gate.changes, request, lock)
+        self.dropped_packages(plan, &gate.changes, request)
     }
 
     /// The generated mutants that these tests reached at the base, which are all that they can have
@@ -97,10 +96,9 @@ impl<'a> Base<'a> {
         &mut self,
         tests: &BTreeSet<RustTests>,
         request: &Request,
-        lock: &TreeLock,
     ) -> Result<Option<HashSet<String>>> {
-        let built = self.copy(GENERATED, false, lock);
-        let built = built.and_then(|copy| self.build(copy, request, &|_| true));
+        let built = self.snapshot(GENERATED, false, &[]);
+        let built = built.and_then(|snapshot| self.build(snapshot, request, &|_| true));
         check_interrupt()?;
         self.built = built.ok().flatten();
         let Some(Built { prepared, names, .. }) = &self.built else { return Ok(None) };
@@ -127,7 +125,6 @@ impl<'a> Base<'a> {
         today: &Plan,
         changes: &Changes,
         request: &Request,
-        lock: &TreeLock,
     ) -> Result<Batch> {
         let mut batch = Batch::default();
         let has_manifest =
@@ -135,9 +132,9 @@ impl<'a> Base<'a> {
         if !request.filter.names.is_empty() || !changes.files.iter().any(has_manifest) {
             return Ok(batch);
         }
-        let copy = self.copy(GENERATED, false, lock);
+        let snapshot = self.snapshot(GENERATED, false, &[]);
         let plan =
-            copy.and_then(|it| generate::plan(it.root(), &request.selection, &request.filter));
+            snapshot.and_then(|it| generate::plan(it.dir(), &request.selection, &request.filter));
         check_interrupt()?;
         // A base that cannot be planned has no kills.
         let Ok(plan) = plan else { return Ok(batch) };
@@ -218,19 +215,24 @@ impl<'a> Base<'a> {
         self.commit.as_deref().map_err(|why| anyhow!("{why}"))
     }
 
-    fn copy(&self, name: &str, build_caches: bool, lock: &TreeLock) -> Result<Scratch> {
+    fn snapshot(&self, name: &str, build_caches: bool, targets: &[PathBuf]) -> Result<Snapshot> {
         let commit = self.commit()?;
         self.observer.preparing(&format!("checking out the base, {commit:.12}"));
-        Scratch::prepare(lock, &CopyPlan { name, revision: Some(commit), build_caches })
+        self.trees.snapshot(&SnapshotPlan { name, revision: Some(commit), build_caches, targets })
     }
 
     fn named(&self, names: &BTreeSet<String>) -> Result<Option<(Setup, Batch)>> {
-        let copy = self.copy("base", true, &self.setup.lock(self.observer)?)?;
-        let setup = (self.diff.setup_at)(copy.root())?;
         let mutants = self.scoring.named.iter().filter(|named| names.contains(&named.name));
-        let anchor =
-            |named: &Named| Ok(Anchored { edits: named.edits(copy.root())?, named: named.clone() });
-        let batch = named::batch_in(&setup, mutants.map(anchor).collect::<Result<_>>()?, &copy)?;
+        let snapshot =
+            self.snapshot("base", true, &Vec::from_iter(mutants.clone().flat_map(Named::targets)))?;
+        let setup = (self.diff.setup_at)(snapshot.dir())?;
+        let anchor = |named: &Named| {
+            Ok(Anchored {
+                edits: self.setup.edits_of(named, snapshot.dir())?,
+                named: named.clone(),
+            })
+        };
+        let batch = named::batch_in(&setup, mutants.map(anchor).collect::<Result<_>>()?, snapshot)?;
         Ok(Some((setup, batch)))
     }
 
@@ -240,8 +242,8 @@ impl<'a> Base<'a> {
         request: &Request,
     ) -> Result<Option<(Setup, Batch)>> {
         if self.built.is_none() {
-            let copy = self.copy(GENERATED, false, &self.setup.lock(self.observer)?)?;
-            self.built = self.build(copy, request, &|name| wanted.contains(name))?;
+            let snapshot = self.snapshot(GENERATED, false, &[])?;
+            self.built = self.build(snapshot, request, &|name| wanted.contains(name))?;
         }
         let Some(Built { setup, plan, prepared, names }) = self.built.take() else {
             return Ok(None);
@@ -263,11 +265,11 @@ impl<'a> Base<'a> {
     /// `None` if the base has none of the `wanted` mutants, or no tests.
     fn build(
         &self,
-        copy: Scratch,
+        snapshot: Snapshot,
         request: &Request,
         wanted: &dyn Fn(&str) -> bool,
     ) -> Result<Option<Built>> {
-        let (root, commit) = (copy.root().to_owned(), self.commit()?);
+        let (root, commit) = (snapshot.dir().to_owned(), self.commit()?);
         let setup = (self.diff.setup_at)(&root)?;
         let mut plan = generate::plan(&root, &request.selection, &Filter::default())?;
         let places = self.places.iter().filter(|(name, _)| wanted(name));
@@ -282,8 +284,15 @@ impl<'a> Base<'a> {
         let names = plan.mutants.iter().map(|it| today[&place(&plan.files, it)].clone()).collect();
         let (plan, tree) = (Arc::new(plan), self.tree.at(commit));
         let files = (&*root, self.setup.repo.files_at(commit)?);
-        let prepared =
-            generated::prepare(&setup, &plan, &tree, copy, files, &mut Vec::new(), self.observer)?;
+        let prepared = generated::prepare(
+            &setup,
+            &plan,
+            &tree,
+            snapshot,
+            files,
+            &mut Vec::new(),
+            self.observer,
+        )?;
         Ok(prepared.has_tests().then_some(Built { setup, plan, prepared, names }))
     }
 }

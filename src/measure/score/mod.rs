@@ -16,6 +16,7 @@ use super::changes::unmutated;
 use super::generated::{self, Since};
 use super::history::Killers;
 use super::recorder::Recorder;
+use super::trees::Trees;
 use super::{DiffSource, Forecast, Measured, Observer, Setup, TreeState};
 use super::{named, pool, resume, shard};
 use crate::archive::Archive;
@@ -49,13 +50,14 @@ pub struct Diff<'a> {
 pub fn run(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result<Measured> {
     let started = Instant::now();
     let baseline = scoring.baseline.as_ref().map(survivors).transpose()?;
-    let locked = setup.lock(observer)?;
+    let trees = Trees::lock(setup, !scoring.named.is_empty(), observer)?;
     scoring.generated.iter().for_each(|_| observer.preparing("generating mutants"));
     let Choice { named, mut plan, mut gate } = choose(setup, scoring)?;
     let tree = TreeState::for_suite(setup)?;
-    let mut base = gate.as_mut().and_then(|gate| Base::of(gate, setup, scoring, &tree, observer));
+    let mut base =
+        gate.as_mut().and_then(|gate| Base::of(gate, setup, scoring, &tree, &trees, observer));
     let dropped = match (&mut base, &gate) {
-        (Some(base), Some(gate)) => Some(base.revise(gate, plan.as_mut(), &locked)?),
+        (Some(base), Some(gate)) => Some(base.revise(gate, plan.as_mut())?),
         _ => None,
     };
 
@@ -63,16 +65,13 @@ pub fn run(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result<
     let since = changes.map(|changes| changes.since.clone());
     let cargo_args = plan.iter().flat_map(|plan| plan.selection.clone()).collect();
     let events: Vec<_> = named.iter().filter(|_| changes.is_some()).map(|it| it.event()).collect();
-    let mut batches = Vec::new();
+    let mut batches = vec![named::batch(setup, named, scoring.named_total, &trees)?];
     if let (Some(request), Some(mut plan)) = (&scoring.generated, plan) {
         plan.limit_copies(|it| gate.as_ref().is_some_and(|gate| gate.nearby.contains(&it.name)));
         let since = changes.map(|changes| Since { changes, named: &events });
-        batches.push(generated::batch(setup, request, plan, since, &tree, locked, observer)?);
-    } else {
-        drop(locked);
+        batches.push(generated::batch(setup, request, plan, since, &tree, &trees, observer)?);
     }
-    // Last, since in place it holds the lock from here on.
-    batches.insert(0, named::batch(setup, named, scoring.named_total, observer)?);
+    trees.release();
     if let Some(Gate { changes, unchanged, .. }) = &gate {
         for Entry { mutant, .. } in batches.iter_mut().flat_map(|batch| &mut batch.entries) {
             mutant.unchanged = unchanged.contains(&mutant.name);
@@ -90,6 +89,7 @@ pub fn run(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result<
 
     let plan = ScorePlan { baseline, since, cargo_args, ..scoring.plan.clone() };
     let mut start = start(setup, plan, &tree, &batches)?;
+    start.isolation = trees.record();
     let resumed = resume::resumed(setup, &mut start)?;
     let carried = resumed.as_ref().map(Carried::read).transpose()?.unwrap_or_default();
     let resumed = resumed.map(|archive| archive.dir().to_owned());

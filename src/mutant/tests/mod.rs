@@ -77,7 +77,9 @@ fn load(target: &[u8], patch: &[u8]) -> anyhow::Result<(TempDir, Named)> {
 
 fn apply(target: &[u8], patch: &[u8]) -> Result<Vec<u8>, String> {
     let (root, named) = load(target, patch).map_err(|error| error.to_string())?;
-    let edits = named.edits(root.path()).map_err(|error| error.to_string())?;
+    let edits = named
+        .edits(root.path(), &|_| crate::process::Supervisor::start())
+        .map_err(|error| error.to_string())?;
     Ok(edits.map_err(|why| why.to_string())?.remove(0).mutated)
 }
 

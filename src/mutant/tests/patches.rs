@@ -241,5 +241,8 @@ fn a_patch_edits_each_file_that_it_changes() {
     assert_eq!(mutant.targets(), ["x", "y", "z"].map(Path::new));
     assert_eq!(mutant.definition, patch);
     let edit = |path: &str, new: &[u8]| FileEdit { path: path.into(), ..edit(b"a\n", new) };
-    assert_eq!(mutant.edits(root.path()).unwrap().unwrap(), [edit("x", b"1\n"), edit("z", b"3\n")]);
+    assert_eq!(
+        mutant.edits(root.path(), &|_| crate::process::Supervisor::start()).unwrap().unwrap(),
+        [edit("x", b"1\n"), edit("z", b"3\n")]
+    );
 }

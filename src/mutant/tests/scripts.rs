@@ -6,7 +6,9 @@ use super::*;
 fn run((target, body): (&str, &str)) -> String {
     let script = format!("#!/bin/sh -e\n# Target: ./src/x\n{body}\n");
     let root = tree(&[("src/x", target), ("m/s*", &script)]);
-    let edits = catalogue(&root).unwrap().mutants[0].edits(root.path()).unwrap();
+    let edits = catalogue(&root).unwrap().mutants[0]
+        .edits(root.path(), &|_| crate::process::Supervisor::start())
+        .unwrap();
     assert_eq!(fs::read_to_string(root.path().join("src/x")).unwrap(), target);
     edits.map_or_else(|why| why.to_string(), |edits| text(&edits[0].mutated))
 }
@@ -48,7 +50,10 @@ fn a_target_that_was_all_crlf_stays_so() {
 fn a_script_that_edits_the_real_target_is_an_error_that_keeps_the_earlier_bytes() {
     let script = r#"echo b > "$1"; echo c > "$TRUEKILL_ROOT/x""#;
     let root = tree(&[("x", "a\n"), ("m/s.sh*", script)]);
-    let error = catalogue(&root).unwrap().mutants[0].edits(root.path()).unwrap_err().to_string();
+    let error = catalogue(&root).unwrap().mutants[0]
+        .edits(root.path(), &|_| crate::process::Supervisor::start())
+        .unwrap_err()
+        .to_string();
     assert!(error.starts_with("x changed while m/s.sh ran"), "{error}");
     let kept = Path::new(error.split_once("The earlier bytes are in ").unwrap().1);
     assert_eq!(fs::read_to_string(kept).unwrap(), "a\n");
@@ -59,7 +64,9 @@ fn a_script_that_edits_the_real_target_is_an_error_that_keeps_the_earlier_bytes(
 fn a_script_needs_a_target_and_a_program_is_defined_by_its_hash() {
     let root = tree(&[("m/a.py", "pass"), ("m/b*", "\x7fELF\0")]);
     let mutants = Catalogue::read(root.path(), Path::new("m"), None).unwrap().mutants;
-    let error = mutants[0].edits(root.path()).map(|_| String::new());
+    let error = mutants[0]
+        .edits(root.path(), &|_| crate::process::Supervisor::start())
+        .map(|_| String::new());
     assert_eq!(said(error), "the script m/a.py has no target");
     assert_eq!((&*mutants[0].definition, mutants[0].refreshed(root.path())), ("pass", None));
     // printf '\177ELF\0' | sha256sum

@@ -76,6 +76,7 @@ fn a_target_is_a_text_file_inside_the_work_tree_and_outside_git() {
 #[test]
 fn a_refusal_names_the_mutant() {
     let (root, named) = load(b"\0", &hunks("@@\n-a\n")).unwrap();
-    let refusal = named.edits(root.path()).unwrap_err().to_string();
+    let refusal =
+        named.edits(root.path(), &|_| crate::process::Supervisor::start()).unwrap_err().to_string();
     assert!(refusal.starts_with("REFUSING: m.patch: the target src/x is binary"), "{refusal}");
 }

@@ -1,17 +1,21 @@
 //! The calls that differ between systems. Linux has them all; elsewhere truekill gets by with
-//! process groups, and has no memory limit and no `--cpus`.
+//! process groups, and has no memory limit, no `--cpus` and no sandbox.
 
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "posix.rs")]
 mod calls;
 #[cfg(target_os = "linux")]
+mod changed_dirs;
+#[cfg(target_os = "linux")]
 mod inotify;
+#[cfg(target_os = "linux")]
+mod sandbox;
 
 use rustix::process::Pid;
 
 pub use calls::*;
 #[cfg(target_os = "linux")]
-pub use inotify::FileEvents;
+pub use {changed_dirs::ChangedDirs, inotify::FileEvents, sandbox::*};
 
 /// A process that has not ended.
 #[derive(Clone, Copy, Debug)]

@@ -1,5 +1,6 @@
-//! Plain POSIX stand-ins for the calls in `linux.rs` and `inotify.rs`.
+//! Plain POSIX stand-ins for the calls in the other files of this folder.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -7,6 +8,7 @@ use anyhow::{Result, bail};
 use rustix::process::Pid;
 
 use super::Process;
+use crate::process::Sandbox;
 use crate::process::file_events::FileEvent;
 
 pub fn own_program() -> io::Result<PathBuf> {
@@ -57,4 +59,52 @@ impl FileEvents {
     pub fn drain(&mut self) -> Result<Vec<FileEvent>> {
         match *self {}
     }
+}
+
+pub enum ChangedDirs {}
+
+impl ChangedDirs {
+    pub fn new() -> io::Result<Self> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn watch(&mut self, _root: &Path, _dir: &Path) -> io::Result<()> {
+        match *self {}
+    }
+
+    pub fn any(&self) -> bool {
+        match *self {}
+    }
+
+    pub fn take(&mut self) -> Option<BTreeSet<PathBuf>> {
+        match *self {}
+    }
+}
+
+pub fn enter(_sandbox: &Sandbox) -> Result<()> {
+    bail!("a sandbox needs Linux")
+}
+
+pub fn has_landlock() -> bool {
+    false
+}
+
+pub fn is_opaque(_dir: &Path) -> bool {
+    false
+}
+
+pub fn set_opaque(_dir: &Path, _opaque: bool) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+pub fn make_whiteout(_path: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+pub fn mount_points() -> Vec<PathBuf> {
+    Vec::new()
+}
+
+pub fn socket_paths() -> Vec<PathBuf> {
+    Vec::new()
 }

@@ -50,6 +50,7 @@ pub fn provenance(document: &mut Document, context: &Context) {
         if start.settings.jobs > 1 {
             fact("jobs", start.settings.jobs.to_string());
         }
+        start.isolation.iter().for_each(|isolation| fact("isolation", isolation.to_string()));
         if context.complete() {
             fact("took", words::duration(context.seconds()));
         }

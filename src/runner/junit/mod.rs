@@ -44,6 +44,11 @@ impl Glob {
         Ok(Self { text: text.into(), base: base.into(), rest: glob.map(|g| g.compile_matcher()) })
     }
 
+    pub fn reached_by(&self, reach: &dyn Fn(&Path) -> PathBuf) -> Self {
+        let base = if self.base.is_absolute() { reach(&self.base) } else { self.base.clone() };
+        Self { base, ..self.clone() }
+    }
+
     fn files(&self, root: &Path) -> BTreeMap<PathBuf, Stamp> {
         let base = root.join(&self.base);
         let depth = match self.rest.as_ref().map(|rest| rest.glob().glob()) {

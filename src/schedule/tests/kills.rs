@@ -147,7 +147,7 @@ fn one_slow_pass_is_no_timeout() {
             1 => hang(Some(&suite.tests[4])),
             _ => suite.pass(moment, |_| false),
         });
-        assert_eq!(run.verdicts(), [Verdict::Survived]);
+        assert_row(&run.rows[0], Verdict::Unproven, "no control has shown it to be flaky");
     }
 }
 
@@ -180,6 +180,8 @@ fn a_runner_that_names_only_failures_gives_the_same_verdicts() {
 fn quick_believes_one_failure_and_says_so() {
     let mut suite = Suite::new(Mode::Filter, 30, 1);
     let once = |moment: Moment, test| test == 4 && moment.clock == 1;
+    assert_row(&suite.score(1, once).rows[0], Verdict::Unproven, "t04: 1/");
+    suite.rules.tolerated = vec!["t04".into()];
     let row = &suite.score(1, once).rows[0];
     assert_eq!((row.verdict, &*row.flaky[0].test.name), (Verdict::Survived, "t04"));
     suite.rules.quick = true;

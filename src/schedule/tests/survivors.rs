@@ -53,7 +53,7 @@ fn a_canary_counts_only_if_its_kill_is_confirmed() {
     assert_eq!(killed.verdicts(), [Verdict::Survived; 3]);
     let flaked = with_canaries(|suite, at| suite.pass(at, |test| test == 4 && at.clock == 3));
     assert_eq!(flaked.log[3].request.purpose, Purpose::Canary);
-    assert_eq!(flaked.verdicts(), [Verdict::NotBuilt; 3]);
+    assert_eq!(flaked.verdicts(), [Verdict::Unproven, Verdict::Unproven, Verdict::NotBuilt]);
 }
 
 #[test]

@@ -22,7 +22,7 @@ fn each_put_leaves_exactly_its_edits_in_the_tree() {
     assert_eq!(both(), "a1b1");
     workspace.put(&[edit("d/b", "b0", "b2")]).unwrap();
     assert_eq!(both(), "a0b2");
-    assert_eq!(workspace.check().unwrap(), None);
+    assert_eq!(workspace.check(false).unwrap(), None);
     assert!(!workspace.is_copy());
     assert!(matches!(lock_state(&fixture.repo()), LockState::Held(holder) if !holder.brief));
     drop(workspace);
@@ -101,11 +101,11 @@ fn a_gc_or_a_new_tag_voids_no_pass_but_a_checkout_and_return_does() {
     let mut workspace = open(&fixture);
     fixture.git(&["tag", "v1"]);
     fixture.git(&["gc", "-q"]);
-    assert_eq!(workspace.check().unwrap(), None);
+    assert_eq!(workspace.check(false).unwrap(), None);
     fixture.git(&["checkout", "-q", "other"]);
     fixture.git(&["checkout", "-q", "main"]);
-    assert!(workspace.check().unwrap().unwrap().contains("HEAD moved"));
-    assert!(workspace.check().unwrap().is_some(), "the move was forgotten");
+    assert!(workspace.check(false).unwrap().unwrap().contains("HEAD moved"));
+    assert!(workspace.check(false).unwrap().is_some(), "the move was forgotten");
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn a_watched_target_is_checked_in_controls_too() {
     let mut workspace = open(&fixture);
     workspace.watch(&["a".into()]).unwrap();
     fixture.write("a", "new");
-    assert_eq!(workspace.check().unwrap().unwrap(), "a changed during the pass");
+    assert_eq!(workspace.check(false).unwrap().unwrap(), "a changed during the pass");
 }
 
 #[test]
@@ -153,7 +153,7 @@ fn a_branch_that_moves_with_no_reflog_voids_the_pass() {
     fs::remove_dir_all(fixture.path(".git/logs")).unwrap();
     let mut workspace = open(&fixture);
     fixture.commit();
-    assert!(workspace.check().unwrap().unwrap().contains("HEAD moved"));
+    assert!(workspace.check(false).unwrap().unwrap().contains("HEAD moved"));
 }
 
 #[test]
@@ -173,10 +173,10 @@ fn an_edit_of_the_mutant_voids_the_pass_and_outlasts_the_run() {
     let mut workspace = open(&fixture);
     workspace.put(&[edit("a", "old", "new")]).unwrap();
     fs::remove_file(fixture.path("a")).unwrap();
-    assert!(workspace.check().unwrap().is_some());
+    assert!(workspace.check(false).unwrap().is_some());
     fixture.write("a", "edited");
     let reason = "a changed during the pass; a commit or stash made meanwhile may hold the mutant";
-    assert_eq!(workspace.check().unwrap().unwrap(), reason);
+    assert_eq!(workspace.check(false).unwrap().unwrap(), reason);
     let error = workspace.close().unwrap_err().to_string();
     assert!(error.starts_with("a was edited while it held a mutant"), "{error}");
     assert_eq!(fixture.read("a"), "edited");
@@ -189,7 +189,7 @@ fn an_edit_after_the_restore_is_no_obstacle_to_the_next_mutant() {
     let mut workspace = open(&fixture);
     workspace.put(&[edit("a", "old", "new")]).unwrap();
     workspace.put(&[]).unwrap();
-    assert_eq!(workspace.check().unwrap(), None);
+    assert_eq!(workspace.check(false).unwrap(), None);
     fixture.write("a", "edited");
     workspace.put(&[edit("b", "old", "new")]).unwrap();
     assert_eq!(fixture.read("a") + &fixture.read("b"), "editednew");
@@ -201,7 +201,7 @@ fn a_mutant_that_could_not_be_journalled_is_not_in_place() {
     let mut workspace = open(&fixture);
     fixture.write(".git/truekill/journal", "in the way");
     workspace.put(&[edit("a", "old", "new")]).unwrap_err();
-    assert_eq!((fixture.read("a"), workspace.check().unwrap()), ("old".into(), None));
+    assert_eq!((fixture.read("a"), workspace.check(false).unwrap()), ("old".into(), None));
 }
 
 #[test]

@@ -49,7 +49,8 @@ fn a_second_run_compiles_nothing_and_an_edit_is_seen() {
         )
     };
     let project = cargo_project(2021, NO_DOCTESTS, &[("src/lib.rs", &lib("=="))]);
-    let log = project.outside("compiled");
+    let log = project.shared("compiled");
+    project.write("truekill.toml", crate::support::SHARING);
     let wrapper = format!(
         "#!/bin/sh\ncase \"$*\" in *src/lib.rs*) echo >>'{}';; esac\nexec \"$@\"\n",
         log.display()

@@ -66,7 +66,7 @@ fn a_fixture_that_one_mutant_destroys_is_there_for_the_next() {
         fn reads() { assert_eq!(std::fs::read_to_string("fixture").unwrap(), checked().to_string()); }
     "#;
     let project = cargo_project(2021, NO_DOCTESTS, &[("src/lib.rs", lib), ("fixture", "7")]);
-    Scored::of(&project, "body", &["--jobs", "1"])
+    Scored::of(&project, "body", &["--jobs", "1", "--", "cargo", "test", "--", "--test-threads=1"])
         .has("destroys", &["survived"])
         .killed("checked", "reads");
     assert_eq!(project.read("fixture"), "7");

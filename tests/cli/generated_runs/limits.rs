@@ -70,10 +70,11 @@ fn a_process_that_a_test_leaves_behind_is_gone_before_the_next_test() {
     "#;
     let project = cargo_project(2021, NO_DOCTESTS, &[("src/lib.rs", lib)]);
     let mut command = project.command(&["score", "--family", "body", "--jobs", "1", "--json"]);
-    let document = Ran::of(command.env("PIDS", project.outside("pids"))).exits(2).json();
+    command.args(["--writable", "../shared"]);
+    let document = Ran::of(command.env("PIDS", project.shared("pids"))).exits(2).json();
     for pass in document["rows"][0]["passes"].as_array().unwrap() {
         assert_eq!(pass["exit"], 0, "{document:#}");
     }
-    let last = std::fs::read_to_string(project.outside("pids")).unwrap();
+    let last = std::fs::read_to_string(project.shared("pids")).unwrap();
     assert!(!std::path::Path::new("/proc").join(last).exists());
 }

@@ -4,6 +4,7 @@ mod building;
 mod changes;
 mod commands;
 mod flakes;
+mod isolation;
 mod limits;
 mod own_builds;
 mod rates;

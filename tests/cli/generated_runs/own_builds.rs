@@ -35,7 +35,8 @@ fn a_constant_that_loops_for_ever_is_unviable() {
 #[test]
 fn a_build_that_fails_by_chance_is_made_again() {
     let project = cargo_project(2021, NO_DOCTESTS, &[("src/lib.rs", LIMIT)]);
-    let failed = project.outside("failed");
+    let failed = project.shared("failed");
+    project.write("truekill.toml", crate::support::SHARING);
     let wrapper = format!(
         "#!/bin/sh\ngrep -qs 'LIMIT: u32 = 6 - 4' src/lib.rs && mkdir '{}' && exit 9\nexec \"$@\"\n",
         failed.display()
@@ -78,14 +79,4 @@ fn with_a_proc_macro(manifest: &str, more: &[(&str, &str)]) -> Project {
 fn a_mutant_that_hangs_the_compiler_is_a_timeout() {
     let project = with_a_proc_macro("", &[]);
     Scored::of(&project, "body", &["--re", "blocks"]).has("blocks", &["timeout"]);
-}
-
-#[test]
-fn tests_that_run_cargo_themselves_are_warned_of() {
-    let helper = [
-        ("helper/Cargo.toml", "[package]\nname = \"trybuild\"\nedition = \"2021\"\n"),
-        ("helper/src/lib.rs", ""),
-    ];
-    let project = with_a_proc_macro("[dev-dependencies]\ntrybuild.path = 'helper'\n", &helper);
-    project.truekill(&["score", "--re", "replace same"]).prints("tests that use trybuild");
 }

@@ -28,7 +28,8 @@ fn a_copy_that_runs_the_originals_code_is_caught_by_the_canary() {
         project.read("test.sh").replace("./lib.sh", project.path("lib.sh").to_str().unwrap());
     project.write("test.sh", absolute);
     fixed_since_head(&project);
-    let ran = project.truekill(&["rate", "--against", "HEAD", "--json"]).exits(3);
+    let ran =
+        project.truekill(&["rate", "--against", "HEAD", "--isolation", "copy", "--json"]).exits(3);
     assert_eq!(ran.says("does not load the code of").json()["rows"][0]["runs"], 0);
 }
 

@@ -27,10 +27,10 @@ fn a_repository_needs_a_commit() {
 }
 
 #[test]
-fn a_read_only_target_is_refused_in_place_and_scored_in_copies() {
+fn a_read_only_target_is_refused_in_place_and_scored_in_private_trees() {
     let project = project();
     fs::set_permissions(project.path("lib.sh"), fs::Permissions::from_mode(0o444)).unwrap();
-    project.truekill(&["score"]).exits(1).says("lib.sh is read-only");
+    project.truekill(&["score", "--isolation", "in-place"]).exits(1).says("lib.sh is read-only");
     project.truekill(&["score", "--jobs", "2"]).exits(0).prints("killed");
     assert_untouched(&project);
 }

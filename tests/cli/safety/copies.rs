@@ -12,7 +12,7 @@ fn a_dependency_two_levels_above_the_root_is_found_from_a_copy() {
     project.write("test.sh", format!(". ../../far/lib.sh\n{}", project.read("test.sh"))).commit();
     project.write("../far/lib.sh", "true\n");
     project.git(&["worktree", "add", "-q", "../deep/app"]);
-    let mut score = project.command(&["score", "--jobs", "1"]);
+    let mut score = project.command(&["score", "--isolation", "copy"]);
     Ran::of(score.current_dir(project.outside("deep/app"))).exits(0).prints("killed");
 }
 
@@ -23,7 +23,8 @@ fn the_cached_copy_of_a_deleted_javascript_project_is_cleaned_from_any_other() {
     let cached = || fs::read_dir(cache.join("truekill")).unwrap().count();
     let clean = || Ran::of(other.command(&["clean"]).env("XDG_CACHE_HOME", &cache)).exits(0);
     deleted.write("package.json", "{}").commit();
-    Ran::of(deleted.command(&["score", "--jobs", "1"]).env("XDG_CACHE_HOME", &cache)).exits(0);
+    Ran::of(deleted.command(&["score", "--isolation", "copy"]).env("XDG_CACHE_HOME", &cache))
+        .exits(0);
     clean();
     assert_ne!(cached(), 0);
     fs::remove_dir_all(&deleted.root).unwrap();

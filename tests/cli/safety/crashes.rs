@@ -5,12 +5,14 @@ use std::process::Command;
 
 use rustix::process::Signal;
 
-use super::scene::{MUTANT_LINE, Run, assert_untouched, lingering, processes, project, state};
+use super::scene::{
+    MUTANT_LINE, Run, assert_untouched, in_place, lingering, mode, processes, project, state,
+};
 use crate::support::{Project, Ran, SHELL_LIB, wait_until};
 
 #[test]
 fn sigkill_mid_pass_restores_the_target_and_ends_the_suite_and_the_load() {
-    let project = lingering();
+    let project = in_place(lingering());
     let run = Run::held(&project, &["score", "--load", "1"]);
     assert!(project.read("lib.sh").contains(MUTANT_LINE));
     run.kill_with(&[]).says("restored lib.sh");
@@ -20,7 +22,7 @@ fn sigkill_mid_pass_restores_the_target_and_ends_the_suite_and_the_load() {
 
 #[test]
 fn after_sigkill_of_the_guardian_too_the_next_command_restores() {
-    let project = lingering();
+    let project = in_place(lingering());
     Run::held(&project, &["score"]).kill_with(&["guardian"]);
     assert!(project.read("lib.sh").contains(MUTANT_LINE));
     project.truekill(&["score"]).exits(0).says("restored lib.sh").prints("killed");
@@ -93,7 +95,12 @@ impl Faulty {
                 strike(run, &self.project);
                 assert_untouched(&self.project);
             }
-            assert!(mutated > 0, "{command} was never stopped with the mutant in place");
+            let is_in_place = command == "check" || mode() == "in-place";
+            assert_eq!(
+                mutated > 0,
+                is_in_place,
+                "{command} met the mutant in place {mutated} times"
+            );
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Uncommitted work, and a user who edits, stashes, commits or switches branch in mid-run.
 
-use super::scene::{MUTANT_LINE, assert_untouched, meeting_the_mutant, project};
+use super::scene::{MUTANT_LINE, assert_untouched, in_place, meeting_the_mutant, project};
 use crate::support::{Project, Ran, SHELL_LIB};
 
 /// Scores, and asserts that the run broke off with no verdict on the mutant.
@@ -34,7 +34,7 @@ fn a_dirty_target_is_refused_staged_or_not_and_comes_back_dirty_when_allowed() {
 
 #[test]
 fn an_edit_over_the_mutant_is_kept_and_blocks_runs_until_it_is_accepted() {
-    let project = meeting_the_mutant("echo '# mine' >> lib.sh");
+    let project = in_place(meeting_the_mutant("echo '# mine' >> lib.sh"));
     voided(&project, &[]).says("lib.sh was edited").says("0.pristine");
     let edited = project.read("lib.sh");
     assert!(edited.contains(MUTANT_LINE) && edited.ends_with("# mine\n"));
@@ -54,7 +54,7 @@ fn an_edit_over_the_mutant_is_kept_and_blocks_runs_until_it_is_accepted() {
 
 #[test]
 fn a_checkout_of_the_target_gives_no_false_survivor() {
-    let project = meeting_the_mutant("git checkout -q lib.sh");
+    let project = in_place(meeting_the_mutant("git checkout -q lib.sh"));
     voided(&project, &[]).says("lib.sh changed during the pass");
     assert_untouched(&project);
 }
@@ -62,7 +62,7 @@ fn a_checkout_of_the_target_gives_no_false_survivor() {
 #[test]
 fn a_stash_voids_the_pass_even_if_it_is_popped() {
     for action in ["git stash -q", "git stash -q && git stash pop -q"] {
-        let project = meeting_the_mutant(action);
+        let project = in_place(meeting_the_mutant(action));
         voided(&project, &[]).says("stash made meanwhile may hold the mutant");
         assert_untouched(&project);
     }
@@ -70,7 +70,7 @@ fn a_stash_voids_the_pass_even_if_it_is_popped() {
 
 #[test]
 fn a_commit_of_the_mutant_is_warned_of_and_shows_as_a_change() {
-    let project = meeting_the_mutant("git commit -qam Oops");
+    let project = in_place(meeting_the_mutant("git commit -qam Oops"));
     voided(&project, &[]).says("HEAD moved").says("may hold the mutant");
     assert_eq!(project.read("lib.sh"), SHELL_LIB);
     assert_eq!(project.git(&["status", "--porcelain"]), " M lib.sh");
@@ -78,7 +78,7 @@ fn a_commit_of_the_mutant_is_warned_of_and_shows_as_a_change() {
 
 #[test]
 fn another_branchs_file_is_left_alone_and_blocks_nothing() {
-    let project = meeting_the_mutant("git checkout -qf other");
+    let project = in_place(meeting_the_mutant("git checkout -qf other"));
     let theirs = format!("# other\n{SHELL_LIB}");
     project.git(&["checkout", "-qb", "other"]);
     project.write("lib.sh", &theirs).commit();
@@ -90,7 +90,7 @@ fn another_branchs_file_is_left_alone_and_blocks_nothing() {
 
 #[test]
 fn uncommitted_work_that_a_reset_would_lose_stays_in_the_journal() {
-    let project = meeting_the_mutant("git reset -q --hard");
+    let project = in_place(meeting_the_mutant("git reset -q --hard"));
     let dirty = format!("{SHELL_LIB}# mine\n");
     project.write("lib.sh", &dirty);
     voided(&project, &["--allow-dirty"]);
@@ -99,7 +99,7 @@ fn uncommitted_work_that_a_reset_would_lose_stays_in_the_journal() {
 
 #[test]
 fn another_tracked_file_that_changes_is_reported() {
-    let project = meeting_the_mutant("echo changed > notes");
+    let project = in_place(meeting_the_mutant("echo changed > notes"));
     project.write("notes", "").commit();
     project.truekill(&["score"]).exits(0).prints("changed during the run: notes");
 }

@@ -5,12 +5,12 @@ use std::process::Stdio;
 
 use rustix::process::Signal;
 
-use super::scene::{MUTANT_LINE, Run, assert_untouched, lingering, project};
+use super::scene::{MUTANT_LINE, Run, assert_untouched, in_place, lingering, project};
 use crate::support::{Project, Ran};
 
 #[test]
 fn a_live_holder_is_named_and_its_mutant_is_left_in_place() {
-    let project = lingering();
+    let project = in_place(lingering());
     let run = Run::held(&project, &["score"]);
     let pid = run.pid.as_raw_nonzero().get();
     for command in ["score", "rate", "check", "recover"] {
@@ -47,7 +47,7 @@ fn a_waiting_run_goes_on_when_the_holder_ends_and_can_be_interrupted() {
 
 #[test]
 fn exactly_one_contender_takes_over_from_a_dead_holder() {
-    let project = lingering();
+    let project = in_place(lingering());
     Run::held(&project, &["score"]).kill_with(&["guardian"]);
     let runs: Vec<_> =
         (0..6).map(|_| Run::of(&project, &mut project.command(&["recover"]))).collect();
@@ -71,7 +71,7 @@ fn a_lock_without_an_owner_is_stale() {
 
 #[test]
 fn recovering_a_copy_of_a_locked_repository_spares_the_run_in_the_original() {
-    let (project, copy) = (lingering(), Project::bare_directory());
+    let (project, copy) = (in_place(lingering()), Project::bare_directory());
     let run = Run::held(&project, &["score"]);
     Ran::of(project.program("cp").args(["-a", "."]).arg(&copy.root)).exits(0);
     copy.truekill(&["recover"]).exits(0).prints("restored lib.sh");
@@ -80,7 +80,7 @@ fn recovering_a_copy_of_a_locked_repository_spares_the_run_in_the_original() {
 }
 
 #[test]
-fn a_run_in_copies_leaves_the_work_tree_free_and_pristine() {
+fn a_run_with_jobs_leaves_the_work_tree_free_and_pristine() {
     let project = lingering();
     let run = Run::held(&project, &["score", "--jobs", "2"]);
     assert_eq!(project.git(&["status", "--porcelain"]), "");

@@ -4,6 +4,7 @@ mod bad_input;
 mod copies;
 mod crashes;
 mod edits;
+mod isolation;
 mod journal;
 mod lock;
 mod repositories;

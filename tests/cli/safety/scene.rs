@@ -10,9 +10,27 @@ use crate::support::{Project, Ran, SHELL_LIB, wait_until};
 pub const PRISTINE_LINE: &str = "add() { echo $(($1 + $2)); }";
 pub const MUTANT_LINE: &str = "add() { echo $(($1 - $2)); }";
 
+/// CI runs these tests under each mode of isolation.
+pub fn mode() -> String {
+    std::env::var("TRUEKILL_TEST_ISOLATION").unwrap_or("auto".into())
+}
+
+/// For a test of the journal and the guardian.
+pub fn in_place(project: Project) -> Project {
+    project.write("truekill.toml", project.read("truekill.toml").replace(&mode(), "in-place"));
+    project.commit();
+    project
+}
+
 /// The shell project, with the mutant `minus`, which its suite kills.
 pub fn project() -> Project {
     let project = Project::shell();
+    let config = format!(
+        "test = 'sh test.sh'\nisolation = '{}'\nwritable = [{:?}]\n",
+        mode(),
+        project.shared("")
+    );
+    project.write("truekill.toml", config);
     project.mutant("minus", "", "lib.sh", PRISTINE_LINE, MUTANT_LINE).commit();
     project
 }
@@ -21,7 +39,7 @@ pub fn project() -> Project {
 /// directory outside the work tree.
 pub fn meeting_the_mutant(action: &str) -> Project {
     let project = project();
-    let out = project.outside("");
+    let out = project.shared("");
     let prelude = format!(
         "OUT='{}'\nif grep -q -e '1 - ' lib.sh && mkdir \"$OUT/met\" 2>/dev/null; then\n{action}\nfi\n",
         out.display()
@@ -55,7 +73,7 @@ impl<'a> Run<'a> {
     pub fn held(project: &'a Project, args: &[&str]) -> Self {
         let mut run = Self::of(project, project.command(args).args(["--timeout", "10m"]));
         wait_until("the suite meets the mutant", || {
-            project.outside("gate").exists() || run.is_over()
+            project.shared("gate").exists() || run.is_over()
         });
         assert!(!run.is_over(), "{:?}", run.finish());
         run
@@ -82,7 +100,7 @@ impl<'a> Run<'a> {
 
     /// Lets the suite of a `lingering` project go on.
     pub fn release(self) -> Ran {
-        fs::write(self.project.outside("gate"), "\n").unwrap();
+        fs::write(self.project.shared("gate"), "\n").unwrap();
         self.finish()
     }
 

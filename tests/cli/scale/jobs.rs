@@ -1,11 +1,11 @@
-//! `--jobs`: passes in scratch copies.
+//! `--jobs`: passes in private trees.
 
 use std::fs;
 
 use serde_json::json;
 
 use crate::scoring::project;
-use crate::support::row;
+use crate::support::{SHARING, row};
 
 #[test]
 fn jobs_give_the_same_verdicts_and_never_write_to_the_sources() {
@@ -21,8 +21,8 @@ fn jobs_give_the_same_verdicts_and_never_write_to_the_sources() {
 #[test]
 fn two_jobs_run_at_once_and_know_their_numbers() {
     let project = project("");
-    let meeting = project.outside("meeting");
-    fs::create_dir(&meeting).unwrap();
+    project.write("truekill.toml", SHARING);
+    let meeting = project.shared("");
     let script =
         "touch $0/$TRUEKILL_JOB; until [ -e $0/1 ] && [ -e $0/2 ]; do sleep 0.01; done; sh test.sh";
     let args = ["rate", "-n", "2", "-j", "2", "--timeout", "2m", "--", "sh", "-c", script];
@@ -43,8 +43,9 @@ fn a_suite_that_loads_the_original_from_a_copy_gets_no_survivor() {
     let original = project.path("lib.sh");
     project
         .write("test.sh", project.read("test.sh").replace("./lib.sh", original.to_str().unwrap()));
-    let document = project.truekill(&["score", "broken-add", "-j", "1", "--json"]).exits(3).json();
+    let document =
+        project.truekill(&["score", "broken-add", "--isolation", "copy", "--json"]).exits(3).json();
     assert_eq!(row(&document, "broken-add")["verdict"], "not-built");
-    let args = ["rate", "--mutant", "broken-add", "-j", "1"];
+    let args = ["rate", "--mutant", "broken-add", "--isolation", "copy"];
     project.truekill(&args).exits(3).says("does not load the target of broken-add");
 }

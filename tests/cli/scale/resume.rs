@@ -3,30 +3,32 @@
 use std::fs;
 
 use crate::scoring::project;
-use crate::support::{Project, row};
+use crate::support::{Project, SHARING, row};
 
 /// Logs each pass's target in `../seen`, and interrupts truekill once, when `condition` holds.
 fn interrupting_once(condition: &str) -> Project {
     let project = project("Expect: survived\n");
     let script = format!(
-        "cat lib.sh >> ../seen; echo >> ../runs\n\
-         if {condition} && mkdir ../interrupted 2> /dev/null; then kill -INT $(cat ../pid); sleep 600; fi\n\
+        "cat lib.sh >> ../shared/seen; echo >> ../shared/runs\n\
+         if {condition} && mkdir ../shared/interrupted 2> /dev/null; then kill -INT $(cat ../shared/pid); sleep 600; fi\n\
          exec sh test.sh\n"
     );
-    project.write("wrapped.sh", script).write("truekill.toml", "test = 'sh wrapped.sh'\n").commit();
+    project
+        .write("wrapped.sh", script)
+        .write("truekill.toml", format!("test = 'sh wrapped.sh'\n{SHARING}"))
+        .commit();
     project
 }
 
 fn interrupted(project: &Project, args: &str) {
-    let line = format!("echo $$ > ../pid; exec \"$0\" {args}");
+    let line = format!("echo $$ > ../shared/pid; exec \"$0\" {args}");
     let mut command = project.program("sh");
     crate::support::Ran::of(command.args(["-c", &line, crate::support::TRUEKILL])).exits(130);
 }
 
 #[test]
 fn a_resumed_score_repeats_no_finished_mutant() {
-    let project =
-        interrupting_once("grep -qs '\"event\":\"verdict\"' .git/truekill/runs/*/events.jsonl");
+    let project = interrupting_once("[ $(sort -u ../shared/seen | wc -l) -gt 6 ]");
     for name in ["w", "x", "y", "z"] {
         let new = format!("double() {{ echo {name}; }}");
         project.mutant(name, "", "lib.sh", "double() { echo $(($1 * 2)); }", &new);
@@ -34,10 +36,10 @@ fn a_resumed_score_repeats_no_finished_mutant() {
     interrupted(&project, "score");
     let before = project.truekill(&["report", "--format", "json"]).json();
     assert_eq!(before["complete"], false);
-    fs::remove_file(project.outside("seen")).unwrap();
+    fs::remove_file(project.shared("seen")).unwrap();
 
     let after = project.truekill(&["score", "--resume", "--json"]).exits(0).json();
-    let seen = fs::read_to_string(project.outside("seen")).unwrap();
+    let seen = fs::read_to_string(project.shared("seen")).unwrap();
     let chains = project.path(after["archive"].as_str().unwrap()).join("chains");
     let earlier = fs::read_dir(chains).unwrap().next().unwrap().unwrap().file_name();
     let earlier = earlier.to_str().unwrap();
@@ -53,11 +55,11 @@ fn a_resumed_score_repeats_no_finished_mutant() {
 
 #[test]
 fn a_resumed_rate_makes_only_the_missing_runs() {
-    let project = interrupting_once("[ $(wc -l < ../runs) = 4 ]");
+    let project = interrupting_once("[ $(wc -l < ../shared/runs) = 4 ]");
     interrupted(&project, "rate -n 10");
     let document = project.truekill(&["rate", "-n", "10", "--resume", "--json"]).exits(0).json();
     assert_eq!(document["rows"][0]["strip"], "..........");
-    assert_eq!(fs::read(project.outside("runs")).unwrap().len(), 11);
+    assert_eq!(fs::read(project.shared("runs")).unwrap().len(), 11);
 }
 
 #[test]

@@ -203,7 +203,13 @@ fn why_a_run_broke_off_is_said_once_on_a_terminal() {
         let project = project("");
         project.write("test.sh", format!("! {when} || {commits}\n{}", project.read("test.sh")));
         let mut shell = project.program("sh");
-        let ran = Ran::of(shell.args(["-c", "exec \"$0\" $1 2>&1", TRUEKILL, command])).exits(3);
+        let ran = Ran::of(shell.args([
+            "-c",
+            "exec \"$0\" $1 --isolation in-place 2>&1",
+            TRUEKILL,
+            command,
+        ]))
+        .exits(3);
         assert_eq!(ran.stdout.matches("HEAD moved").count(), 1, "{}", ran.stdout);
     }
 }

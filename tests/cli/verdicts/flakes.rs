@@ -8,8 +8,10 @@ use super::{UNUSED, assert_row, configure, score, suite};
 const FLAKES_ONCE: &str = "wobbles() { [ $pass != 2 ]; }";
 
 #[test]
-fn a_flake_is_listed_apart_and_kills_nothing() {
+fn a_failure_that_no_control_shows_is_unproven_until_the_test_is_listed_as_flaky() {
     let project = suite(FLAKES_ONCE);
+    assert_row(&score(&project, &["harmless"], 3), "unproven", "list it under [flaky]");
+    configure(&project, "[flaky]\nwobbles = 0.1");
     let row = score(&project, &["harmless"], 0);
     assert_eq!((&row["verdict"], &row["killed_by"]), (&json!("survived"), &json!([])));
     assert_eq!(row["passes"][0]["failing"], json!(["wobbles"]));
@@ -57,10 +59,10 @@ fn a_test_that_is_always_red_blocks_a_survivor_until_it_is_listed_but_no_kill() 
 #[test]
 fn one_pass_over_the_time_limit_is_no_timeout() {
     let project = suite("stalls() { [ $pass != 2 ] || sleep 600; }");
-    let row = score(&project, &["harmless"], 0);
+    let row = score(&project, &["harmless"], 3);
     assert_eq!(
         (&row["passes"][0]["outcome"], &row["verdict"]),
-        (&json!("timeout"), &json!("survived"))
+        (&json!("timeout"), &json!("unproven"))
     );
 }
 

@@ -14,8 +14,8 @@ const UNUSED: &str = "unused() { echo 7; }";
 
 /// Runs the functions of `tests.sh`, with the filter and the output of a Rust test binary. `$pass`
 /// counts the passes from 1, so that a test can fail at chosen moments.
-const HARNESS: &str = r#"pass=$(($(cat ../clock 2>/dev/null) + 1))
-echo "$pass" > ../clock
+const HARNESS: &str = r#"pass=$(($(cat ../shared/clock 2>/dev/null) + 1))
+echo "$pass" > ../shared/clock
 . ./lib.sh
 . ./tests.sh
 all=$(sed -n 's/() {.*//p' tests.sh)
@@ -24,8 +24,8 @@ set -- $(echo "$all" | grep -xF "${asked:-$all}")
 echo "running $# tests"
 passed=0 failed=0 result=ok
 for name; do
-    if "$name" > ../said; then word=ok passed=$((passed + 1)); else word=FAILED result=FAILED failed=$((failed + 1)); fi
-    cat ../said
+    if "$name" > ../shared/said; then word=ok passed=$((passed + 1)); else word=FAILED result=FAILED failed=$((failed + 1)); fi
+    cat ../shared/said
     echo "test $name ... $word"
 done
 echo
@@ -33,7 +33,7 @@ echo "test result: $result. $passed passed; $failed failed; 0 ignored; 0 measure
 [ "$failed" = 0 ]
 "#;
 
-const CONFIG: &str = "test = 'sh harness.sh {args}'\nformat = 'cargo'\n";
+const CONFIG: &str = "test = 'sh harness.sh {args}'\nformat = 'cargo'\nwritable = ['../shared']\n";
 const ADDS: &str = "adds() { [ \"$(add 2 3)\" = 5 ]; }\n";
 
 /// A suite of `adds` and the shell functions in `tests`, one a line. `adds` kills the mutant
@@ -55,7 +55,7 @@ fn configure(project: &Project, more: &str) {
 /// The one row of `score` with these arguments, which must exit with `code`.
 #[track_caller]
 fn score(project: &Project, args: &[&str], code: i32) -> Value {
-    let _ = std::fs::remove_file(project.outside("clock"));
+    let _ = std::fs::remove_file(project.shared("clock"));
     let args = [&["score", "--json", "--seed", "1"], args].concat();
     let mut document = project.truekill(&args).exits(code).json();
     assert_eq!(document["rows"].as_array().unwrap().len(), 1, "{document:#}");

@@ -25,7 +25,7 @@ use super::files;
 use super::output::LineBuffer;
 use crate::execute::log::Log;
 use crate::model::Stream;
-use crate::process::{Ended, Finished, Flow, Spec, Supervisor};
+use crate::process::{Ended, Finished, Flow, Spec, Supervisor, Variable};
 
 pub use arguments::Recipe;
 pub use command::CargoCommand;
@@ -56,6 +56,8 @@ pub struct Builder {
     /// The most that one call of cargo may take, and hold in bytes.
     pub timeout: Option<Duration>,
     pub memory: Option<u64>,
+    /// What the workspace of the builds sets. Each job's own has its own values.
+    pub workspace_env: Vec<Variable>,
 }
 
 /// One call of cargo.
@@ -117,7 +119,7 @@ impl Builder {
         let selector = selector.iter().filter(|arg| !args.contains(arg));
         spec.argv.extend(args.iter().chain(selector).map(OsString::from));
         self.replace_runner(&mut spec, &records)?;
-        let own_variables = spec.env[self.toolchain.env.len()..].iter();
+        let own_variables = spec.env[self.toolchain.env.len()..].iter().chain(&self.workspace_env);
         let own_variables = own_variables.map(|(name, _)| name.clone()).collect();
         spec.argv.push("--".into());
         spec.argv.extend(test_args.iter().map(OsString::from));
@@ -149,6 +151,7 @@ impl Builder {
             empty_crate: self.side.join("empty.rs"),
             wrapper: self.toolchain.wrapper.clone(),
             rustdoc: self.toolchain.rustdoc.clone(),
+            inherited: env::vars_os().map(|variable| shim::hash_of(&variable)).collect(),
         };
         // Cargo would take a newer file for a changed one.
         if !orders.empty_crate.exists() {
@@ -201,9 +204,29 @@ impl Builder {
         Ok(())
     }
 
+    /// The variables that have any cargo which a test runs note its work at the end of `log`.
+    pub fn watch_nested_cargo(&self, log: &Path) -> Result<Vec<Variable>> {
+        Ok(vec![
+            ("RUSTC_WRAPPER".into(), Some(self.link(shim::NESTED)?.into())),
+            (shim::NESTED_LOG.into(), Some(log.into())),
+            (shim::NESTED_WRAPPER.into(), self.toolchain.wrapper.clone()),
+            // Or a cargo that has nothing to build would not call the compiler at all.
+            ("CARGO_CACHE_RUSTC_INFO".into(), Some("0".into())),
+        ])
+    }
+
     fn link(&self, role: &str) -> Result<PathBuf> {
         let link = self.side.join(role);
-        let truekill = env::current_exe().context("cannot find truekill's own program")?;
+        let mut truekill = env::current_exe().context("cannot find truekill's own program")?;
+        // A view shows none of the user's builds, and this program may be one.
+        if self.target_dir.is_some() && truekill.starts_with(&self.root) {
+            let twin = self.side.join("truekill");
+            let modified = |file| fs::metadata(file).and_then(|found| found.modified()).ok();
+            if modified(&twin) < modified(&truekill) {
+                fs::copy(&truekill, &twin).context("cannot copy truekill's own program")?;
+            }
+            truekill = twin;
+        }
         if fs::read_link(&link).ok().as_ref() != Some(&truekill) {
             // It is usually missing; any other failure shows in the next line.
             let _ = fs::remove_file(&link);
@@ -214,7 +237,7 @@ impl Builder {
 }
 
 impl Build {
-    /// The runner's records with their names, in the order in which it was called.
+    /// Takes the runner's records with their names, in the order in which it was called.
     fn records(&self) -> Result<Vec<(String, shim::Record)>> {
         let mut names = Vec::new();
         for entry in fs::read_dir(&self.records)? {
@@ -223,7 +246,9 @@ impl Build {
         }
         names.sort();
         let read = |name: String| {
-            let bytes = files::read(&self.records.join(format!("{name}.json")))?;
+            let file = self.records.join(format!("{name}.json"));
+            let bytes = files::read(&file)?;
+            fs::remove_file(file)?;
             Ok((name, serde_json::from_slice(&bytes)?))
         };
         names.into_iter().map(read).collect()

@@ -3,7 +3,9 @@
 //! The role is the name of the link that it was called by. A shell script would not do: dash drops
 //! variables such as `CARGO_BIN_EXE_my-tool`.
 
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::Write;
 use std::os::unix::fs::symlink;
 use std::os::unix::process::CommandExt;
@@ -19,6 +21,11 @@ use crate::execute::cargo::files;
 pub const RUSTC: &str = "truekill-rustc";
 pub const RUSTDOC: &str = "truekill-rustdoc";
 pub const RUNNER: &str = "truekill-runner";
+/// The compiler's wrapper for a cargo that a test runs.
+pub const NESTED: &str = "truekill-nested-rustc";
+/// Tell it the file in which to note each call, and the user's own wrapper.
+pub const NESTED_LOG: &str = "TRUEKILL_NESTED_LOG";
+pub const NESTED_WRAPPER: &str = "TRUEKILL_NESTED_WRAPPER";
 /// Holds the `Orders`, as JSON.
 pub const ORDERS: &str = "TRUEKILL_SHIM";
 /// Names the folder where the runner leaves its records.
@@ -46,6 +53,12 @@ pub struct Orders {
     pub empty_crate: PathBuf,
     pub wrapper: Option<OsString>,
     pub rustdoc: OsString,
+    /// A hash of each variable that cargo inherits. These may be secret, and no record holds them.
+    pub inherited: HashSet<u64>,
+}
+
+pub fn hash_of(variable: &(OsString, OsString)) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(variable)
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -61,6 +74,7 @@ pub struct Record {
     pub program: PathBuf,
     pub args: Vec<String>,
     pub cwd: PathBuf,
+    /// What was added to the environment.
     pub env: Vec<(OsString, OsString)>,
     pub kind: Kind,
 }
@@ -73,17 +87,18 @@ pub enum Kind {
     MergedDoctests(String),
 }
 
-/// Plays the role that this process was called by, if it is one of the three.
+/// Plays the role that this process was called by, if it is one of those.
 pub fn helper_main() -> Option<ExitCode> {
     let mut args = env::args_os();
     let called = PathBuf::from(args.next()?);
-    let role = match called.file_name()?.to_str()? {
-        RUSTC => rustc,
-        RUSTDOC => rustdoc,
-        RUNNER => keep,
+    let with_orders = |role: fn(&Orders, _) -> _, args| role(&orders()?, args);
+    let played = match called.file_name()?.to_str()? {
+        RUSTC => with_orders(rustc, args.collect()),
+        RUSTDOC => with_orders(rustdoc, args.collect()),
+        RUNNER => with_orders(keep, args.collect()),
+        NESTED => nested(args),
         _ => return None,
     };
-    let played = orders().and_then(|orders| role(&orders, args.collect()));
     Some(played.unwrap_or_else(|error| {
         let _ = writeln!(io::stderr(), "{}: {error:#}", called.display());
         ExitCode::FAILURE
@@ -128,6 +143,18 @@ fn rustdoc(orders: &Orders, args: Vec<OsString>) -> Result<ExitCode> {
     become_command([orders.rustdoc.clone()].into_iter().chain(args).chain(extra))
 }
 
+fn nested(args: impl Iterator<Item = OsString>) -> Result<ExitCode> {
+    let args = Vec::from_iter(args);
+    let compiles = args.iter().any(|arg| Path::new(arg).extension() == Some("rs".as_ref()));
+    let mut call = env::var_os("CARGO_MANIFEST_DIR").filter(|_| compiles).unwrap_or_default();
+    call.push("\0");
+    if let Some(log) = env::var_os(NESTED_LOG) {
+        let mut log = fs::File::options().append(true).open(log)?;
+        log.write_all(call.as_encoded_bytes())?;
+    }
+    become_command(env::var_os(NESTED_WRAPPER).into_iter().chain(args))
+}
+
 /// Every crate must be able to find the runtime, and the instrumented ones to name it.
 fn runtime_flags(orders: &Orders, args: &[OsString]) -> Vec<OsString> {
     let Some(dir) = runtime_dir(orders, args) else { return Vec::new() };
@@ -162,7 +189,7 @@ fn become_command(mut argv: impl Iterator<Item = OsString>) -> Result<ExitCode> 
 }
 
 /// Records how the binary was to be run, in place of running it.
-fn keep(_: &Orders, args: Vec<OsString>) -> Result<ExitCode> {
+fn keep(orders: &Orders, args: Vec<OsString>) -> Result<ExitCode> {
     let records = PathBuf::from(env::var_os(RECORDS).context("no folder for the records")?);
     let (program, args) = args.split_first().context("no binary to keep")?;
     let cwd = env::current_dir()?;
@@ -183,7 +210,9 @@ fn keep(_: &Orders, args: Vec<OsString>) -> Result<ExitCode> {
     }
     let fails = matches!(kind, Kind::Doctest);
     let args = args.iter().map(|arg| arg.to_string_lossy().into_owned()).collect();
-    let record = Record { program, args, cwd, env: env::vars_os().collect(), kind };
+    let is_added = |it: &(OsString, _)| it.0 != ORDERS && !orders.inherited.contains(&hash_of(it));
+    let env = env::vars_os().filter(is_added).collect();
+    let record = Record { program, args, cwd, env, kind };
     files::write(&records.join(format!("{name}.json")), &serde_json::to_vec(&record)?)?;
     if !fails {
         return Ok(ExitCode::SUCCESS);

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::{Context, Result};
 
@@ -121,9 +121,7 @@ impl Builder {
 
     /// How to run what the record describes. It is left to the caller to say what it holds.
     pub(super) fn binary(&self, build: &Build, record: &Record) -> Binary {
-        let added = |(name, value): &&(OsString, OsString)| {
-            !build.own_variables.contains(name) && env::var_os(name).as_ref() != Some(value)
-        };
+        let added = |(name, _): &&(OsString, OsString)| !build.own_variables.contains(name);
         let env = record.env.iter().filter(added).cloned();
         let runner = self.toolchain.runner.iter().cloned();
         Binary {

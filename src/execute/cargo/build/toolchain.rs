@@ -15,7 +15,7 @@ use crate::process::{Spec, Supervisor, Variable};
 
 #[derive(Clone, Debug)]
 pub struct Toolchain {
-    /// Where cargo is run, so that it finds the user's config and rustup the user's toolchain.
+    /// Where cargo is run, which decides its config and rustup's toolchain.
     pub cwd: PathBuf,
     /// The recipe's variables, which may name another toolchain.
     pub env: Vec<Variable>,

@@ -1,7 +1,9 @@
 //! truekill's end of the file that the processes of one job share with it.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -44,22 +46,41 @@ pub struct Channel {
 }
 
 impl Channel {
-    pub fn create(dir: &Path, mark: u64, mutants: usize) -> Result<Self> {
-        let path = dir.join(format!("{mark:016x}"));
+    pub fn create(dir: &Path, job: usize, mutants: usize) -> Result<Self> {
+        let path = dir.join(format!("job-{job}"));
         let file = File::options().read(true).write(true).create(true).truncate(true).open(&path);
         let file = file.with_context(|| format!("cannot create {}", path.display()))?;
-        let channel = Self { file, path, mark, mutants };
+        let channel = Self { file, path, mark: 0, mutants };
         channel.arm(Switched::Recording, Guard::NONE)?;
         Ok(channel)
     }
 
-    /// Lets the processes under another supervisor find it too.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Makes it the channel of the job whose supervisor has this mark.
+    pub fn adopt(&mut self, mark: u64) -> Result<()> {
+        self.mark = mark;
+        self.share_with(mark)
+    }
+
+    /// Lets the processes under the supervisor with this mark find it.
     pub fn share_with(&self, mark: u64) -> Result<()> {
-        let link = self.path.with_file_name(format!("{mark:016x}"));
-        // Marks come round again in a long run.
+        let link = self.link(mark);
+        // Another job may have had a supervisor with this mark.
         let _ = std::fs::remove_file(&link);
         std::os::unix::fs::symlink(&self.path, &link)
             .with_context(|| format!("cannot create {}", link.display()))
+    }
+
+    fn link(&self, mark: u64) -> PathBuf {
+        self.path.with_file_name(format!("{mark:016x}"))
+    }
+
+    /// A process that cannot find its channel runs with no mutant on.
+    pub fn can_be_found(&self) -> bool {
+        self.link(self.mark).exists()
     }
 
     /// Tells a process which channel is its own.
@@ -89,6 +110,17 @@ impl Channel {
         let read = self.file.read_exact_at(answers.as_flattened_mut(), ANSWERS);
         read.context("cannot read the loop count")?;
         Ok((u64::from_ne_bytes(answers[0]), answers[1] != [0; 8]))
+    }
+
+    /// Takes what the compiler's stand-in has appended: for each call that a test's own cargo has
+    /// made since the last time, the folder of the package, or an empty path for a mere query.
+    pub fn take_compiler_calls(&self) -> Result<Vec<PathBuf>> {
+        let (start, mut tail) = ((HEADER + self.mutants) as u64, Vec::new());
+        let mut file = &self.file;
+        let read = file.seek(SeekFrom::Start(start)).and_then(|_| file.read_to_end(&mut tail));
+        read.and_then(|_| file.set_len(start)).context("cannot read the calls of the compiler")?;
+        let calls = tail.split_inclusive(|byte| *byte == 0);
+        Ok(calls.map(|call| OsStr::from_bytes(&call[..call.len() - 1]).into()).collect())
     }
 
     /// The mutants reached since the last `Switched::Recording`, in order.

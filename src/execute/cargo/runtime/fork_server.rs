@@ -31,10 +31,14 @@ mod fork_server {
             super::_exit(1);
         }
         let request = core::ptr::addr_of_mut!(REQUEST) as *mut u8;
+        // A reset may have put a new directory in the place of this one.
+        let mut directory = [0u8; 4096];
+        getcwd(directory.as_mut_ptr(), directory.len());
         while read(STDOUT, request, 1024) == 1024 {
             let child = fork();
             if child == 0 {
                 setpgid(0, 0);
+                chdir(directory.as_ptr());
                 dup2(STDERR, STDOUT);
                 setenv(b"TRUEKILL_SEED\0".as_ptr(), request, 1);
                 *last = request.add(strlen(request) + 1);
@@ -60,8 +64,10 @@ mod fork_server {
     }
 
     extern "C" {
+        fn chdir(path: *const u8) -> i32;
         fn dup2(old: i32, new: i32) -> i32;
         fn fork() -> i32;
+        fn getcwd(buffer: *mut u8, length: usize) -> *mut u8;
         fn prctl(option: i32, ...) -> i32;
         fn read(file: i32, buffer: *mut u8, length: usize) -> isize;
         fn setenv(name: *const u8, value: *const u8, overwrite: i32) -> i32;

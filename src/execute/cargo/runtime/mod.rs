@@ -20,7 +20,7 @@ const SOURCE: &str = concat!(include_str!("truekill_rt.rs"), include_str!("fork_
 /// The prefix of the variables that `on!` leaves in dep-info.
 pub const BUILT_MARKER: &str = "TRUEKILL_BUILT_";
 
-/// The compiled runtime, kept beside a scratch copy.
+/// The compiled runtime, kept beside the snapshot.
 pub struct Runtime {
     /// Holds `libtruekill_rt.rlib` for the host, and a folder with another for a configured target.
     pub dir: PathBuf,

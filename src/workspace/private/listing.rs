@@ -34,6 +34,11 @@ impl Stat {
         Self::from(&fs::symlink_metadata(path).ok()?)
     }
 
+    /// Whether it was last changed, in bytes or in any other way, after `other` was.
+    pub fn changed_after(&self, other: &Self) -> bool {
+        (self.version.1, self.version.2) > (other.version.1, other.version.2)
+    }
+
     fn from(metadata: &Metadata) -> Option<Self> {
         let mode = metadata.mode() & 0o7777;
         if metadata.is_dir() {
@@ -43,7 +48,7 @@ impl Stat {
                 mode,
                 size: 0,
                 modified: UNIX_EPOCH,
-                version: (0, 0, 0),
+                version: (metadata.ino(), 0, 0),
             });
         }
         let link = metadata.is_symlink().then_some(Kind::Link);
@@ -110,6 +115,24 @@ impl Listing {
         Ok(())
     }
 
+    /// Adds one entry, and all that is in it.
+    pub fn add_whole(
+        &mut self,
+        base: &Path,
+        path: &Path,
+        skip: &dyn Fn(&Path) -> bool,
+    ) -> Result<()> {
+        let is_dir = self.add_alone(base, path) == Some(Kind::Dir);
+        if is_dir { self.add(base, path, skip) } else { Ok(()) }
+    }
+
+    /// Adds one entry, and nothing that is in it.
+    pub fn add_alone(&mut self, base: &Path, path: &Path) -> Option<Kind> {
+        let stat = Stat::of(&base.join(path))?;
+        self.entries.insert(path.into(), Entry { base: base.into(), stat });
+        Some(stat.kind)
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
         self.entries.keys()
     }
@@ -135,7 +158,7 @@ impl Listing {
 mod tests {
     use super::*;
     use crate::repo::fixture::Fixture;
-    use crate::workspace::scratch::tests::sources;
+    use crate::workspace::private::tests::sources;
 
     #[test]
     fn only_directories_and_links_are_skipped_and_a_git_file_is_never_listed() {

@@ -6,8 +6,6 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::time::SystemTime;
 
-use walkdir::WalkDir;
-
 use super::listing::{Kind, Stat};
 use crate::workspace::mtime;
 
@@ -18,14 +16,29 @@ pub fn remove(path: &Path) -> io::Result<()> {
             Ok(())
         }
         Ok(found) if found.is_dir() => fs::remove_dir_all(path).or_else(|_| {
-            // Go's module cache, for one, is made of read-only directories.
-            for dir in WalkDir::new(path).into_iter().flatten().filter(|e| e.file_type().is_dir()) {
-                let _ = fs::set_permissions(dir.path(), Permissions::from_mode(0o700));
-            }
+            open_up(path);
             fs::remove_dir_all(path)
         }),
         _ => fs::remove_file(path),
     }
+}
+
+/// Lets us into a directory and those in it. Go's module cache, for one, is read-only.
+fn open_up(dir: &Path) {
+    let _ = set_mode(dir, 0o700);
+    let entries = fs::read_dir(dir).into_iter().flatten().flatten();
+    for inner in entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())) {
+        open_up(&inner.path());
+    }
+}
+
+pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(mode))
+}
+
+/// Leaves an empty directory there, whatever was there before.
+pub fn make_empty(dir: &Path) -> io::Result<()> {
+    remove(dir).and_then(|()| fs::create_dir_all(dir))
 }
 
 /// Gives a file of a copy new bytes, even if it is read-only or a pass has removed it.
@@ -34,7 +47,7 @@ pub fn rewrite(file: &Path, bytes: &[u8], time: SystemTime) -> io::Result<()> {
     remove(file)?;
     fs::write(file, bytes)?;
     if let Some(old) = old {
-        fs::set_permissions(file, Permissions::from_mode(old.mode))?;
+        set_mode(file, old.mode)?;
     }
     mtime::forget_bytecode(file);
     mtime::set(file, time)
@@ -58,12 +71,12 @@ pub fn same_bytes(one: &Path, other: &Path) -> io::Result<bool> {
 mod tests {
     use super::*;
     use crate::repo::fixture::Fixture;
-    use crate::workspace::tests::{mode, modified, second, set_mode};
+    use crate::workspace::tests::{mode, modified, second};
 
     #[test]
     fn anything_can_be_removed_and_no_link_is_followed() {
         let fixture = Fixture::without_git(&[("file", ""), ("locked/file", ""), ("kept/file", "")]);
-        set_mode(&fixture.path("locked"), 0o500);
+        set_mode(&fixture.path("locked"), 0o500).unwrap();
         std::os::unix::fs::symlink("kept", fixture.path("link")).unwrap();
         for path in
             ["missing", "file/below", "file", "locked", "link"].map(|path| fixture.path(path))
@@ -79,7 +92,7 @@ mod tests {
     fn a_rewrite_keeps_a_files_mode_and_replaces_a_link() {
         let fixture = Fixture::without_git(&[("a.py", "old"), ("__pycache__/a.x.pyc", "")]);
         let (file, link) = (fixture.path("a.py"), fixture.path("link"));
-        set_mode(&file, 0o500);
+        set_mode(&file, 0o500).unwrap();
         std::os::unix::fs::symlink("a.py", &link).unwrap();
         rewrite(&file, b"new", second(100)).unwrap();
         rewrite(&link, b"other", second(200)).unwrap();

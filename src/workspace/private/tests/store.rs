@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 
 use crate::repo::fixture::Fixture;
 use crate::workspace::idle_copies;
-use crate::workspace::scratch::outside::cache_for;
-use crate::workspace::scratch::store::Slot;
+use crate::workspace::private::outside::cache_for;
+use crate::workspace::private::store::Slot;
 
 /// A slot, and a file in its copy.
 fn used(fixture: &Fixture, cache: Option<&Path>) -> (Slot, PathBuf) {
     let slot = Slot::take(&fixture.repo(), "job", cache).unwrap();
-    let file = slot.tree("app".as_ref()).unwrap().join("app/built");
+    let file = slot.tree("1", "app".as_ref()).unwrap().join("app/built");
     fs::write(&file, vec![1; 100_000]).unwrap();
     (slot, file)
 }
@@ -24,13 +24,13 @@ fn a_copy_is_kept_while_its_place_is_the_same_and_no_old_link_is_followed() {
     for cache in [None, Some(cache.path()), None] {
         let (slot, file) = used(&fixture, cache);
         assert_eq!(file.starts_with(&fixture.root), cache.is_none());
-        let tree = slot.tree("app".as_ref()).unwrap();
+        let tree = slot.tree("1", "app".as_ref()).unwrap();
         assert!(file.exists());
         symlink(fixture.path("mine"), tree.join("parent")).unwrap();
-        slot.tree("parent/app".as_ref()).unwrap();
+        slot.tree("1", "parent/app".as_ref()).unwrap();
         assert!(tree.join("parent/app").is_dir() && !file.exists());
         assert!(fixture.path("mine/file").exists() && !fixture.path("mine/app").exists());
-        slot.tree("app".as_ref()).unwrap();
+        slot.tree("1", "app".as_ref()).unwrap();
     }
 }
 

@@ -7,12 +7,15 @@ use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use super::files::remove;
 use crate::model::normalised;
+use crate::workspace::private::files::remove;
 
 /// Files that can name a dependency by a relative path.
 const MANIFESTS: [&str; 7] =
     ["Cargo.toml", "go.mod", "go.work", "mix.exs", "package.json", "pyproject.toml", "Gemfile"];
+
+/// So can this one, whose paths count from the directory above its own.
+const CARGO_CONFIG: &str = ".cargo/config.toml";
 
 pub struct Neighbours<'a> {
     original: &'a Path,
@@ -27,12 +30,17 @@ impl<'a> Neighbours<'a> {
     pub fn of(original: &'a Path, files: &BTreeSet<PathBuf>) -> Self {
         let top = original.parent().unwrap_or(original);
         let mut found = Self { original, top, named: BTreeSet::new() };
-        let manifests =
-            files.iter().filter(|file| MANIFESTS.iter().any(|name| file.ends_with(name)));
+        let manifests = files.iter().filter(|file| {
+            MANIFESTS.iter().chain([&CARGO_CONFIG]).any(|name| file.ends_with(name))
+        });
         let mut waiting: Vec<_> = manifests.map(|file| original.join(file)).collect();
         let mut seen = BTreeSet::new();
         while let Some(manifest) = waiting.pop() {
             let text = fs::read_to_string(&manifest).unwrap_or_default();
+            let manifest = match manifest.parent() {
+                Some(dir) if manifest.ends_with(CARGO_CONFIG) => dir.to_owned(),
+                _ => manifest,
+            };
             let words = text.split(|c: char| c.is_whitespace() || "\"':".contains(c));
             for word in words.filter(|word| word.starts_with("../")) {
                 if let Some(dependency) = found.follow(&manifest, &normalised(word.as_ref()))

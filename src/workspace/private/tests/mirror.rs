@@ -10,8 +10,8 @@ use anyhow::Result;
 use super::sources;
 use crate::repo::fixture::Fixture;
 use crate::workspace::mtime;
-use crate::workspace::scratch::listing::Listing;
-use crate::workspace::scratch::sync::{Mirror, with_headroom};
+use crate::workspace::private::listing::Listing;
+use crate::workspace::private::sync::{Mirror, with_headroom};
 use crate::workspace::tests::{mode, modified, second, set_mode};
 
 /// Copies `from/` to `to/`. What is not among the `tracked` files is ignored by git.
@@ -19,15 +19,18 @@ fn sync_after(
     fixture: &Fixture,
     tracked: &[&str],
     meddle: impl FnOnce(&mut Listing),
-) -> Result<Mirror> {
+) -> Result<()> {
     let mut wanted = Listing::of(&fixture.path("from"), &|_| false)?;
     meddle(&mut wanted);
     fs::create_dir_all(fixture.path("to"))?;
-    Mirror::sync(&fixture.path("from"), &fixture.path("to"), wanted, sources(tracked))
+    let mirror = Mirror::exact(&fixture.path("to"), wanted, sources(tracked).into());
+    mirror
+        .moved_from(&fixture.path("from"), Vec::new())
+        .sync(&|dir| dir.ends_with("target") || dir.ends_with("__pycache__"))
 }
 
-fn sync(fixture: &Fixture, tracked: &[&str]) -> Mirror {
-    sync_after(fixture, tracked, |_| {}).unwrap()
+fn sync(fixture: &Fixture, tracked: &[&str]) {
+    sync_after(fixture, tracked, |_| {}).unwrap();
 }
 
 fn dated(fixture: &Fixture, path: &str, text: &str, time: u64) {
@@ -125,20 +128,12 @@ fn a_copy_that_would_not_fit_is_refused_unless_it_takes_no_space() {
 }
 
 #[test]
-fn a_reset_renews_what_was_written_once_and_removes_sockets() {
-    let fixture = Fixture::without_git(&[("from/log", "first")]);
-    ["from/a", "from/b"].iter().for_each(|path| dated(&fixture, path, "old", 100));
-    let mut mirror = sync(&fixture, &["a", "b"]);
-    ["to/a", "to/log", "to/new/kept"].iter().for_each(|path| fixture.write(path, "written"));
-    fixture.write("from/log", "second");
+fn strays_and_sockets_are_removed() {
+    let fixture = Fixture::without_git(&[("from/a", ""), ("to/new/file", "")]);
     drop(UnixListener::bind(fixture.path("to/s")).unwrap());
-    let keep = ["new/kept".into()];
-    mirror.reset(&keep).unwrap();
-    let texts = ["to/a", "to/log", "to/new/kept"].map(|path| fixture.read(path));
-    assert_eq!(texts, ["old", "second", "written"]);
-    assert!(!fixture.path("to/s").exists());
-    let renewed = modified(&fixture.path("to/a"));
-    assert!(renewed > second(100));
-    mirror.reset(&keep).unwrap();
-    assert_eq!(["to/a", "to/b"].map(|path| modified(&fixture.path(path))), [renewed, second(100)]);
+    sync(&fixture, &[]);
+    assert_eq!(
+        ["to/a", "to/new", "to/s"].map(|it| fixture.path(it).exists()),
+        [true, false, false]
+    );
 }

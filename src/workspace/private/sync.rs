@@ -1,19 +1,20 @@
-//! Making a copy equal to its original, and equal again after a pass.
+//! Making a directory equal to its original, by copying only what differs.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use indicatif::HumanBytes;
 use rayon::prelude::*;
 
-use super::files::{remove, same_bytes};
+use super::files::{remove, same_bytes, set_mode};
+use super::links;
 use super::listing::{Entry, Kind, Listing, Stat};
-use super::{caches, links};
 use crate::model::Refusal;
 use crate::process::check_interrupt;
 use crate::workspace::mtime;
@@ -22,88 +23,56 @@ use crate::workspace::mtime;
 const HEADROOM: u64 = 64 << 20;
 const BLOCK: u64 = 4096;
 
+/// A directory, and what it should hold.
 pub struct Mirror {
-    original: PathBuf,
     root: PathBuf,
-    wanted: BTreeMap<PathBuf, Entry>,
+    pub wanted: BTreeMap<PathBuf, Entry>,
     /// The files that git does not ignore, and the directories above them.
-    sources: BTreeSet<PathBuf>,
-    /// The copy as it should stay.
-    made: Listing,
+    sources: Arc<BTreeSet<PathBuf>>,
+    /// The tree that it stands in for at another path.
+    moved_from: Option<PathBuf>,
+    /// The paths in that tree to which links still lead.
+    shared: Vec<PathBuf>,
 }
 
 impl Mirror {
-    pub fn sync(
-        original: &Path,
-        root: &Path,
-        wanted: Listing,
-        sources: BTreeSet<PathBuf>,
-    ) -> Result<Self> {
-        let (original, root) = (original.to_owned(), root.to_owned());
-        let mut mirror =
-            Self { original, root, wanted: wanted.entries, sources, made: Listing::default() };
-        let present = Listing::of(&mirror.root, &|dir| {
-            caches::is_never_synced(&mirror.root, &mirror.sources, dir)
-        })?;
-        mirror.remove_strays(&present, &|path| mirror.wanted.contains_key(path))?;
-        let outdated: Vec<&Path> = (mirror.wanted.par_iter())
-            .filter(|(path, entry)| !mirror.is_current(path, entry, present.stat(path)))
-            .map(|(path, _)| path.as_path())
-            .collect();
-        mirror.check_space(&outdated)?;
-        // A copy that has been built in must see each changed source as newer than that build.
-        let used = !present.entries.is_empty();
-        mirror.copy(&outdated, used)?;
-        mirror.made = mirror.list()?;
-        Ok(mirror)
-    }
-
-    pub fn reset(&mut self, keep: &[PathBuf]) -> Result<()> {
-        let (present, keep) =
-            (self.list()?, BTreeSet::from_iter(keep.iter().map(PathBuf::as_path)));
-        let kept_dirs: BTreeSet<&Path> = keep.iter().flat_map(|path| path.ancestors()).collect();
-        self.remove_strays(&present, &|path| {
-            self.made.stat(path).is_some() || kept_dirs.contains(path)
-        })?;
-        let written: Vec<&Path> = (self.made.entries.iter())
-            .filter(|(path, entry)| present.stat(path) != Some(entry.stat))
-            .map(|(path, _)| path.as_path())
-            .filter(|path| !keep.contains(path) && self.wanted.contains_key(*path))
-            .collect();
-        for &path in &written {
-            let entry = &self.wanted[path];
-            // The lock is no longer held, so a changed source may be another run's mutant.
-            ensure!(
-                !self.sources.contains(path)
-                    || Stat::of(&entry.base.join(path)) == Some(entry.stat),
-                "a pass wrote to {}, and the original has changed too; run again",
-                path.display()
-            );
+    pub fn exact(root: &Path, wanted: Listing, sources: Arc<BTreeSet<PathBuf>>) -> Self {
+        Self {
+            root: root.into(),
+            wanted: wanted.entries,
+            sources,
+            moved_from: None,
+            shared: Vec::new(),
         }
-        self.copy(&written, true)?;
-        let restated: Vec<_> = written
-            .iter()
-            .map(|path| (path.to_path_buf(), Stat::of(&self.root.join(path))))
-            .collect();
-        for (path, stat) in restated {
-            if let Some((entry, stat)) = self.made.entries.get_mut(&path).zip(stat) {
-                entry.stat = stat;
-            }
-        }
-        Ok(())
     }
 
-    /// The copy, less its build caches.
-    fn list(&self) -> Result<Listing> {
-        Listing::of(&self.root, &|dir| caches::is_never_reset(&self.root, &self.sources, dir))
+    /// For a directory in which commands run: links that led into `original` lead into it.
+    pub fn moved_from(self, original: &Path, shared: Vec<PathBuf>) -> Self {
+        Self { moved_from: Some(original.into()), shared, ..self }
     }
 
-    fn remove_strays(&self, present: &Listing, belongs: &dyn Fn(&Path) -> bool) -> Result<()> {
-        for path in present.paths().filter(|path| !belongs(path)).chain(&present.special) {
+    /// Copies all that is wanted, and removes nothing.
+    pub fn add(&self) -> Result<()> {
+        let paths = Vec::from_iter(self.wanted.keys().map(PathBuf::as_path));
+        self.check_space(&paths)?;
+        self.copy(&paths, false)
+    }
+
+    /// Brings the directory into line, except for the directories in it that are `left_alone`.
+    pub fn sync(&self, left_alone: &dyn Fn(&Path) -> bool) -> Result<()> {
+        let present = Listing::of(&self.root, left_alone)?;
+        let strays = present.paths().filter(|path| !self.wanted.contains_key(*path));
+        for path in strays.chain(&present.special) {
             remove(&self.root.join(path))
                 .with_context(|| format!("cannot remove {}", path.display()))?;
         }
-        Ok(())
+        let outdated: Vec<&Path> = (self.wanted.par_iter())
+            .filter(|(path, entry)| !self.is_current(path, entry, present.stat(path)))
+            .map(|(path, _)| path.as_path())
+            .collect();
+        self.check_space(&outdated)?;
+        // Once there has been a build, each changed source must be newer than that.
+        self.copy(&outdated, !present.entries.is_empty())
     }
 
     fn is_current(&self, path: &Path, entry: &Entry, present: Option<Stat>) -> bool {
@@ -115,11 +84,10 @@ impl Mirror {
             Kind::Dir => present.mode == wanted.mode | 0o700,
             Kind::Link => fs::read_link(copy).ok() == self.link_target(path, entry).ok(),
             Kind::File if (present.size, present.mode) != (wanted.size, wanted.mode) => false,
-            Kind::File if present.modified == wanted.modified => true,
+            Kind::File if !self.sources.contains(path) => present.modified == wanted.modified,
             // A source may be newer than its original, which at worst costs a rebuild.
             Kind::File => {
-                self.sources.contains(path)
-                    && present.modified > wanted.modified
+                present.modified >= wanted.modified
                     && same_bytes(&copy, &entry.base.join(path)).unwrap_or(false)
             }
         }
@@ -152,9 +120,10 @@ impl Mirror {
         linked
     }
 
-    fn copy(&self, paths: &[&Path], renew_sources: bool) -> Result<()> {
+    pub fn copy(&self, paths: &[&Path], renew_sources: bool) -> Result<()> {
         // Cargo compiles the original's path into tests, so those that came along are outdated.
-        let is_rust = |path: &Path| path.extension().is_some_and(|extension| extension == "rs");
+        let is_rust =
+            |path: &Path| self.moved_from.is_some() && path.extension() == Some("rs".as_ref());
         let renewed = |path: &Path| self.sources.contains(path) && (renew_sources || is_rust(path));
         let now = mtime::fresh(&self.root, paths.iter().copied().filter(|path| renewed(path)));
         let one = |path: &&Path| {
@@ -191,12 +160,12 @@ impl Mirror {
         match kind {
             Kind::Dir => {
                 fs::create_dir_all(&copy)?;
-                fs::set_permissions(&copy, Permissions::from_mode(mode | 0o700))
+                set_mode(&copy, mode | 0o700)
             }
             Kind::Link => symlink(self.link_target(path, entry)?, &copy),
             Kind::File => {
                 reflink_copy::reflink_or_copy(entry.base.join(path), &copy)?;
-                fs::set_permissions(&copy, Permissions::from_mode(mode))?;
+                set_mode(&copy, mode)?;
                 mtime::forget_bytecode(&copy);
                 mtime::set(&copy, time)
             }
@@ -205,7 +174,9 @@ impl Mirror {
 
     fn link_target(&self, path: &Path, entry: &Entry) -> io::Result<PathBuf> {
         let target = fs::read_link(entry.base.join(path))?;
-        Ok(links::repointed(&self.original, &self.root, path, &target))
+        let moved = |original: &PathBuf| links::repointed(original, &self.root, path, &target);
+        let original = self.moved_from.as_ref().filter(|_| !self.shared.contains(&target));
+        Ok(original.map(moved).unwrap_or(target))
     }
 }
 

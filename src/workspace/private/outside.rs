@@ -11,8 +11,9 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use rustix::fs::{Access, access};
 
-use super::files::remove;
+use super::files::{remove, set_mode};
 use crate::model::sha256_hex;
 use crate::workspace::lock::Lock;
 
@@ -82,8 +83,13 @@ pub fn sweep(cache: &Path) {
 
 /// Where the copies of the project at `root` belong, if not in its git dir.
 pub fn cache_for(root: &Path) -> Option<PathBuf> {
-    user_cache()
-        .filter(|cache| root.join("package.json").exists() && fs::create_dir_all(cache).is_ok())
+    // Setting the mode also shows that the directory is ours.
+    let is_usable = |cache: &Path| {
+        let was_writable =
+            fs::create_dir_all(cache).is_ok() && access(cache, Access::WRITE_OK).is_ok();
+        was_writable && set_mode(cache, 0o700).is_ok()
+    };
+    user_cache().filter(|cache| root.join("package.json").exists() && is_usable(cache))
 }
 
 fn user_cache() -> Option<PathBuf> {

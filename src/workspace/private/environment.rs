@@ -1,29 +1,82 @@
-//! The variables that would lead a command in a copy back to the original, or to a build
-//! directory that other jobs are using.
+//! The variables that would lead a pass back to the user's files, or to a build directory that
+//! other jobs are using.
 
 use std::env::{join_paths, split_paths};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::tool_caches::real;
+use crate::model::normalised;
 use crate::process::Variable;
 use crate::repo::LOCATING_VARIABLES;
 
 const SEARCH_PATHS: [&str; 5] = ["PATH", "PYTHONPATH", "NODE_PATH", "RUBYLIB", "PERL5LIB"];
 
 /// Each variable that moves a build directory, and the key that does so in Cargo's config.
-const BUILD_DIRS: [(&str, Option<&str>); 5] = [
+const BUILD_DIRS: [(&str, Option<&str>); 6] = [
     ("CARGO_TARGET_DIR", Some("target-dir")),
     ("CARGO_BUILD_TARGET_DIR", None),
     ("CARGO_BUILD_BUILD_DIR", Some("build-dir")),
     ("MIX_BUILD_PATH", None),
     ("MIX_BUILD_ROOT", None),
+    ("UV_PROJECT_ENVIRONMENT", None),
 ];
 
-type Lookup<'a> = &'a dyn Fn(&str) -> Option<OsString>;
+/// Each names a file through which a step of a CI job reports.
+const CI_FILES: [&str; 5] =
+    ["GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"];
 
-pub fn for_copy(original: &Path, copy: &Path, side_dir: &Path, lookup: Lookup) -> Vec<Variable> {
-    let mut env: Vec<Variable> = LOCATING_VARIABLES.map(|name| (name.into(), None)).into();
+pub type Lookup<'a> = &'a dyn Fn(&str) -> Option<OsString>;
+
+pub fn inherited(name: &str) -> Option<OsString> {
+    std::env::var_os(name)
+}
+
+/// What every pass gets, in the work tree too.
+pub fn for_any_tree(lookup: Lookup) -> Vec<Variable> {
+    let set = CI_FILES.into_iter().filter(|name| lookup(name).is_some());
+    set.map(|name| (name.into(), Some("/dev/null".into()))).collect()
+}
+
+/// A build server that is already running would read and write the real files, so each tool is
+/// told to start none, or one of its own in `temporary`.
+pub fn for_private_tree(temporary: &Path, lookup: Lookup) -> Vec<Variable> {
+    let mut env = for_any_tree(lookup);
+    env.extend(LOCATING_VARIABLES.map(|name| (name.into(), None)));
+    env.extend(["NX_DAEMON", "TURBO_DAEMON"].map(|name| (name.into(), Some("false".into()))));
+    env.push(("SCCACHE_SERVER_UDS".into(), Some(temporary.join("truekill-sccache").into())));
+    env.push(with_option("GRADLE_OPTS", "-Dorg.gradle.daemon=false".into(), lookup));
+    env
+}
+
+/// The variable, with one more option after those that it has.
+pub fn with_option(name: &str, option: OsString, lookup: Lookup) -> Variable {
+    let options = Vec::from_iter(lookup(name).into_iter().chain([option]));
+    (name.into(), Some(options.join(" ".as_ref())))
+}
+
+/// Each variable that a setting has pointed out of the tree at `root`, and where it leads.
+pub fn outside_build_dirs(root: &Path, lookup: Lookup) -> Vec<(&'static str, PathBuf)> {
+    let configs = cargo_configs(root, lookup);
+    let place = |name, key: Option<&str>| match lookup(name) {
+        Some(dir) => Some((root.to_owned(), PathBuf::from(dir))),
+        None => configs.iter().find_map(|(file, config)| {
+            let dir = config.get("build")?.get(key?)?.as_str()?;
+            Some((file.parent()?.parent()?.to_owned(), dir.into()))
+        }),
+    };
+    let outside = |(name, key)| {
+        let (base, dir) = place(name, key)?;
+        let moves_along = base == root && dir.is_relative() && !normalised(&dir).starts_with("..");
+        (!moves_along).then(|| (name, real(&normalised(&base.join(dir)))))
+    };
+    BUILD_DIRS.into_iter().filter_map(outside).collect()
+}
+
+/// Search paths lead into the copy, and each shared build directory is replaced by one in `own`.
+pub fn for_copy(original: &Path, copy: &Path, own: &Path, lookup: Lookup) -> Vec<Variable> {
+    let mut env = Vec::new();
     for name in SEARCH_PATHS {
         let Some(value) = lookup(name) else { continue };
         let moved = split_paths(&value).map(|dir| match dir.strip_prefix(original) {
@@ -32,32 +85,18 @@ pub fn for_copy(original: &Path, copy: &Path, side_dir: &Path, lookup: Lookup) -
         });
         env.extend(join_paths(moved).ok().map(|value| (name.into(), Some(value))));
     }
-    let configs = cargo_configs(original, lookup);
-    for (name, key) in BUILD_DIRS {
-        let leaves = |dir: &Path| dir.is_absolute() || dir.starts_with("..");
-        let shared = match lookup(name) {
-            Some(dir) => leaves(dir.as_ref()),
-            None => configs.iter().any(|(is_copied, config)| {
-                let dir = key.and_then(|key| config.get("build")?.get(key)?.as_str());
-                dir.is_some_and(|dir| !is_copied || leaves(dir.as_ref()))
-            }),
-        };
-        if shared {
-            env.push((name.into(), Some(side_dir.join(name.to_lowercase()).into())));
-        }
-    }
+    let shared = outside_build_dirs(original, lookup).into_iter();
+    env.extend(shared.map(|(name, _)| (name.into(), Some(own.join(name.to_lowercase()).into()))));
     env
 }
 
-/// The config files that Cargo reads in `root`, each with whether it is part of the tree.
-fn cargo_configs(root: &Path, lookup: Lookup) -> Vec<(bool, toml::Table)> {
+/// The config files that Cargo reads in `root`, nearest first.
+fn cargo_configs(root: &Path, lookup: Lookup) -> Vec<(PathBuf, toml::Table)> {
     let home = lookup("CARGO_HOME").map(PathBuf::from);
     let home = home.or_else(|| Some(Path::new(&lookup("HOME")?).join(".cargo")));
     let dirs = root.ancestors().map(|dir| dir.join(".cargo")).chain(home);
     let files = dirs.flat_map(|dir| [dir.join("config.toml"), dir.join("config")]);
-    let read = |file: PathBuf| {
-        Some((file.starts_with(root), fs::read_to_string(file).ok()?.parse().ok()?))
-    };
+    let read = |file: PathBuf| Some((file.clone(), fs::read_to_string(file).ok()?.parse().ok()?));
     files.filter_map(read).collect()
 }
 
@@ -74,7 +113,6 @@ mod tests {
             Some(value.replace('@', base).into())
         };
         let env = for_copy(&fixture.path("app"), &fixture.path("copy"), "/side".as_ref(), &lookup);
-        assert!(env.contains(&("GIT_DIR".into(), None)));
         let shown =
             |(name, value): Variable| Some(format!("{}={}", name.display(), value?.display()));
         env.into_iter().filter_map(shown).map(|line| line.replace(base, "@")).collect()

@@ -1,9 +1,9 @@
 //! Real copies of real files.
 
-mod copies;
 mod mirror;
 mod neighbours;
 mod store;
+mod trees;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::sources;
 use crate::repo::fixture::Fixture;
-use crate::workspace::scratch::neighbours::Neighbours;
+use crate::workspace::copy::Neighbours;
 
 /// The project is `a/b/app`, and each `x` holds its own path.
 fn surroundings() -> Fixture {

@@ -1,0 +1,155 @@
+//! Choosing how passes are isolated, from what the user asks and what the machine allows.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::private::{private_dir, tool_caches};
+use super::view;
+use crate::model::{IsolationMode, Refusal};
+use crate::process::{Mount, Sandbox, Supervisor, has_landlock};
+use crate::repo::Repo;
+
+/// What the flags and the config ask for.
+#[derive(Clone, Debug, Default)]
+pub struct IsolationRequest {
+    pub mode: IsolationMode,
+    /// Real paths, without links.
+    writable: Vec<PathBuf>,
+}
+
+/// What a run's passes get.
+#[derive(Clone, Debug)]
+pub struct Isolation {
+    /// Never `Auto`.
+    pub mode: IsolationMode,
+    pub why: String,
+    pub writable: Vec<PathBuf>,
+    /// Whether Landlock guards a copy.
+    pub(super) landlock: bool,
+}
+
+impl IsolationRequest {
+    /// A relative path counts from the root, and `~` is the home directory.
+    pub fn new(mode: IsolationMode, writable: &[PathBuf], root: &Path) -> Result<Self> {
+        let real = |path: &PathBuf| {
+            let full = match (path.strip_prefix("~"), std::env::home_dir()) {
+                (Ok(inner), Some(home)) => home.join(inner),
+                _ => root.join(path),
+            };
+            let real = full.canonicalize().with_context(|| {
+                format!("cannot find the writable path {}; create it first", full.display())
+            })?;
+            ensure!(
+                real != root && real.parent().is_some(),
+                "{} cannot be writable as a whole. Name the paths that passes share, or pass \
+                 --isolation in-place",
+                real.display()
+            );
+            Ok(real)
+        };
+        Ok(Self { mode, writable: writable.iter().map(real).collect::<Result<_>>()? })
+    }
+
+    pub fn decide(&self, repo: &Repo) -> Result<Isolation> {
+        let chosen = |mode, why: &str| Isolation {
+            mode,
+            why: why.into(),
+            writable: self.writable.clone(),
+            landlock: mode == IsolationMode::Copy && has_landlock(),
+        };
+        let try_view = || view::try_mounting(repo.root(), &private_dir(repo)?);
+        Ok(match self.mode {
+            IsolationMode::InPlace => chosen(self.mode, "as asked; a mutant can reach your files"),
+            IsolationMode::Copy if has_landlock() => chosen(self.mode, "as asked"),
+            IsolationMode::Copy => {
+                chosen(self.mode, "as asked; without Landlock, passes can write outside it")
+            }
+            IsolationMode::View => {
+                try_view().map_err(|why| {
+                    Refusal(format!(
+                        "there can be no view here: {why:#}.\n  Pass --isolation copy, or auto."
+                    ))
+                })?;
+                chosen(self.mode, "as asked")
+            }
+            IsolationMode::Auto => match try_view() {
+                Ok(()) => chosen(IsolationMode::View, "the kernel allows it"),
+                Err(why) if has_landlock() => chosen(IsolationMode::Copy, &format!("{why:#}")),
+                Err(why) => Err(Refusal(format!(
+                    "nothing here can keep a mutant away from your files: {why:#}, and there is no \
+                     Landlock (Linux 5.19).\n  Pass --isolation copy to run in scratch copies from \
+                     which a mutant can still write elsewhere."
+                )))?,
+            },
+        })
+    }
+
+    /// A supervisor for a script that works out a mutant in `dir`, and has no cause to write
+    /// anywhere else.
+    pub fn script_supervisor(&self, root: &Path, dir: &Path) -> Result<Supervisor> {
+        let mut supervisor = Supervisor::start()?;
+        let shared = self.writable.iter().cloned().chain(tool_caches::existing(root));
+        let writable = shared.chain([dir.to_owned(), "/dev".into()]);
+        match self.mode {
+            IsolationMode::InPlace => {}
+            _ if has_landlock() => {
+                supervisor.enter(Sandbox::WriteOnly(writable.map(Into::into).collect()))?;
+            }
+            IsolationMode::Copy => {}
+            IsolationMode::Auto | IsolationMode::View => {
+                let mounts = writable.map(|path| Mount::real(&path, true)).collect();
+                let entered = supervisor.enter(Sandbox::Mounts(mounts));
+                entered
+                    .context("cannot confine the script; --isolation copy runs it unconfined")?;
+            }
+        }
+        Ok(supervisor)
+    }
+}
+
+impl Isolation {
+    pub fn is_in_place(&self) -> bool {
+        self.mode == IsolationMode::InPlace
+    }
+
+    /// The words that the system's refusals leave in a suite's output, and what to do about each.
+    fn denials(&self) -> &'static [(&'static str, &'static str)] {
+        const NAME_IT: &str = "name the path with --writable or `writable`";
+        match self.mode {
+            IsolationMode::View => &[
+                ("read-only file system", NAME_IT),
+                ("cross-device link", "a view cannot rename a folder, but --isolation copy can"),
+                (
+                    "value too large for defined",
+                    "pass --isolation copy, or name the path with --writable",
+                ),
+            ],
+            IsolationMode::Copy if self.landlock => &[("permission denied", NAME_IT)],
+            _ => &[],
+        }
+    }
+
+    /// The first line of `output` that shows a refusal, and what to do about it.
+    pub fn denial_in(&self, output: &[u8]) -> Option<String> {
+        String::from_utf8_lossy(output).lines().find_map(|line| {
+            let lower = line.to_ascii_lowercase();
+            let (_, remedy) = self.denials().iter().find(|(words, _)| lower.contains(words))?;
+            let line: String = line.trim().chars().take(200).collect();
+            Some(format!("the suite was denied something in its {}: {line}; {remedy}", self.mode))
+        })
+    }
+
+    /// What to tell the user when the suite never passed with no mutant, and printed `output`.
+    pub(super) fn advice_on_red_suite(&self, output: &[u8]) -> Option<String> {
+        let general = || {
+            format!(
+                "the suite never passed in its {}. If it passes without truekill, name what it must \
+                 really write with --writable, or pass --isolation in-place if a daemon or a \
+                 container reads its files",
+                self.mode
+            )
+        };
+        (!self.is_in_place()).then(|| self.denial_in(output).unwrap_or_else(general))
+    }
+}
