@@ -17,8 +17,10 @@ pub struct Batch {
     pub catalogue: u64,
     /// One per job. There need be none if every entry is settled.
     pub executors: Vec<Box<dyn Executor>>,
-    /// Mutants are switched at run time, and each test runs in a process of its own.
-    pub cheap_swaps: bool,
+    /// Going from one mutant to another, or to a control, takes no build.
+    pub free_switching: bool,
+    /// Each test runs in a process of its own.
+    pub process_per_test: bool,
     /// A mutant that does not build is told apart from one that is killed.
     pub has_build: bool,
     pub warnings: Vec<String>,

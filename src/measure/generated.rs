@@ -48,7 +48,8 @@ pub fn batch(
 ) -> Result<Batch> {
     let mut batch = Batch {
         catalogue: plan.total as u64,
-        cheap_swaps: true,
+        free_switching: true,
+        process_per_test: true,
         has_build: true,
         warnings: std::mem::take(&mut plan.warnings),
         ..Batch::default()

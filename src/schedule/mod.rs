@@ -43,8 +43,12 @@ pub struct Rules {
     /// The names under `[flaky]`.
     pub tolerated: Vec<String>,
     pub has_build: bool,
-    /// Mutants are switched at run time, and each test runs in a process of its own.
-    pub cheap_swaps: bool,
+    /// Going from one mutant to another, or to a control, takes no build. This bears only on the
+    /// order and number of passes.
+    pub free_switching: bool,
+    /// Each test runs in a process of its own, so its result does not depend on which other tests
+    /// run, and its controls count for every selection. The executors must be able to select tests.
+    pub process_per_test: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -59,7 +63,7 @@ pub struct Candidate {
     pub reach: Option<Arc<[TestId]>>,
     /// A key of its targets, if it needs the canary to survive. Equal keys share one canary.
     pub canary: Option<u64>,
-    /// Putting it in place takes a build, even where other swaps are cheap.
+    /// Putting it in place takes a build, even with `free_switching`.
     pub own_build: bool,
 }
 

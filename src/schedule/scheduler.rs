@@ -13,8 +13,8 @@ use crate::model::{Judgement, PassOutcome, Purpose, Request, Selection, Subject,
 /// The cases that a job gathers before it runs a whole control for them. More would share it more
 /// widely, but delay verdicts and lose more to an interrupt.
 const CASES_PER_JOB: usize = 4;
-/// The same where passes take milliseconds.
-const CHEAP_CASES_PER_JOB: usize = 16;
+/// The same with `free_switching`, where a waiting case loses no build.
+const CASES_PER_SWITCHING_JOB: usize = 16;
 /// From this many mutants on, extra whole controls cost less than the passes they save.
 const CROWD: usize = 4;
 /// With this many passes allowed, a kill can afford to be short of controls.
@@ -52,7 +52,7 @@ pub struct Scheduler {
 impl Scheduler {
     pub fn new(rules: Rules, candidates: Vec<Candidate>) -> Self {
         // Recording reach has run the suite, and no such mutant is compared with a whole control.
-        let known = rules.cheap_swaps && candidates.iter().all(|it| it.reach.is_some());
+        let known = rules.process_per_test && candidates.iter().all(|it| it.reach.is_some());
         let baseline = if known { Baseline::Measured } else { Baseline::Due { blanks: 0 } };
         let job = |_| Job {
             baselines: vec![baseline; rules.profiles],
@@ -62,7 +62,7 @@ impl Scheduler {
         };
         Self {
             jobs: (0..rules.jobs).map(job).collect(),
-            controls: (0..rules.profiles).map(|_| Controls::new(rules.cheap_swaps)).collect(),
+            controls: (0..rules.profiles).map(|_| Controls::new(rules.process_per_test)).collect(),
             rules,
             candidates,
             taken: 0,
@@ -117,7 +117,7 @@ impl Scheduler {
         state.can_narrow = can_narrow;
         let mut cases = state.cases.iter_mut().filter(|case| case.profile == request.profile);
         if request.subject == Subject::Control {
-            let seen = Sighting::of(outcome, self.rules.cheap_swaps);
+            let seen = Sighting::of(outcome, self.rules.process_per_test);
             if let Ok(seen) = &seen {
                 controls.record(&request.selection, seen);
             }
@@ -141,7 +141,8 @@ impl Scheduler {
     pub fn timed(&mut self, request: &Request, elapsed: Duration) {
         if let Selection::Only(tests) = &request.selection
             && let [test] = &tests[..]
-            && self.rules.cheap_swaps
+            && self.rules.free_switching
+            && self.rules.process_per_test
             && self.rules.max_passes >= ROOMY
         {
             let history = self.controls[request.profile].history_mut(&request.selection, test);
@@ -177,14 +178,15 @@ impl Scheduler {
             (Subject::Control, _) => wants_control(case),
             _ => !wants_control(case) && (case.subject, case.profile) == *last,
         };
-        let cheap = self.rules.cheap_swaps;
-        let room = if cheap { CHEAP_CASES_PER_JOB } else { CASES_PER_JOB };
+        let Rules { free_switching, process_per_test, .. } = self.rules;
+        let room = if free_switching { CASES_PER_SWITCHING_JOB } else { CASES_PER_JOB };
         let gathering = cases.len() < room && self.upcoming().is_some();
         // Other cases are unlikely to want the same narrowed control, so it is not worth a wait.
         // Nor is a control of one test worth the build that a mutant would lose by waiting.
         let unshared = |case: &Case| match &case.want {
             Want::Control(Selection::Only(tests)) => {
-                !cheap || (case.candidate.own_build && tests.len() == 1)
+                let takes_a_build = !free_switching || case.candidate.own_build;
+                !process_per_test || (takes_a_build && tests.len() == 1)
             }
             _ => false,
         };

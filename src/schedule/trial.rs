@@ -54,6 +54,8 @@ pub struct Trial {
     pub suspects: BTreeMap<TestId, Suspect>,
     /// The most tests that one of its passes ran.
     pub population: Option<u64>,
+    /// Whether a control may directly follow a first failure, since going back takes no build.
+    pub free_switching: bool,
     /// How many mutants can be counted on to use the same controls.
     sharers: u32,
     block: Block,
@@ -64,13 +66,21 @@ pub struct Trial {
 impl Trial {
     pub fn new(selection: Selection, sharers: u32, seed: u64) -> Self {
         let block = Block::Control { done: 0 };
-        Self { selection, suspects: BTreeMap::new(), population: None, sharers, block, seed }
+        Self {
+            selection,
+            suspects: BTreeMap::new(),
+            population: None,
+            free_switching: false,
+            sharers,
+            block,
+            seed,
+        }
     }
 
     pub fn add(&mut self, test: &TestId, suspect: Suspect, controls: &mut Controls) {
         if self.open(controls).next().is_none() {
-            // Where swaps are free, the control may as well come first.
-            let length = self.draw(2) + u32::from(!controls.is_shared(test));
+            let control_may_come_first = self.free_switching && !test.is_suite();
+            let length = self.draw(2) + u32::from(!control_may_come_first);
             let done = suspect.fresh.ran as u32;
             self.block = Block::Mutant { done, length: length + done * self.draw(2) };
         }
@@ -163,7 +173,7 @@ impl Trial {
             for (test, suspect) in &mut self.suspects {
                 let excess = match controls.explain(test, terms.rules) {
                     true => EXCESS_TO_FOLLOW,
-                    false if terms.rules.cheap_swaps => 0.0,
+                    false if terms.rules.free_switching => 0.0,
                     false => EXCESS_IF_UNEXPLAINED,
                 };
                 suspect.review(controls.history(&self.selection, test), suspects, excess);

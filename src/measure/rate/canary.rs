@@ -59,7 +59,8 @@ impl Check {
             jobs: 1,
             tolerated: start.settings.flaky.keys().cloned().collect(),
             has_build: start.settings.build.is_some(),
-            cheap_swaps: false,
+            free_switching: false,
+            process_per_test: false,
         };
         let mut scheduler = Scheduler::new(rules, vec![Candidate::default()]);
         while let Next::Run(asked) = scheduler.next(0) {

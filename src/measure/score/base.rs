@@ -257,8 +257,14 @@ impl<'a> Base<'a> {
         };
         let entries = ids.iter().map(entry).collect();
         let executors = prepared.into_executors(ids);
-        let batch =
-            Batch { entries, executors, cheap_swaps: true, has_build: true, ..Batch::default() };
+        let batch = Batch {
+            entries,
+            executors,
+            free_switching: true,
+            process_per_test: true,
+            has_build: true,
+            ..Batch::default()
+        };
         Ok(Some((setup, batch)))
     }
 

@@ -66,7 +66,8 @@ impl Judging {
             jobs,
             tolerated: settings.flaky.keys().cloned().collect(),
             has_build: batch.has_build,
-            cheap_swaps: batch.cheap_swaps,
+            free_switching: batch.free_switching,
+            process_per_test: batch.process_per_test,
         };
         Self { rules, batch, id_mask: (number as PassId) << 52, deadline }
     }

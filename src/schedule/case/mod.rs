@@ -67,16 +67,19 @@ impl Case {
         let canary = matches!(subject, Subject::Canary(_));
         let scope = candidate.reach.clone().map_or(Selection::Whole, Selection::Only);
         let seed = derive_seed(rules.seed, &[candidate.key, setting.profile as u64]);
-        let narrows = setting.can_narrow && !rules.cheap_swaps;
-        let pooled = setting.crowded && !narrows && !rules.cheap_swaps;
+        // With a process per test, the wide trial can itself run its suspects alone.
+        let narrows = setting.can_narrow && !rules.process_per_test;
+        let pooled = setting.crowded && !narrows && !rules.process_per_test;
         let asked = if canary { None } else { rules.passes };
         let quota = asked.unwrap_or(0);
         let (narrowing, share) = Narrowing::new(narrows, seed);
+        let mut wide = Trial::new(scope.clone(), if pooled { 4 } else { 1 }, seed);
+        wide.free_switching = rules.free_switching;
         let mut case = Self {
             subject,
             profile: setting.profile,
-            want: Want::Mutant(scope.clone(), Purpose::Search),
-            wide: Trial::new(scope, if pooled { 4 } else { 1 }, seed),
+            want: Want::Mutant(scope, Purpose::Search),
+            wide,
             narrowing,
             coverage: Coverage::default(),
             passes: Vec::new(),
@@ -100,7 +103,7 @@ impl Case {
 
     fn try_first(&mut self, rules: &Rules) {
         let hints = &self.candidate.try_first;
-        if !rules.cheap_swaps {
+        if !rules.process_per_test {
             let selection = self.narrowing.start_with(hints);
             self.want = Want::Mutant(selection, Purpose::Confirm);
         } else if let Some(reach) = &self.candidate.reach {
@@ -131,7 +134,7 @@ impl Case {
         // After one failure that was no kill, more may follow, and each would cost a pass.
         let hopeful = self.wide.suspects.is_empty() && self.quota == 0;
         Some(Request {
-            stop_at_failure: rules.cheap_swaps && purpose == Purpose::Search && hopeful,
+            stop_at_failure: rules.process_per_test && purpose == Purpose::Search && hopeful,
             ..request(rules, self.profile, labels, subject, selection.clone(), purpose)
         })
     }
@@ -147,7 +150,7 @@ impl Case {
         self.passes.push(request.id);
         let canary = self.is_canary();
         let narrowed = self.narrowing.trial.is_some();
-        let seen = match (Sighting::of(outcome, rules.cheap_swaps), outcome) {
+        let seen = match (Sighting::of(outcome, rules.process_per_test), outcome) {
             (Ok(seen), _) => seen,
             (_, PassOutcome::Void { reason }) => return self.rule(Ruling::Void(reason.clone())),
             (Err(_), _) if narrowed => {

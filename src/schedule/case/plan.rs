@@ -42,7 +42,7 @@ impl Case {
         }
         let plan = self.wide.plan(Terms { rules, may_run: self.may_run(), must_run }, controls);
         // The search stopped at a test that fails only at times. A surer killer may come after it.
-        if rules.cheap_swaps
+        if rules.process_per_test
             && matches!(plan, Plan::RunMutant | Plan::RunControl)
             && self.coverage.passes == 1
             && self.may_run()

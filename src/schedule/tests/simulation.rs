@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::suite::{MODES, Mode, Moment, Run, Suite};
-use crate::model::{Subject, Tally, Verdict};
+use crate::model::{Selection, Subject, Tally, Verdict};
 use crate::stats::exceeds;
 
 const FULL_TRIALS: u64 = 100_000;
@@ -258,4 +258,64 @@ fn more_passes_find_more_partial_kills() {
         let (least, most) = (found(0), found(series.len() - 1));
         assert!(most.failed > least.failed && most.failed * 4 >= most.ran * 3, "{least}, {most}");
     }
+}
+
+/// Suites with only one of `free_switching` and `process_per_test`, with and without known reach.
+fn mixed(tests: usize, mutants: usize) -> Vec<((&'static str, &'static str), Suite)> {
+    let mut suites = Vec::new();
+    for (name, free_switching) in [("free switching", true), ("process per test", false)] {
+        for (reach, mode) in [("no reach", Mode::Filter), ("reach", Mode::Switched)] {
+            let mut suite = Suite::new(mode, tests, mutants);
+            suite.rules.free_switching = free_switching;
+            suite.rules.process_per_test = !free_switching;
+            suites.push(((name, reach), suite));
+        }
+    }
+    suites
+}
+
+#[test]
+fn mixed_rules_detect_no_harmless_mutant() {
+    let mut cases = Vec::new();
+    // With one test, a narrowed trial has the same selection and controls as the mutant's reach.
+    for tests in [1, 5] {
+        for (name, suite) in mixed(tests, 5) {
+            let rate = |seed| [0.1, 0.4, 0.4, 0.8][seed as usize % 4];
+            let score = |seed| suite.score_by_chance(seed, |_, _| rate(seed));
+            cases.push(((name, tests), Figures::of(&suite, trials(), score)));
+        }
+    }
+    report("5 harmless mutants, every test flakes (mixed rules, tests)", &cases);
+    cases.iter().for_each(|(_, found)| found.at_most(0.001, Verdict::is_detected));
+}
+
+#[test]
+fn mixed_rules_find_a_sure_kill_among_flakes() {
+    let rate = |moment: Moment, test| match (test, moment.mutant()) {
+        (3, Some(_)) => 1.0,
+        (1, _) => 0.4,
+        _ => 0.0,
+    };
+    let case = |(name, suite): (_, Suite)| {
+        (name, Figures::of(&suite, trials(), |seed| suite.score_by_chance(seed, rate)))
+    };
+    let cases: Vec<_> = mixed(5, 5).into_iter().map(case).collect();
+    report("5 sure kills, and another test flakes at 40% (mixed rules)", &cases);
+    cases.iter().for_each(|(_, found)| found.at_most(0.0, |verdict| verdict != Verdict::Killed));
+}
+
+#[test]
+fn free_switching_alone_never_compares_a_test_by_itself_with_the_test_among_others() {
+    // Test 1 flakes, and always fails without test 0, which sets up what it needs.
+    let mut cases = Vec::new();
+    for (name, suite) in mixed(5, 5).into_iter().filter(|(_, suite)| suite.rules.free_switching) {
+        let rate = |moment: Moment, test| match (&moment.request.selection, test) {
+            (Selection::Only(tests), 1) if !tests.contains(&suite.tests[0]) => 1.0,
+            (_, 1) => 0.1,
+            _ => 0.0,
+        };
+        cases.push((name, Figures::of(&suite, trials(), |seed| suite.score_by_chance(seed, rate))));
+    }
+    report("5 harmless mutants, and a flaky test that always fails alone (mixed rules)", &cases);
+    cases.iter().for_each(|(_, found)| found.at_most(0.001, Verdict::is_detected));
 }

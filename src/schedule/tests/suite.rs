@@ -72,7 +72,8 @@ impl Suite {
                 jobs: 1,
                 tolerated: Vec::new(),
                 has_build: true,
-                cheap_swaps: mode == Mode::Switched,
+                free_switching: mode == Mode::Switched,
+                process_per_test: mode == Mode::Switched,
             },
             candidates: (0..mutants as u64).map(candidate).collect(),
             names_passes: true,
@@ -188,7 +189,7 @@ impl Run {
     pub fn whole_passes(&self, suite: &Suite, subject: Subject) -> usize {
         let is_whole = |request: &&Request| match &request.selection {
             Selection::Whole => true,
-            Selection::Only(tests) => suite.rules.cheap_swaps && tests.len() == suite.tests.len(),
+            Selection::Only(tests) => suite.candidates[0].reach.as_ref() == Some(tests),
         };
         self.requests(subject).filter(is_whole).count()
     }
