@@ -1,7 +1,7 @@
 //! Named mutants, made ready to be judged by the test command.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -13,27 +13,64 @@ use crate::archive::event::{MutantEvent, Origin, Source};
 use crate::execute::Executor;
 use crate::execute::command::CommandExecutor;
 use crate::model::{FileEdit, Judgement, TestId, Verdict};
-use crate::mutant::{Named, NotApplied, describe};
+use crate::mutant::{Delta, Named, NotApplied, Targets, describe};
 use crate::schedule::Candidate;
 use crate::workspace::{Access, Snapshot, refuse_dirty};
 
 /// A mutant, and what it does to the tree as it is now.
 pub struct Anchored {
     pub named: Named,
-    pub edits: Result<Vec<FileEdit>, NotApplied>,
+    pub edits: Result<Delta, NotApplied>,
+    pub event: MutantEvent,
 }
 
 /// The caller holds the lock, since another run's mutant would look like an edit.
 pub fn anchor(setup: &Setup, mutants: &[Named]) -> Result<Vec<Anchored>> {
-    let root = setup.repo.root();
     if !setup.allow_dirty {
         let targets: Vec<PathBuf> = mutants.iter().flat_map(Named::targets).collect();
         refuse_dirty(&setup.repo, &targets)?;
     }
-    mutants
-        .iter()
-        .map(|named| Ok(Anchored { edits: setup.edits_of(named, root)?, named: named.clone() }))
-        .collect()
+    anchor_in(setup, setup.repo.root(), mutants)
+}
+
+/// In the tree at `root`. The mutants of one target share its bytes.
+pub fn anchor_in<'m>(
+    setup: &Setup,
+    root: &Path,
+    mutants: impl IntoIterator<Item = &'m Named>,
+) -> Result<Vec<Anchored>> {
+    let mut targets = Targets::default();
+    let anchor = |named: &Named| {
+        let edits = setup.edits_of(named, root)?;
+        let event = event(named, edits.as_deref().ok());
+        Ok(Anchored { named: named.clone(), edits: edits.map(|it| targets.delta(it)), event })
+    };
+    mutants.into_iter().map(anchor).collect()
+}
+
+fn event(named: &Named, edits: Option<&[FileEdit]>) -> MutantEvent {
+    let Named { name, expected, why, definition, .. } = named.clone();
+    let target = named.targets().first().map(|path| path.display().to_string());
+    let mut event = MutantEvent {
+        name,
+        origin: Origin::Named,
+        file: target.unwrap_or_default(),
+        span: None,
+        replacement: None,
+        diff: String::new(),
+        definition: Some(definition),
+        family: None,
+        description: None,
+        expected,
+        why,
+        unchanged: false,
+    };
+    if let Some(edits) = edits {
+        let change = describe(edits);
+        (event.file, event.diff) = (change.file, change.diff);
+        (event.span, event.replacement) = (Some(change.span), Some(change.replacement));
+    }
+    event
 }
 
 impl Anchored {
@@ -41,37 +78,12 @@ impl Anchored {
         self.named.killed_by.iter().map(|name| TestId::named(name))
     }
 
-    pub fn event(&self) -> MutantEvent {
-        let Named { name, expected, why, definition, .. } = self.named.clone();
-        let target = self.named.targets().first().map(|path| path.display().to_string());
-        let mut event = MutantEvent {
-            name,
-            origin: Origin::Named,
-            file: target.unwrap_or_default(),
-            span: None,
-            replacement: None,
-            diff: String::new(),
-            definition: Some(definition),
-            family: None,
-            description: None,
-            expected,
-            why,
-            unchanged: false,
-        };
-        if let Ok(edits) = &self.edits {
-            let change = describe(edits);
-            (event.file, event.diff) = (change.file, change.diff);
-            (event.span, event.replacement) = (Some(change.span), Some(change.replacement));
-        }
-        event
-    }
-
     fn entry(&self) -> Entry {
         let state = match &self.edits {
             Err(why) => State::Settled(Judgement::unmeasured(Verdict::NotApplied, why.to_string())),
             Ok(edits) => {
                 let targets: Vec<_> =
-                    edits.iter().map(|edit| edit.path.to_string_lossy()).collect();
+                    edits.targets().map(|(path, _)| path.to_string_lossy()).collect();
                 State::Open(Candidate {
                     key: key(&self.named.name),
                     try_first: self.declared_killers().collect(),
@@ -82,7 +94,7 @@ impl Anchored {
                 })
             }
         };
-        Entry { mutant: self.event(), state }
+        Entry { mutant: self.event.clone(), state }
     }
 }
 
@@ -95,15 +107,15 @@ pub fn batch(
     let entries = mutants.iter().map(Anchored::entry).collect();
     let edits: Vec<_> =
         mutants.into_iter().map(|mutant| mutant.edits.unwrap_or_default()).collect();
-    let texts: BTreeMap<_, _> = edits.iter().flatten().map(|e| (&e.path, &e.pristine)).collect();
-    let targets: Vec<PathBuf> = texts.keys().copied().cloned().collect();
+    let texts: BTreeMap<_, _> = edits.iter().flat_map(Delta::targets).collect();
+    let targets: Vec<PathBuf> = texts.keys().map(PathBuf::from).collect();
     let sources = (texts.into_iter())
         .map(|(path, bytes)| Source {
             file: path.display().to_string(),
             text: String::from_utf8_lossy(bytes).into_owned(),
         })
         .collect();
-    let applying = edits.iter().filter(|edits| !edits.is_empty()).count();
+    let applying = edits.iter().filter(|edits| edits.targets().next().is_some()).count();
     let cases = applying * setup.suite.conditions.profiles.len();
     let source = (cases > 0).then(|| trees.isolated(&targets)).transpose()?;
     let executors = source.map(|source| executors(setup, &source, edits.into(), cases));
@@ -131,7 +143,7 @@ pub fn batch_in(setup: &Setup, mutants: Vec<Anchored>, snapshot: Snapshot) -> Re
 pub fn executors(
     setup: &Setup,
     source: &TreeSource,
-    edits: Arc<[Vec<FileEdit>]>,
+    edits: Arc<[Delta]>,
     most: usize,
 ) -> Result<Vec<CommandExecutor>> {
     let executor =

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
@@ -51,6 +51,11 @@ impl From<Vec<FileEdit>> for Delta {
 }
 
 impl Delta {
+    /// Each target, with its bytes as they are without the mutant.
+    pub fn targets(&self) -> impl Iterator<Item = (&Path, &[u8])> {
+        self.0.iter().map(|file| (&*file.path, &*file.pristine))
+    }
+
     pub fn edits(&self) -> Vec<FileEdit> {
         let edit = |FileDelta { path, pristine, replacements }: &FileDelta| {
             let (mut mutated, mut done) = (Vec::with_capacity(pristine.len()), 0);

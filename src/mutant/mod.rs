@@ -32,7 +32,7 @@ pub use canary::canary;
 pub use catalogue::{Catalogue, new_patch_path, select};
 pub use changed::{ChangedFile, changed_files};
 pub use compose::compose;
-pub use delta::Targets;
+pub use delta::{Delta, Targets};
 pub use describe::describe;
 use fault::Malformed;
 pub use fault::NotApplied;

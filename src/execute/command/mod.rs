@@ -11,8 +11,8 @@ use tempfile::TempDir;
 
 use super::log::telling_line;
 use super::{Conditions, Executor, Pass, workspace_warnings};
-use crate::model::{Exit, FileEdit, PassOutcome, Request, Subject};
-use crate::mutant::canary;
+use crate::model::{Exit, PassOutcome, Request, Subject};
+use crate::mutant::{Delta, canary};
 use crate::process::{Ended, Flow, Spec, Variable};
 use crate::runner::{
     Abilities, Extras, Format, Reader, Roster, Settled, TestCommand, write_plugins,
@@ -57,7 +57,7 @@ impl Suite {
 pub struct CommandExecutor {
     suite: Suite,
     /// Each mutant's edits, by its index.
-    edits: Arc<[Vec<FileEdit>]>,
+    edits: Arc<[Delta]>,
     job: usize,
     workspace: Workspace,
     limits: Limits,
@@ -78,11 +78,12 @@ pub struct CommandExecutor {
 impl CommandExecutor {
     pub fn new(
         suite: Suite,
-        edits: Arc<[Vec<FileEdit>]>,
+        edits: Arc<[Delta]>,
         job: usize,
         mut workspace: Workspace,
     ) -> Result<Self> {
-        let mut targets: Vec<_> = edits.iter().flatten().map(|edit| edit.path.clone()).collect();
+        let mut targets: Vec<_> =
+            edits.iter().flat_map(Delta::targets).map(|(path, _)| path.to_owned()).collect();
         targets.sort();
         targets.dedup();
         workspace.watch(&targets)?;
@@ -144,9 +145,10 @@ impl CommandExecutor {
         }
         match request.subject {
             Subject::Control => self.workspace.put(&[])?,
-            Subject::Mutant(index) => self.workspace.put(&self.edits[index])?,
+            Subject::Mutant(index) => self.workspace.put(&self.edits[index].edits())?,
             Subject::Canary(index) => {
-                self.workspace.put(&Vec::from_iter(self.edits[index].iter().map(canary)))?;
+                self.workspace
+                    .put(&Vec::from_iter(self.edits[index].edits().iter().map(canary)))?;
             }
         }
         let mut pass = self.build(request)?.map_or_else(|| self.test(request), Ok)?;
@@ -222,7 +224,7 @@ impl CommandExecutor {
         let mutated: Vec<_> = match request.subject {
             Subject::Control => Vec::new(),
             Subject::Mutant(i) | Subject::Canary(i) => {
-                self.edits[i].iter().map(|edit| &*edit.path).collect()
+                self.edits[i].targets().map(|(path, _)| path).collect()
             }
         };
         let Settled { reading, again, warning } =

@@ -112,6 +112,10 @@ impl Changes {
         self.of(path).is_some()
     }
 
+    pub fn adds(&self, path: &Path) -> bool {
+        self.of(path).is_some_and(|change| change.old.is_none())
+    }
+
     pub fn alters(&self, path: &Path, Span { start, end }: Span) -> bool {
         // The end is exclusive.
         let last = if end.column == 1 && end.line > start.line { end.line - 1 } else { end.line };

@@ -61,7 +61,12 @@ impl Revision {
         edits.extend(to_break(&setup.repo, &commit, snapshot.dir())?);
         let what = format!("the code of {commit:.12}");
         checks.push(Check { profile, tries: (1..edits.len()).collect(), what });
-        named::executors(setup, &TreeSource::Snapshot(snapshot), edits.into(), usize::MAX)
+        named::executors(
+            setup,
+            &TreeSource::Snapshot(snapshot),
+            edits.into_iter().map(Into::into).collect(),
+            usize::MAX,
+        )
     }
 }
 

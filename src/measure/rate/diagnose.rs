@@ -39,7 +39,7 @@ pub fn run(
         let failed = counted(failures.len(), "test");
         recorder.warn(format!("{failed} failed; only the first {MOST_TESTS} are diagnosed"))?;
     }
-    let mut executors = named::executors(setup, source, [edits].into(), 1)?;
+    let mut executors = named::executors(setup, source, [edits.into()].into(), 1)?;
     let mut executor = executors.pop().context("there is no job to diagnose in")?;
     let mut ids = 2 * SIDE_PASSES..;
     let ran = failures.take(MOST_TESTS).try_for_each(|(test, red)| {

@@ -17,7 +17,7 @@ use super::{Forecast, Measured, Observer, Setup, TreeState, pool, resume, shard}
 use crate::archive::event::{Event, Kind, RatePlan, Start, Stop};
 use crate::execute::Executor;
 use crate::model::{FileEdit, Purpose, Request, Selection, Subject, TestId};
-use crate::mutant::Named;
+use crate::mutant::{Delta, Named};
 use against::Revision;
 use canary::Check;
 use runs::{Progress, Runs};
@@ -60,7 +60,7 @@ pub fn run(setup: &Setup, rating: &Rating, observer: &dyn Observer) -> Result<Me
     observer.begun(&start, &[], runs.remaining());
 
     let mut ran = (|| {
-        mutant.iter().try_for_each(|mutant| recorder.event(Event::Mutant(mutant.event())))?;
+        mutant.iter().try_for_each(|mutant| recorder.event(Event::Mutant(mutant.event.clone())))?;
         for check in checks {
             check.run(&start, executors[0].as_mut(), &mut recorder)?;
         }
@@ -89,7 +89,11 @@ pub fn forecast(setup: &Setup, rating: &Rating) -> Forecast {
 }
 
 fn applied(mutant: &Anchored) -> Result<Vec<FileEdit>> {
-    mutant.edits.clone().map_err(|why| anyhow!("{} does not apply: {why}", mutant.named.name))
+    mutant
+        .edits
+        .as_ref()
+        .map(Delta::edits)
+        .map_err(|why| anyhow!("{} does not apply: {why}", mutant.named.name))
 }
 
 fn start(
@@ -100,7 +104,7 @@ fn start(
 ) -> Result<Start> {
     let mut settings = setup.settings(setup.jobs.unwrap_or(1) as usize);
     settings.rate = Some(rating.plan.clone());
-    let diff = mutant.map(|mutant| mutant.event().diff).unwrap_or_default();
+    let diff = mutant.map(|mutant| mutant.event.diff.clone()).unwrap_or_default();
     let replay = format!("{:?}", rating.replay);
     let fingerprint = tree.fingerprint(&settings, [&*diff, &*replay, &*setup.unrecorded()])?;
     let start = Start::now(Kind::Rate, settings, Some(tree.record.clone()), fingerprint);
@@ -126,7 +130,7 @@ fn executors(
     }
     let others = other.map(|other| other.executors(setup, rating, &mut checks));
     let mut others = others.transpose()?.into_iter().flatten();
-    let own = named::executors(setup, source, [edits.to_vec()].into(), usize::MAX)?;
+    let own = named::executors(setup, source, [edits.to_vec().into()].into(), usize::MAX)?;
     let jobs = own.into_iter().map(|own| against::pair(setup, Box::new(own), others.next()));
     Ok((jobs.collect(), checks))
 }

@@ -17,11 +17,10 @@ use crate::generate::{self, Filter, Generated, Plan, SourceFile};
 use crate::measure::batch::{self, Batch, Entry, State};
 use crate::measure::changes::{Change, Changes, Place, Risk, RustTests};
 use crate::measure::generated::{self, Request};
-use crate::measure::named::{self, Anchored};
 use crate::measure::recorder::Recorder;
 use crate::measure::trees::Trees;
-use crate::measure::{Observer, Setup, TreeState, pool};
-use crate::model::{Judgement, TestId, Verdict};
+use crate::measure::{Observer, Setup, TreeState, named, pool};
+use crate::model::{IsolationMode, Judgement, TestId, Verdict};
 use crate::mutant::Named;
 use crate::process::check_interrupt;
 use crate::workspace::{Snapshot, SnapshotPlan};
@@ -191,8 +190,14 @@ impl<'a> Base<'a> {
                     batch::deal(std::slice::from_mut(&mut batch), None);
                     start.settings.flaky = setup.flaky;
                     let mut jobs = std::mem::take(&mut batch.executors);
-                    let judging =
+                    let mut judging =
                         Judging::new(&start, number + offset, batch, jobs.len(), deadline);
+                    let mode = start.isolation.as_ref().map(|isolation| isolation.mode);
+                    if offset == 0 && mode == Some(IsolationMode::InPlace) {
+                        judging.doubt_not_built(
+                            "the suite is run in place, and may not see a checkout of the base",
+                        );
+                    }
                     let ran = judging.run(&Carried::default(), &mut jobs, recorder);
                     pool::close(jobs, ran, recorder)?;
                     Judgement::unmeasured(Verdict::NotBuilt, "it has no such mutant")
@@ -226,13 +231,8 @@ impl<'a> Base<'a> {
         let snapshot =
             self.snapshot("base", true, &Vec::from_iter(mutants.clone().flat_map(Named::targets)))?;
         let setup = (self.diff.setup_at)(snapshot.dir())?;
-        let anchor = |named: &Named| {
-            Ok(Anchored {
-                edits: self.setup.edits_of(named, snapshot.dir())?,
-                named: named.clone(),
-            })
-        };
-        let batch = named::batch_in(&setup, mutants.map(anchor).collect::<Result<_>>()?, snapshot)?;
+        let mutants = named::anchor_in(self.setup, snapshot.dir(), mutants)?;
+        let batch = named::batch_in(&setup, mutants, snapshot)?;
         Ok(Some((setup, batch)))
     }
 

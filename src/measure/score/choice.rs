@@ -42,14 +42,14 @@ pub fn choose(setup: &Setup, scoring: &Scoring) -> Result<Choice> {
 
     let risk = changes.risk(&setup.suite.command.to_string(), &scoring.named, plan.as_ref())?;
     // One that does not apply is always reported. A known survivor has no kill to lose.
-    named.retain(|Anchored { named, edits }| {
+    named.retain(|Anchored { named, edits, .. }| {
         edits.is_err()
             || named.targets().iter().chain([&named.path]).any(|path| changes.touches(path))
             || (risk != Risk::None && named.expected == Expectation::Killed)
     });
-    let is_unchanged = |mutant: &&Anchored| {
-        let event = mutant.event();
-        !changes.touches(&mutant.named.path)
+    let is_unchanged = |Anchored { named, event, .. }: &&Anchored| {
+        !changes.touches(&named.path)
+            && !named.targets().iter().any(|target| changes.adds(target))
             && event.span.is_some_and(|span| !changes.alters(event.file.as_ref(), span))
     };
     let mut unchanged: HashSet<_> =

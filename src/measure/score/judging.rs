@@ -44,6 +44,7 @@ pub struct Judging {
     /// Sets this batch's pass ids apart from another's in the same chain.
     id_mask: PassId,
     deadline: Option<Instant>,
+    doubt: Option<&'static str>,
 }
 
 impl Judging {
@@ -69,7 +70,12 @@ impl Judging {
             free_switching: batch.free_switching,
             process_per_test: batch.process_per_test,
         };
-        Self { rules, batch, id_mask: (number as PassId) << 52, deadline }
+        Self { rules, batch, id_mask: (number as PassId) << 52, deadline, doubt: None }
+    }
+
+    /// Makes `not-built` no verdict, for this reason.
+    pub fn doubt_not_built(&mut self, why: &'static str) {
+        self.doubt = Some(why);
     }
 
     /// Judges this shard's share of the batch.
@@ -79,7 +85,7 @@ impl Judging {
         executors: &mut [Box<dyn Executor>],
         recorder: &mut Recorder,
     ) -> Result<()> {
-        let Self { rules, batch, id_mask, deadline } = self;
+        let Self { rules, batch, id_mask, deadline, doubt } = self;
         let (mut open, mut candidates) = (Vec::new(), Vec::new());
         let ours = batch.entries.into_iter().enumerate();
         for (index, entry) in ours.filter(|(index, _)| batch.share.binary_search(index).is_ok()) {
@@ -100,7 +106,7 @@ impl Judging {
             }
         }
         let scheduler = Scheduler::new(rules, candidates);
-        let mut court = Court { scheduler, open, id_mask, deadline, carried, recorder };
+        let mut court = Court { scheduler, open, id_mask, deadline, doubt, carried, recorder };
         pool::drive(executors, &mut court)
     }
 }
@@ -111,6 +117,7 @@ struct Court<'a, 'r> {
     open: Vec<(usize, String)>,
     id_mask: PassId,
     deadline: Option<Instant>,
+    doubt: Option<&'static str>,
     carried: &'a Carried,
     recorder: &'a mut Recorder<'r>,
 }
@@ -129,7 +136,10 @@ impl Court<'_, '_> {
     fn write_verdicts(&mut self) -> Result<()> {
         for mut decided in self.scheduler.decided() {
             let name = &self.open[decided.mutant].1;
-            let Judgement { passes, controls, .. } = &mut decided.judgement;
+            let Judgement { verdict, notes, passes, controls, .. } = &mut decided.judgement;
+            if let (Verdict::NotBuilt, Some(why)) = (*verdict, self.doubt) {
+                (*verdict, *notes) = (Verdict::Unproven, vec![why.into()]);
+            }
             passes.iter_mut().chain(controls).for_each(|id| *id ^= self.id_mask);
             if self.carried.get(name, self.recorder.profile(decided.profile)).is_none() {
                 self.recorder.verdict(name, decided.profile, decided.judgement)?;

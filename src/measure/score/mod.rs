@@ -64,7 +64,8 @@ pub fn run(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result<
     let changes = gate.as_ref().map(|gate| &gate.changes);
     let since = changes.map(|changes| changes.since.clone());
     let cargo_args = plan.iter().flat_map(|plan| plan.selection.clone()).collect();
-    let events: Vec<_> = named.iter().filter(|_| changes.is_some()).map(|it| it.event()).collect();
+    let events: Vec<_> =
+        named.iter().filter(|_| changes.is_some()).map(|it| it.event.clone()).collect();
     let mut batches = vec![named::batch(setup, named, scoring.named_total, &trees)?];
     if let (Some(request), Some(mut plan)) = (&scoring.generated, plan) {
         plan.limit_copies(|it| gate.as_ref().is_some_and(|gate| gate.nearby.contains(&it.name)));
