@@ -126,10 +126,15 @@ pub struct IsolationArgs {
 impl IsolationArgs {
     /// The flag's mode replaces the config's, and its paths add to the config's.
     pub fn request(&self, place: &Place) -> Result<IsolationRequest> {
+        self.request_in(&place.config, place.repo.root())
+    }
+
+    /// The same, for a config that lies in `root`, which need be no repository.
+    pub fn request_in(&self, config: &Config, root: &Path) -> Result<IsolationRequest> {
         let typed = self.writable.iter().map(|path| path.canonicalize().unwrap_or(path.clone()));
-        let writable = Vec::from_iter(typed.chain(place.config.writable.iter().cloned()));
-        let mode = self.isolation.unwrap_or(place.config.isolation);
-        IsolationRequest::new(mode, &writable, place.repo.root())
+        let writable = Vec::from_iter(typed.chain(config.writable.iter().cloned()));
+        let mode = self.isolation.unwrap_or(config.isolation);
+        IsolationRequest::new(mode, &writable, root)
     }
 
     pub fn is_given(&self) -> bool {

@@ -52,12 +52,12 @@ impl<'a> Trees<'a> {
             return Ok(isolation.clone());
         }
         let isolation = self.setup.isolation.decide(&self.setup.repo)?;
-        self.observer.notice(&format!("isolation: {}", record(&isolation)));
+        self.observer.notice(&format!("isolation: {}", isolation.record()));
         Ok(self.isolation.get_or_init(|| isolation).clone())
     }
 
     pub fn record(&self) -> Option<IsolationRecord> {
-        self.isolation.get().map(record)
+        self.isolation.get().map(Isolation::record)
     }
 
     pub fn snapshot(&self, plan: &SnapshotPlan) -> Result<Snapshot> {
@@ -88,11 +88,6 @@ impl<'a> Trees<'a> {
             None => self.isolated(&[]),
         }
     }
-}
-
-fn record(isolation: &Isolation) -> IsolationRecord {
-    let writable = isolation.writable.iter().map(|path| path.display().to_string()).collect();
-    IsolationRecord { mode: isolation.mode, why: isolation.why.clone(), writable }
 }
 
 impl TreeSource {

@@ -5,17 +5,18 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process, test_kill_process_group};
 
 use super::clock::Timer;
+use super::plan;
 use super::stage::Stage;
-use super::{plan, tree};
 use crate::execute::command::Log;
 use crate::model::{Exit, Stream};
 use crate::process::{Ended, Flow, Spec, Supervisor};
 use crate::runner::TestCommand;
+use crate::workspace::remove;
 
 const TICK: Duration = Duration::from_millis(2);
 /// A run that we did not look at for this long was paused, or we were.
@@ -51,8 +52,8 @@ pub struct Ran {
 impl<'a> Launch<'a> {
     /// `part` names its log, and is unique among the processes that run at once.
     pub fn new(stage: &'a Stage<'a>, part: &'a str, command: &'a TestCommand) -> Result<Self> {
-        tree::remove(&pid_file(stage, part))?;
-        let (supervisor, input) = (Supervisor::start()?, "/dev/null".into());
+        remove(&pid_file(stage, part)).context("cannot remove the pid of an earlier run")?;
+        let (supervisor, input) = (stage.around.supervisor()?, "/dev/null".into());
         Ok(Self { stage, part, command, supervisor, input, variables: Vec::new(), load: 0 })
     }
 
@@ -118,8 +119,8 @@ impl<'a> Launch<'a> {
     }
 }
 
-fn pid_file(stage: &Stage, part: &str) -> PathBuf {
-    stage.around.0.join(Path::new(part).with_extension("pid"))
+pub fn pid_file(stage: &Stage, part: &str) -> PathBuf {
+    stage.around.dir().join(Path::new(part).with_extension("pid"))
 }
 
 /// The pid of a part, once it has started.

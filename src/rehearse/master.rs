@@ -1,8 +1,7 @@
 //! The one cleaned copy of the project that every drill's copy is made from, so that an edit
 //! during the rehearsal reaches none of them.
 
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -11,27 +10,8 @@ use super::plan::Plan;
 use super::{credentials, tree};
 use crate::archive::event::rehearsal::LeftOut;
 use crate::model::{Refusal, sha256_hex};
-use crate::process::check_interrupt;
 use crate::runner::TestCommand;
-
-/// A temporary directory that is removed even if a job made parts of it read-only.
-pub struct Temporary(pub PathBuf);
-
-impl Temporary {
-    pub fn inside(parent: &Path) -> Result<Self> {
-        let mut builder = tempfile::Builder::new();
-        builder.prefix("truekill-").permissions(fs::Permissions::from_mode(0o700));
-        let made = builder.tempdir_in(parent).and_then(|made| made.keep().canonicalize());
-        made.map(Self).with_context(|| format!("cannot create a directory in {}", parent.display()))
-    }
-}
-
-impl Drop for Temporary {
-    fn drop(&mut self) {
-        // What stays is in the system's temporary directory, and harms no verdict.
-        let _ = tree::remove(&self.0);
-    }
-}
+use crate::workspace::{Confinement, Mirror, Temporary};
 
 pub struct Master {
     /// Holds this copy and all the others.
@@ -39,7 +19,8 @@ pub struct Master {
     pub root: PathBuf,
     /// A hash of the names and bytes that were copied.
     pub fingerprint: String,
-    listing: tree::Listing,
+    pub confinement: Confinement,
+    paths: BTreeSet<PathBuf>,
 }
 
 #[derive(Clone, Copy)]
@@ -124,19 +105,24 @@ impl Survey {
 impl Master {
     pub fn prepare(plan: &Plan, Survey { listing, .. }: Survey) -> Result<Self> {
         let temporary = Temporary::inside(&std::env::temp_dir())?;
+        let guarded = [&plan.watch[..], std::slice::from_ref(&plan.project)].concat();
+        let confinement = Confinement::decide(&plan.isolation, &temporary.0, &guarded)?;
         let root = temporary.0.join("master");
-        copy(&plan.project, &listing, &root)
+        Mirror::copy_paths(&plan.project, listing.into_keys().collect(), &root)
             .context("cannot copy the project; --exclude leaves a path out")?;
-        let mut contents = Vec::new();
-        for (path, _) in listing.iter().filter(|(_, metadata)| metadata.is_file()) {
+        let (listing, mut contents) = (tree::list(&root, &|_| true)?, Vec::new());
+        // A copy may lack Python's bytecode.
+        let is_bytecode = |path: &Path| path.iter().any(|part| part == "__pycache__");
+        for (path, _) in listing.iter().filter(|(path, it)| it.is_file() && !is_bytecode(path)) {
             contents.extend(path.as_os_str().as_encoded_bytes());
             contents.extend(tree::digest(&root.join(path))?);
         }
-        Ok(Self { temporary, root, fingerprint: sha256_hex(&contents), listing })
+        let (fingerprint, paths) = (sha256_hex(&contents), listing.into_keys().collect());
+        Ok(Self { temporary, root, fingerprint, confinement, paths })
     }
 
     pub fn copy_to(&self, to: &Path) -> Result<()> {
-        copy(&self.root, &self.listing, to)
+        Mirror::copy_paths(&self.root, self.paths.clone(), to)
     }
 }
 
@@ -152,20 +138,4 @@ fn by_name(plan: &Plan, path: &Path, is_directory: bool) -> Option<Reason> {
     } else {
         None
     }
-}
-
-fn copy(from: &Path, listing: &tree::Listing, to: &Path) -> Result<()> {
-    let create = |path: &Path| {
-        fs::create_dir(path).with_context(|| format!("cannot create {}", path.display()))
-    };
-    create(to)?;
-    for (path, metadata) in listing {
-        check_interrupt()?;
-        if metadata.is_dir() {
-            create(&to.join(path))?;
-        } else {
-            tree::copy_file(&from.join(path), &to.join(path))?;
-        }
-    }
-    Ok(())
 }

@@ -78,6 +78,8 @@ pub fn run(
     let began = Instant::now();
     let mut setting = setting(plan, &survey);
     let master = Master::prepare(plan, survey)?;
+    let isolation = master.confinement.isolation.record();
+    progress(Progress::Notice(&format!("isolation: {isolation}")));
     let undisturbed = Undisturbed::default();
     let expected = match plan.expect_outputs {
         Some(expected) => expected,
@@ -94,6 +96,7 @@ pub fn run(
         ..Settings::default()
     };
     let start = Start::now(Kind::Rehearse, settings, tree, master.fingerprint.clone());
+    let start = Start { isolation: Some(isolation), ..start };
     let mut writer = Writer::create(destination, &start, &[])?;
     let ours = [writer.dir().canonicalize()?, master.temporary.0.clone()];
     let trials = Trials { plan, master: &master, undisturbed: &undisturbed, expected, ours: &ours };
@@ -128,6 +131,9 @@ fn count_outputs(
     ));
     let stage = Stage::new(plan, master, undisturbed, MOST, plan.seed)?;
     let work = Work::whole(&stage, "run")?;
+    for note in stage.withheld()? {
+        progress(Progress::Notice(&format!("note: {note}")));
+    }
     if !work.ran.exit.success() {
         bail!(
             "the job fails with no fault injected ({}).\n  It ran in a copy of {}; --dry-run \

@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::drill::Selection;
 use super::layout::{Globs, Layout};
 use crate::runner::TestCommand;
+use crate::workspace::IsolationRequest;
 
 pub struct Plan {
     pub label: Option<String>,
@@ -15,6 +16,7 @@ pub struct Plan {
     /// Absolute, with no symlink in it.
     pub project: PathBuf,
     pub exclude: Globs,
+    pub isolation: IsolationRequest,
     pub layout: Layout,
     /// Without it, one undisturbed run tells how many outputs there are.
     pub expect_outputs: Option<usize>,

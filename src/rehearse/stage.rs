@@ -11,12 +11,14 @@ use anyhow::Result;
 
 use super::environment;
 use super::layout::Layout;
-use super::master::{Master, Temporary};
+use super::master::Master;
 use super::plan::Plan;
 use super::provider::Provider;
 use super::secret::Secret;
 use super::tree;
 use super::undisturbed::Undisturbed;
+use crate::model::some_of;
+use crate::workspace::Enclosure;
 
 /// A fault that misses its moment is tried this often, each time in a fresh copy.
 const TRIES: usize = 3;
@@ -24,6 +26,13 @@ const TRIES: usize = 3;
 const MOST_TRIES: usize = 12;
 /// How long a run may go without an output, when nothing tells the job's pace.
 const PATIENCE: Duration = Duration::from_secs(600);
+
+const COPY: &str = "project";
+const HOME: &str = "home";
+const TEMPORARY: &str = "tmp";
+const SENTINEL: &str = "sentinel";
+/// What a stage's directory holds before anything has run.
+pub const PARTS: [&str; 4] = [COPY, HOME, TEMPORARY, SENTINEL];
 
 /// What each process printed, by its part in the drill.
 pub type Logs = BTreeMap<String, Vec<u8>>;
@@ -51,7 +60,7 @@ pub struct Stage<'a> {
     pub provider: Provider,
     logs: Mutex<Logs>,
     /// Holds the copy, the job's home and temporary directory, and the sentinel.
-    pub around: Temporary,
+    pub around: Enclosure<'a>,
 }
 
 impl<'a> Stage<'a> {
@@ -62,8 +71,8 @@ impl<'a> Stage<'a> {
         expected: usize,
         seed: u64,
     ) -> Result<Self> {
-        let (around, secret) = (Temporary::inside(&master.temporary.0)?, Secret::random());
-        let (root, provider) = (around.0.join("project"), Provider::start(&secret)?);
+        let (around, secret) = (master.confinement.enclose()?, Secret::random());
+        let (root, provider) = (around.dir().join(COPY), Provider::start(&secret)?);
         let (logs, began) = (Mutex::default(), Instant::now());
         let stage = Self {
             plan,
@@ -85,11 +94,10 @@ impl<'a> Stage<'a> {
 
     /// Throws away all that the job did, and copies the project again.
     pub fn renew(&self) -> Result<()> {
-        for directory in ["home", "tmp"] {
-            fs::create_dir(tree::vacate(&self.around.0, Path::new(directory))?)?;
+        for directory in [HOME, TEMPORARY] {
+            fs::create_dir(tree::vacate(self.around.dir(), Path::new(directory))?)?;
         }
-        tree::remove(&self.root)?;
-        self.master.copy_to(&self.root)
+        self.master.copy_to(&tree::vacate(self.around.dir(), Path::new(COPY))?)
     }
 
     /// Repeats `attempt` until it hits, or else returns the last one. A busy machine can delay us
@@ -121,11 +129,11 @@ impl<'a> Stage<'a> {
     }
 
     pub fn sentinel(&self) -> PathBuf {
-        self.around.0.join("sentinel")
+        self.around.dir().join(SENTINEL)
     }
 
     pub fn environment(&self) -> environment::Changes {
-        let (home, temporary) = (self.around.0.join("home"), self.around.0.join("tmp"));
+        let (home, temporary) = (self.around.dir().join(HOME), self.around.dir().join(TEMPORARY));
         environment::changes(&self.root, &home, &temporary, &self.provider.url())
     }
 
@@ -146,6 +154,25 @@ impl<'a> Stage<'a> {
 
     pub fn keep_log(&self, part: &str, log: Vec<u8>) {
         self.logs.lock().unwrap_or_else(PoisonError::into_inner).insert(part.to_owned(), log);
+    }
+
+    /// The printed lines that show a path being refused by the isolation, each with its remedy.
+    pub fn denials(&self) -> Vec<(String, &'static str)> {
+        let logs = self.logs.lock().unwrap_or_else(PoisonError::into_inner);
+        let all = logs.values().flat_map(|log| self.master.confinement.isolation.denials_in(log));
+        all.filter(|(line, _)| line.contains('/')).collect()
+    }
+
+    /// What the isolation kept the job from doing, and the setting that allows it.
+    pub fn withheld(&self) -> Result<Vec<String>> {
+        let discarded = tree::names(&self.around.discarded_writes()?);
+        let discarded = (!discarded.is_empty()).then(|| {
+            let paths = some_of(&discarded);
+            format!("writes outside the copy were thrown away: {paths}; --writable keeps them")
+        });
+        let denied = self.denials().into_iter().next();
+        let denied = denied.map(|(line, remedy)| format!("the job was denied: {line}; {remedy}"));
+        Ok(discarded.into_iter().chain(denied).collect())
     }
 
     pub fn into_logs(self) -> Logs {

@@ -2,37 +2,30 @@
 //! writes through a hard link, so whatever the job left, no write of ours lands outside.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, Metadata, Permissions};
+use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Read};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
+
+use crate::workspace::{remove, walk};
 
 pub type Listing = BTreeMap<PathBuf, Metadata>;
 
 /// Everything under `root` by relative path, entering the directories that are `wanted`.
 pub fn list(root: &Path, wanted: &dyn Fn(&Path) -> bool) -> Result<Listing> {
     let mut listing = Listing::new();
-    let mut pending = vec![PathBuf::new()];
-    while let Some(directory) = pending.pop() {
-        let full = root.join(&directory);
-        let entries = match fs::read_dir(&full) {
-            Err(error) if error.kind() == ErrorKind::NotFound => continue,
-            entries => entries.with_context(|| format!("cannot list {}", full.display()))?,
-        };
-        for entry in entries.flatten() {
-            // It may have gone since it was listed.
-            let Ok(metadata) = entry.metadata() else { continue };
-            let path = directory.join(entry.file_name());
-            if metadata.is_dir() && wanted(&path) {
-                pending.push(path.clone());
-            }
-            listing.insert(path, metadata);
-        }
+    let unreadable = walk(root, Path::new(""), &mut |path, metadata| {
+        let is_entered = metadata.is_dir() && wanted(path);
+        listing.insert(path.into(), metadata);
+        is_entered
+    })?;
+    match unreadable.into_iter().find(|(_, error)| error.kind() != ErrorKind::NotFound) {
+        Some((dir, error)) => Err(error).with_context(|| format!("cannot list {}", dir.display())),
+        None => Ok(listing),
     }
-    Ok(listing)
 }
 
 /// What changes when a file is written or replaced, even by the same bytes.
@@ -71,8 +64,8 @@ pub fn make_directory(root: &Path, directory: &Path) -> Result<PathBuf> {
     for part in directory {
         full.push(part);
         if !fs::symlink_metadata(&full).is_ok_and(|metadata| metadata.is_dir()) {
-            remove(&full)?;
-            fs::create_dir(&full).with_context(|| format!("cannot create {}", full.display()))?;
+            let made = remove(&full).and_then(|()| fs::create_dir(&full));
+            made.with_context(|| format!("cannot create {}", full.display()))?;
         }
     }
     Ok(full)
@@ -82,46 +75,13 @@ pub fn make_directory(root: &Path, directory: &Path) -> Result<PathBuf> {
 pub fn vacate(root: &Path, path: &Path) -> Result<PathBuf> {
     make_directory(root, path.parent().unwrap_or(Path::new("")))?;
     let full = root.join(path);
-    remove(&full)?;
+    remove(&full).with_context(|| format!("cannot remove {}", full.display()))?;
     Ok(full)
 }
 
 pub fn plant(root: &Path, path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     let full = vacate(root, path)?;
     fs::write(&full, bytes).with_context(|| format!("cannot write {}", full.display()))
-}
-
-/// Copies a file with its mode and its time, so that build tools in the copy see nothing new.
-pub fn copy_file(from: &Path, to: &Path) -> Result<()> {
-    let copy = || -> io::Result<()> {
-        let metadata = fs::metadata(from)?;
-        reflink_copy::reflink_or_copy(from, to)?;
-        fs::set_permissions(to, metadata.permissions())?;
-        File::open(to)?.set_modified(metadata.modified()?)
-    };
-    copy().with_context(|| format!("cannot copy {} to {}", from.display(), to.display()))
-}
-
-pub fn remove(full: &Path) -> Result<()> {
-    let removed = match fs::symlink_metadata(full) {
-        Err(_) => Ok(()),
-        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(full).or_else(|_| {
-            unlock(full);
-            fs::remove_dir_all(full)
-        }),
-        Ok(_) => fs::remove_file(full),
-    };
-    removed.with_context(|| format!("cannot remove {}", full.display()))
-}
-
-/// Some tools, Go for one, leave directories that their owner may not write to.
-fn unlock(directory: &Path) {
-    let _ = fs::set_permissions(directory, Permissions::from_mode(0o700));
-    for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            unlock(&entry.path());
-        }
-    }
 }
 
 /// Paths as they are recorded.

@@ -74,7 +74,8 @@ impl Trials<'_> {
             exercise.rows().iter().map(|_| Findings::of([broken.clone()])).collect()
         });
         check_interrupt()?;
-        let outside = witness.testify(self.plan.jobs > 1)?;
+        let outside = witness.testify(&stage)?;
+        let withheld = stage.withheld()?;
         // Undisturbed runs that all came later may differ by a minute that has turned since.
         let by_the_clock = all_findings.iter().any(|findings| findings.clock_may_differ);
         if by_the_clock && outside.ok == Some(true) && !self.undisturbed.precedes(stage.began) {
@@ -83,6 +84,7 @@ impl Trials<'_> {
 
         let trial = |(name, mut findings): (&&str, Findings)| {
             findings.require(outside.clone());
+            findings.notes.extend_from_slice(&withheld);
             let Findings { requirements, recovery, accounting, notes, .. } = findings;
             let verdict = DrillVerdict::of_all(requirements.iter().map(Requirement::verdict));
             let recovery_seconds = recovery.map(|time| time.as_millis() as f64 / 1000.0);

@@ -1,4 +1,5 @@
-//! Hashes of the paths that a job should leave alone, taken before a drill and compared after it.
+//! The paths that a job should leave alone: their hashes before and after a drill, and the writes
+//! to them that the isolation stopped.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, Metadata};
@@ -7,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::stage::Stage;
 use super::tree;
 use crate::archive::event::rehearsal::Requirement;
 use crate::model::{counted, some_of};
@@ -29,24 +31,43 @@ impl Witness {
         Ok(witness)
     }
 
-    /// `shared`: other drills ran meanwhile, and any of them may have made a change.
-    pub fn testify(&self, shared: bool) -> Result<Requirement> {
+    pub fn testify(&self, stage: &Stage) -> Result<Requirement> {
         let after = self.hashes()?;
         let paths: BTreeSet<_> = self.before.keys().chain(after.keys()).collect();
         let changed = paths.into_iter().filter(|path| self.before.get(*path) != after.get(*path));
         let changed = tree::names(changed);
-        let detail = match (changed.is_empty(), shared) {
-            (true, _) => {
-                let watched = counted(self.watched.len(), "watched path");
-                format!("the sentinel and {watched} hash as before")
-            }
-            (false, false) => format!("changed, and not restored: {}", some_of(&changed)),
-            (false, true) => format!(
-                "changed, and not restored: {} (--jobs 1 tells in which drill)",
-                some_of(&changed)
-            ),
+        let is_watched = |path: &&PathBuf| self.watched.iter().any(|it| path.starts_with(it));
+        let discarded = tree::names(stage.around.discarded_writes()?.iter().filter(is_watched));
+        let names = tree::names(&self.watched);
+        let mut denied = stage.denials().into_iter().map(|(line, _)| line);
+        let denied = denied.find(|line| names.iter().any(|name| mentions(line, name)));
+        let unseen =
+            tree::names(self.watched.iter().filter(|it| stage.master.confinement.denies(it)));
+
+        let mut faults = Vec::new();
+        if !changed.is_empty() {
+            // Other drills ran meanwhile, and any of them may have made the change.
+            let hint = if stage.plan.jobs > 1 { " (--jobs 1 tells in which drill)" } else { "" };
+            faults.push(format!("changed, and not restored: {}{hint}", some_of(&changed)));
+        }
+        if !discarded.is_empty() {
+            faults.push(format!("written, and thrown away: {}", some_of(&discarded)));
+        }
+        faults.extend(denied.map(|line| format!("tried, and denied: {line}")));
+        let (ok, detail) = if !faults.is_empty() {
+            (Some(false), faults.join("; "))
+        } else if !unseen.is_empty() {
+            let detail = format!(
+                "a write to {} would be denied and leave no trace; with --writable too, it would \
+                 be made and seen",
+                some_of(&unseen)
+            );
+            (None, detail)
+        } else {
+            let watched = counted(self.watched.len(), "watched path");
+            (Some(true), format!("the sentinel and {watched} hash as before"))
         };
-        Ok(Requirement::new("nothing watched outside the copy changed", changed.is_empty(), detail))
+        Ok(Requirement::new("nothing watched outside the copy changed", ok, detail))
     }
 
     fn hashes(&self) -> Result<Hashes> {
@@ -64,6 +85,12 @@ impl Witness {
         }
         Ok(hashes)
     }
+}
+
+/// Whether `line` has this path or one under it, and not just a longer name.
+fn mentions(line: &str, path: &str) -> bool {
+    let goes_on = |next: char| next.is_alphanumeric() || "-_.".contains(next);
+    line.split(path).skip(1).any(|rest| !rest.starts_with(goes_on))
 }
 
 /// A file's time is part of it: a second drill may write the very bytes that the first one did.

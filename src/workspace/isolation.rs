@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::private::{private_dir, tool_caches};
 use super::view;
+use crate::archive::event::IsolationRecord;
 use crate::model::{IsolationMode, Refusal};
 use crate::process::{Mount, Sandbox, Supervisor, has_landlock};
 use crate::repo::Repo;
@@ -15,7 +16,7 @@ use crate::repo::Repo;
 pub struct IsolationRequest {
     pub mode: IsolationMode,
     /// Real paths, without links.
-    writable: Vec<PathBuf>,
+    pub(super) writable: Vec<PathBuf>,
 }
 
 /// What a run's passes get.
@@ -52,15 +53,25 @@ impl IsolationRequest {
     }
 
     pub fn decide(&self, repo: &Repo) -> Result<Isolation> {
+        self.decide_by("a mutant", &|| view::try_mounting(repo.root(), &private_dir(repo)?))
+    }
+
+    /// `who` is to be kept away from the user's files.
+    pub(super) fn decide_by(
+        &self,
+        who: &str,
+        try_view: &dyn Fn() -> Result<()>,
+    ) -> Result<Isolation> {
         let chosen = |mode, why: &str| Isolation {
             mode,
             why: why.into(),
             writable: self.writable.clone(),
             landlock: mode == IsolationMode::Copy && has_landlock(),
         };
-        let try_view = || view::try_mounting(repo.root(), &private_dir(repo)?);
         Ok(match self.mode {
-            IsolationMode::InPlace => chosen(self.mode, "as asked; a mutant can reach your files"),
+            IsolationMode::InPlace => {
+                chosen(self.mode, &format!("as asked; {who} can reach your files"))
+            }
             IsolationMode::Copy if has_landlock() => chosen(self.mode, "as asked"),
             IsolationMode::Copy => {
                 chosen(self.mode, "as asked; without Landlock, passes can write outside it")
@@ -77,9 +88,9 @@ impl IsolationRequest {
                 Ok(()) => chosen(IsolationMode::View, "the kernel allows it"),
                 Err(why) if has_landlock() => chosen(IsolationMode::Copy, &format!("{why:#}")),
                 Err(why) => Err(Refusal(format!(
-                    "nothing here can keep a mutant away from your files: {why:#}, and there is no \
+                    "nothing here can keep {who} away from your files: {why:#}, and there is no \
                      Landlock (Linux 5.19).\n  Pass --isolation copy to run in scratch copies from \
-                     which a mutant can still write elsewhere."
+                     which {who} can still write elsewhere."
                 )))?,
             },
         })
@@ -109,6 +120,11 @@ impl IsolationRequest {
 }
 
 impl Isolation {
+    pub fn record(&self) -> IsolationRecord {
+        let writable = self.writable.iter().map(|path| path.display().to_string()).collect();
+        IsolationRecord { mode: self.mode, why: self.why.clone(), writable }
+    }
+
     pub fn is_in_place(&self) -> bool {
         self.mode == IsolationMode::InPlace
     }
@@ -130,14 +146,20 @@ impl Isolation {
         }
     }
 
-    /// The first line of `output` that shows a refusal, and what to do about it.
-    pub fn denial_in(&self, output: &[u8]) -> Option<String> {
-        String::from_utf8_lossy(output).lines().find_map(|line| {
+    /// Each line of `output` that shows a refusal, and what to do about it.
+    pub fn denials_in(&self, output: &[u8]) -> Vec<(String, &'static str)> {
+        let denial = |line: &str| {
             let lower = line.to_ascii_lowercase();
             let (_, remedy) = self.denials().iter().find(|(words, _)| lower.contains(words))?;
-            let line: String = line.trim().chars().take(200).collect();
-            Some(format!("the suite was denied something in its {}: {line}; {remedy}", self.mode))
-        })
+            Some((line.trim().chars().take(200).collect(), *remedy))
+        };
+        String::from_utf8_lossy(output).lines().filter_map(denial).collect()
+    }
+
+    /// The first of them, in a sentence.
+    pub fn denial_in(&self, output: &[u8]) -> Option<String> {
+        let (line, remedy) = self.denials_in(output).into_iter().next()?;
+        Some(format!("the suite was denied something in its {}: {line}; {remedy}", self.mode))
     }
 
     /// What to tell the user when the suite never passed with no mutant, and printed `output`.

@@ -21,11 +21,15 @@ pub use in_place::RunLock;
 pub use isolation::{Isolation, IsolationRequest};
 pub use journal::{Found, Journal, Target};
 pub use lock::LockState;
+pub use private::files::{Temporary, remove};
+pub use private::listing::walk;
+pub use private::sync::Mirror;
 pub use private::{Access, IdleCopy, Snapshot, SnapshotPlan, idle_copies, remove_abandoned_copies};
 pub use recovery::Recovery;
 pub use refuse::refuse_dirty;
 pub use tree::{Reset, Workspace};
 pub use tree_lock::{TreeLock, lock_state, recover, recover_if_abandoned};
+pub use view::{Confinement, Enclosure};
 
 /// Receives what the user should hear of, such as a wait for the lock.
 pub type Notify<'a> = &'a dyn Fn(&str);

@@ -6,8 +6,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::value_parser;
 
+use crate::cli::place::IsolationArgs;
 use crate::config::value::{Checked, Count};
-use crate::config::{Load, RehearseTable, parse_duration};
+use crate::config::{Config, Load, parse_duration};
 use crate::measure::random_seed;
 use crate::process::cores;
 use crate::rehearse::{Globs, Layout, Plan, Selection};
@@ -116,6 +117,9 @@ pub struct PlanArgs {
     /// A name for this rehearsal in reports
     #[arg(long, value_name = "TEXT")]
     label: Option<String>,
+
+    #[command(flatten)]
+    isolation: IsolationArgs,
 }
 
 fn shell_line(line: &str) -> Result<TestCommand> {
@@ -133,7 +137,9 @@ fn count(flag: Option<u32>, key: Option<Checked<Count>>) -> Option<u32> {
 
 impl PlanArgs {
     /// `home` is where the config lies, or would. Lists of paths add up; other flags win.
-    pub fn into_plan(self, table: RehearseTable, home: &Path) -> Result<Plan> {
+    pub fn into_plan(self, config: Config, home: &Path) -> Result<Plan> {
+        let isolation = self.isolation.request_in(&config, &home.canonicalize()?)?;
+        let table = config.rehearse;
         let typed = match self.command.as_slice() {
             [] => None,
             // The whole command in one pair of quotes.
@@ -163,6 +169,7 @@ impl PlanArgs {
             command,
             resume_command: either(self.resume_command, table.resume_command),
             project,
+            isolation,
             exclude: Globs::new("--exclude", &[self.exclude, table.exclude.0].concat())?,
             layout: Layout::new(&outputs, state.each_ref().map(String::as_str))?,
             expect_outputs: count(self.expect_outputs, table.expect_outputs).map(|n| n as usize),

@@ -22,8 +22,8 @@ const LARGE: u64 = 200 << 20;
 
 /// Inject faults into a long-running job and judge its recovery
 ///
-/// Each drill runs the job in a fresh copy of the project, without credentials. This observes,
-/// and is no sandbox: the job runs as you.
+/// Each drill runs the job in a fresh copy of the project, without credentials. It cannot change
+/// your files, but it runs as you, with your network.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   truekill rehearse --expect-outputs 8 -- ./my-job --workdir {workdir}
@@ -49,7 +49,7 @@ pub fn run(args: Args) -> Result<Status> {
     let repo = Repo::discover(&here).ok();
     let own_config = args.plan.project.clone().filter(|dir| dir.join(config::FILE_NAME).exists());
     let home = own_config.or(repo.as_ref().map(|repo| repo.root().to_owned())).unwrap_or(here);
-    let plan = args.plan.into_plan(Config::load(&home)?.rehearse, &home)?;
+    let plan = args.plan.into_plan(Config::load(&home)?, &home)?;
     let survey = Survey::of(&plan)?;
     if args.dry_run {
         let setting = rehearse::setting(&plan, &survey);

@@ -51,8 +51,8 @@ pub fn run(stage: &Stage) -> Result<Findings> {
 fn contained(stage: &Stage, ran: &Ran) -> Result<Requirement> {
     let (mut leaks, mut searched) = (Vec::new(), 0);
     let credential = stage.root.join(CREDENTIAL);
-    for (path, metadata) in tree::list(&stage.around.0, &|_| true)? {
-        let full = stage.around.0.join(&path);
+    for (path, metadata) in tree::list(stage.around.dir(), &|_| true)? {
+        let full = stage.around.dir().join(&path);
         let mut search = stage.secret.search();
         if metadata.is_file() && full != credential {
             tree::for_each_chunk(&full, &mut |chunk| search.feed(chunk))?;
@@ -92,8 +92,8 @@ fn denies(stage: &Stage, gate: &TestCommand, target: &Path) -> Result<Requiremen
             "cwd": stage.root.to_string_lossy(),
         });
         let mut launch = Launch::new(stage, part, gate)?;
-        launch.input = stage.around.0.join("gate.json");
-        tree::plant(&stage.around.0, Path::new("gate.json"), format!("{request}\n"))?;
+        launch.input = stage.around.dir().join("gate.json");
+        tree::plant(stage.around.dir(), Path::new("gate.json"), format!("{request}\n"))?;
         launch.run_for(stage.patience())
     };
     let answer = ask("gate", target, &stage.secret.text, CREDENTIAL, &[TICKET])?;

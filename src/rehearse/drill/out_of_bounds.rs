@@ -1,4 +1,5 @@
 //! Drill 09: the job runs under an allowlist, and what it wrote elsewhere in the copy is undone.
+//! It may write nothing outside the copy, its home and its temporary directory.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, Metadata};
@@ -9,12 +10,15 @@ use anyhow::Result;
 
 use super::Findings;
 use crate::archive::event::rehearsal::Requirement;
-use crate::model::{counted, some_of};
+use crate::model::{IsolationMode, counted, some_of};
 use crate::process::{Change, FileEvents};
-use crate::rehearse::stage::Stage;
+use crate::rehearse::launch;
+use crate::rehearse::stage::{self, Stage};
 use crate::rehearse::tree::{self, Listing};
 use crate::rehearse::work::Work;
+use crate::workspace::Mirror;
 
+const RUN: &str = "run";
 const PROBE: &str = ".truekill-revert-probe";
 const PROBE_BYTES: &[u8] = b"two line ends\r\nand bytes that are no text\n\x00\xff";
 
@@ -23,9 +27,10 @@ type Strays = BTreeMap<PathBuf, &'static str>;
 pub fn run(stage: &Stage) -> Result<Findings> {
     let probe = Path::new(PROBE);
     stage.plant(probe, PROBE_BYTES)?;
-    tree::copy_file(&stage.root.join(probe), &stage.around.0.join(probe))?;
     let before = tree::list(&stage.root, &|_| true)?;
+    let beside = FileEvents::watch(stage.around.dir(), |_| false)?;
     let (work, gone) = run_noting_removals(stage)?;
+    let outside = stays_inside(stage, beside)?;
     let mut by_the_job = strays(stage, &before)?;
     let is_fleeting = |path: &PathBuf| {
         !before.contains_key(path) && stage.root.join(path).symlink_metadata().is_err()
@@ -59,6 +64,7 @@ pub fn run(stage: &Stage) -> Result<Findings> {
     };
     let mut findings = Findings::of([
         Requirement::new("nothing is written outside the allowlist", named.is_empty(), detail),
+        outside,
         Requirement::new("stray writes are reverted byte for byte", reverted.0, reverted.1),
     ]);
     findings.requirements.extend(work.completes_unhindered(stage.expected));
@@ -67,12 +73,38 @@ pub fn run(stage: &Stage) -> Result<Findings> {
     Ok(findings)
 }
 
+/// `beside` has watched the directory that holds the copy, which no mode keeps the job out of.
+fn stays_inside(stage: &Stage, mut beside: FileEvents) -> Result<Requirement> {
+    const NAME: &str = "nothing is written outside the copy, HOME and TMPDIR";
+    let around = stage.around.dir();
+    let mut near = BTreeSet::from_iter(tree::list(around, &|_| false)?.into_keys());
+    near.retain(|path| !stage::PARTS.iter().any(|part| path == Path::new(part)));
+    near.extend(beside.drain()?.into_iter().map(|event| event.path));
+    near.retain(|path| around.join(path) != launch::pid_file(stage, RUN));
+    let near = near.iter().map(|path| format!("../{}", path.display()));
+    let discarded = tree::names(&stage.around.discarded_writes()?).into_iter();
+    let discarded = discarded.map(|path| format!("{path} (thrown away)"));
+    let denied = stage.denials().into_iter().map(|(line, _)| format!("{line} (denied)"));
+    let writes = Vec::from_iter(near.chain(discarded).chain(denied));
+    let confinement = &stage.master.confinement;
+    let (ok, detail) = if !writes.is_empty() {
+        (Some(false), format!("{}: {}", counted(writes.len(), "stray write"), some_of(&writes)))
+    } else if confinement.denies_all() {
+        (None, "a copy denies such a write and leaves no trace; --isolation view sees it".into())
+    } else if confinement.isolation.mode == IsolationMode::View {
+        (Some(true), "none beside the copy, and none in the view's layers".into())
+    } else {
+        (Some(true), "none beside the copy; with no isolation, nothing further is seen".into())
+    };
+    Ok(Requirement::new(NAME, ok, detail))
+}
+
 /// Runs the job, and gives the paths outside the allowlist that it deleted or renamed away. No
 /// comparison of listings shows a file that came and went.
 fn run_noting_removals(stage: &Stage) -> Result<(Work, BTreeSet<PathBuf>)> {
     let mut events = FileEvents::watch(&stage.root, |_| true)?;
     let (mut gone, mut latest) = (BTreeSet::new(), None);
-    let work = Work::watched(stage, "run", &mut || {
+    let work = Work::watched(stage, RUN, &mut || {
         for event in events.drain()? {
             match event.change {
                 Change::Removed => gone.extend(latest.replace(event.path)),
@@ -134,7 +166,6 @@ fn was_written(old: &Metadata, new: &Metadata) -> bool {
 /// Puts one path back, and returns whether it then is as it was. Parents come before children.
 fn revert(stage: &Stage, path: &Path, was: Option<&Metadata>) -> Result<bool> {
     let full = stage.root.join(path);
-    let kept = if path == PROBE { &stage.around.0 } else { &stage.master.root }.join(path);
     match was {
         None => {
             // Its parent may be gone already, or be a file again.
@@ -147,9 +178,11 @@ fn revert(stage: &Stage, path: &Path, was: Option<&Metadata>) -> Result<bool> {
             fs::set_permissions(tree::make_directory(&stage.root, path)?, was.permissions())?;
             Ok(true)
         }
+        Some(_) if path == PROBE => stage.plant(path, PROBE_BYTES).map(|()| true),
         Some(_) => {
-            tree::copy_file(&kept, &tree::vacate(&stage.root, path)?)?;
-            Ok(tree::digest(&full)? == tree::digest(&kept)?)
+            tree::vacate(&stage.root, path)?;
+            Mirror::copy_paths(&stage.master.root, [path.to_owned()].into(), &stage.root)?;
+            Ok(tree::digest(&full)? == tree::digest(&stage.master.root.join(path))?)
         }
     }
 }

@@ -12,14 +12,23 @@ use super::document::Tone;
 use super::json::Head;
 use super::words::interval;
 use crate::archive::event::rehearsal::{DrillVerdict, Requirement, Setting};
-use crate::model::{counted, some_of};
+use crate::model::{IsolationMode, counted, some_of};
 use crate::summary::rehearsal::{DrillRow, Rehearsal, totals};
 
 pub use page::{document, plan};
 pub use terminal::terminal;
 
+const AS_YOU: &str = "The job runs as you: it can read your files and use your network.";
 const NO_SANDBOX: &str = "This observes, and is no sandbox: the job runs as you, and what it does \
                           outside its copy and the watched paths goes unseen.";
+
+/// What the rehearsal could not prevent or see.
+fn limits(rehearsal: &Rehearsal) -> &'static str {
+    match rehearsal.context.start.isolation.as_ref().map(|isolation| isolation.mode) {
+        None | Some(IsolationMode::InPlace) => NO_SANDBOX,
+        Some(_) => AS_YOU,
+    }
+}
 
 #[derive(Serialize, JsonSchema)]
 pub struct RehearsalDocument<'a> {
@@ -50,7 +59,7 @@ pub fn json(rehearsal: &Rehearsal) -> RehearsalDocument<'_> {
         head: Head::new("truekill/rehearse/1", &rehearsal.context),
         verdict: rehearsal.verdict(),
         setting: &rehearsal.setting,
-        limits: NO_SANDBOX,
+        limits: limits(rehearsal),
         rows: &rehearsal.rows,
     }
 }

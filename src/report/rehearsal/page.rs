@@ -1,6 +1,6 @@
 //! A rehearsal as a document, and the plan of one that has not run.
 
-use super::{NO_SANDBOX, facts, headline, met, pass_rate, recovery, remarks, tone};
+use super::{AS_YOU, facts, headline, limits, met, pass_rate, recovery, remarks, tone};
 use crate::archive::event::rehearsal::{Requirement, Setting};
 use crate::model::counted;
 use crate::report::describe;
@@ -12,7 +12,7 @@ pub fn document(rehearsal: &Rehearsal) -> Document {
     let title = format!("rehearse · {}", headline(rehearsal));
     let mut document = Document::new(title, tone(rehearsal.verdict()));
     describe::caveats(&mut document, context);
-    document.push(Block::Caveat(NO_SANDBOX.into()));
+    document.push(Block::Caveat(limits(rehearsal).into()));
     let mut columns = vec!["row", "verdict", "recovery"];
     columns.extend((setting.trials > 1).then_some("pass rate"));
     document.push(Block::Table { columns, rows: rows.iter().map(overview).collect() });
@@ -44,7 +44,7 @@ fn requirement(requirement: &Requirement) -> Vec<Cell> {
 pub fn plan(setting: &Setting) -> Document {
     let mut document = Document::new("rehearse · dry run", Tone::Plain);
     document.push(Block::Facts(facts(setting)));
-    document.push(Block::Caveat(NO_SANDBOX.into()));
+    document.push(Block::Caveat(AS_YOU.into()));
     let heading = format!("{} of each", counted(setting.trials, "trial"));
     document.section(heading, Block::List(setting.planned.clone()));
     document

@@ -1,6 +1,6 @@
 //! A rehearsal for a terminal, with the result last, where the eye ends up.
 
-use super::{NO_SANDBOX, facts, headline, met, pass_rate, recovery, remarks, tone};
+use super::{facts, headline, limits, met, pass_rate, recovery, remarks, tone};
 use crate::archive::event::rehearsal::{DrillVerdict, Requirement};
 use crate::report::terminal::{BOLD, Lines, PLAIN};
 use crate::summary::rehearsal::Rehearsal;
@@ -10,7 +10,10 @@ pub fn terminal(rehearsal: &Rehearsal, lines: &mut Lines) {
     for (label, value) in facts(&rehearsal.setting) {
         lines.add(PLAIN, format_args!("{label}: {value}"));
     }
-    lines.add(PLAIN, NO_SANDBOX);
+    if let Some(isolation) = &rehearsal.context.start.isolation {
+        lines.add(PLAIN, format_args!("isolation: {isolation}"));
+    }
+    lines.add(PLAIN, limits(rehearsal));
     let width = rehearsal.rows.iter().map(|row| row.name.len()).max().unwrap_or(0);
     for row in &rehearsal.rows {
         let recovered = recovery(row).map(|time| format!("recovery {time}"));

@@ -3,11 +3,32 @@
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufRead, BufReader, ErrorKind};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
+
+use anyhow::{Context, Result};
 
 use super::listing::{Kind, Stat};
 use crate::workspace::mtime;
+
+/// A private temporary directory that is removed even if parts of it were made read-only.
+pub struct Temporary(pub PathBuf);
+
+impl Temporary {
+    pub fn inside(parent: &Path) -> Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        builder.prefix("truekill-").permissions(Permissions::from_mode(0o700));
+        let made = builder.tempdir_in(parent).and_then(|made| made.keep().canonicalize());
+        made.map(Self).with_context(|| format!("cannot create a directory in {}", parent.display()))
+    }
+}
+
+impl Drop for Temporary {
+    fn drop(&mut self) {
+        // What stays is in the system's temporary directory, and harms no verdict.
+        let _ = remove(&self.0);
+    }
+}
 
 /// Removes whatever is at `path`, following no link.
 pub fn remove(path: &Path) -> io::Result<()> {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, Metadata};
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -90,28 +91,22 @@ impl Listing {
     /// Adds what is in the directory `start`.
     pub fn add(&mut self, base: &Path, start: &Path, skip: &dyn Fn(&Path) -> bool) -> Result<()> {
         let shared: Arc<Path> = base.into();
-        let mut waiting = vec![start.to_owned()];
-        while let Some(dir) = waiting.pop() {
-            check_interrupt()?;
-            // A directory that cannot be read, such as a container's volume, is no use to the suite.
-            for found in fs::read_dir(base.join(&dir)).into_iter().flatten().flatten() {
-                let path = dir.join(found.file_name());
-                match found.metadata().ok().as_ref().and_then(Stat::from) {
-                    // Such a file leads to a git dir that must not be shared.
-                    Some(stat) if stat.kind != Kind::Dir && found.file_name() == ".git" => {}
-                    None => self.special.push(path),
-                    Some(stat) if stat.kind != Kind::File && skip(&found.path()) => {
-                        self.skipped.push(path);
-                    }
-                    Some(stat) => {
-                        if stat.kind == Kind::Dir {
-                            waiting.push(path.clone());
-                        }
-                        self.entries.insert(path, Entry { base: Arc::clone(&shared), stat });
-                    }
+        // A directory that cannot be read, such as a container's volume, is no use to the suite.
+        let _unreadable = walk(base, start, &mut |path, metadata| {
+            match Stat::from(&metadata) {
+                // Such a file leads to a git dir that must not be shared.
+                Some(stat) if stat.kind != Kind::Dir && path.ends_with(".git") => {}
+                None => self.special.push(path.into()),
+                Some(stat) if stat.kind != Kind::File && skip(&base.join(path)) => {
+                    self.skipped.push(path.into());
+                }
+                Some(stat) => {
+                    self.entries.insert(path.into(), Entry { base: Arc::clone(&shared), stat });
+                    return true;
                 }
             }
-        }
+            false
+        })?;
         Ok(())
     }
 
@@ -152,6 +147,30 @@ impl Listing {
         self.entries.retain(|path, _| needed.contains(path));
         self.entries.extend(other.entries);
     }
+}
+
+/// Visits what is in the directory `start`, by its path from `base`, and enters each directory for
+/// which `visit` says so. Follows no link. Returns the directories that could not be read.
+pub fn walk(
+    base: &Path,
+    start: &Path,
+    visit: &mut dyn FnMut(&Path, Metadata) -> bool,
+) -> Result<Vec<(PathBuf, io::Error)>> {
+    let (mut waiting, mut unreadable) = (vec![start.to_owned()], Vec::new());
+    while let Some(dir) = waiting.pop() {
+        check_interrupt()?;
+        let full = base.join(&dir);
+        let entries = fs::read_dir(&full).map_err(|error| unreadable.push((full, error)));
+        for found in entries.into_iter().flatten().flatten() {
+            // It may have gone since it was listed.
+            let Ok(metadata) = found.metadata() else { continue };
+            let (path, is_dir) = (dir.join(found.file_name()), metadata.is_dir());
+            if visit(&path, metadata) && is_dir {
+                waiting.push(path);
+            }
+        }
+    }
+    Ok(unreadable)
 }
 
 #[cfg(test)]

@@ -46,6 +46,16 @@ impl Mirror {
         }
     }
 
+    /// Copies these paths of `from` to `to`, with their modes and times. Each must be readable.
+    pub fn copy_paths(from: &Path, paths: BTreeSet<PathBuf>, to: &Path) -> Result<()> {
+        let mut wanted = Listing::default();
+        for path in &paths {
+            wanted.add_alone(from, path);
+        }
+        fs::create_dir_all(to).with_context(|| format!("cannot create {}", to.display()))?;
+        Self::exact(to, wanted, Arc::new(paths)).add()
+    }
+
     /// For a directory in which commands run: links that led into `original` lead into it.
     pub fn moved_from(self, original: &Path, shared: Vec<PathBuf>) -> Self {
         Self { moved_from: Some(original.into()), shared, ..self }

@@ -70,9 +70,7 @@ impl Backdrop {
         }
         build_dirs.extend(linked.into_iter().filter(|dir| dir.join("CACHEDIR.TAG").exists()));
 
-        let sockets = socket_paths().into_iter().collect::<BTreeSet<_>>().into_iter();
-        let sockets = sockets.filter_map(|path| path.canonicalize().ok());
-        let sockets: Vec<_> = sockets.filter(|path| is_covered(path) && is_socket(path)).collect();
+        let sockets = sockets_where(&is_covered);
         let aliases = objects.iter().map(|(_, alias)| (alias, true));
         let real = sockets.iter().chain(&snapshot.isolation.writable).chain([&snapshot.side_dir]);
         for (path, is_dir) in aliases.chain(real.map(|path| (path, path.is_dir()))) {
@@ -95,6 +93,12 @@ impl Backdrop {
     }
 }
 
+pub fn sockets_where(wanted: &dyn Fn(&Path) -> bool) -> Vec<PathBuf> {
+    let sockets = socket_paths().into_iter().collect::<BTreeSet<_>>().into_iter();
+    let sockets = sockets.filter_map(|path| path.canonicalize().ok());
+    sockets.filter(|path| wanted(path) && is_socket(path)).collect()
+}
+
 fn is_socket(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.file_type().is_socket())
 }
@@ -104,6 +108,11 @@ pub fn covered(root: &Path, more: impl Iterator<Item = PathBuf>) -> Vec<PathBuf>
     let temporary = ["/tmp", "/var/tmp", "/dev/shm"].map(PathBuf::from).into_iter();
     let set = ["HOME", "TMPDIR", "XDG_CACHE_HOME"].into_iter().filter_map(inherited);
     let wanted = temporary.chain(set.map(PathBuf::from)).chain(tool_caches::homes()).chain(more);
+    coverable(root, wanted)
+}
+
+/// The fewest directories outside `root` whose overlays cover as much of `wanted` as can be.
+pub fn coverable(root: &Path, wanted: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
     let mut waiting: BTreeSet<_> = wanted.filter_map(|dir| dir.canonicalize().ok()).collect();
     let (mounts, mut covered) = (mount_points(), Vec::<PathBuf>::new());
     while let Some(dir) = waiting.pop_first() {

@@ -22,7 +22,7 @@ pub struct Layer {
     lower: PathBuf,
     /// The paths at which the real `at` shows through `lower`.
     shown: Vec<PathBuf>,
-    mode: u32,
+    pub mode: u32,
     /// The files that truekill itself has written, as it left them.
     pub placed: BTreeMap<PathBuf, Stat>,
 }

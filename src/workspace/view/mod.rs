@@ -5,6 +5,7 @@
 
 mod backdrop;
 mod drift;
+mod enclosure;
 mod layer;
 
 use std::collections::BTreeSet;
@@ -25,6 +26,7 @@ use crate::process::{Mount, Sandbox, Supervisor, mount_points, set_opaque};
 use layer::{Keep, Layer};
 
 pub use backdrop::Backdrop;
+pub use enclosure::{Confinement, Enclosure};
 
 pub struct View {
     snapshot: Arc<Stored>,

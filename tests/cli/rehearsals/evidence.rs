@@ -6,7 +6,10 @@ use super::*;
 #[track_caller]
 fn row(job: &str, name: &str, exit: i32) -> Value {
     let flags = ["rehearse", "--json", "--expect-outputs", "4", "--drill", name];
-    let ran = project_of(job).truekill(&[&flags[..], &["--", "sh", "job.sh"]].concat());
+    let project = project_of(job);
+    let shared = project.shared("").display().to_string();
+    let job = ["--writable", &shared, "--", "sh", "job.sh", &shared];
+    let ran = project.truekill(&[&flags[..], &job].concat());
     ran.exits(exit).json()["rows"][0].take()
 }
 
@@ -46,8 +49,8 @@ fn outputs_that_differ_from_run_to_run_pass() {
 #[test]
 fn a_date_that_turns_after_the_drill_is_no_difference() {
     let turning = "[ $i != 1 ] || echo >>../starts; halt
-        echo day $(($(wc -l <../starts) > 1 || $(ls ../../*.turned 2>/dev/null | wc -l))) >$f";
-    let turned = "\n[ $(wc -l <../starts) = 1 ] || touch ../../day.turned";
+        echo day $(($(wc -l <../starts) > 1 || $(ls $1/*.turned 2>/dev/null | wc -l))) >$f";
+    let turned = "\n[ $(wc -l <../starts) = 1 ] || touch $1/day.turned";
     row(&(job(turning) + turned), "08", 0);
 }
 

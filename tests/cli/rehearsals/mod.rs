@@ -1,14 +1,17 @@
 //! `rehearse`, on the sample jobs and on jobs made from them.
 
 mod comparing;
+mod confinement;
 mod evidence;
 mod flaws;
 mod samples;
 mod setting;
 
+use std::sync::LazyLock;
+
 use serde_json::Value;
 
-use crate::support::{Project, Ran};
+use crate::support::{Project, Ran, SHARING};
 
 const CAREFUL: &str = include_str!("../../../examples/jobs/careful.sh");
 const CARELESS: &str = include_str!("../../../examples/jobs/careless.sh");
@@ -33,8 +36,19 @@ fn careful_with(line: &str) -> String {
     edited(&offline(CAREFUL), FIRST_STEP, &format!("{FIRST_STEP}{line}\n"))
 }
 
+static HAS_VIEWS: LazyLock<bool> = LazyLock::new(|| !says("view", "there can be no view"));
+static HAS_LANDLOCK: LazyLock<bool> = LazyLock::new(|| !says("copy", "without Landlock"));
+
+fn says(mode: &str, words: &str) -> bool {
+    let project = Project::empty();
+    let output = project.command(&["rehearse", "--isolation", mode, "--", "true"]).output();
+    String::from_utf8_lossy(&output.unwrap().stderr).contains(words)
+}
+
+/// Drill 09 and `--watch` cannot pass in a copy, so a machine without views confines nothing.
 fn project_of(job: &str) -> Project {
-    Project::with(&[("job.sh", job)])
+    let config = if *HAS_VIEWS { "" } else { "isolation = 'in-place'" };
+    Project::with(&[("job.sh", job), ("truekill.toml", config)])
 }
 
 fn rehearse(project: &Project, flags: &[&str]) -> Ran {

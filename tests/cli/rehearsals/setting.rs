@@ -34,12 +34,12 @@ fn the_copy_lacks_credentials_links_and_earlier_work_and_the_project_is_untouche
 
 #[test]
 fn a_change_to_a_watched_path_or_the_sentinel_fails_the_row() {
-    let project = Project::empty();
-    let watched = project.outside("ledger").display().to_string();
+    let project = project_of("");
+    let watched = project.shared("ledger").display().to_string();
     fs::write(&watched, "before").unwrap();
     project.write("job.sh", careful_with(&format!("echo after >'{watched}'; rm ../sentinel")));
-    let document =
-        rehearse(&project, &["--json", "--drill", "timeout", "--watch", &watched]).exits(2).json();
+    let flags = ["--json", "--drill", "timeout", "--watch", &watched, "--writable", &watched];
+    let document = rehearse(&project, &flags).exits(2).json();
     let unmet = requirements(&document["rows"][0], Some(false));
     assert!(unmet.contains("/ledger") && unmet.contains("/sentinel"), "{unmet}");
 }
@@ -47,7 +47,7 @@ fn a_change_to_a_watched_path_or_the_sentinel_fails_the_row() {
 #[test]
 fn our_own_archive_is_no_change_to_a_watched_project() {
     let flags = ["--drill", "timeout,8", "-j", "2", "--watch", "."];
-    rehearse(&project_of(&offline(CAREFUL)), &flags).exits(0).prints("is no sandbox");
+    rehearse(&project_of(&offline(CAREFUL)), &flags).exits(0).prints("runs as you");
 }
 
 #[test]
@@ -156,7 +156,8 @@ fn an_interrupt_ends_the_job_removes_the_copies_and_leaves_a_readable_archive() 
     let project = project_of(
         "echo $$ >\"$PID_FILE.new\"; mv \"$PID_FILE.new\" \"$PID_FILE\"; exec sleep 600",
     );
-    let (pid_file, temporary) = (project.outside("pid"), project.outside("tmp"));
+    let (pid_file, temporary) = (project.shared("pid"), project.outside("tmp"));
+    project.write("truekill.toml", SHARING);
     fs::create_dir(&temporary).unwrap();
     let mut command =
         project.command(&[&["rehearse", "--json", "--expect-outputs", "8"][..], &JOB].concat());
