@@ -4,20 +4,22 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::Rules;
 use super::history::History;
-use super::sighting::Sighting;
+use super::test_results::TestResults;
 use crate::model::{Selection, TestId};
 
 /// With this many whole controls, a test that only one of them ran is taken to have a name that
 /// changes from pass to pass.
-pub const ROSTER_SETTLES: u64 = 3;
+pub const CONTROLS_TO_KNOW_TESTS: u64 = 3;
 
+/// The controls that ran one selection of tests.
 #[derive(Default)]
 struct Pool {
     tests: BTreeMap<TestId, History>,
-    /// The history of any test that no control has named: it passed in each full one.
+    /// The history of any test that no control has named. It is taken to have passed in every
+    /// control that ran all tests to the end.
     unnamed: History,
     /// The most tests that one control ran.
-    population: Option<u64>,
+    test_count: Option<u64>,
     passes: u64,
 }
 
@@ -26,33 +28,37 @@ impl Pool {
         self.tests.entry(test.clone()).or_insert_with(|| self.unnamed.clone())
     }
 
-    fn record_named(&mut self, seen: &Sighting) {
-        for test in seen.failed.iter().filter(|test| !test.is_suite()) {
+    /// Records the tests that the pass names.
+    fn record_named(&mut self, results: &TestResults) {
+        for test in results.failed.iter().filter(|test| !test.is_suite()) {
             self.entry(test).push(true);
         }
-        for test in seen.passed.iter().flatten() {
+        for test in results.passed.iter().flatten() {
             let history = self.entry(test);
-            if !history.listed && history.all.failed == 0 {
+            if !history.named_when_passing && history.all.failed == 0 {
                 // The runner names this test when it passes, so it did not run before.
                 *history = History::default();
             }
-            history.listed = true;
+            history.named_when_passing = true;
             history.push(false);
         }
     }
 
-    fn record_rest(&mut self, seen: &Sighting) {
+    /// Records `(suite)`, and a pass for each test that is named only when it fails.
+    fn record_unnamed(&mut self, results: &TestResults) {
         self.passes += 1;
-        self.population = self.population.max(seen.population);
+        self.test_count = self.test_count.max(results.test_count);
         let suite = TestId::suite();
-        let broke = seen.failed.contains(&suite);
-        if broke || seen.finished {
+        let broke = results.failed.contains(&suite);
+        if broke || results.finished {
             self.tests.entry(suite).or_default().push(broke);
         }
-        if seen.is_full(self.population) {
+        if results.is_full(self.test_count) {
             self.unnamed.push(false);
             for (test, history) in &mut self.tests {
-                if seen.hides_passes_of(history) && !test.is_suite() && !seen.failed.contains(test)
+                if results.hides_passes_of(history)
+                    && !test.is_suite()
+                    && !results.failed.contains(test)
                 {
                     history.push(false);
                 }
@@ -64,7 +70,7 @@ impl Pool {
 #[derive(Default)]
 pub struct Controls {
     /// Each test runs in its own process, so its result does not depend on the selection.
-    isolated: bool,
+    process_per_test: bool,
     whole: Pool,
     narrowed: HashMap<Selection, Pool>,
     /// Stands in for a pool that has no control yet.
@@ -74,14 +80,14 @@ pub struct Controls {
 }
 
 impl Controls {
-    pub fn new(isolated: bool) -> Self {
-        Self { isolated, ..Self::default() }
+    pub fn new(process_per_test: bool) -> Self {
+        Self { process_per_test, ..Self::default() }
     }
 
-    pub fn record(&mut self, selection: &Selection, seen: &Sighting) {
-        self.failed.extend(seen.failed.iter().cloned());
-        self.pool_mut(selection, self.isolated).record_named(seen);
-        self.pool_mut(selection, false).record_rest(seen);
+    pub fn record(&mut self, selection: &Selection, results: &TestResults) {
+        self.failed.extend(results.failed.iter().cloned());
+        self.pool_mut(selection, self.process_per_test).record_named(results);
+        self.pool_mut(selection, false).record_unnamed(results);
     }
 
     pub fn history(&self, selection: &Selection, test: &TestId) -> &History {
@@ -94,17 +100,17 @@ impl Controls {
     }
 
     /// Whether the test is known to fail with no mutant: it has, or `[flaky]` lists it.
-    pub fn explain(&self, test: &TestId, rules: &Rules) -> bool {
+    pub fn is_known_to_fail(&self, test: &TestId, rules: &Rules) -> bool {
         self.failed.contains(test) || rules.tolerated.iter().any(|name| **name == *test.name)
     }
 
     /// Whether a pass on one selection says anything about `test` on another.
     pub fn is_shared(&self, test: &TestId) -> bool {
-        self.isolated && !test.is_suite()
+        self.process_per_test && !test.is_suite()
     }
 
-    pub fn population(&self, selection: &Selection) -> Option<u64> {
-        self.pool(selection, false).population
+    pub fn test_count(&self, selection: &Selection) -> Option<u64> {
+        self.pool(selection, false).test_count
     }
 
     pub fn whole_passes(&self) -> u64 {
@@ -112,9 +118,11 @@ impl Controls {
     }
 
     /// The tests that a whole pass should run. Empty where the runner names only failures.
-    pub fn roster(&self) -> impl Iterator<Item = &TestId> {
-        let settled = self.whole.passes >= ROSTER_SETTLES;
-        let regular = move |history: &History| history.listed && (!settled || history.all.ran > 1);
+    pub fn expected_tests(&self) -> impl Iterator<Item = &TestId> {
+        let settled = self.whole.passes >= CONTROLS_TO_KNOW_TESTS;
+        let regular = move |history: &History| {
+            history.named_when_passing && (!settled || history.all.ran > 1)
+        };
         self.whole.tests.iter().filter(move |(_, history)| regular(history)).map(|(test, _)| test)
     }
 
@@ -160,13 +168,13 @@ mod tests {
     #[test]
     fn selections_share_controls_only_for_a_test_in_a_process_of_its_own() {
         // The tallies on the whole suite, on `a`, and on `ab`.
-        for (isolated, letter, tallies) in [
+        for (process_per_test, letter, tallies) in [
             (false, 'a', ["0/1", "2/2", "0/0"]),
             (true, 'a', ["2/3", "2/3", "2/3"]),
             (false, '*', ["0/1", "1/2", "0/0"]),
             (true, '*', ["0/1", "0/1", "0/0"]),
         ] {
-            let mut controls = controls("ab a:A a:A~", isolated);
+            let mut controls = controls("ab a:A a:A~", process_per_test);
             for (only, tally) in ["", "a", "ab"].map(selection).iter().zip(tallies) {
                 assert_eq!(
                     controls.history(only, &test(letter)).all.to_string(),
@@ -175,17 +183,21 @@ mod tests {
                 );
                 assert_eq!(controls.history_mut(only, &test(letter)).all.to_string(), tally);
             }
-            let populations = ["", "a", "ab"].map(|only| controls.population(&selection(only)));
-            assert_eq!((populations, controls.whole_passes()), ([Some(2), Some(1), None], 1));
+            let test_counts = ["", "a", "ab"].map(|only| controls.test_count(&selection(only)));
+            assert_eq!((test_counts, controls.whole_passes()), ([Some(2), Some(1), None], 1));
         }
     }
 
     #[test]
-    fn the_roster_drops_a_name_that_only_one_of_three_controls_had() {
-        for (passes, roster) in
+    fn a_name_that_only_one_of_three_controls_had_is_not_expected() {
+        for (passes, expected_tests) in
             [("Ab", "b"), ("Ab?", ""), ("ab ac", "abc"), ("ab ac ad", "a"), ("ab ab ac", "ab")]
         {
-            assert_eq!(letters(controls(passes, false).roster()), roster, "{passes}");
+            assert_eq!(
+                letters(controls(passes, false).expected_tests()),
+                expected_tests,
+                "{passes}"
+            );
         }
     }
 }

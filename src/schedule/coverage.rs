@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 
 use super::controls::Controls;
-use super::sighting::Sighting;
+use super::test_results::TestResults;
 use crate::model::{Selection, TestId};
 
 #[derive(Default)]
 pub struct Coverage {
-    /// Passes over every test that can reach the mutant, or meant to be.
+    /// Passes that asked for every test that can reach the mutant.
     pub passes: u32,
     /// Those of them that ran to their end.
     pub finished: u32,
-    /// The populations of those of them that named only their failures.
+    /// How many tests ran in each finished pass that named only its failures.
     unnamed: Vec<Option<u64>>,
     /// How often each test was named as passing or failing.
     named: BTreeMap<TestId, u32>,
@@ -21,51 +21,52 @@ pub struct Coverage {
 
 impl Coverage {
     /// `whole` is false for a pass over the suspects only.
-    pub fn record(&mut self, seen: &Sighting, whole: bool) {
+    pub fn record(&mut self, results: &TestResults, whole: bool) {
         self.passes += u32::from(whole);
-        self.finished += u32::from(whole && seen.finished);
-        match &seen.passed {
+        self.finished += u32::from(whole && results.finished);
+        match &results.passed {
             Some(passed) => {
                 self.names_passes = true;
-                for test in passed.iter().copied().chain(&seen.failed) {
+                for test in passed.iter().copied().chain(&results.failed) {
                     *self.named.entry(test.clone()).or_default() += 1;
                 }
             }
-            None if whole && seen.finished => self.unnamed.push(seen.population),
+            None if whole && results.finished => self.unnamed.push(results.test_count),
             None => {}
         }
     }
 
-    /// How often `test` is known to have run, where a pass should have `population` tests.
-    pub fn runs_of(&self, test: &TestId, population: Option<u64>) -> u32 {
+    /// How often `test` is known to have run, where a pass should have `test_count` tests.
+    pub fn runs_of(&self, test: &TestId, test_count: Option<u64>) -> u32 {
         if test.is_suite() {
             return self.finished;
         }
-        self.named.get(test).copied().unwrap_or(0) + self.full_passes(population)
+        self.named.get(test).copied().unwrap_or(0) + self.full_passes(test_count)
     }
 
     /// The runs of the test that has run least.
     pub fn fewest_runs(&self, scope: &Selection, controls: &Controls) -> u32 {
-        let population = controls.population(scope);
-        // Tests that run together have each run alone before.
-        let runs = |test| self.runs_of(test, population) << u32::from(TestId::is_together(test));
+        let test_count = controls.test_count(scope);
+        // The pseudo-test that runs a binary's tests together counts double: one run of it is
+        // enough, since each of those tests has also run alone.
+        let runs = |test| self.runs_of(test, test_count) << u32::from(TestId::is_together(test));
         let by_name = expected(scope, controls).map(runs).min();
         match by_name {
             Some(runs) => runs.min(self.passes),
             None if self.names_passes => self.finished,
-            None => self.full_passes(population),
+            None => self.full_passes(test_count),
         }
     }
 
     /// The tests that should have run and never did, where they have names.
     pub fn missing<'a>(&self, scope: &'a Selection, controls: &'a Controls) -> Vec<&'a TestId> {
-        let population = controls.population(scope);
-        let unseen = |test: &&TestId| self.names_passes && self.runs_of(test, population) == 0;
+        let test_count = controls.test_count(scope);
+        let unseen = |test: &&TestId| self.names_passes && self.runs_of(test, test_count) == 0;
         expected(scope, controls).filter(unseen).collect()
     }
 
-    fn full_passes(&self, population: Option<u64>) -> u32 {
-        self.unnamed.iter().filter(|&&ran| ran >= population).count() as u32
+    fn full_passes(&self, test_count: Option<u64>) -> u32 {
+        self.unnamed.iter().filter(|&&ran| ran >= test_count).count() as u32
     }
 }
 
@@ -74,7 +75,7 @@ fn expected<'a>(
     controls: &'a Controls,
 ) -> Box<dyn Iterator<Item = &'a TestId> + 'a> {
     match scope {
-        Selection::Whole => Box::new(controls.roster()),
+        Selection::Whole => Box::new(controls.expected_tests()),
         Selection::Only(reach) => Box::new(reach.iter()),
     }
 }
@@ -101,7 +102,7 @@ mod tests {
         ] {
             let (controls, scope) = (controls(control, false), selection(scope));
             let mut coverage = Coverage::default();
-            each_pass(passes, false, |only, seen| coverage.record(seen, *only == scope));
+            each_pass(passes, false, |only, results| coverage.record(results, *only == scope));
             let found =
                 [coverage.passes, coverage.finished, coverage.fewest_runs(&scope, &controls)];
             assert_eq!(found, counts, "{passes}");

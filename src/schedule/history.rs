@@ -11,29 +11,30 @@ pub const BROKEN_AFTER: u64 = 8;
 const BROKEN_AGAIN_AFTER: u64 = 16;
 
 /// The likelihood ratio from which a rate is taken to have risen. A false alarm only costs passes.
-const RISE: f64 = 100.0;
+const RISE_RATIO: f64 = 100.0;
 /// The same for a fall. A false alarm would forget failures and favour a kill, so the bar is high.
-const FALL: f64 = 1e6;
+const FALL_RATIO: f64 = 1e6;
 /// A change is looked for next to this many of the latest failures.
 const LOOK_BACK: usize = 24;
-/// Below this, a test's time is mostly that of starting its process.
-const WORTH_SPARING: Duration = Duration::from_millis(15);
+/// A test quicker than this spends most of its time starting its process, so failing early saves
+/// nothing.
+const SLOW_TEST: Duration = Duration::from_millis(15);
 
 #[derive(Clone, Default)]
 pub struct History {
-    /// Every control, retired or not.
+    /// Every control, including those that no longer count.
     pub all: Tally,
-    /// The controls that speak for the test's present rate.
+    /// The controls since the test's failure rate last changed. Only these are evidence.
     pub counted: Tally,
     /// Controls that failed since the last one that passed.
     pub red_streak: u64,
     /// The runner has named it as passing.
-    pub listed: bool,
+    pub named_when_passing: bool,
     /// How many mutants it has been a suspect for.
     pub suspected: u32,
     /// How long it last took by itself, with a mutant and in a control, where passes are timed.
-    pub pace: [Duration; 2],
-    /// Controls before this one are retired for good.
+    pub durations: [Duration; 2],
+    /// Controls before this index never count again.
     first: u64,
     /// The failures from `first` on, by their place among all the controls.
     failures: Vec<u64>,
@@ -46,28 +47,28 @@ impl History {
         }
         self.all.count(failed);
         self.red_streak = if failed { self.red_streak + 1 } else { 0 };
-        if let Some(fall) = self.change(1, FALL, |older, newer| rate(newer) < rate(older)) {
+        if let Some(fall) = self.change(1, FALL_RATIO, |older, newer| rate(newer) < rate(older)) {
             self.retire_before(fall);
         }
         // A rise is judged afresh each time, so that one rare flake does not cost the older
         // controls for ever.
-        let rise = self.change(0, RISE, |older, newer| rate(newer) > rate(older));
+        let rise = self.change(0, RISE_RATIO, |older, newer| rate(newer) > rate(older));
         self.counted = self.since(rise.unwrap_or(self.first));
     }
 
-    /// The test has both failed and passed with one mutant. If its controls are spotless, that may
-    /// be the first sign of a new flake, so it has to earn its record again.
-    pub fn doubt(&mut self) {
+    /// Call when the test has both failed and passed with one mutant. If it never failed in a
+    /// control, it may have just become flaky, so only its latest control still counts.
+    pub fn distrust_clean_record(&mut self) {
         if self.failures.is_empty() {
             self.retire_before(self.all.ran.saturating_sub(1));
             self.counted = self.since(self.first);
         }
     }
 
-    /// What a pass with a mutant costs, in controls: a long test that fails early costs little.
+    /// The time of a pass with a mutant as a share of a control's, at most 1.
     pub fn relative_cost(&self) -> f64 {
-        let [with, without] = self.pace;
-        if without < WORTH_SPARING { 1.0 } else { with.div_duration_f64(without).min(1.0) }
+        let [with, without] = self.durations;
+        if without < SLOW_TEST { 1.0 } else { with.div_duration_f64(without).min(1.0) }
     }
 
     pub fn is_broken(&self) -> bool {
@@ -75,7 +76,7 @@ impl History {
         self.red_streak >= if has_passed { BROKEN_AGAIN_AFTER } else { BROKEN_AFTER }
     }
 
-    /// Whether it can pass as things stand, which a test must to kill anything.
+    /// Whether it passes in the controls that count. A test that does not can kill nothing.
     pub fn can_pass(&self) -> bool {
         self.counted.failed < self.counted.ran && !self.is_broken()
     }
@@ -168,7 +169,7 @@ mod tests {
     }
 
     #[test]
-    fn doubt_retires_all_but_the_last_control_of_a_spotless_record() {
+    fn distrust_retires_all_but_the_last_control_of_a_clean_record() {
         for (stretches, counted) in [
             (&[(".", 30)][..], "0/1"),
             (&[(".", 2)], "0/1"),
@@ -177,7 +178,7 @@ mod tests {
             (&[("x", 12), (".", 12)], "0/1"),
         ] {
             let mut history = after(stretches);
-            history.doubt();
+            history.distrust_clean_record();
             assert_eq!(history.counted.to_string(), counted, "{stretches:?}");
         }
     }
@@ -204,9 +205,10 @@ mod tests {
 
     #[test]
     fn only_a_slow_test_that_fails_early_is_cheaper_with_the_mutant() {
-        for (pace, cost) in [([3, 15], 0.2), ([3, 14], 1.0), ([80, 40], 1.0), ([0, 0], 1.0)] {
-            let history = History { pace: pace.map(Duration::from_millis), ..History::default() };
-            assert_eq!(history.relative_cost(), cost, "{pace:?}");
+        for (durations, cost) in [([3, 15], 0.2), ([3, 14], 1.0), ([80, 40], 1.0), ([0, 0], 1.0)] {
+            let history =
+                History { durations: durations.map(Duration::from_millis), ..History::default() };
+            assert_eq!(history.relative_cost(), cost, "{durations:?}");
         }
     }
 

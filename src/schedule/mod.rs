@@ -2,18 +2,19 @@
 //!
 //! The `Scheduler` gives each job a few *cases*, each one mutant under one profile. A test that
 //! fails with the mutant becomes a *suspect*. A *trial* compares suspects with the *controls* on
-//! the same selection of tests, until they are convicted or cleared.
+//! the same selection of tests, until they are convicted or cleared. The *wide* trial runs
+//! every test that can reach the mutant, and a *narrowed* one runs a few suspects alone.
 
 mod canary;
 mod case;
 mod controls;
 mod coverage;
 mod history;
+mod judgement;
 mod narrowing;
-mod ruling;
 mod scheduler;
-mod sighting;
 mod suspect;
+mod test_results;
 #[cfg(test)]
 mod tests;
 mod trial;
@@ -24,24 +25,25 @@ use crate::model::{Judgement, Purpose, Request, Selection, Subject, TestId, deri
 
 pub use scheduler::Scheduler;
 
-/// Passes in a row that may measure nothing before they are given up.
-const BLANKS_ALLOWED: u32 = 3;
+/// After this many passes in a row that measure nothing, the mutant is left unproven.
+const MAX_UNMEASURED: u32 = 3;
 
 #[derive(Clone, Debug)]
 pub struct Rules {
-    /// The most that the chance may be of reporting a harmless mutant as detected.
+    /// The highest allowed chance of reporting a harmless mutant as detected.
     pub alpha: f64,
     /// Whole passes for every mutant. Unset: two for a survivor, and no more than a kill needs.
     pub passes: Option<u32>,
     /// The most passes with one mutant, narrowed ones included. `passes` raises it.
     pub max_passes: u32,
-    /// Believe the first failure.
+    /// Count the first failure as a kill, without confirming it.
     pub quick: bool,
     pub seed: u64,
     pub profiles: usize,
     pub jobs: usize,
     /// The names under `[flaky]`.
     pub tolerated: Vec<String>,
+    /// There is a build step, so a build error cannot be mistaken for a kill.
     pub has_build: bool,
     /// Going from one mutant to another, or to a control, takes no build. This bears only on the
     /// order and number of passes.
@@ -51,6 +53,7 @@ pub struct Rules {
     pub process_per_test: bool,
 }
 
+/// A mutant to be judged.
 #[derive(Clone, Debug, Default)]
 pub struct Candidate {
     /// A hash of its name. Ids and seeds derive from it, never from its index or from timing.
@@ -59,9 +62,10 @@ pub struct Candidate {
     pub try_first: Vec<TestId>,
     /// `try_first` came from a `Killed-by` header, so the user is told when it no longer kills.
     pub declared: bool,
-    /// The tests that reach it, best killer first. It then needs no pass of the others.
+    /// The tests that reach it, best killer first. If known, no other test is run with it.
     pub reach: Option<Arc<[TestId]>>,
-    /// A key of its targets, if it needs the canary to survive. Equal keys share one canary.
+    /// A hash of the files it changes, if it needs a canary before it counts as a survivor.
+    /// Mutants with the same hash share one canary.
     pub canary: Option<u64>,
     /// Putting it in place takes a build, even with `free_switching`.
     pub own_build: bool,
@@ -87,6 +91,7 @@ pub enum Next {
     Done,
 }
 
+/// The verdict on one mutant under one profile.
 #[derive(Clone, Debug)]
 pub struct Decided {
     pub mutant: usize,
@@ -105,7 +110,7 @@ fn request(
 ) -> Request {
     let [a, b, c, d] = labels;
     let draw = |part| derive_seed(rules.seed, &[part, profile as u64, a, b, c, d]);
-    // 53 bits: as many as a reader that takes JSON numbers for floats can keep apart.
+    // Ids have 53 bits, so that they stay exact where JSON numbers are read as floats.
     let id = (draw(0) << 22) ^ draw(1);
     Request { id, subject, profile, selection, purpose, seed: draw(2), stop_at_failure: false }
 }

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use super::canary::Canaries;
-use super::case::{Case, Setting, Want};
+use super::case::{Case, CaseContext, Want};
 use super::controls::Controls;
-use super::ruling::{Ruling, blank_controls, judge};
-use super::sighting::Sighting;
-use super::{BLANKS_ALLOWED, Candidate, Decided, Next, Rules, request};
+use super::judgement::{StopReason, judge, unmeasured_controls};
+use super::test_results::TestResults;
+use super::{Candidate, Decided, MAX_UNMEASURED, Next, Rules, request};
 use crate::model::{Judgement, PassOutcome, Purpose, Request, Selection, Subject, Verdict};
 
 /// The cases that a job gathers before it runs a whole control for them. More would share it more
@@ -16,14 +16,14 @@ const CASES_PER_JOB: usize = 4;
 /// The same with `free_switching`, where a waiting case loses no build.
 const CASES_PER_SWITCHING_JOB: usize = 16;
 /// From this many mutants on, extra whole controls cost less than the passes they save.
-const CROWD: usize = 4;
-/// With this many passes allowed, a kill can afford to be short of controls.
-const ROOMY: u32 = 30;
+const MANY_MUTANTS: usize = 4;
+/// Replacing slow controls with quick failing passes needs `max_passes` to be at least this.
+const MIN_PASSES_FOR_TIMING: u32 = 30;
 
 /// How a job's first control under a profile went.
 #[derive(Clone, Copy)]
 enum Baseline {
-    Due { blanks: u32 },
+    Due { unmeasured: u32 },
     Measured,
     Failed(&'static str),
 }
@@ -40,7 +40,7 @@ struct Job {
 pub struct Scheduler {
     rules: Rules,
     candidates: Vec<Candidate>,
-    /// Cases are numbered mutant by mutant, so that profiles interleave. This many are taken.
+    /// How many cases have been handed out. They go mutant by mutant, so that profiles interleave.
     taken: usize,
     jobs: Vec<Job>,
     /// By profile.
@@ -51,9 +51,10 @@ pub struct Scheduler {
 
 impl Scheduler {
     pub fn new(rules: Rules, candidates: Vec<Candidate>) -> Self {
-        // Recording reach has run the suite, and no such mutant is compared with a whole control.
+        // The first whole control can be skipped if every reach is known: recording it ran the
+        // suite, and these mutants are compared only with controls of their own tests.
         let known = rules.process_per_test && candidates.iter().all(|it| it.reach.is_some());
-        let baseline = if known { Baseline::Measured } else { Baseline::Due { blanks: 0 } };
+        let baseline = if known { Baseline::Measured } else { Baseline::Due { unmeasured: 0 } };
         let job = |_| Job {
             baselines: vec![baseline; rules.profiles],
             cases: Vec::new(),
@@ -87,8 +88,8 @@ impl Scheduler {
                 return if idle { Next::Done } else { Next::Wait };
             };
             match self.jobs[job].baselines[profile] {
-                Baseline::Due { blanks } => {
-                    let labels = [job as u64, 2, 0, blanks.into()];
+                Baseline::Due { unmeasured } => {
+                    let labels = [job as u64, 2, 0, unmeasured.into()];
                     let (subject, purpose) = (Subject::Control, Purpose::Control);
                     let whole = Selection::Whole;
                     return Next::Run(request(
@@ -100,7 +101,7 @@ impl Scheduler {
                         purpose,
                     ));
                 }
-                Baseline::Failed(what) => self.skip(Verdict::Unproven, &blank_controls(what)),
+                Baseline::Failed(what) => self.skip(Verdict::Unproven, &unmeasured_controls(what)),
                 Baseline::Measured => self.take(job, mutant, profile),
             }
         }
@@ -117,36 +118,36 @@ impl Scheduler {
         state.can_narrow = can_narrow;
         let mut cases = state.cases.iter_mut().filter(|case| case.profile == request.profile);
         if request.subject == Subject::Control {
-            let seen = Sighting::of(outcome, self.rules.process_per_test);
-            if let Ok(seen) = &seen {
-                controls.record(&request.selection, seen);
+            let results = TestResults::of(outcome, self.rules.process_per_test);
+            if let Ok(results) = &results {
+                controls.record(&request.selection, results);
             }
             let baseline = &mut state.baselines[request.profile];
-            if let Baseline::Due { blanks } = *baseline {
-                *baseline = match seen {
+            if let Baseline::Due { unmeasured } = *baseline {
+                *baseline = match results {
                     Ok(_) => Baseline::Measured,
-                    Err(what) if blanks + 1 >= BLANKS_ALLOWED => Baseline::Failed(what),
-                    Err(_) => Baseline::Due { blanks: blanks + 1 },
+                    Err(what) if unmeasured + 1 >= MAX_UNMEASURED => Baseline::Failed(what),
+                    Err(_) => Baseline::Due { unmeasured: unmeasured + 1 },
                 };
             }
-            cases.for_each(|case| case.record_control(request, &seen, &self.rules, controls));
+            cases.for_each(|case| case.record_control(request, &results, &self.rules, controls));
         } else if let Some(case) = cases.find(|case| case.subject == request.subject) {
             case.record(request, outcome, &self.rules, controls);
         }
         self.conclude(job);
     }
 
-    /// Takes how long a pass took, before its outcome. That only shifts the work between passes
-    /// with a mutant and controls, and only where `max_passes` leaves room for it.
+    /// Records how long a pass took; call it before `record`. A slow test that fails early with the
+    /// mutant then gets more passes with it and fewer controls. The bar for a kill is the same.
     pub fn timed(&mut self, request: &Request, elapsed: Duration) {
         if let Selection::Only(tests) = &request.selection
             && let [test] = &tests[..]
             && self.rules.free_switching
             && self.rules.process_per_test
-            && self.rules.max_passes >= ROOMY
+            && self.rules.max_passes >= MIN_PASSES_FOR_TIMING
         {
             let history = self.controls[request.profile].history_mut(&request.selection, test);
-            history.pace[usize::from(request.subject == Subject::Control)] = elapsed;
+            history.durations[usize::from(request.subject == Subject::Control)] = elapsed;
         }
     }
 
@@ -159,7 +160,7 @@ impl Scheduler {
     pub fn give_up(&mut self, why: &str) {
         for job in 0..self.jobs.len() {
             for case in &mut self.jobs[job].cases {
-                case.want = Want::Verdict(Ruling::Stopped(why.into()));
+                case.want = Want::Verdict(StopReason::Stopped(why.into()));
             }
             self.conclude(job);
         }
@@ -169,7 +170,7 @@ impl Scheduler {
     }
 
     /// The job's case whose pass should come next; `None` if it should take another case first.
-    /// It keeps to what is in place while it can, since a swap may cost a rebuild.
+    /// It prefers the mutant or control of the last pass, since a switch may cost a rebuild.
     fn pick(&self, job: usize) -> Option<usize> {
         let Job { cases, last, .. } = &self.jobs[job];
         let find = |wanted: &dyn Fn(&Case) -> bool| cases.iter().position(wanted);
@@ -181,8 +182,8 @@ impl Scheduler {
         let Rules { free_switching, process_per_test, .. } = self.rules;
         let room = if free_switching { CASES_PER_SWITCHING_JOB } else { CASES_PER_JOB };
         let gathering = cases.len() < room && self.upcoming().is_some();
-        // Other cases are unlikely to want the same narrowed control, so it is not worth a wait.
-        // Nor is a control of one test worth the build that a mutant would lose by waiting.
+        // A control normally waits until more cases can share it. It runs at once if no other case
+        // is likely to want it, or if it is of one test and waiting would cost a build.
         let unshared = |case: &Case| match &case.want {
             Want::Control(Selection::Only(tests)) => {
                 let takes_a_build = !free_switching || case.candidate.own_build;
@@ -211,9 +212,9 @@ impl Scheduler {
 
     fn start(&mut self, job: usize, subject: Subject, candidate: Candidate, profile: usize) {
         let job = &mut self.jobs[job];
-        let crowded = self.candidates.len() >= CROWD;
-        let setting = Setting { profile, can_narrow: job.can_narrow, crowded };
-        job.cases.push(Case::new(subject, candidate, setting, &self.rules));
+        let many_mutants = self.candidates.len() >= MANY_MUTANTS;
+        let context = CaseContext { profile, can_narrow: job.can_narrow, many_mutants };
+        job.cases.push(Case::new(subject, candidate, context, &self.rules));
     }
 
     /// Decides the upcoming case without a pass.
@@ -230,9 +231,9 @@ impl Scheduler {
         let is_over = |case: &mut Case| matches!(case.want, Want::Verdict(_));
         let over: Vec<_> = self.jobs[job].cases.extract_if(.., is_over).collect();
         for case in over {
-            let Want::Verdict(ruling) = &case.want else { continue };
+            let Want::Verdict(reason) = &case.want else { continue };
             let profile = case.profile;
-            let judgement = judge(&case, ruling, &self.rules, &self.controls[profile]);
+            let judgement = judge(&case, reason, &self.rules, &self.controls[profile]);
             let Subject::Mutant(mutant) = case.subject else {
                 self.canaries.judged(profile, case.candidate.key, &judgement, &mut self.decided);
                 continue;

@@ -7,45 +7,47 @@ use crate::stats::{e_value, split_ratio};
 /// However good the controls, a kill takes this many fresh failures. With fewer, a test that had
 /// just begun to flake would too often pass for a killer.
 const LEAST_FRESH_FAILURES: u64 = 2;
-/// A suspect is followed while its rate with the mutant is at least this much above its controls'.
+/// A suspect stays open while its failure rate with the mutant is this much above that in controls.
 pub const EXCESS_TO_FOLLOW: f64 = 0.25;
-/// The same for one that is not known to fail without the mutant, where passes are dear. It can
-/// only be given up, and leaves the mutant unproven.
+/// The same for a test that is not known to fail without the mutant, unless switching is free.
+/// Closing such a suspect leaves the mutant unproven.
 pub const EXCESS_IF_UNEXPLAINED: f64 = 0.1;
-/// It is also followed, or taken up again, while two rates fit it this many times better than one.
+/// A suspect also stays open, or is reopened, if separate rates with and without the mutant fit its
+/// results this many times better than one rate.
 const RATIO_TO_FOLLOW: f64 = 30.0;
-/// After this many fresh passes, a test that also fails in controls must stand out from the others.
+/// After this many fresh passes, a test that also fails in controls is cleared unless its
+/// likelihood ratio is at least the number of suspects.
 const PASSES_TO_STAND_OUT: u64 = 4;
 
-/// Progress through the order that no single burst of failures can produce: a failure, a passing
-/// control, a failure, and a passing control, all in one working copy.
+/// How far a suspect has come in the sequence that a kill needs: a failure, a passing control, a
+/// failure, and a passing control, all in one working copy. No single outage can produce it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
+pub enum Interleaving {
     Failed,
     ControlPassed,
     FailedAgain,
-    Enclosed,
+    ControlPassedAgain,
 }
 
 /// What one pass with the mutant showed of a test.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Shown {
+pub enum TestOutcome {
     Failed(Verdict),
     Passed,
     /// It is not among the failures, but may not have run. That weighs against a kill, and does
     /// nothing for survival.
-    NotBlamed,
+    NotReported,
 }
 
 pub struct Suspect {
     /// Its share of alpha.
     pub weight: f64,
     /// Every pass with the mutant in which it ran.
-    pub seen: Tally,
+    pub all: Tally,
     /// The passes after the one that made it a suspect. Only these are evidence.
     pub fresh: Tally,
-    pub stage: Stage,
-    /// Its failures look like chance.
+    pub interleaving: Interleaving,
+    /// Its failures look like chance, so it gets no more passes.
     pub cleared: bool,
     /// A control has run it since it became a suspect.
     pub checked: bool,
@@ -62,9 +64,9 @@ impl Suspect {
     pub fn new(weight: f64, symptom: Verdict, passed_before: u64) -> Self {
         Self {
             weight,
-            seen: Tally { failed: 1, ran: passed_before + 1 },
+            all: Tally { failed: 1, ran: passed_before + 1 },
             fresh: Tally::default(),
-            stage: Stage::Failed,
+            interleaving: Interleaving::Failed,
             cleared: false,
             checked: false,
             missed: 0,
@@ -74,16 +76,16 @@ impl Suspect {
         }
     }
 
-    pub fn record(&mut self, shown: Shown) {
-        let failed = matches!(shown, Shown::Failed(_));
+    pub fn record(&mut self, shown: TestOutcome) {
+        let failed = matches!(shown, TestOutcome::Failed(_));
         self.fresh.count(failed);
-        if shown != Shown::NotBlamed {
-            self.seen.count(failed);
+        if shown != TestOutcome::NotReported {
+            self.all.count(failed);
         }
-        self.timeouts += u64::from(shown == Shown::Failed(Verdict::Timeout));
-        self.out_of_memory += u64::from(shown == Shown::Failed(Verdict::OutOfMemory));
-        if failed && self.stage != Stage::Failed {
-            self.stage = Stage::FailedAgain;
+        self.timeouts += u64::from(shown == TestOutcome::Failed(Verdict::Timeout));
+        self.out_of_memory += u64::from(shown == TestOutcome::Failed(Verdict::OutOfMemory));
+        if failed && self.interleaving != Interleaving::Failed {
+            self.interleaving = Interleaving::FailedAgain;
         }
     }
 
@@ -91,21 +93,21 @@ impl Suspect {
     pub fn record_control(&mut self, failed: Option<bool>) {
         self.checked |= failed.is_some();
         self.missed = if failed.is_some() { 0 } else { self.missed + 1 };
-        self.stage = match (self.stage, failed) {
-            (Stage::Failed, Some(false)) => Stage::ControlPassed,
-            (Stage::FailedAgain, Some(false)) => Stage::Enclosed,
-            (stage, _) => stage,
+        self.interleaving = match (self.interleaving, failed) {
+            (Interleaving::Failed, Some(false)) => Interleaving::ControlPassed,
+            (Interleaving::FailedAgain, Some(false)) => Interleaving::ControlPassedAgain,
+            (interleaving, _) => interleaving,
         };
     }
 
-    /// Decides whether more passes are worth their cost. It has no bearing on false kills.
-    /// Among many `suspects` some will look bad by chance, so each must look worse.
+    /// Clears or reopens the suspect. This decides only where passes are spent, and cannot cause
+    /// a false kill. The bar rises with the number of `suspects`, since some look bad by chance.
     pub fn review(&mut self, history: &History, suspects: usize, excess_to_follow: f64) {
         if !self.has_passed() {
             return;
         }
         let excess = self.excess(history);
-        let ratio = split_ratio(self.seen, history.counted) / suspects as f64;
+        let ratio = split_ratio(self.all, history.counted) / suspects as f64;
         let is_known = self.fresh.ran >= PASSES_TO_STAND_OUT && history.counted.failed > 0;
         if excess > 0.0 && ratio >= RATIO_TO_FOLLOW {
             self.cleared = false;
@@ -115,11 +117,12 @@ impl Suspect {
     }
 
     pub fn has_passed(&self) -> bool {
-        self.seen.failed < self.seen.ran
+        self.all.failed < self.all.ran
     }
 
+    /// Its failure rate with the mutant, less that in controls.
     pub fn excess(&self, history: &History) -> f64 {
-        rate(self.seen) - rate(history.counted)
+        rate(self.all) - rate(history.counted)
     }
 
     /// It fails with and without the mutant, so it can neither kill nor be cleared.
@@ -128,7 +131,7 @@ impl Suspect {
     }
 
     /// The controls have stopped running it, so no pass can settle it.
-    pub fn is_left_out(&self) -> bool {
+    pub fn is_missing_from_controls(&self) -> bool {
         u64::from(self.missed) >= BROKEN_AFTER
     }
 
@@ -137,17 +140,21 @@ impl Suspect {
     }
 
     pub fn awaits_control(&self) -> bool {
-        matches!(self.stage, Stage::Failed | Stage::FailedAgain)
+        matches!(self.interleaving, Interleaving::Failed | Interleaving::FailedAgain)
     }
 
-    /// Its e-value, once its failures stand in the order that a kill needs.
+    /// Its e-value, or 0 until its [`Interleaving`] is complete.
     pub fn evidence(&self, history: &History) -> f64 {
-        if self.stage == Stage::Enclosed { strength(self.fresh, history.counted) } else { 0.0 }
+        if self.interleaving == Interleaving::ControlPassedAgain {
+            fresh_e_value(self.fresh, history.counted)
+        } else {
+            0.0
+        }
     }
 
-    /// The way in which it mostly fails.
+    /// Its commonest kind of failure: plain, timeout or out of memory.
     pub fn symptom(&self) -> Verdict {
-        let plain = self.seen.failed - self.timeouts - self.out_of_memory;
+        let plain = self.all.failed - self.timeouts - self.out_of_memory;
         if plain >= self.timeouts.max(self.out_of_memory) {
             Verdict::Killed
         } else if self.timeouts >= self.out_of_memory {
@@ -159,12 +166,12 @@ impl Suspect {
 }
 
 /// The e-value of fresh passes against controls, if they hold enough failures to count at all.
-pub fn strength(fresh: Tally, controls: Tally) -> f64 {
+pub fn fresh_e_value(fresh: Tally, controls: Tally) -> f64 {
     if fresh.failed < LEAST_FRESH_FAILURES { 0.0 } else { e_value(fresh, controls) }
 }
 
 /// What a tally would be at `ran` runs, if its rate held.
-pub fn grown(tally: Tally, ran: u64) -> Tally {
+pub fn extrapolate(tally: Tally, ran: u64) -> Tally {
     Tally { failed: (rate(tally) * ran as f64).round() as u64, ran }
 }
 
@@ -189,7 +196,7 @@ mod tests {
 
     #[test]
     fn the_first_failure_is_no_evidence_and_a_pass_that_may_not_have_run_it_counts_against() {
-        let tallies = |suspect: Suspect| format!("{} {}", suspect.seen, suspect.fresh);
+        let tallies = |suspect: Suspect| format!("{} {}", suspect.all, suspect.fresh);
         assert_eq!(tallies(Suspect::new(1.0, Verdict::Killed, 2)), "1/3 0/0");
         assert_eq!(tallies(suspect("FFpn")), "2/3 1/3");
     }
@@ -205,7 +212,7 @@ mod tests {
     }
 
     #[test]
-    fn it_is_followed_while_it_stands_out_and_taken_up_again_if_it_stands_far_out() {
+    fn it_stays_open_while_it_fails_more_than_controls_and_reopens_if_far_more() {
         // Whether an open suspect is open after the review, and whether a cleared one is.
         for (results, controls, suspects, open) in [
             ("F", "xxxx", 1, [true, false]),
@@ -266,7 +273,7 @@ mod tests {
 
     #[test]
     fn a_tally_grows_to_the_nearest_count() {
-        let at = |ran| grown(Tally { failed: 1, ran: 3 }, ran).to_string();
+        let at = |ran| extrapolate(Tally { failed: 1, ran: 3 }, ran).to_string();
         assert_eq!([at(4), at(5), at(30)], ["1/4", "2/5", "10/30"]);
     }
 }

@@ -5,37 +5,38 @@ use std::collections::BTreeMap;
 use super::Rules;
 use super::controls::Controls;
 use super::history::History;
-use super::sighting::Sighting;
 use super::suspect::{
-    EXCESS_IF_UNEXPLAINED, EXCESS_TO_FOLLOW, Shown, Stage, Suspect, grown, strength,
+    EXCESS_IF_UNEXPLAINED, EXCESS_TO_FOLLOW, Interleaving, Suspect, TestOutcome, extrapolate,
+    fresh_e_value,
 };
+use super::test_results::TestResults;
 use crate::model::{Selection, Tally, TestId, derive_seed};
 
 /// Controls per pass with the mutant, for each mutant that shares them. On its own, a sure kill is
 /// cheapest at 5 passes against 6 controls.
 const CONTROLS_PER_PASS: f64 = 1.2;
-/// However dear controls are. A sure kill then takes about 15 passes.
+/// The floor on that ratio, however slow controls are. A sure kill then takes about 15 passes.
 const FEWEST_CONTROLS_PER_PASS: f64 = 0.3;
-/// Beyond this many sharers, more controls save no pass.
+/// Beyond this many mutants sharing them, more controls save no pass.
 const MOST_SHARERS: u32 = 14;
 /// Controls per pass for a test that flakes, whose rate has to be estimated.
 const CONTROLS_PER_FLAKY_PASS: f64 = 1.5;
 const LONGEST_CONTROL_BLOCK: u32 = 40;
 
+/// What a trial needs next.
 pub enum Plan {
     /// These tests are shown to fail because of the mutant.
     Convict(Vec<TestId>),
     RunMutant,
     RunControl,
-    /// No suspect is open.
-    Rest,
+    NoOpenSuspect,
     /// A suspect is open, and no pass that is allowed would help.
     Stuck,
 }
 
-/// What the case allows and demands of a trial.
+/// Whether the case may, and must, make another pass with the mutant.
 #[derive(Clone, Copy)]
-pub struct Terms<'a> {
+pub struct PassLimits<'a> {
     pub rules: &'a Rules,
     /// Another pass with the mutant is within the limit.
     pub may_run: bool,
@@ -43,6 +44,7 @@ pub struct Terms<'a> {
     pub must_run: bool,
 }
 
+/// A run of consecutive passes with the mutant, or of consecutive controls.
 #[derive(Clone, Copy)]
 enum Block {
     Mutant { done: u32, length: u32 },
@@ -53,7 +55,7 @@ pub struct Trial {
     pub selection: Selection,
     pub suspects: BTreeMap<TestId, Suspect>,
     /// The most tests that one of its passes ran.
-    pub population: Option<u64>,
+    pub test_count: Option<u64>,
     /// Whether a control may directly follow a first failure, since going back takes no build.
     pub free_switching: bool,
     /// How many mutants can be counted on to use the same controls.
@@ -69,7 +71,7 @@ impl Trial {
         Self {
             selection,
             suspects: BTreeMap::new(),
-            population: None,
+            test_count: None,
             free_switching: false,
             sharers,
             block,
@@ -87,112 +89,122 @@ impl Trial {
         let history = controls.history_mut(&self.selection, test);
         history.suspected += 1;
         if suspect.has_passed() {
-            history.doubt();
+            history.distrust_clean_record();
         }
         self.suspects.insert(test.clone(), suspect);
     }
 
     /// Takes a pass with the mutant, made on `selection`.
-    pub fn record(&mut self, selection: &Selection, seen: &Sighting, controls: &mut Controls) {
+    pub fn record(
+        &mut self,
+        selection: &Selection,
+        results: &TestResults,
+        controls: &mut Controls,
+    ) {
         if let Block::Mutant { done, .. } = &mut self.block {
             *done += 1;
         }
         let same = *selection == self.selection;
         if same {
-            self.population = self.population.max(seen.population);
+            self.test_count = self.test_count.max(results.test_count);
         }
-        let full = same && self.is_full(seen, controls);
+        let full = same && self.is_full(results, controls);
         for (test, suspect) in &mut self.suspects {
             if !same && !controls.is_shared(test) {
                 continue;
             }
             let history = controls.history_mut(&self.selection, test);
-            let shown = match seen.shows_failing(test, history, full) {
-                Some(true) => Shown::Failed(seen.symptom),
-                Some(false) => Shown::Passed,
-                None if same && seen.hides_passes_of(history) => Shown::NotBlamed,
+            let shown = match results.shows_failing(test, history, full) {
+                Some(true) => TestOutcome::Failed(results.symptom),
+                Some(false) => TestOutcome::Passed,
+                None if same && results.hides_passes_of(history) => TestOutcome::NotReported,
                 None => continue,
             };
-            if shown == Shown::Passed && !suspect.has_passed() {
-                history.doubt();
+            if shown == TestOutcome::Passed && !suspect.has_passed() {
+                history.distrust_clean_record();
             }
             suspect.record(shown);
         }
     }
 
     /// Takes a control from this trial's working copy, which `controls` already holds.
-    pub fn record_control(&mut self, selection: &Selection, seen: &Sighting, controls: &Controls) {
+    pub fn record_control(
+        &mut self,
+        selection: &Selection,
+        results: &TestResults,
+        controls: &Controls,
+    ) {
         let same = *selection == self.selection;
-        let full = same && seen.is_full(controls.population(selection));
-        let mut bears = false;
+        let full = same && results.is_full(controls.test_count(selection));
+        let mut ran_an_open_suspect = false;
         for (test, suspect) in &mut self.suspects {
             let asked = || match selection {
                 Selection::Whole => true,
                 Selection::Only(tests) => tests.contains(test),
             };
             if same || (controls.is_shared(test) && asked()) {
-                bears |= !suspect.cleared;
+                ran_an_open_suspect |= !suspect.cleared;
                 let history = controls.history(&self.selection, test);
-                suspect.record_control(seen.shows_failing(test, history, full));
+                suspect.record_control(results.shows_failing(test, history, full));
             }
         }
-        if let (true, Block::Control { done }) = (bears, &mut self.block) {
+        if let (true, Block::Control { done }) = (ran_an_open_suspect, &mut self.block) {
             *done += 1;
         }
     }
 
-    pub fn is_full(&self, seen: &Sighting, controls: &Controls) -> bool {
-        seen.is_full(self.population.max(controls.population(&self.selection)))
+    pub fn is_full(&self, results: &TestResults, controls: &Controls) -> bool {
+        results.is_full(self.test_count.max(controls.test_count(&self.selection)))
     }
 
     /// Every suspect, with its controls.
-    pub fn all<'a>(&'a self, controls: &'a Controls) -> impl Iterator<Item = Entry<'a>> {
-        self.suspects.iter().map(|(test, suspect)| Entry {
+    pub fn all<'a>(&'a self, controls: &'a Controls) -> impl Iterator<Item = Comparison<'a>> {
+        self.suspects.iter().map(|(test, suspect)| Comparison {
             test,
             suspect,
             history: controls.history(&self.selection, test),
         })
     }
 
-    pub fn open<'a>(&'a self, controls: &'a Controls) -> impl Iterator<Item = Entry<'a>> {
+    pub fn open<'a>(&'a self, controls: &'a Controls) -> impl Iterator<Item = Comparison<'a>> {
         self.all(controls).filter(|entry| entry.suspect.is_open(entry.history))
     }
 
     /// The open suspect that looks most like a killer.
-    pub fn lead<'a>(&'a self, controls: &'a Controls) -> Option<Entry<'a>> {
-        self.open(controls).min_by(Entry::likelier_first)
+    pub fn lead<'a>(&'a self, controls: &'a Controls) -> Option<Comparison<'a>> {
+        self.open(controls).min_by(Comparison::likelier_first)
     }
 
-    pub fn plan(&mut self, terms: Terms, controls: &Controls) -> Plan {
-        if !terms.must_run {
-            let killers = self.killers(terms.rules, controls);
+    pub fn plan(&mut self, limits: PassLimits, controls: &Controls) -> Plan {
+        if !limits.must_run {
+            let killers = self.killers(limits.rules, controls);
             if !killers.is_empty() {
                 return Plan::Convict(killers);
             }
             let suspects = self.suspects.len();
             for (test, suspect) in &mut self.suspects {
-                let excess = match controls.explain(test, terms.rules) {
+                let excess = match controls.is_known_to_fail(test, limits.rules) {
                     true => EXCESS_TO_FOLLOW,
-                    false if terms.rules.free_switching => 0.0,
+                    false if limits.rules.free_switching => 0.0,
                     false => EXCESS_IF_UNEXPLAINED,
                 };
                 suspect.review(controls.history(&self.selection, test), suspects, excess);
             }
         }
-        let Some(lead) = self.lead(controls) else { return Plan::Rest };
-        if lead.suspect.is_left_out() {
+        let Some(lead) = self.lead(controls) else { return Plan::NoOpenSuspect };
+        if lead.suspect.is_missing_from_controls() {
             return Plan::Stuck;
         }
-        if terms.rules.quick && terms.must_run && terms.may_run {
+        if limits.rules.quick && limits.must_run && limits.may_run {
             return Plan::RunMutant;
         }
         let looks_broken = lead.history.red_streak > 0 && !lead.history.can_pass();
-        if (looks_broken && !lead.suspect.has_passed()) || terms.rules.quick {
+        if (looks_broken && !lead.suspect.has_passed()) || limits.rules.quick {
             return Plan::RunControl;
         }
         match self.block {
             Block::Mutant { done, length } => {
-                if terms.may_run && done < length && self.wants_mutant(&lead, terms, controls) {
+                if limits.may_run && done < length && self.wants_mutant(&lead, limits, controls) {
                     return Plan::RunMutant;
                 }
                 self.block = Block::Control { done: 0 };
@@ -203,7 +215,7 @@ impl Trial {
                 let awaited = lead.suspect.awaits_control() && !lead.history.is_broken();
                 if done == 0 || (done < LONGEST_CONTROL_BLOCK && (short || awaited)) {
                     Plan::RunControl
-                } else if terms.may_run {
+                } else if limits.may_run {
                     self.block = Block::Mutant { done: 0, length: 4 + self.draw(2) };
                     Plan::RunMutant
                 } else {
@@ -216,11 +228,11 @@ impl Trial {
     /// The weights sum to at most 1, so the weighted sum of e-values is an e-value too. Suspects
     /// that fail together thus cost no more than one.
     fn killers(&self, rules: &Rules, controls: &Controls) -> Vec<TestId> {
-        let named = |entry: Entry| entry.test.clone();
+        let named = |entry: Comparison| entry.test.clone();
         if rules.quick {
             return self.all(controls).filter(|e| e.history.can_pass()).map(named).collect();
         }
-        let evidence = |entry: &Entry| entry.suspect.evidence(entry.history) * rules.alpha;
+        let evidence = |entry: &Comparison| entry.suspect.evidence(entry.history) * rules.alpha;
         let total: f64 = self.all(controls).map(|e| e.suspect.weight * evidence(&e)).sum();
         if total < 1.0 {
             return Vec::new();
@@ -229,23 +241,24 @@ impl Trial {
     }
 
     /// Whether the present block of passes with the mutant should go on.
-    fn wants_mutant(&self, lead: &Entry, terms: Terms, controls: &Controls) -> bool {
+    fn wants_mutant(&self, lead: &Comparison, limits: PassLimits, controls: &Controls) -> bool {
         let Block::Mutant { done, .. } = self.block else { return false };
-        if done == 0 || lead.suspect.stage == Stage::ControlPassed {
+        if done == 0 || lead.suspect.interleaving == Interleaving::ControlPassed {
             return true;
         }
-        // The last failure that a kill needs is kept for after the first control.
-        let kept = u64::from(lead.suspect.stage == Stage::Failed);
+        // A kill needs a failure after a passing control, so leave one pass for the next block.
+        let kept = u64::from(lead.suspect.interleaving == Interleaving::Failed);
         let foreseen = self.open(controls).map(|entry| {
             let (fresh, counted) = (entry.suspect.fresh, entry.history.counted);
-            let without = grown(counted, self.controls_for(&entry, kept).max(counted.ran + 1));
-            entry.suspect.weight * strength(grown(fresh, fresh.ran + kept), without)
+            let without =
+                extrapolate(counted, self.controls_for(&entry, kept).max(counted.ran + 1));
+            entry.suspect.weight * fresh_e_value(extrapolate(fresh, fresh.ran + kept), without)
         });
-        terms.must_run || foreseen.sum::<f64>() * terms.rules.alpha < 1.0
+        limits.must_run || foreseen.sum::<f64>() * limits.rules.alpha < 1.0
     }
 
-    /// The controls that are worth having against a suspect's fresh passes and `more`.
-    fn controls_for(&self, entry: &Entry, more: u64) -> u64 {
+    /// How many controls a suspect should have, once it has had `more` further fresh passes.
+    fn controls_for(&self, entry: &Comparison, more: u64) -> u64 {
         let per_pass = if entry.suspect.has_passed() || entry.history.counted.failed > 0 {
             CONTROLS_PER_FLAKY_PASS
         } else {
@@ -262,16 +275,17 @@ impl Trial {
     }
 }
 
-pub struct Entry<'a> {
+/// A suspect's results with the mutant, beside those in its controls.
+pub struct Comparison<'a> {
     pub test: &'a TestId,
     pub suspect: &'a Suspect,
     pub history: &'a History,
 }
 
-impl Entry<'_> {
+impl Comparison<'_> {
     pub fn likelier_first(&self, other: &Self) -> std::cmp::Ordering {
         let excess = |entry: &Self| entry.suspect.excess(entry.history);
-        let failures = |entry: &Self| entry.suspect.seen.failed;
+        let failures = |entry: &Self| entry.suspect.all.failed;
         excess(other).total_cmp(&excess(self)).then(failures(other).cmp(&failures(self)))
     }
 
@@ -280,8 +294,9 @@ impl Entry<'_> {
         let counted = self.history.counted;
         let convicts = |&ran: &u64| {
             let controls = (CONTROLS_PER_FLAKY_PASS * ran as f64) as u64;
-            let without: Tally = grown(counted, controls.max(counted.ran));
-            self.suspect.weight * strength(grown(self.suspect.seen, ran), without) * alpha >= 1.0
+            let without: Tally = extrapolate(counted, controls.max(counted.ran));
+            self.suspect.weight * fresh_e_value(extrapolate(self.suspect.all, ran), without) * alpha
+                >= 1.0
         };
         let steps =
             std::iter::successors(Some(self.suspect.fresh.ran + 1), |n| Some(n + 1 + n / 8));

@@ -1,4 +1,4 @@
-//! One batch before the scheduler: its requests go to the jobs, and its verdicts to the archive.
+//! Runs the scheduler on one batch: its requests go to the jobs, and its verdicts to the archive.
 
 use std::collections::HashMap;
 use std::time::Instant;
@@ -106,12 +106,14 @@ impl Judging {
             }
         }
         let scheduler = Scheduler::new(rules, candidates);
-        let mut court = Court { scheduler, open, id_mask, deadline, doubt, carried, recorder };
-        pool::drive(executors, &mut court)
+        let mut dealer =
+            BatchDealer { scheduler, open, id_mask, deadline, doubt, carried, recorder };
+        pool::drive(executors, &mut dealer)
     }
 }
 
-struct Court<'a, 'r> {
+/// Connects the scheduler to the pool of jobs, translating its mutant numbers and pass ids.
+struct BatchDealer<'a, 'r> {
     scheduler: Scheduler,
     /// For each of the scheduler's mutants, its index in the batch and its name.
     open: Vec<(usize, String)>,
@@ -122,7 +124,7 @@ struct Court<'a, 'r> {
     recorder: &'a mut Recorder<'r>,
 }
 
-impl Court<'_, '_> {
+impl BatchDealer<'_, '_> {
     /// The request with its mutant renumbered, and its id masked or unmasked.
     fn renumbered(&self, request: &Request, number: impl Fn(usize) -> usize) -> Request {
         let subject = match request.subject {
@@ -149,7 +151,7 @@ impl Court<'_, '_> {
     }
 }
 
-impl Dealer for Court<'_, '_> {
+impl Dealer for BatchDealer<'_, '_> {
     fn next(&mut self, job: usize) -> Result<Next> {
         if self.deadline.is_some_and(|deadline| deadline <= Instant::now()) {
             self.scheduler.give_up("the budget ran out; --resume goes on");

@@ -4,34 +4,36 @@ mod plan;
 
 use super::controls::Controls;
 use super::coverage::Coverage;
-use super::narrowing::{Narrowing, Share};
-use super::ruling::Ruling;
-use super::sighting::Sighting;
+use super::judgement::StopReason;
+use super::narrowing::{AlphaShare, Narrowing};
 use super::suspect::Suspect;
-use super::trial::{Entry, Trial};
-use super::{BLANKS_ALLOWED, Candidate, Rules, request};
+use super::test_results::TestResults;
+use super::trial::{Comparison, Trial};
+use super::{Candidate, MAX_UNMEASURED, Rules, request};
 use crate::model::{
     PassId, PassOutcome, Purpose, Request, Selection, Subject, TestId, derive_seed,
 };
 
 /// The passes that a survivor needs when `--passes` is not given.
 const SURVIVOR_PASSES: u32 = 2;
-/// A canary's passes are not the user's to ration: without them no survivor can be reported.
+/// A canary may take this many passes even if `--max-passes` is lower, since no survivor can be
+/// reported without it.
 const CANARY_PASSES: u32 = 40;
 
+/// What a case needs next.
 pub enum Want {
     Mutant(Selection, Purpose),
     Control(Selection),
-    Verdict(Ruling),
+    Verdict(StopReason),
 }
 
 /// What a job knows when it takes up a case.
 #[derive(Clone, Copy)]
-pub struct Setting {
+pub struct CaseContext {
     pub profile: usize,
     pub can_narrow: bool,
     /// The run has enough mutants for extra whole controls to pay.
-    pub crowded: bool,
+    pub many_mutants: bool,
 }
 
 pub struct Case {
@@ -47,37 +49,45 @@ pub struct Case {
     pub passes: Vec<PassId>,
     pub controls: Vec<PassId>,
     /// Its part of alpha for suspects in the wide trial.
-    share: Share,
-    /// Passes over the whole scope that a kill needs, and that a survivor needs.
-    quota: u32,
+    share: AlphaShare,
+    /// The passes of the wide trial that `--passes` asks for, even of a kill.
+    required_passes: u32,
+    /// How often each test must run before the mutant is a survivor.
     runs_to_survive: u32,
+    /// The most passes with the mutant.
     limit: u32,
     /// Passes in a row that measured nothing, with the mutant and without.
-    blanks: u32,
-    blank_controls: u32,
-    /// Whether anything but a build error has come of the mutant.
+    unmeasured: u32,
+    unmeasured_controls: u32,
+    /// Whether any pass with the mutant got past the build.
     built: bool,
+    /// Counts towards `MAX_WAIT_FOR_MISSING_TESTS`.
     waited: u32,
-    /// Requests made, which numbers the next.
+    /// How many passes it has requested. The ids of its controls derive from this.
     requests: u64,
 }
 
 impl Case {
-    pub fn new(subject: Subject, candidate: Candidate, setting: Setting, rules: &Rules) -> Self {
+    pub fn new(
+        subject: Subject,
+        candidate: Candidate,
+        context: CaseContext,
+        rules: &Rules,
+    ) -> Self {
         let canary = matches!(subject, Subject::Canary(_));
         let scope = candidate.reach.clone().map_or(Selection::Whole, Selection::Only);
-        let seed = derive_seed(rules.seed, &[candidate.key, setting.profile as u64]);
+        let seed = derive_seed(rules.seed, &[candidate.key, context.profile as u64]);
         // With a process per test, the wide trial can itself run its suspects alone.
-        let narrows = setting.can_narrow && !rules.process_per_test;
-        let pooled = setting.crowded && !narrows && !rules.process_per_test;
+        let narrows = context.can_narrow && !rules.process_per_test;
+        let pooled = context.many_mutants && !narrows && !rules.process_per_test;
         let asked = if canary { None } else { rules.passes };
-        let quota = asked.unwrap_or(0);
+        let required_passes = asked.unwrap_or(0);
         let (narrowing, share) = Narrowing::new(narrows, seed);
         let mut wide = Trial::new(scope.clone(), if pooled { 4 } else { 1 }, seed);
         wide.free_switching = rules.free_switching;
         let mut case = Self {
             subject,
-            profile: setting.profile,
+            profile: context.profile,
             want: Want::Mutant(scope, Purpose::Search),
             wide,
             narrowing,
@@ -85,17 +95,17 @@ impl Case {
             passes: Vec::new(),
             controls: Vec::new(),
             share,
-            quota,
+            required_passes,
             runs_to_survive: asked.unwrap_or(if canary { 1 } else { SURVIVOR_PASSES }),
-            limit: rules.max_passes.max(if canary { CANARY_PASSES } else { quota }),
-            blanks: 0,
-            blank_controls: 0,
+            limit: rules.max_passes.max(if canary { CANARY_PASSES } else { required_passes }),
+            unmeasured: 0,
+            unmeasured_controls: 0,
             built: false,
             waited: 0,
             requests: 0,
             candidate,
         };
-        if setting.can_narrow && asked.is_none() && !case.candidate.try_first.is_empty() {
+        if context.can_narrow && asked.is_none() && !case.candidate.try_first.is_empty() {
             case.try_first(rules);
         }
         case
@@ -125,16 +135,19 @@ impl Case {
             Want::Verdict(_) => return None,
         };
         self.requests += 1;
-        // A control's number must not shift the mutant's: how many it needs depends on other jobs.
+        // Passes with the mutant are numbered apart from controls, so that their seeds do not
+        // depend on how many controls other jobs have supplied.
         let number = match subject {
             Subject::Control => [0, self.requests],
             _ => [1, self.passes.len() as u64],
         };
         let labels = [self.candidate.key, u64::from(canary), number[0], number[1]];
-        // After one failure that was no kill, more may follow, and each would cost a pass.
-        let hopeful = self.wide.suspects.is_empty() && self.quota == 0;
+        // Stop early only until the first suspect. Otherwise each flaky test would cost a pass.
+        let first_failure_may_kill = self.wide.suspects.is_empty() && self.required_passes == 0;
         Some(Request {
-            stop_at_failure: rules.process_per_test && purpose == Purpose::Search && hopeful,
+            stop_at_failure: rules.process_per_test
+                && purpose == Purpose::Search
+                && first_failure_may_kill,
             ..request(rules, self.profile, labels, subject, selection.clone(), purpose)
         })
     }
@@ -150,62 +163,69 @@ impl Case {
         self.passes.push(request.id);
         let canary = self.is_canary();
         let narrowed = self.narrowing.trial.is_some();
-        let seen = match (Sighting::of(outcome, rules.process_per_test), outcome) {
-            (Ok(seen), _) => seen,
-            (_, PassOutcome::Void { reason }) => return self.rule(Ruling::Void(reason.clone())),
+        let results = match (TestResults::of(outcome, rules.process_per_test), outcome) {
+            (Ok(results), _) => results,
+            (_, PassOutcome::Void { reason }) => {
+                return self.stop(StopReason::Void(reason.clone()));
+            }
             (Err(_), _) if narrowed => {
                 self.narrowing.abandon(*outcome == PassOutcome::NoTestsRan);
                 return self.plan(rules, controls);
             }
-            (_, PassOutcome::BuildFailed) if canary => return self.rule(Ruling::Unviable),
-            // A suite that breaks off only when the file is broken does load it.
-            (Err(_), _) if canary => Sighting::crash(),
-            (Err(why), _) => return self.record_blank(outcome, why, rules, controls),
+            (_, PassOutcome::BuildFailed) if canary => return self.stop(StopReason::Unviable),
+            // If breaking the file stops the suite from running, the suite loads that file.
+            (Err(_), _) if canary => TestResults::crash(),
+            (Err(why), _) => return self.record_unmeasured(outcome, why, rules, controls),
         };
-        (self.blanks, self.built) = (0, true);
+        (self.unmeasured, self.built) = (0, true);
         if narrowed {
-            self.narrowing.record(&seen, &self.candidate, controls);
+            self.narrowing.record(&results, &self.candidate, controls);
         } else {
-            self.record_wide(&request.selection, &seen, controls);
+            self.record_wide(&request.selection, &results, controls);
         }
         self.plan(rules, controls);
     }
 
-    fn record_wide(&mut self, selection: &Selection, seen: &Sighting, controls: &mut Controls) {
+    fn record_wide(
+        &mut self,
+        selection: &Selection,
+        results: &TestResults,
+        controls: &mut Controls,
+    ) {
         let whole = *selection == self.wide.selection;
         if self.coverage.passes >= self.runs_to_survive && self.wide.lead(controls).is_none() {
-            self.waited += if seen.failed.is_empty() { 3 } else { 1 };
+            self.waited += if results.failed.is_empty() { 3 } else { 1 };
         }
-        self.wide.record(selection, seen, controls);
+        self.wide.record(selection, results, controls);
         let is_new = |test: &&TestId| !self.wide.suspects.contains_key(test);
-        let new: Vec<_> = seen.failed.iter().filter(is_new).collect();
+        let new: Vec<_> = results.failed.iter().filter(is_new).collect();
         if !new.is_empty() {
             let weight = self.share.take() / new.len() as f64;
-            let population = controls.population(&self.wide.selection);
+            let test_count = controls.test_count(&self.wide.selection);
             for test in new {
-                let passed = self.coverage.runs_of(test, population);
-                self.wide.add(test, Suspect::new(weight, seen.symptom, passed.into()), controls);
+                let passed = self.coverage.runs_of(test, test_count);
+                self.wide.add(test, Suspect::new(weight, results.symptom, passed.into()), controls);
             }
         }
-        self.coverage.record(seen, whole);
+        self.coverage.record(results, whole);
     }
 
-    fn record_blank(
+    fn record_unmeasured(
         &mut self,
         outcome: &PassOutcome,
         why: &'static str,
         rules: &Rules,
         controls: &Controls,
     ) {
-        self.blanks += 1;
+        self.unmeasured += 1;
         self.built |= *outcome != PassOutcome::BuildFailed;
         // A build can fail by chance too, so it must fail on both sides of a control that builds.
-        if !self.built && self.blanks == 1 {
+        if !self.built && self.unmeasured == 1 {
             self.want = Want::Control(self.wide.selection.clone());
         } else if !self.built {
-            self.rule(Ruling::Unviable);
-        } else if self.blanks >= BLANKS_ALLOWED || !self.may_run() {
-            self.rule(Ruling::Blank(why));
+            self.stop(StopReason::Unviable);
+        } else if self.unmeasured >= MAX_UNMEASURED || !self.may_run() {
+            self.stop(StopReason::UnmeasuredPasses(why));
         } else {
             self.plan(rules, controls);
         }
@@ -215,7 +235,7 @@ impl Case {
     pub fn record_control(
         &mut self,
         request: &Request,
-        seen: &Result<Sighting, &'static str>,
+        results: &Result<TestResults, &'static str>,
         rules: &Rules,
         controls: &Controls,
     ) {
@@ -224,20 +244,20 @@ impl Case {
             return;
         }
         self.controls.push(request.id);
-        match seen {
+        match results {
             Ok(_) if !self.built && (rules.quick || !self.may_run()) => {
-                return self.rule(Ruling::Unviable);
+                return self.stop(StopReason::Unviable);
             }
-            Ok(seen) => {
-                self.blank_controls = 0;
+            Ok(results) => {
+                self.unmeasured_controls = 0;
                 let trial = self.narrowing.trial.as_mut().unwrap_or(&mut self.wide);
-                trial.record_control(&request.selection, seen, controls);
+                trial.record_control(&request.selection, results, controls);
             }
             Err(_) if self.narrowing.trial.is_some() => self.narrowing.abandon(false),
             Err(why) => {
-                self.blank_controls += 1;
-                if self.blank_controls >= BLANKS_ALLOWED {
-                    self.rule(Ruling::BlankControls(why));
+                self.unmeasured_controls += 1;
+                if self.unmeasured_controls >= MAX_UNMEASURED {
+                    self.stop(StopReason::UnmeasuredControls(why));
                 }
                 return;
             }
@@ -251,7 +271,7 @@ impl Case {
     }
 
     /// The suspects of the wide trial, and then those of the narrowed one.
-    pub fn suspects<'a>(&'a self, controls: &'a Controls) -> impl Iterator<Item = Entry<'a>> {
+    pub fn suspects<'a>(&'a self, controls: &'a Controls) -> impl Iterator<Item = Comparison<'a>> {
         std::iter::once(&self.wide)
             .chain(&self.narrowing.trial)
             .flat_map(|trial| trial.all(controls))
@@ -265,7 +285,7 @@ impl Case {
         (self.passes.len() as u32) < self.limit
     }
 
-    fn rule(&mut self, ruling: Ruling) {
-        self.want = Want::Verdict(ruling);
+    fn stop(&mut self, reason: StopReason) {
+        self.want = Want::Verdict(reason);
     }
 }

@@ -3,15 +3,15 @@
 use super::{Case, Want};
 use crate::model::{Purpose, Selection};
 use crate::schedule::Rules;
-use crate::schedule::controls::{Controls, ROSTER_SETTLES};
-use crate::schedule::ruling::Ruling;
-use crate::schedule::trial::{Plan, Terms};
+use crate::schedule::controls::{CONTROLS_TO_KNOW_TESTS, Controls};
+use crate::schedule::judgement::StopReason;
+use crate::schedule::trial::{PassLimits, Plan};
 
 /// Passes that are spent waiting for a missing test to run. A green one counts three times, since
 /// no failure can have hidden the test.
-const PATIENCE: u32 = 9;
+const MAX_WAIT_FOR_MISSING_TESTS: u32 = 9;
 /// Up to this many passes asked for by `--passes` may run with no control between them.
-const LONGEST_SEARCH: u32 = 4;
+const MAX_PASSES_WITHOUT_CONTROL: u32 = 4;
 
 impl Case {
     pub(super) fn plan(&mut self, rules: &Rules, controls: &Controls) {
@@ -20,14 +20,14 @@ impl Case {
     }
 
     fn plan_narrowed(&mut self, rules: &Rules, controls: &Controls) -> Option<Want> {
-        let terms = Terms { rules, may_run: self.may_run(), must_run: false };
+        let limits = PassLimits { rules, may_run: self.may_run(), must_run: false };
         let trial = self.narrowing.trial.as_mut()?;
-        match trial.plan(terms, controls) {
-            Plan::Convict(killers) => Some(Want::Verdict(Ruling::Detected(killers))),
+        match trial.plan(limits, controls) {
+            Plan::Convict(killers) => Some(Want::Verdict(StopReason::Detected(killers))),
             Plan::RunMutant => Some(Want::Mutant(trial.selection.clone(), Purpose::Confirm)),
             Plan::RunControl => Some(Want::Control(trial.selection.clone())),
-            Plan::Stuck if !terms.may_run => Some(Want::Verdict(Ruling::Unsettled)),
-            Plan::Rest | Plan::Stuck => {
+            Plan::Stuck if !limits.may_run => Some(Want::Verdict(StopReason::Unsettled)),
+            Plan::NoOpenSuspect | Plan::Stuck => {
                 self.narrowing.abandon(false);
                 None
             }
@@ -35,13 +35,18 @@ impl Case {
     }
 
     fn plan_wide(&mut self, rules: &Rules, controls: &Controls) -> Want {
-        let must_run = self.coverage.passes < self.quota && self.may_run();
+        let must_run = self.coverage.passes < self.required_passes && self.may_run();
         let search = Want::Mutant(self.wide.selection.clone(), Purpose::Search);
-        if must_run && self.narrowing.is_possible() && self.quota <= LONGEST_SEARCH {
+        if must_run
+            && self.narrowing.is_possible()
+            && self.required_passes <= MAX_PASSES_WITHOUT_CONTROL
+        {
             return search;
         }
-        let plan = self.wide.plan(Terms { rules, may_run: self.may_run(), must_run }, controls);
-        // The search stopped at a test that fails only at times. A surer killer may come after it.
+        let plan =
+            self.wide.plan(PassLimits { rules, may_run: self.may_run(), must_run }, controls);
+        // The search stopped early at a test that has since passed. Search again first, since a
+        // test that has not run yet may fail every time.
         if rules.process_per_test
             && matches!(plan, Plan::RunMutant | Plan::RunControl)
             && self.coverage.passes == 1
@@ -52,7 +57,7 @@ impl Case {
             return search;
         }
         // Half of the passes are kept for the whole suite, where a survivor has to be shown.
-        let affordable = (self.passes.len() as u32) < self.quota.midpoint(self.limit);
+        let affordable = (self.passes.len() as u32) < self.required_passes.midpoint(self.limit);
         if matches!(plan, Plan::RunMutant | Plan::RunControl) && affordable && !must_run {
             let narrowed = self.narrowing.start(&mut self.wide, &self.candidate, controls);
             if let Some(selection) = narrowed {
@@ -60,12 +65,12 @@ impl Case {
             }
         }
         match plan {
-            Plan::Convict(killers) => Want::Verdict(Ruling::Detected(killers)),
+            Plan::Convict(killers) => Want::Verdict(StopReason::Detected(killers)),
             Plan::RunMutant if must_run => search,
             Plan::RunMutant => Want::Mutant(self.suspects_only(controls), Purpose::Confirm),
             Plan::RunControl => Want::Control(self.suspects_only(controls)),
-            Plan::Stuck => Want::Verdict(Ruling::Unsettled),
-            Plan::Rest => self.plan_survival(search, controls),
+            Plan::Stuck => Want::Verdict(StopReason::Unsettled),
+            Plan::NoOpenSuspect => self.plan_survival(search, controls),
         }
     }
 
@@ -73,16 +78,17 @@ impl Case {
         let scope = &self.wide.selection;
         let runs = self.coverage.fewest_runs(scope, controls);
         if runs >= self.runs_to_survive {
-            return Want::Verdict(Ruling::Unnoticed);
+            return Want::Verdict(StopReason::NoOpenSuspect);
         }
         let overdue = self.coverage.passes >= self.runs_to_survive && runs == 0;
-        if overdue && *scope == Selection::Whole && controls.whole_passes() < ROSTER_SETTLES {
+        if overdue && *scope == Selection::Whole && controls.whole_passes() < CONTROLS_TO_KNOW_TESTS
+        {
             return Want::Control(Selection::Whole);
         }
-        if self.may_run() && self.waited < PATIENCE {
+        if self.may_run() && self.waited < MAX_WAIT_FOR_MISSING_TESTS {
             return search;
         }
-        Want::Verdict(if runs > 0 { Ruling::Unnoticed } else { Ruling::TestsMissing })
+        Want::Verdict(if runs > 0 { StopReason::NoOpenSuspect } else { StopReason::TestsMissing })
     }
 
     /// The smallest selection whose passes count for the open suspects of the wide trial.

@@ -6,8 +6,8 @@ use crate::model::{Selection, TestId, Verdict};
 use crate::schedule::Candidate;
 use crate::schedule::controls::Controls;
 use crate::schedule::narrowing::Narrowing;
-use crate::schedule::sighting::Sighting;
 use crate::schedule::suspect::Suspect;
+use crate::schedule::test_results::TestResults;
 use crate::schedule::trial::Trial;
 
 #[test]
@@ -22,7 +22,7 @@ fn the_shares_of_alpha_never_add_up_to_more_than_all_of_it() {
 }
 
 #[test]
-fn only_the_accused_become_suspects_of_a_narrowed_trial_and_they_split_its_share() {
+fn only_the_requested_tests_become_suspects_of_a_narrowed_trial_and_they_split_its_share() {
     // Each suspect's tallies in all passes and in fresh ones, and its weight.
     for (hints, passes, expected) in [
         ("a", "ABc", "a 1/1 1/1 0.68"),
@@ -35,10 +35,10 @@ fn only_the_accused_become_suspects_of_a_narrowed_trial_and_they_split_its_share
         let candidate = Candidate { try_first: tests(hints), ..Candidate::default() };
         let ((mut narrowing, _), mut controls) = (Narrowing::new(true, 0), Controls::new(false));
         narrowing.start_with(&candidate.try_first);
-        each_pass(passes, false, |_, seen| narrowing.record(seen, &candidate, &mut controls));
+        each_pass(passes, false, |_, results| narrowing.record(results, &candidate, &mut controls));
         let suspects = narrowing.trial.as_ref().unwrap().suspects.iter();
         let shown = |(test, it): (&TestId, &Suspect)| {
-            format!("{} {} {} {:.2}", letters([test]), it.seen, it.fresh, it.weight)
+            format!("{} {} {} {:.2}", letters([test]), it.all, it.fresh, it.weight)
         };
         assert_eq!(suspects.map(shown).collect::<Vec<_>>().join(", "), expected, "{passes}");
         assert_eq!((narrowing.hints_ran, narrowing.hints_missing), (!passes.contains('!'), false));
@@ -65,7 +65,7 @@ fn the_likeliest_killers_are_tried_alone_and_again_only_after_two_more_failures(
             _ => String::new(),
         }
     };
-    for (suspects, control, population, hints, expected) in [
+    for (suspects, control, test_count, hints, expected) in [
         (&["F", "F", "F", "FF"][..], "abcd", 19, "", "abd"),
         (&["F", "F", "F", "FF"], "abcd", 20, "", "d"),
         (&["F", "F"], "ab", 20, "b", "b"),
@@ -74,7 +74,7 @@ fn the_likeliest_killers_are_tried_alone_and_again_only_after_two_more_failures(
     ] {
         let mut controls = controls(control, false);
         let mut wide = trial_of(suspects, &mut controls);
-        wide.population = Some(population);
+        wide.test_count = Some(test_count);
         assert_eq!(chosen(&mut wide, &controls, hints), expected, "{suspects:?}");
     }
     for (since, expected) in [("A A", ""), ("a A", ""), ("a A A", "a")] {
@@ -82,7 +82,7 @@ fn the_likeliest_killers_are_tried_alone_and_again_only_after_two_more_failures(
         let mut wide = trial_of(&["F"], &mut controls);
         wide.add(&test('*'), Suspect::new(1.0, Verdict::Killed, 0), &mut controls);
         assert_eq!(chosen(&mut wide, &controls, ""), "a");
-        each_pass(since, false, |only, seen| wide.record(only, seen, &mut controls));
+        each_pass(since, false, |only, results| wide.record(only, results, &mut controls));
         assert_eq!(chosen(&mut wide, &controls, ""), expected, "{since}");
     }
 }
@@ -93,12 +93,12 @@ fn a_hint_that_stands_for_several_tests_splits_its_share_among_them() {
     let candidate = Candidate { try_first: tests("a"), ..Candidate::default() };
     let (mut narrowing, _) = Narrowing::new(true, 0);
     narrowing.start_with(&candidate.try_first);
-    let seen = Sighting {
+    let results = TestResults {
         failed: [one.clone()].into(),
         passed: Some([&two, &three].into()),
-        ..Sighting::crash()
+        ..TestResults::crash()
     };
-    narrowing.record(&seen, &candidate, &mut Controls::new(false));
+    narrowing.record(&results, &candidate, &mut Controls::new(false));
     assert!((narrowing.trial.unwrap().suspects[&one].weight - 0.68 / 3.0).abs() < 1e-12);
 }
 
@@ -107,7 +107,7 @@ fn a_mutant_has_three_narrowed_trials_at_most() {
     let (mut narrowing, _) = Narrowing::new(true, 0);
     let possible = [(); 3].map(|()| {
         narrowing.start_with(&tests("a"));
-        narrowing.record(&Sighting::crash(), &Candidate::default(), &mut Controls::new(false));
+        narrowing.record(&TestResults::crash(), &Candidate::default(), &mut Controls::new(false));
         narrowing.abandon(false);
         narrowing.is_possible()
     });

@@ -15,8 +15,8 @@ use std::time::Duration;
 use crate::model::{Failure, PassOutcome, Selection, SuiteResult, TestId, Verdict};
 use crate::schedule::controls::Controls;
 use crate::schedule::history::History;
-use crate::schedule::sighting::Sighting;
-use crate::schedule::suspect::{Shown, Suspect};
+use crate::schedule::suspect::{Suspect, TestOutcome};
+use crate::schedule::test_results::TestResults;
 
 pub fn test(letter: char) -> TestId {
     match letter {
@@ -61,16 +61,20 @@ pub fn outcome(pass: &str) -> PassOutcome {
 }
 
 /// Hands over each of these passes, which spaces keep apart.
-pub fn each_pass(passes: &str, isolated: bool, mut take: impl FnMut(&Selection, &Sighting)) {
+pub fn each_pass(
+    passes: &str,
+    process_per_test: bool,
+    mut take: impl FnMut(&Selection, &TestResults),
+) {
     for pass in passes.split_whitespace() {
         let (only, pass) = pass.split_once(':').unwrap_or(("", pass));
-        take(&selection(only), &Sighting::of(&outcome(pass), isolated).unwrap());
+        take(&selection(only), &TestResults::of(&outcome(pass), process_per_test).unwrap());
     }
 }
 
-pub fn controls(passes: &str, isolated: bool) -> Controls {
-    let mut controls = Controls::new(isolated);
-    each_pass(passes, isolated, |selection, seen| controls.record(selection, seen));
+pub fn controls(passes: &str, process_per_test: bool) -> Controls {
+    let mut controls = Controls::new(process_per_test);
+    each_pass(passes, process_per_test, |selection, results| controls.record(selection, results));
     controls
 }
 
@@ -95,9 +99,9 @@ pub fn suspect(results: &str) -> Suspect {
         match result {
             'x' | '.' => suspect.record_control(Some(result == 'x')),
             '-' => suspect.record_control(None),
-            'p' => suspect.record(Shown::Passed),
-            'n' => suspect.record(Shown::NotBlamed),
-            _ => suspect.record(Shown::Failed(symptom(result))),
+            'p' => suspect.record(TestOutcome::Passed),
+            'n' => suspect.record(TestOutcome::NotReported),
+            _ => suspect.record(TestOutcome::Failed(symptom(result))),
         }
     }
     suspect

@@ -6,8 +6,8 @@ use super::notation::{controls, each_pass, history, letters, selection, suspect,
 use super::suite::{Mode, Suite};
 use crate::model::Selection;
 use crate::schedule::controls::Controls;
-use crate::schedule::suspect::{Stage, Suspect};
-use crate::schedule::trial::{Entry, Plan, Terms, Trial};
+use crate::schedule::suspect::{Interleaving, Suspect};
+use crate::schedule::trial::{Comparison, PassLimits, Plan, Trial};
 
 /// A trial of the whole suite, whose suspects are `a`, `b` and so on.
 pub fn trial_of(suspects: &[&str], controls: &mut Controls) -> Trial {
@@ -20,13 +20,13 @@ pub fn trial_of(suspects: &[&str], controls: &mut Controls) -> Trial {
 
 fn plan(trial: &mut Trial, controls: &Controls, may_run: bool) -> Plan {
     let rules = Suite::new(Mode::Filter, 0, 0).rules;
-    trial.plan(Terms { rules: &rules, may_run, must_run: false }, controls)
+    trial.plan(PassLimits { rules: &rules, may_run, must_run: false }, controls)
 }
 
 #[test]
 fn a_pass_with_the_mutant_counts_for_the_suspects_that_it_bears_on() {
     // Then its tallies in all passes and in fresh ones, and the trial's population.
-    for (isolated, control, passes, expected) in [
+    for (process_per_test, control, passes, expected) in [
         (false, "ab", "Ab ab", "2/3 1/2 2"),
         (false, "ab", "b", "1/1 0/0 1"),
         (false, "ab", "~", "1/1 0/1 0"),
@@ -37,12 +37,14 @@ fn a_pass_with_the_mutant_counts_for_the_suspects_that_it_bears_on() {
         (true, "ab", "a:A", "2/2 1/1 0"),
         (true, "ab?", "bc:bc?", "1/1 0/0 0"),
     ] {
-        let mut controls = controls(control, isolated);
+        let mut controls = controls(control, process_per_test);
         let mut trial = trial_of(&["F"], &mut controls);
-        each_pass(passes, isolated, |only, seen| trial.record(only, seen, &mut controls));
-        let Suspect { seen, fresh, .. } = trial.suspects[&test('a')];
+        each_pass(passes, process_per_test, |only, results| {
+            trial.record(only, results, &mut controls)
+        });
+        let Suspect { all, fresh, .. } = trial.suspects[&test('a')];
         assert_eq!(
-            format!("{seen} {fresh} {}", trial.population.unwrap_or(0)),
+            format!("{all} {fresh} {}", trial.test_count.unwrap_or(0)),
             expected,
             "{passes}"
         );
@@ -51,9 +53,9 @@ fn a_pass_with_the_mutant_counts_for_the_suspects_that_it_bears_on() {
 
 #[test]
 fn a_control_counts_for_the_suspects_that_it_bears_on() {
-    let (passed, failed) = (Stage::ControlPassed, Stage::Failed);
+    let (passed, failed) = (Interleaving::ControlPassed, Interleaving::Failed);
     // The trial is of `ab`. Then its suspect's stage, and the controls that left it out.
-    for (isolated, passes, expected) in [
+    for (process_per_test, passes, expected) in [
         (false, "ab:ab", (passed, 0)),
         (false, "ab:Ab", (failed, 0)),
         (false, "ab:b ab:b!", (passed, 1)),
@@ -66,26 +68,26 @@ fn a_control_counts_for_the_suspects_that_it_bears_on() {
         (true, "b:b", (failed, 0)),
     ] {
         let (mut controls, mut trial) =
-            (Controls::new(isolated), Trial::new(selection("ab"), 1, 0));
+            (Controls::new(process_per_test), Trial::new(selection("ab"), 1, 0));
         trial.add(&test('a'), suspect("F"), &mut controls);
-        each_pass(passes, isolated, |only, seen| {
-            controls.record(only, seen);
-            trial.record_control(only, seen, &controls);
+        each_pass(passes, process_per_test, |only, results| {
+            controls.record(only, results);
+            trial.record_control(only, results, &controls);
         });
         let suspect = &trial.suspects[&test('a')];
-        assert_eq!((suspect.stage, suspect.missed), expected, "{passes}");
+        assert_eq!((suspect.interleaving, suspect.missed), expected, "{passes}");
     }
 }
 
 #[test]
-fn spotless_controls_are_doubted_once_when_a_suspect_has_both_failed_and_passed() {
+fn clean_controls_are_distrusted_once_when_a_suspect_has_both_failed_and_passed() {
     // The controls that count, of 3 before the suspect and 2 after it.
     for (results, pass, counted) in [("F", "Ab", 5), ("F", "~", 5), ("F", "ab", 1), ("Fp", "ab", 3)]
     {
         let mut controls = controls("ab ab ab", false);
         let mut trial = trial_of(&[results], &mut controls);
-        each_pass("ab ab", false, |only, seen| controls.record(only, seen));
-        each_pass(pass, false, |only, seen| trial.record(only, seen, &mut controls));
+        each_pass("ab ab", false, |only, results| controls.record(only, results));
+        each_pass(pass, false, |only, results| trial.record(only, results, &mut controls));
         let history = controls.history(&Selection::Whole, &test('a'));
         assert_eq!((history.counted.ran, history.suspected), (counted, 1), "{results} {pass}");
     }
@@ -120,16 +122,16 @@ fn order(trial: &mut Trial, controls: &mut Controls, with: &str, without: &str) 
     loop {
         match plan(trial, controls, with.peek().is_some()) {
             Plan::RunMutant => {
-                each_pass(with.next().unwrap(), false, |only, seen| {
-                    trial.record(only, seen, controls)
+                each_pass(with.next().unwrap(), false, |only, results| {
+                    trial.record(only, results, controls)
                 });
                 order.push('m');
             }
             Plan::RunControl => {
                 let Some(pass) = without.next() else { return order };
-                each_pass(pass, false, |only, seen| {
-                    controls.record(only, seen);
-                    trial.record_control(only, seen, controls);
+                each_pass(pass, false, |only, results| {
+                    controls.record(only, results);
+                    trial.record_control(only, results, controls);
                 });
                 order.push('c');
             }
@@ -202,7 +204,7 @@ fn the_passes_that_would_convict_follow_from_the_rates_so_far() {
     ] {
         let (mut suspect, history) = (suspect(results), history(controls));
         suspect.weight = weight;
-        let entry = Entry { test: &test('a'), suspect: &suspect, history: &history };
+        let entry = Comparison { test: &test('a'), suspect: &suspect, history: &history };
         assert_eq!(entry.passes_to_convict(0.001), passes, "{results} against {controls}");
     }
 }

@@ -5,31 +5,33 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::case::Case;
 use super::controls::Controls;
 use super::suspect::EXCESS_IF_UNEXPLAINED;
-use super::trial::Entry;
-use super::{BLANKS_ALLOWED, Rules};
+use super::trial::Comparison;
+use super::{MAX_UNMEASURED, Rules};
 use crate::model::{Evidence, Judgement, TestId, Verdict, counted, some_of};
 use crate::stats::upper_bound;
 
 /// This many passes that each fail under a new name suggest names that are made up as they run.
-const NAMES_VARY: usize = 5;
+const PASSES_TO_SUSPECT_RANDOM_NAMES: usize = 5;
 
 /// Why a case needs no further pass.
-pub enum Ruling {
+pub enum StopReason {
     Detected(Vec<TestId>),
     /// Every test has run, and no suspect is open.
-    Unnoticed,
+    NoOpenSuspect,
     /// The passes allowed left a suspect open.
     Unsettled,
+    /// Some test never ran with the mutant.
     TestsMissing,
     Unviable,
     Void(String),
-    /// Its passes, or its controls, measured nothing. The phrase says what they did.
-    Blank(&'static str),
-    BlankControls(&'static str),
+    /// Its passes, or its controls, measured nothing. The phrase says why, as in "ran no tests".
+    UnmeasuredPasses(&'static str),
+    UnmeasuredControls(&'static str),
+    /// The run was ended from outside, for this reason.
     Stopped(String),
 }
 
-pub fn judge(case: &Case, ruling: &Ruling, rules: &Rules, controls: &Controls) -> Judgement {
+pub fn judge(case: &Case, reason: &StopReason, rules: &Rules, controls: &Controls) -> Judgement {
     let mut judgement = Judgement {
         passes: case.passes.clone(),
         controls: case.controls.clone(),
@@ -37,27 +39,27 @@ pub fn judge(case: &Case, ruling: &Ruling, rules: &Rules, controls: &Controls) -
         ..Judgement::unmeasured(Verdict::Unproven, "")
     };
     let mut note = |text: String| judgement.notes.push(text);
-    match ruling {
-        Ruling::Detected(killers) => detected(&mut judgement, case, killers, rules, controls),
-        Ruling::Unnoticed => unnoticed(&mut judgement, case, rules, controls),
-        Ruling::Unsettled => note(unsettled(case, rules, controls)),
-        Ruling::TestsMissing => note(tests_missing(case, controls)),
-        Ruling::Unviable => {
+    match reason {
+        StopReason::Detected(killers) => detected(&mut judgement, case, killers, rules, controls),
+        StopReason::NoOpenSuspect => survived_or_unproven(&mut judgement, case, rules, controls),
+        StopReason::Unsettled => note(unsettled(case, rules, controls)),
+        StopReason::TestsMissing => note(tests_missing(case, controls)),
+        StopReason::Unviable => {
             note("it does not build, and a control does".into());
             judgement.verdict = Verdict::Unviable;
         }
-        Ruling::Void(reason) => {
-            note(reason.clone());
+        StopReason::Void(why) => {
+            note(why.clone());
             judgement.verdict = Verdict::NotApplied;
         }
-        Ruling::Blank(what) => note(format!(
+        StopReason::UnmeasuredPasses(what) => note(format!(
             "its last passes {what}, so they measured nothing; a test that fails instead would \
              settle it"
         )),
-        Ruling::BlankControls(what) => note(blank_controls(what)),
-        Ruling::Stopped(why) => note(why.clone()),
+        StopReason::UnmeasuredControls(what) => note(unmeasured_controls(what)),
+        StopReason::Stopped(why) => note(why.clone()),
     }
-    list_bystanders(&mut judgement, case, controls);
+    list_other_failures(&mut judgement, case, controls);
     if case.candidate.declared {
         let stale = stale_killers(case, &judgement, controls);
         judgement.notes.extend(stale);
@@ -67,15 +69,15 @@ pub fn judge(case: &Case, ruling: &Ruling, rules: &Rules, controls: &Controls) -
     judgement
 }
 
-pub fn blank_controls(what: &str) -> String {
+pub fn unmeasured_controls(what: &str) -> String {
     format!(
-        "{BLANKS_ALLOWED} controls in a row {what}; make the test command work with no mutant, and \
+        "{MAX_UNMEASURED} controls in a row {what}; make the test command work with no mutant, and \
          score again"
     )
 }
 
-fn evidence(entry: &Entry) -> Evidence {
-    Evidence { test: entry.test.clone(), with: entry.suspect.seen, without: entry.history.counted }
+fn evidence(entry: &Comparison) -> Evidence {
+    Evidence { test: entry.test.clone(), with: entry.suspect.all, without: entry.history.counted }
 }
 
 fn detected(
@@ -86,7 +88,7 @@ fn detected(
     controls: &Controls,
 ) {
     let named = killers.iter().any(|test| !test.is_suite());
-    let is_shown = |entry: &Entry| killers.binary_search(entry.test).is_ok();
+    let is_shown = |entry: &Comparison| killers.binary_search(entry.test).is_ok();
     let shown =
         || case.trial().all(controls).filter(is_shown).filter(|e| !(named && e.test.is_suite()));
     judgement.verdict = shown().map(|e| e.suspect.symptom()).min().unwrap_or(Verdict::Killed);
@@ -99,7 +101,7 @@ fn detected(
 }
 
 /// Names the tests that failed with the mutant and are not its killers.
-fn list_bystanders(judgement: &mut Judgement, case: &Case, controls: &Controls) {
+fn list_other_failures(judgement: &mut Judgement, case: &Case, controls: &Controls) {
     let is_killer = |test: &TestId| judgement.killers.iter().any(|killer| killer.test == *test);
     let others = case.suspects(controls).filter(|e| !is_killer(e.test));
     let (flaky, steady): (Vec<_>, Vec<_>) =
@@ -115,20 +117,25 @@ fn list_bystanders(judgement: &mut Judgement, case: &Case, controls: &Controls) 
     judgement.flaky = flaky.into_values().collect();
 }
 
-fn unnoticed(judgement: &mut Judgement, case: &Case, rules: &Rules, controls: &Controls) {
+fn survived_or_unproven(
+    judgement: &mut Judgement,
+    case: &Case,
+    rules: &Rules,
+    controls: &Controls,
+) {
     let trials = std::iter::once(&case.wide).chain(&case.narrowing.abandoned);
     let mut suspects = trials.flat_map(|trial| trial.all(controls));
-    if let Some(entry) = suspects.find(|entry| !controls.explain(entry.test, rules)) {
+    if let Some(entry) = suspects.find(|entry| !controls.is_known_to_fail(entry.test, rules)) {
         return judgement.notes.push(unexplained(&entry));
     }
     let mut blocked = Vec::new();
     let mut excused = Vec::new();
     let runs = case.coverage.fewest_runs(&case.wide.selection, controls);
     let mut rules_out = upper_bound(0, runs.into());
-    for Entry { test, suspect, history } in case.wide.all(controls) {
+    for Comparison { test, suspect, history } in case.wide.all(controls) {
         let never_passed = history.all.failed == history.all.ran;
         if suspect.has_passed() {
-            rules_out = rules_out.max(upper_bound(suspect.seen.failed, suspect.seen.ran));
+            rules_out = rules_out.max(upper_bound(suspect.all.failed, suspect.all.ran));
         } else if never_passed && rules.tolerated.iter().any(|name| **name == *test.name) {
             excused.push(test);
         } else {
@@ -158,7 +165,7 @@ fn unnoticed(judgement: &mut Judgement, case: &Case, rules: &Rules, controls: &C
     });
 }
 
-fn unexplained(entry: &Entry) -> String {
+fn unexplained(entry: &Comparison) -> String {
     format!(
         "{}; it fails too seldom to kill, and no control has shown it to be flaky. If it is, list \
          it under [flaky]",
@@ -171,9 +178,11 @@ fn unsettled(case: &Case, rules: &Rules, controls: &Controls) -> String {
     let Some(lead) = case.trial().lead(controls) else {
         return format!("{spent} did not settle it; raise --max-passes");
     };
-    let failures: Vec<_> = case.wide.all(controls).map(|entry| entry.suspect.seen.failed).collect();
+    let failures: Vec<_> = case.wide.all(controls).map(|entry| entry.suspect.all.failed).collect();
     let passes = case.coverage.passes as usize;
-    if passes >= NAMES_VARY && failures.len() >= passes && failures.iter().all(|times| *times == 1)
+    if passes >= PASSES_TO_SUSPECT_RANDOM_NAMES
+        && failures.len() >= passes
+        && failures.iter().all(|times| *times == 1)
     {
         return format!(
             "{} tests failed with it, none of them twice; if their names change from pass to \
@@ -182,10 +191,10 @@ fn unsettled(case: &Case, rules: &Rules, controls: &Controls) -> String {
         );
     }
     let record = evidence(&lead);
-    if lead.suspect.is_left_out() {
+    if lead.suspect.is_missing_from_controls() {
         return format!("{record}; the controls do not run this test, so make them get that far");
     }
-    if !controls.explain(lead.test, rules)
+    if !controls.is_known_to_fail(lead.test, rules)
         && lead.suspect.excess(lead.history) < EXCESS_IF_UNEXPLAINED
     {
         return unexplained(&lead);
@@ -206,7 +215,7 @@ fn tests_missing(case: &Case, controls: &Controls) -> String {
     let scope = &case.wide.selection;
     let missing = case.coverage.missing(scope, controls);
     let broken = controls.history(scope, &TestId::suite()).all;
-    let what = match (case.wide.population, controls.population(scope)) {
+    let what = match (case.wide.test_count, controls.test_count(scope)) {
         _ if case.coverage.passes == 0 => {
             return "no pass was left for the whole suite; raise --max-passes".into();
         }
@@ -228,17 +237,17 @@ fn tests_missing(case: &Case, controls: &Controls) -> String {
 fn stale_killers(case: &Case, judgement: &Judgement, controls: &Controls) -> Vec<String> {
     let stale = case.candidate.try_first.iter().filter_map(|hint| {
         let is_it = |test: &TestId| super::matches(hint, test);
-        let still_fails = |entry: Entry| is_it(entry.test) && !entry.suspect.has_passed();
+        let still_fails = |entry: Comparison| is_it(entry.test) && !entry.suspect.has_passed();
         if judgement.killers.iter().any(|killer| is_it(&killer.test))
             || case.suspects(controls).any(still_fails)
         {
             return None;
         }
-        let absent = match controls.roster().next() {
-            Some(_) => !controls.roster().any(is_it),
+        let absent = match controls.expected_tests().next() {
+            Some(_) => !controls.expected_tests().any(is_it),
             None => case.narrowing.hints_missing,
         };
-        let named = controls.population(&case.wide.selection).is_some();
+        let named = controls.test_count(&case.wide.selection).is_some();
         let ran = named && (case.narrowing.hints_ran || case.coverage.finished > 0);
         let fate = if absent { "no longer exists" } else { ran.then_some("no longer kills it")? };
         Some(format!("its Killed-by test {fate}: {hint}"))

@@ -1,37 +1,39 @@
-//! One pass, reduced to what it shows about each test.
+//! Which tests failed and passed in one pass, whatever way the pass ended.
 
 use std::collections::BTreeSet;
 
 use super::history::History;
 use crate::model::{PassOutcome, TestId, Verdict};
 
-pub struct Sighting<'a> {
+pub struct TestResults<'a> {
     /// Holds `(suite)` for a crash, a limit, or a red pass that blames no test.
     pub failed: BTreeSet<TestId>,
     /// `None` where the runner names only failures.
     pub passed: Option<BTreeSet<&'a TestId>>,
     /// Tests run, where that is known.
-    pub population: Option<u64>,
+    pub test_count: Option<u64>,
     /// The suite ran to its end, and whatever failed has a name.
     pub finished: bool,
     /// The verdict that these failures would bring, if the mutant is behind them.
     pub symptom: Verdict,
 }
 
-impl<'a> Sighting<'a> {
-    /// Fails with a phrase that says why the pass measured nothing. When tests are `isolated`, each
-    /// in its own process, the end of one that has a name is not the suite's.
-    pub fn of(outcome: &'a PassOutcome, isolated: bool) -> Result<Self, &'static str> {
-        let mut seen = match outcome {
+impl<'a> TestResults<'a> {
+    /// The error is a phrase that says why the pass measured nothing. With `process_per_test`, a
+    /// crash or hang in a named test counts against that test only, and not against `(suite)`.
+    pub fn of(outcome: &'a PassOutcome, process_per_test: bool) -> Result<Self, &'static str> {
+        let mut results = match outcome {
             PassOutcome::BuildFailed => return Err("did not build"),
             PassOutcome::NoTestsRan => return Err("ran no tests"),
             PassOutcome::Void { .. } => return Err("were void"),
             PassOutcome::Incomplete(result) if !result.red => {
                 return Err("exited 0 before the end of the suite");
             }
-            PassOutcome::TimedOut { running, .. } => Self::cut(Verdict::Timeout, running.clone()),
+            PassOutcome::TimedOut { running, .. } => {
+                Self::cut_short(Verdict::Timeout, running.clone())
+            }
             PassOutcome::OutOfMemory { running, .. } => {
-                Self::cut(Verdict::OutOfMemory, running.clone())
+                Self::cut_short(Verdict::OutOfMemory, running.clone())
             }
             PassOutcome::Completed(result) | PassOutcome::Incomplete(result) => {
                 let failed: BTreeSet<_> = result.failed.iter().map(|f| f.test.clone()).collect();
@@ -40,30 +42,31 @@ impl<'a> Sighting<'a> {
                 let passed = result.passed.iter().filter(|test| !failed.contains(test));
                 Self {
                     passed: result.passes_named.then(|| passed.collect()),
-                    population: result.tests,
+                    test_count: result.tests,
                     finished: matches!(outcome, PassOutcome::Completed(_)) && !unexplained,
                     symptom: Verdict::Killed,
                     failed,
                 }
             }
         };
-        if !seen.finished && (!isolated || seen.failed.is_empty()) {
-            seen.failed.insert(TestId::suite());
+        if !results.finished && (!process_per_test || results.failed.is_empty()) {
+            results.failed.insert(TestId::suite());
         }
-        Ok(seen)
+        Ok(results)
     }
 
     /// A pass that broke before it could name a test.
     pub fn crash() -> Self {
-        Self::cut(Verdict::Killed, Some(TestId::suite()))
+        Self::cut_short(Verdict::Killed, Some(TestId::suite()))
     }
 
-    fn cut(symptom: Verdict, running: Option<TestId>) -> Self {
+    fn cut_short(symptom: Verdict, running: Option<TestId>) -> Self {
         let failed = running.into_iter().collect();
-        Self { failed, passed: None, population: None, finished: false, symptom }
+        Self { failed, passed: None, test_count: None, finished: false, symptom }
     }
 
-    /// Whether `test` failed; `None` if it did not run, or the pass cannot tell.
+    /// Whether `test` failed; `None` if it did not run, or the pass cannot tell. `full` is the
+    /// answer of [`Self::is_full`].
     pub fn shows_failing(&self, test: &TestId, history: &History, full: bool) -> Option<bool> {
         if self.failed.contains(test) {
             return Some(true);
@@ -77,16 +80,16 @@ impl<'a> Sighting<'a> {
         passed.then_some(false)
     }
 
-    /// Whether a test is named only when it fails, as some runners do with all tests and most with
-    /// a failed set-up.
+    /// Whether the test with this history is named only when it fails. Some runners treat every
+    /// test so, and most do for a failed set-up step.
     pub fn hides_passes_of(&self, history: &History) -> bool {
-        self.passed.is_none() || !history.listed
+        self.passed.is_none() || !history.named_when_passing
     }
 
-    /// Whether the pass finished and ran no fewer tests than `population`. Only then does a test's
+    /// Whether the pass finished and ran no fewer tests than `test_count`. Only then does a test's
     /// absence from the failures show that it passed.
-    pub fn is_full(&self, population: Option<u64>) -> bool {
-        self.finished && self.population >= population
+    pub fn is_full(&self, test_count: Option<u64>) -> bool {
+        self.finished && self.test_count >= test_count
     }
 }
 
@@ -110,16 +113,21 @@ mod tests {
             ("~", ["*", "*"], None, false),
         ] {
             let outcome = outcome(pass);
-            let [shared, isolated] = [false, true].map(|it| Sighting::of(&outcome, it).unwrap());
-            assert_eq!([letters(&shared.failed), letters(&isolated.failed)], failed, "{pass}");
+            let [shared, process_per_test] =
+                [false, true].map(|it| TestResults::of(&outcome, it).unwrap());
+            assert_eq!(
+                [letters(&shared.failed), letters(&process_per_test.failed)],
+                failed,
+                "{pass}"
+            );
             let found = shared.passed.map(letters);
             assert_eq!((found.as_deref(), shared.finished), (passed, finished), "{pass}");
         }
     }
 
     #[test]
-    fn silence_about_a_test_shows_a_pass_only_in_a_full_pass_that_would_not_name_it() {
-        for (pass, letter, listed, shown) in [
+    fn an_unmentioned_test_passed_only_if_the_pass_was_full_and_would_not_have_named_it() {
+        for (pass, letter, named_when_passing, shown) in [
             ("Ab", 'a', true, Some(true)),
             ("a!", 'a', true, Some(false)),
             ("bc", 'a', true, None),
@@ -132,9 +140,9 @@ mod tests {
             ("A~", '*', false, None),
         ] {
             let (outcome, mut history) = (outcome(pass), History::default());
-            history.listed = listed;
-            let seen = Sighting::of(&outcome, true).unwrap();
-            let found = seen.shows_failing(&test(letter), &history, seen.is_full(Some(2)));
+            history.named_when_passing = named_when_passing;
+            let results = TestResults::of(&outcome, true).unwrap();
+            let found = results.shows_failing(&test(letter), &history, results.is_full(Some(2)));
             assert_eq!(found, shown, "{letter} in {pass}");
         }
     }
