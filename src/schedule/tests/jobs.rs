@@ -56,8 +56,7 @@ fn giving_up_at_any_point_keeps_what_is_settled_and_leaves_the_rest_unproven() {
 }
 
 fn give_up_at_each_point(mode: Mode) {
-    let mut suite = Suite::new(mode, 20, 4);
-    suite.candidates.iter_mut().for_each(|candidate| candidate.canary = Some(70));
+    let suite = Suite::new(mode, 20, 4).needing_canary();
     let fails =
         |at: Moment, test| odd_ones_die(at, test) || at.request.subject == Subject::Canary(0);
     let full = suite.score(1, fails);

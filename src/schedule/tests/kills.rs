@@ -4,10 +4,8 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::suite::{MODES, Mode, Moment, Suite};
-use super::{assert_row, killed_by, killers};
+use super::{MUTANT, assert_row, killed_by, killers};
 use crate::model::{PassOutcome, Subject, SuiteResult, TestId, Verdict};
-
-const MUTANT: Subject = Subject::Mutant(0);
 
 fn hang(running: Option<&TestId>) -> PassOutcome {
     PassOutcome::TimedOut { after: Duration::from_secs(9), running: running.cloned() }

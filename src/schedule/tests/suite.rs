@@ -1,6 +1,7 @@
 //! A suite that takes no time, and a driver that scores mutants with it.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use fastrand::Rng;
 
@@ -28,6 +29,8 @@ pub struct Moment<'a> {
     pub request: &'a Request,
     /// How many passes came before it.
     pub clock: usize,
+    /// How many of those had the same subject.
+    pub nth: usize,
     pub job: usize,
 }
 
@@ -52,6 +55,8 @@ pub struct Suite {
     /// Whether its output names the tests that pass.
     pub names_passes: bool,
     pub can_narrow: bool,
+    /// How long a pass takes with a mutant and in a control, if the scheduler is to be told.
+    pub durations: Option<[Duration; 2]>,
     pub places: HashMap<TestId, usize>,
 }
 
@@ -77,10 +82,40 @@ impl Suite {
             },
             candidates: (0..mutants as u64).map(candidate).collect(),
             names_passes: true,
+            durations: None,
             can_narrow: mode != Mode::NoFilter,
             places: tests.iter().cloned().zip(0..).collect(),
             tests,
         }
+    }
+
+    /// With `--passes`.
+    pub fn asking_for(mut self, passes: u32) -> Self {
+        self.rules.passes = Some(passes);
+        self
+    }
+
+    /// With `--max-passes`.
+    pub fn at_most(mut self, passes: u32) -> Self {
+        self.rules.max_passes = passes;
+        self
+    }
+
+    pub fn quick(mut self) -> Self {
+        self.rules.quick = true;
+        self
+    }
+
+    /// With this test listed under `[flaky]`.
+    pub fn listing(mut self, test: &str) -> Self {
+        self.rules.tolerated.push(test.into());
+        self
+    }
+
+    /// With every mutant in one file, which a canary must show to be loaded.
+    pub fn needing_canary(mut self) -> Self {
+        self.candidates.iter_mut().for_each(|candidate| candidate.canary = Some(70));
+        self
     }
 
     /// Scores every mutant. `fails` says whether a test, known by its number, fails in a pass.
@@ -96,6 +131,16 @@ impl Suite {
 
     /// A pass that runs to its end.
     pub fn pass(&self, moment: Moment, mut fails: impl FnMut(usize) -> bool) -> PassOutcome {
+        let result = self.run_tests(moment, |test| Some(fails(test)));
+        result.tests.map_or(PassOutcome::NoTestsRan, |_| PassOutcome::Completed(result))
+    }
+
+    /// Runs the tests that the request selects. `fails` gives `None` for one that is skipped.
+    pub fn run_tests(
+        &self,
+        moment: Moment,
+        mut fails: impl FnMut(usize) -> Option<bool>,
+    ) -> SuiteResult {
         let chosen: Vec<usize> = match &moment.request.selection {
             Selection::Whole => (0..self.tests.len()).collect(),
             Selection::Only(tests) => {
@@ -105,9 +150,10 @@ impl Suite {
         };
         let mut result = SuiteResult { passes_named: self.names_passes, ..SuiteResult::default() };
         for place in chosen {
+            let Some(failed) = fails(place) else { continue };
             *result.tests.get_or_insert(0) += 1;
             let test = self.tests[place].clone();
-            if fails(place) {
+            if failed {
                 result.red = true;
                 result.failed.push(Failure { test, message: None });
                 if moment.request.stop_at_failure {
@@ -117,7 +163,7 @@ impl Suite {
                 result.passed.push(test);
             }
         }
-        result.tests.map_or(PassOutcome::NoTestsRan, |_| PassOutcome::Completed(result))
+        result
     }
 
     /// Scores every mutant with passes made by `execute`. Jobs finish in a random order.
@@ -137,11 +183,19 @@ impl Suite {
         let mut scheduler = Scheduler::new(rules, self.candidates.clone());
         let mut order = Rng::with_seed(!seed);
         let mut running: Vec<Option<Request>> = vec![None; jobs];
-        let mut log = Vec::new();
+        let (mut log, mut counts) = (Vec::new(), HashMap::new());
         while log.len() < budget {
             let job = order.usize(..jobs);
             if let Some(request) = running[job].take() {
-                let outcome = execute(Moment { request: &request, clock: log.len(), job });
+                let nth =
+                    *counts.entry(request.subject).and_modify(|count| *count += 1).or_insert(0);
+                let outcome = execute(Moment { request: &request, clock: log.len(), nth, job });
+                if let Some(durations) = self.durations {
+                    scheduler.timed(
+                        &request,
+                        durations[usize::from(request.subject == Subject::Control)],
+                    );
+                }
                 scheduler.record(job, &request, &outcome, self.can_narrow);
                 log.push(Made { request, job, tests: outcome.result().and_then(|r| r.tests) });
                 continue;
@@ -177,6 +231,26 @@ pub struct Run {
 }
 
 impl Run {
+    /// The row of the only mutant.
+    pub fn row(&self) -> &Judgement {
+        assert_eq!(self.rows.len(), 1);
+        &self.rows[0]
+    }
+
+    pub fn count(&self, subject: Subject) -> usize {
+        self.requests(subject).count()
+    }
+
+    /// How many passes and controls selected their tests.
+    pub fn narrowed(&self) -> usize {
+        self.log.iter().filter(|made| made.request.selection != Selection::Whole).count()
+    }
+
+    /// Whether it tried a selection of tests, and went back to all of them.
+    pub fn ends_on_the_whole_suite(&self) -> bool {
+        self.narrowed() > 0 && self.log[self.log.len() - 1].request.selection == Selection::Whole
+    }
+
     pub fn verdicts(&self) -> Vec<Verdict> {
         self.rows.iter().map(|row| row.verdict).collect()
     }

@@ -1,20 +1,8 @@
 //! What it takes to survive, and what gets no verdict.
 
-use super::suite::{MODES, Mode, Moment, Run, Suite};
+use super::suite::{MODES, Mode, Run, Suite};
 use super::{assert_row, killed_by};
-use crate::model::{PassOutcome, Purpose, Selection, Subject, SuiteResult, Verdict};
-
-/// Three harmless mutants, the first two of one file.
-fn with_canaries(canary: impl Fn(&Suite, Moment) -> PassOutcome) -> Run {
-    let mut suite = Suite::new(Mode::Filter, 30, 3);
-    for (candidate, file) in suite.candidates.iter_mut().zip([70, 70, 71]) {
-        candidate.canary = Some(file);
-    }
-    suite.drive(1, |moment| match moment.request.subject {
-        Subject::Canary(_) => canary(&suite, moment),
-        _ => suite.pass(moment, |_| false),
-    })
-}
+use crate::model::{PassOutcome, Selection, Subject, SuiteResult, Verdict};
 
 /// One mutant, whose passes all end in `outcome`.
 fn always(outcome: &PassOutcome) -> Run {
@@ -31,36 +19,6 @@ fn a_survivor_takes_two_passes_and_says_what_they_rule_out() {
         // 1 - sqrt(0.05)
         assert!((run.rows[0].rules_out.unwrap() - 0.776_393).abs() < 1e-6);
     }
-}
-
-#[test]
-fn one_canary_serves_every_survivor_of_its_file() {
-    let run = with_canaries(|_, _| PassOutcome::BuildFailed);
-    assert_eq!(run.verdicts(), [Verdict::Survived; 3]);
-    assert_eq!(run.log.iter().filter(|made| made.request.purpose == Purpose::Canary).count(), 2);
-}
-
-#[test]
-fn a_canary_that_the_suite_ignores_makes_survivors_not_built() {
-    let run = with_canaries(|suite, moment| suite.pass(moment, |_| false));
-    assert_eq!(run.verdicts(), [Verdict::NotBuilt; 3]);
-    assert_eq!(run.rows[0].rules_out, None);
-}
-
-#[test]
-fn a_canary_counts_only_if_its_kill_is_confirmed() {
-    let killed = with_canaries(|suite, moment| suite.pass(moment, |test| test == 4));
-    assert_eq!(killed.verdicts(), [Verdict::Survived; 3]);
-    let flaked = with_canaries(|suite, at| suite.pass(at, |test| test == 4 && at.clock == 3));
-    assert_eq!(flaked.log[3].request.purpose, Purpose::Canary);
-    assert_eq!(flaked.verdicts(), [Verdict::Unproven, Verdict::Unproven, Verdict::NotBuilt]);
-}
-
-#[test]
-fn a_killed_mutant_needs_no_canary() {
-    let mut suite = Suite::new(Mode::Filter, 30, 1);
-    suite.candidates[0].canary = Some(70);
-    assert_eq!(suite.score(1, killed_by(4)).requests(Subject::Canary(0)).count(), 0);
 }
 
 #[test]
