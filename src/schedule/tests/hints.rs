@@ -71,6 +71,19 @@ fn a_hinted_pass_that_measures_nothing_gives_way_to_every_test() {
 }
 
 #[test]
+fn a_declared_killer_is_stale_once_it_has_passed_and_does_not_kill() {
+    let stale = "its Killed-by test no longer kills it: t01";
+    for mode in [Mode::NoFilter, Mode::Filter] {
+        let run = declaring(mode, "t01").asking_for(1).play(&[Green], &[Green]);
+        assert_row(run.row(), Verdict::Survived, stale);
+    }
+    let suite = declaring(Mode::NoFilter, "t01");
+    assert_row(suite.play(&[Fails(&[0])], &[Green]).row(), Verdict::Killed, stale);
+    let flaked = suite.listing("t01").play(&[Fails(&[1]), Green], &[Green]);
+    assert_row(flaked.row(), Verdict::Survived, stale);
+}
+
+#[test]
 fn a_declared_killer_is_not_stale_if_it_kills_at_times_or_has_not_passed_yet() {
     let at_times = [Fails(&[0]), Green, Fails(&[0])];
     let run = declaring(Mode::NoFilter, "t00").play(&at_times, &[Green]);
