@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::Repo;
 use super::program::{entries, run};
 
-/// How the index's copy of a file stands to HEAD's and to the work tree's.
+/// What is staged for a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Staged {
     Nothing,
@@ -41,7 +41,7 @@ impl Repo {
         Ok(if same { Staged::TheWorkingFile } else { Staged::SomethingElse })
     }
 
-    /// Gives the index HEAD's copy of a file.
+    /// Resets a file in the index to its version in HEAD.
     pub fn unstage(&self, path: &Path) -> Result<()> {
         let (repo, path) = self.owner_of(path);
         run(repo.git().args(["reset", "-q", "HEAD", "--"]).arg(path)).map(drop)

@@ -1,10 +1,10 @@
 //! What has changed since a revision.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use fs_err::{self as fs, File};
 
 use super::Repo;
 use super::program::{answer, as_path, records, run};
@@ -28,7 +28,7 @@ const PLAIN_DIFF: [&str; 14] = [
 ];
 
 impl Repo {
-    /// The commit where HEAD left `revision`.
+    /// The latest common ancestor of HEAD and `revision`.
     pub fn merge_base(&self, revision: &str) -> Result<String> {
         let (theirs, ours) = (self.resolve(revision)?, self.head()?.commit);
         match answer(self.git().args(["merge-base", &theirs, &ours]))? {
@@ -47,14 +47,14 @@ impl Repo {
     /// files as new ones.
     pub fn diff_since(&self, revision: &str) -> Result<Vec<u8>> {
         let base = self.merge_base(revision)?;
-        // Even a diff may refresh the index, so it gets one of its own.
+        // `git diff` may rewrite the index, so it runs on a copy.
         let dir = tempfile::tempdir().context("cannot make a temporary directory")?;
         let index = dir.path().join("index");
         self.index_with_untracked(&index)?;
         run(self.git_with_index(&index).args(PLAIN_DIFF).args([&base, "--"]))
     }
 
-    /// The files that differ between two commits, each with git's letter for how.
+    /// The files that differ between two commits, each with its status letter, such as `A` or `M`.
     pub fn changes_between(&self, old: &str, new: &str) -> Result<Vec<(char, PathBuf)>> {
         let flags = ["diff-tree", "-r", "-z", "--name-status", "--no-renames"];
         let listed = run(self.git().args(flags).args(["--ignore-submodules=none", old, new]))?;
@@ -73,7 +73,8 @@ impl Repo {
         own.is_ok_and(|own| own.starts_with(id.as_bytes()))
     }
 
-    /// Whether HEAD's history has the file. A shallow clone can tell only that its folder is there.
+    /// Whether some commit before HEAD may have had the file. A shallow clone lacks that history,
+    /// so there it is enough that the file's folder exists.
     pub fn may_have_had(&self, path: &Path) -> Result<bool> {
         let commit = run(self.git().args(["rev-list", "-1", "HEAD", "--"]).arg(path))?;
         let has_folder = || self.root.join(path).parent().is_some_and(Path::is_dir);
@@ -97,17 +98,16 @@ impl Repo {
     fn index_with_untracked(&self, index: &Path) -> Result<()> {
         let real = self.git_dir.join("index");
         if let Ok(metadata) = fs::metadata(&real) {
-            // Git trusts only those entries that are older than the index.
-            let copied = fs::copy(&real, index)
-                .and_then(|_| File::open(index)?.set_modified(metadata.modified()?));
-            copied.with_context(|| format!("cannot copy the index to {}", index.display()))?;
+            // The copy keeps the mtime, because git rereads every file that is not older than the
+            // index.
+            fs::copy(&real, index)?;
+            File::open(index)?.set_modified(metadata.modified()?)?;
         }
         let untracked = self.untracked()?;
         let files: Vec<_> = records(&untracked).filter(|path| !path.ends_with(b"/")).collect();
         if !files.is_empty() {
             let list = index.with_extension("list");
-            fs::write(&list, files.join(&0))
-                .with_context(|| format!("cannot write {}", list.display()))?;
+            fs::write(&list, files.join(&0))?;
             let mut add = self.git_with_index(index);
             add.args([
                 "add",

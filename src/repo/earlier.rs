@@ -1,10 +1,10 @@
-//! A commit of the tree as it was before a diff, where only the diff tells that.
+//! Builds the base commit for `--in-diff`: the work tree with the given diff undone.
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use fs_err as fs;
 
 use super::Repo;
 use super::program::{as_path, records, run};
@@ -12,14 +12,14 @@ use super::program::{as_path, records, run};
 /// A file to put into a commit.
 pub struct OldFile<'a> {
     pub path: &'a Path,
-    /// As git writes it.
+    /// Git's file mode, such as `100644`.
     pub mode: &'a str,
     pub bytes: Vec<u8>,
 }
 
 impl Repo {
-    /// Commits HEAD with the `dirty` files as they are, less those `added`, and with the `old` ones.
-    /// No branch leads to the commit, so git drops it in time.
+    /// Makes a commit on top of HEAD that has the `dirty` files as they are now, lacks the `added`
+    /// files, and has the `old` contents. No ref points to it, so `git gc` will remove it.
     pub fn commit_earlier(
         &self,
         dirty: &[String],
@@ -39,7 +39,7 @@ impl Repo {
         }
         for OldFile { path, mode, bytes } in old {
             let copy = dir.path().join("file");
-            fs::write(&copy, bytes).with_context(|| format!("cannot write {}", copy.display()))?;
+            fs::write(&copy, bytes)?;
             let blob = id(run(git().args(["hash-object", "-w", "--path"]).arg(path).arg(copy))?);
             let mut entry = OsString::from(format!("{mode},{blob},"));
             entry.push(path);
@@ -47,7 +47,8 @@ impl Repo {
         }
         let tree = id(run(git().arg("write-tree"))?);
         let mut commit = git();
-        // The same tree always gets the same commit, and so keeps its builds.
+        // With a fixed author and date, the same tree gets the same commit id, so its builds are
+        // reused.
         for role in ["AUTHOR", "COMMITTER"] {
             let fields = [("NAME", "truekill"), ("EMAIL", ""), ("DATE", "2000-01-01T00:00:00Z")];
             commit.envs(fields.map(|(field, value)| (format!("GIT_{role}_{field}"), value)));

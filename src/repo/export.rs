@@ -1,9 +1,9 @@
 //! The files of another revision, checked out away from the work tree.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use fs_err as fs;
 
 use super::Repo;
 use super::files::GITLINK;
@@ -26,7 +26,7 @@ impl Repo {
         let mut waiting = vec![(self.clone(), PathBuf::new(), self.resolve(revision)?)];
         while let Some((repo, path, commit)) = waiting.pop() {
             let (dir, index) = (tree.join(&path), indexes.join(format!("index-{}", exports.len())));
-            fs::create_dir_all(&dir).with_context(|| format!("cannot make {}", dir.display()))?;
+            fs::create_dir_all(&dir)?;
             let mut checkout = Self::at(&dir, &repo.git_dir)?.git_with_index(&index);
             checkout.args([
                 "read-tree",

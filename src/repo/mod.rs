@@ -1,8 +1,8 @@
 //! Git: the root, dirtiness, trees and diffs.
 //!
-//! libgit2 finds the repository and reads revisions without starting a process. The git program
-//! does so where libgit2 cannot (reftable, SHA-256), and does all that involves the index: it
-//! knows sparse and split indexes and filters, and is faster in a large tree.
+//! Whatever reads or writes a repository runs the git program, because libgit2 cannot open a
+//! reftable or SHA-256 repository and misreads sparse indexes and filters. libgit2 computes the ids
+//! of SHA-1 objects in memory, which needs no repository.
 
 mod committed;
 mod diff;
@@ -17,8 +17,8 @@ mod stamp;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
-use git2::{Repository, RepositoryOpenFlags};
+use anyhow::{Context, Result, bail};
+use fs_err as fs;
 
 pub use committed::Staged;
 pub use earlier::OldFile;
@@ -41,18 +41,6 @@ pub struct Head {
 impl Repo {
     /// The work tree that holds `from`.
     pub fn discover(from: &Path) -> Result<Self> {
-        let redirected =
-            ["GIT_DIR", "GIT_WORK_TREE"].iter().any(|name| std::env::var_os(name).is_some());
-        let no_ceilings: [&Path; 0] = [];
-        if !redirected
-            && let Ok(found) =
-                Repository::open_ext(from, RepositoryOpenFlags::FROM_ENV, no_ceilings)
-            && let Some(root) = found.workdir()
-            && let Ok(repo) = Self::at(root, found.path())
-            && from.canonicalize().is_ok_and(|from| from.starts_with(&repo.root))
-        {
-            return Ok(repo);
-        }
         let ask =
             |what| program::run(program::git(from).args(["rev-parse", what])).map(program::path);
         match ask("--show-toplevel") {
@@ -73,18 +61,14 @@ impl Repo {
         if dot_git.is_dir() {
             return Self::at(root, &dot_git);
         }
-        let link = std::fs::read(&dot_git)
-            .with_context(|| format!("cannot read {}", dot_git.display()))?;
+        let link = fs::read(&dot_git)?;
         let git_dir = link.strip_prefix(b"gitdir: ");
         let git_dir = git_dir.with_context(|| format!("{} names no git dir", dot_git.display()))?;
         Self::at(root, &root.join(program::path(git_dir.trim_ascii_end().to_vec())))
     }
 
     pub fn at(root: &Path, git_dir: &Path) -> Result<Self> {
-        let real = |path: &Path| {
-            path.canonicalize().with_context(|| format!("cannot find {}", path.display()))
-        };
-        Ok(Self { root: real(root)?, git_dir: real(git_dir)? })
+        Ok(Self { root: fs::canonicalize(root)?, git_dir: fs::canonicalize(git_dir)? })
     }
 
     /// Absolute, and free of symlinks.
@@ -108,18 +92,22 @@ impl Repo {
     }
 
     pub fn head(&self) -> Result<Head> {
-        self.commit("HEAD")?.ok_or_else(|| {
-            anyhow!(
+        // This prints `commit ID` and the tree's id, or nothing if there are no commits.
+        let flags = ["rev-list", "-1", "--ignore-missing", "--format=%T", "HEAD", "--"];
+        let printed = program::run(self.git().args(flags))?;
+        match String::from_utf8_lossy(&printed).split_whitespace().collect::<Vec<_>>()[..] {
+            ["commit", commit, tree] => Ok(Head { commit: commit.into(), tree: tree.into() }),
+            _ => bail!(
                 "the repository at {} has no commits.\n  Commit your files first.",
                 self.root.display()
-            )
-        })
+            ),
+        }
     }
 
     /// The id of the commit that `revision` names.
     pub fn resolve(&self, revision: &str) -> Result<String> {
         match self.commit(revision)? {
-            Some(found) => Ok(found.commit),
+            Some(commit) => Ok(commit),
             None if self.is_shallow() => bail!(
                 "{revision:?} names no commit in this shallow clone.\n  {}",
                 diff::how_to_fetch(revision)
@@ -130,32 +118,24 @@ impl Repo {
         }
     }
 
-    fn commit(&self, revision: &str) -> Result<Option<Head>> {
-        let by_library = || -> Result<Head, git2::Error> {
-            let repository = Repository::open(&self.git_dir)?;
-            let commit = repository.revparse_single(revision)?.peel_to_commit()?;
-            Ok(Head { commit: commit.id().to_string(), tree: commit.tree_id().to_string() })
-        };
-        if let Ok(head) = by_library() {
-            return Ok(Some(head));
-        }
-        let peel = |revision: &str, kind: &str| {
-            let name = format!("{revision}^{{{kind}}}");
+    fn commit(&self, revision: &str) -> Result<Option<String>> {
+        let id_of = |name: &str| {
             program::answer(self.git().args([
                 "rev-parse",
                 "-q",
                 "--verify",
                 "--end-of-options",
-                &name,
+                name,
             ]))
         };
-        let Some(commit) = peel(revision, "commit")? else { return Ok(None) };
-        Ok(peel(&commit, "tree")?.map(|tree| Head { commit, tree }))
+        // Two steps, because a revision such as `:/text` would take the suffix for part of its text.
+        let Some(object) = id_of(revision)? else { return Ok(None) };
+        id_of(&format!("{object}^{{commit}}"))
     }
 
     /// The git dir that all linked work trees share.
     fn common_dir(&self) -> PathBuf {
-        match std::fs::read(self.git_dir.join("commondir")) {
+        match fs::read(self.git_dir.join("commondir")) {
             Ok(text) => self.git_dir.join(program::path(text)),
             Err(_) => self.git_dir.clone(),
         }

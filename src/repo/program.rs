@@ -40,7 +40,7 @@ impl Repo {
         command
     }
 
-    /// The same with an index of its own, of which nothing is left in the git dir.
+    /// Like `git`, but with a separate index file. It leaves no shared index in the git dir.
     pub(super) fn git_with_index(&self, index: &Path) -> Command {
         let mut git = self.git();
         git.env("GIT_INDEX_FILE", index);
@@ -51,8 +51,8 @@ impl Repo {
 
 pub fn git(dir: &Path) -> Command {
     let mut command = Command::new("git");
-    // Without optional locks, a query never gets in the way of the user's own git command. In a
-    // group of its own, git does not turn Ctrl-C into an error of its own.
+    // Without optional locks, our queries never block the user's own git commands. In its own
+    // process group git does not receive Ctrl-C, so an interrupt is not reported as a git error.
     command.args(["--no-optional-locks", "--literal-pathspecs"]).process_group(0);
     command.current_dir(dir).stdin(Stdio::null()).env("LC_ALL", "C");
     for name in MEDDLING_VARIABLES {
@@ -67,7 +67,7 @@ pub fn run(command: &mut Command) -> Result<Vec<u8>> {
     if output.status.success() { Ok(output.stdout) } else { Err(failure(&output)) }
 }
 
-/// The one line that a command prints, or `None` if it says no by exit status 1.
+/// What a command prints, or `None` if it exits with status 1, which is how git says "not found".
 pub fn answer(command: &mut Command) -> Result<Option<String>> {
     let output = output(command)?;
     match output.status.code() {
@@ -91,7 +91,7 @@ fn failure(output: &Output) -> anyhow::Error {
     )
 }
 
-/// The path on a line of its own.
+/// Reads a path from one line of git's output.
 pub fn path(mut line: Vec<u8>) -> PathBuf {
     line.pop_if(|last| *last == b'\n');
     OsString::from_vec(line).into()

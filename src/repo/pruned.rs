@@ -33,7 +33,7 @@ impl Repo {
                 (Some(name), [part, below @ ..]) if *part == "*" || name == part.as_bytes() => {
                     let inner =
                         if below.is_empty() { vec![] } else { self.pruned(&hex(id), below)? };
-                    // Git keeps no empty folder.
+                    // Git leaves an empty folder out of a tree.
                     if !inner.is_empty() {
                         kept.extend(label);
                         kept.extend(unhex(&tree_id(&inner, tree.len())?));

@@ -1,12 +1,12 @@
-//! A git dir of its own for a snapshot.
+//! A private git dir for a snapshot, so that git commands in a test cannot change the real one.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use fs_err as fs;
 
 use super::Repo;
 use super::dirty::BATCH;
@@ -28,7 +28,8 @@ const NOT_INHERITED: [&str; 11] = [
     "includeif.",
 ];
 
-/// Inodes differ between a snapshot and the trees made from it, so git must not go by them.
+/// A snapshot's copies have other inodes and ctimes. These settings stop git from taking that for a
+/// change.
 const LAX_STAT: [(&str, &str); 2] = [("checkstat", "minimal"), ("trustctime", "false")];
 const ALTERNATES: &str = "objects/info/alternates";
 const ALIAS: &str = "borrowed";
@@ -110,8 +111,8 @@ impl Repo {
 }
 
 impl Replica {
-    /// Fits its index to the files in `tree`, and has git take the `hidden` ones for unchanged
-    /// whatever they come to hold. The index is worked on at `spare`.
+    /// Refreshes the replica's index for the files in `tree`, and marks the `hidden` files as
+    /// `assume-unchanged`. `spare` is a path for a temporary copy of the index.
     pub fn index_for<'a>(
         &mut self,
         repo: &Repo,
@@ -141,14 +142,15 @@ impl Replica {
         Ok(fs::remove_file(spare)?)
     }
 
-    /// Has it look for the borrowed objects in its own git dir, where the caller will mount them.
-    /// Returns their real directory, and that name.
+    /// Points the replica's alternates at a folder inside its own git dir. Returns the real objects
+    /// directory and that folder's name. The caller must mount the one on the other.
     pub fn borrow_through_alias(&mut self) -> (PathBuf, &'static str) {
         self.files.insert(ALTERNATES.into(), format!("../{ALIAS}\n").into_bytes());
         (self.objects.clone(), ALIAS)
     }
 
-    /// A file that is already right keeps its mtime, since build scripts watch HEAD.
+    /// Writes only the files that differ. Build scripts watch the mtime of HEAD, and would run
+    /// again.
     pub fn write(&self, git_dir: &Path) -> io::Result<()> {
         for dir in ["refs", "info", "objects/info"] {
             fs::create_dir_all(git_dir.join(dir))?;

@@ -30,6 +30,31 @@ fn staged_changed_deleted_and_untracked_files_are_dirty_in_each_kind_of_reposito
 }
 
 #[test]
+fn the_root_and_revisions_are_found_in_each_kind_of_repository() {
+    let mut kinds = vec![&[][..], &["--object-format=sha256"]];
+    // Git has had reftable since 2.45.
+    let usage = std::process::Command::new("git").args(["init", "-h"]).output().unwrap();
+    if String::from_utf8_lossy(&[usage.stdout, usage.stderr].concat()).contains("ref-format") {
+        kinds.push(&["--ref-format=reftable"]);
+    }
+    for kind in kinds {
+        let fixture = Fixture::of_kind(kind, &[("d/file", "")]);
+        fixture.git(&["tag", "-am", "A tag", "v1"]);
+        fixture.git(&["worktree", "add", "-q", "../linked"]);
+        let [commit, tree] = ["HEAD", "HEAD^{tree}"].map(|name| fixture.git(&["rev-parse", name]));
+        for root in [fixture.root.clone(), fixture.root.with_file_name("linked")] {
+            let repo = Repo::discover(&root.join("d")).unwrap();
+            assert_eq!(repo, Repo::rooted_at(&root).unwrap());
+            assert_eq!(repo.head().unwrap(), Head { commit: commit.clone(), tree: tree.clone() });
+            for revision in ["v1", ":/A change"] {
+                assert_eq!(repo.resolve(revision).unwrap(), commit, "{kind:?} {revision}");
+            }
+            assert!(repo.resolve(&tree).unwrap_err().to_string().contains("names no commit"));
+        }
+    }
+}
+
+#[test]
 fn a_change_that_git_was_told_to_overlook_is_still_dirty() {
     let fixture = Fixture::with(&[("assumed", "old\n"), (".gitignore", "ignored\n")]);
     fixture.git(&["update-index", "--assume-unchanged", "assumed"]);
