@@ -4,6 +4,7 @@
 mod jvm;
 mod node;
 mod python;
+mod walk;
 
 use std::fs;
 use std::path::Path;
@@ -14,7 +15,7 @@ use crate::runner::TestCommand;
 #[derive(Clone, Debug)]
 pub struct Detected {
     pub command: TestCommand,
-    /// The file that gave it away.
+    /// The file from which it was detected.
     pub from: &'static str,
 }
 
@@ -53,7 +54,7 @@ fn first_of(root: &Path, files: &[&'static str]) -> Option<&'static str> {
 
 fn cargo(root: &Path) -> Option<Detected> {
     let manifest: toml::Table = read(root, "Cargo.toml")?.parse().unwrap_or_default();
-    // Beside a root package, cargo would otherwise leave the other members untested.
+    // In a workspace with a root package, plain `cargo test` would skip the other members.
     let has_members = manifest.get("workspace").is_some_and(|workspace| {
         workspace.get("members").is_some() && workspace.get("default-members").is_none()
     });

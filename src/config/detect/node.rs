@@ -3,10 +3,9 @@
 
 use std::path::Path;
 
-use ignore::WalkBuilder;
 use serde_json::Value;
 
-use super::{Detected, first_of, read};
+use super::{Detected, first_of, read, walk};
 use crate::runner::TestCommand;
 
 const MANIFEST: &str = "package.json";
@@ -36,7 +35,7 @@ fn has_hooks(scripts: &Value, name: &str) -> bool {
     ["pre", "post"].iter().any(|when| scripts.get(format!("{when}{name}")).is_some())
 }
 
-/// The script that `npm run unit` stands for, if `script` is no more than that.
+/// If `script` is only a call of another script, such as `npm run unit`, returns that other script.
 fn followed<'a>(scripts: &'a Value, script: &'a str) -> &'a str {
     match script.split_whitespace().collect::<Vec<_>>()[..] {
         ["npm" | "pnpm" | "yarn", "run", name] if !has_hooks(scripts, name) => {
@@ -46,7 +45,7 @@ fn followed<'a>(scripts: &'a Value, script: &'a str) -> &'a str {
     }
 }
 
-/// `script` as a command of our own, if it does nothing but start a known runner.
+/// `script` as a command that needs no package manager, if it only starts a known runner.
 fn direct(root: &Path, script: &str) -> Option<String> {
     let runner = TestCommand::Shell(script.into()).runner().filter(|_| !script.contains('$'))?;
     let is_installed =
@@ -69,8 +68,8 @@ fn direct(root: &Path, script: &str) -> Option<String> {
     Some(format!("{OWN_PATH} {}", words.join(" ")))
 }
 
-/// Whether the project uses more of what a manager gives a script: its variables, its options for
-/// Node, or Plug'n'Play.
+/// Whether the tests rely on the package manager for its variables, its Node options or
+/// Plug'n'Play.
 fn needs_manager(root: &Path) -> bool {
     let settings = read(root, ".npmrc").unwrap_or_default();
     if ["node-options", "script-shell"].iter().any(|key| settings.contains(key))
@@ -78,14 +77,13 @@ fn needs_manager(root: &Path) -> bool {
     {
         return true;
     }
-    let mut walk = WalkBuilder::new(root);
-    walk.hidden(false).max_filesize(Some(256 << 10));
-    walk.filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != "node_modules");
-    walk.build().flatten().take(20_000).any(|entry| {
+    walk::files(root, usize::MAX, |_| true).any(|entry| {
         let extension = entry.path().extension().unwrap_or_default().to_string_lossy();
         let is_code =
             extension != "json" && ["js", "ts", "sh"].iter().any(|it| extension.contains(it));
-        let text = is_code.then(|| std::fs::read_to_string(entry.path()).ok()).flatten();
+        let is_small = || entry.metadata().is_ok_and(|file| file.len() <= 256 << 10);
+        let text =
+            (is_code && is_small()).then(|| std::fs::read_to_string(entry.path()).ok()).flatten();
         text.is_some_and(|text| VARIABLES.iter().any(|name| text.contains(name)))
     })
 }

@@ -3,9 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use ignore::WalkBuilder;
-
-use super::{Detected, first_of, read};
+use super::{Detected, first_of, read, walk};
 
 const MARKERS: [&str; 9] = [
     "pyproject.toml",
@@ -19,14 +17,15 @@ const MARKERS: [&str; 9] = [
     "requirements.txt",
 ];
 
-/// A marker with tests beside it. Projects in other languages keep a `pyproject.toml` for tools.
+/// Detects a project that has both a Python config file and tests. The file alone is not enough,
+/// since projects in other languages keep a `pyproject.toml` for tools.
 pub fn declared(root: &Path) -> Option<Detected> {
     let from = first_of(root, &MARKERS)?;
     let test = a_test_file(root)?;
     Some(Detected::new(from, command(root, Some(&test))))
 }
 
-/// A marker, or tests.
+/// Detects a project that has either a Python config file or tests.
 pub fn any(root: &Path) -> Option<Detected> {
     let test = a_test_file(root);
     let from = first_of(root, &MARKERS).or(test.as_ref().map(|_| "test_*.py"))?;
@@ -35,10 +34,10 @@ pub fn any(root: &Path) -> Option<Detected> {
 
 /// The shallowest file named like a test, from the root.
 fn a_test_file(root: &Path) -> Option<PathBuf> {
+    let is_source =
+        |folder: &str| !folder.starts_with('.') && !["build", "dist", "vendor"].contains(&folder);
     (1..=4).find_map(|depth| {
-        let walk =
-            WalkBuilder::new(root).max_depth(Some(depth)).sort_by_file_name(Ord::cmp).build();
-        let test = walk.flatten().take(20_000).find(|entry| {
+        let test = walk::files(root, depth, is_source).find(|entry| {
             let stem = entry.file_name().to_str().and_then(|name| name.strip_suffix(".py"));
             stem.is_some_and(|stem| stem.starts_with("test") || stem.ends_with("_test"))
         })?;
@@ -61,7 +60,7 @@ fn command(root: &Path, test: Option<&Path>) -> String {
     let source = test.and_then(|test| read(root, test.to_str()?)).unwrap_or_default();
     let only_unittest = has_pytest.is_none() && !wanted && source.contains("unittest");
     if only_unittest {
-        // Discovery does not enter a folder that is no package.
+        // unittest's discovery does not enter a folder that has no `__init__.py`.
         let folder = test.and_then(Path::parent).filter(|folder| {
             !folder.as_os_str().is_empty() && !root.join(folder).join("__init__.py").exists()
         });
