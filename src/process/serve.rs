@@ -17,7 +17,7 @@ use super::family::{self, GRACE, HURRIED_GRACE};
 use super::helper::set_env;
 use super::load::Load;
 use super::system::{self, Confinement};
-use super::wire::{self, Order, Reply, Report, Task};
+use super::wire::{self, Instruction, Reply, Task, TaskResult};
 use super::{Ended, helper_arguments, memory, poll};
 
 pub(super) const ROLE: &str = "supervisor";
@@ -43,17 +43,17 @@ fn serve(mark: u64, turn: usize) -> io::Result<()> {
     signal_hook::low_level::pipe::register(signal_hook::consts::SIGCHLD, bell)?;
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let server = Server { socket, child_ended, turn };
-    while let Ok((order, fds)) = wire::receive(&server.socket) {
+    while let Ok((instruction, fds)) = wire::receive(&server.socket) {
         let in_words = |error| format!("{error:#}");
-        match order {
-            Order::Enter(sandbox) => {
+        match instruction {
+            Instruction::Enter(sandbox) => {
                 wire::send(&server.socket, &system::enter(&sandbox).map_err(in_words), &[])?;
             }
-            Order::Run(task) => {
+            Instruction::Run(task) => {
                 let reply: Reply = server.run(&task, fds).map_err(in_words);
                 wire::send(&server.socket, &reply, &[])?;
             }
-            Order::End { .. } => {}
+            Instruction::End { .. } => {}
         }
     }
     Ok(())
@@ -66,7 +66,7 @@ struct Server {
 }
 
 impl Server {
-    fn run(&self, task: &Task, fds: Vec<OwnedFd>) -> Result<Report> {
+    fn run(&self, task: &Task, fds: Vec<OwnedFd>) -> Result<TaskResult> {
         let confined = task.cpus.map(|count| Confinement::to(count as usize, self.turn));
         let _confined = confined.transpose().context("cannot confine the command to some cores")?;
         let load = (task.load > 0).then(|| Load::start(task.load)).transpose();
@@ -89,7 +89,7 @@ impl Server {
             any.then(|| family::descendants().iter().map(|process| process.pid).collect())
         };
         let count = family::end(&mut remaining, Some(group), grace)?;
-        Ok(Report {
+        Ok(TaskResult {
             ended,
             wait_status: leader.status.context("the command's exit status was lost")?,
             elapsed,
@@ -111,7 +111,7 @@ impl Server {
             }
             if ordered {
                 return match wire::receive(&self.socket) {
-                    Ok((Order::End { why, grace }, _)) => (why, grace),
+                    Ok((Instruction::End { why, grace }, _)) => (why, grace),
                     _ => (Ended::Stopped, HURRIED_GRACE),
                 };
             }

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow};
 
 use super::family::GRACE;
 use super::helper::set_env;
-use super::wire::{self, Order, Reply, Report, Task};
+use super::wire::{self, Instruction, Reply, Task, TaskResult};
 use super::{Ended, Finished, Flow, Mark, Sandbox, Spec, Variable};
 use super::{check_interrupt, helper_command, interrupt, mark, poll, serve};
 use crate::model::{Exit, Stream};
@@ -83,7 +83,7 @@ impl Supervisor {
 
     /// Confines all its later commands. After a failure it is stopped, and can run none.
     pub fn enter(&mut self, sandbox: Sandbox) -> Result<()> {
-        let sent = wire::send(&self.socket, &Order::Enter(sandbox), &[]);
+        let sent = wire::send(&self.socket, &Instruction::Enter(sandbox), &[]);
         let reply = sent.and_then(|()| wire::receive::<Result<(), String>>(&self.socket));
         let entered = reply.context(LOST).and_then(|(reply, _)| reply.map_err(|why| anyhow!(why)));
         entered.inspect_err(|_| self.stop())
@@ -120,7 +120,7 @@ impl Supervisor {
 
     /// Kills what is left of a launched command, and says how it ended.
     pub fn recall(&mut self) -> Result<Finished> {
-        let end = Order::End { why: Ended::Stopped, grace: Duration::ZERO };
+        let end = Instruction::End { why: Ended::Stopped, grace: Duration::ZERO };
         let reply = wire::send(&self.socket, &end, &[]).and_then(|()| wire::receive(&self.socket));
         let (reply, _): (Reply, _) = reply.context(LOST)?;
         reply.map(finished).map_err(|message| anyhow!(message))
@@ -187,7 +187,7 @@ impl Supervisor {
     fn send(&self, spec: &Spec, outputs: [BorrowedFd; 2]) -> io::Result<()> {
         let Spec { argv, cwd, env, memory, cpus, load, timeout: _ } = spec.clone();
         let task = Task { argv, cwd: cwd.into(), env, memory, cpus, load };
-        wire::send(&self.socket, &Order::Run(task), &outputs)
+        wire::send(&self.socket, &Instruction::Run(task), &outputs)
     }
 }
 
@@ -229,7 +229,7 @@ impl Run<'_> {
         if std::mem::replace(&mut self.ending, true) {
             return Ok(());
         }
-        wire::send(self.socket, &Order::End { why, grace }, &[])
+        wire::send(self.socket, &Instruction::End { why, grace }, &[])
     }
 }
 
@@ -272,8 +272,8 @@ fn after(limit: Option<Duration>) -> Option<Instant> {
     Instant::now().checked_add(limit?)
 }
 
-fn finished(report: Report) -> Finished {
-    let Report { ended, wait_status, elapsed, cpu, cpu_share, leftovers } = report;
+fn finished(result: TaskResult) -> Finished {
+    let TaskResult { ended, wait_status, elapsed, cpu, cpu_share, leftovers } = result;
     let exit = Exit::of_wait_status(wait_status);
     Finished { ended, exit, elapsed, cpu, cpu_share, leftovers }
 }

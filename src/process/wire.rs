@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use super::{Ended, Sandbox, Variable};
 
 #[derive(Serialize, Deserialize)]
-pub enum Order {
+pub enum Instruction {
     /// Holds for every later command. The answer is a `Result<(), String>`.
     Enter(Sandbox),
     /// Comes with the descriptors for stdout and stderr.
@@ -38,10 +38,10 @@ pub struct Task {
     pub load: u32,
 }
 
-pub type Reply = Result<Report, String>;
+pub type Reply = Result<TaskResult, String>;
 
 #[derive(Serialize, Deserialize)]
-pub struct Report {
+pub struct TaskResult {
     pub ended: Ended,
     pub wait_status: i32,
     pub elapsed: Duration,

@@ -15,7 +15,7 @@ use super::tree::left_behind;
 use super::{Setup, TreeState};
 use crate::generate::{Family, Generated};
 use crate::model::{Position, Span, sha256_hex};
-use crate::mutant::changed_files;
+use crate::mutant::{ChangedFile, changed_files};
 use crate::repo::{OldFile, Repo};
 
 pub use change::Change;
@@ -51,8 +51,46 @@ pub struct Changes {
     /// The merge base, or a hash of the diff that was given.
     pub since: String,
     pub files: Vec<Change>,
-    /// Indices into `files`, by the path of today.
+    /// Indices into `files`, by the path after the change.
     index: HashMap<PathBuf, usize>,
+}
+
+/// A diff from either source, with its paths relative to the root. See [`Changes`] for the fields.
+struct Diff {
+    merge_base: Option<String>,
+    since: String,
+    files: Vec<ChangedFile>,
+}
+
+impl Diff {
+    fn since(repo: &Repo, revision: &str) -> Result<Self> {
+        let base = repo.merge_base(revision)?;
+        let files = Self::parse(&repo.diff_since(&base)?)?;
+        Ok(Self { merge_base: Some(base.clone()), since: base, files })
+    }
+
+    fn given(repo: &Repo, diff: &[u8], here: &Path) -> Result<Self> {
+        let files = fit::fit(repo, here, &Self::parse(diff)?)?;
+        Ok(Self { merge_base: None, since: format!("diff {:.12}", sha256_hex(diff)), files })
+    }
+
+    fn parse(diff: &[u8]) -> Result<Vec<ChangedFile>> {
+        changed_files(diff).context("cannot read the diff")
+    }
+}
+
+/// Drops the new files that earlier runs wrote, such as archives. They are no part of the change.
+fn without_run_output(setup: &Setup, mut files: Vec<ChangedFile>) -> Vec<ChangedFile> {
+    let mut is_left_behind = left_behind(&setup.repo, setup.junit.as_deref());
+    files.retain(|file| match (&file.old, &file.new) {
+        (None, Some(added)) => !is_left_behind(added),
+        _ => true,
+    });
+    files
+}
+
+fn index_by_new_path(files: &[Change]) -> HashMap<PathBuf, usize> {
+    files.iter().enumerate().filter_map(|(at, file)| Some((file.new.clone()?, at))).collect()
 }
 
 /// What tells a generated mutant from the others of its tree. Its name does not serve for that
@@ -82,22 +120,16 @@ impl Place {
 impl Changes {
     pub fn read(setup: &Setup, source: &DiffSource) -> Result<Self> {
         let repo = &setup.repo;
-        let parse = |diff: &[u8]| changed_files(diff).context("cannot read the diff");
-        let (merge_base, since, mut files) = match source {
-            DiffSource::Since(revision) => {
-                let base = repo.merge_base(revision)?;
-                (Some(base.clone()), base.clone(), parse(&repo.diff_since(&base)?)?)
-            }
-            DiffSource::Given(diff, here) => {
-                let since = format!("diff {:.12}", sha256_hex(diff));
-                (None, since, fit::fit(repo, here, &parse(diff)?)?)
-            }
+        let Diff { merge_base, since, files } = match source {
+            DiffSource::Since(revision) => Diff::since(repo, revision)?,
+            DiffSource::Given(diff, here) => Diff::given(repo, diff, here)?,
         };
-        let mut is_left_behind = left_behind(repo, setup.junit.as_deref());
-        files.retain(|it| it.old.is_some() || !it.new.as_deref().is_some_and(&mut is_left_behind));
-        let files: Vec<_> = files.into_iter().map(|file| Change::of(repo, file)).collect();
-        let index = files.iter().enumerate().filter_map(|(at, it)| Some((it.new.clone()?, at)));
-        Ok(Self { repo: repo.clone(), merge_base, since, index: index.collect(), files })
+        let files: Vec<Change> = without_run_output(setup, files)
+            .into_iter()
+            .map(|file| Change::of(repo, file))
+            .collect();
+        let index = index_by_new_path(&files);
+        Ok(Self { repo: repo.clone(), merge_base, since, files, index })
     }
 
     fn text(&self, path: &Path) -> Option<Vec<u8>> {
