@@ -16,8 +16,11 @@ mkdir crashed
 head -n 14 score/events.jsonl > crashed/events.jsonl
 python3 "$root/bench/archives.py" --write large --mutants 50000
 
-# GitLab reads a case's `file`, which Jenkins' schema has only for a suite.
-sed 's|<xs:attribute name="classname"|<xs:attribute name="file" type="xs:string"/>&|' "$tools/junit-10.xsd" > junit.xsd
+# Jenkins' schema has `file` and `skipped` only for a suite. GitLab reads a case's `file`, and
+# quick-junit also writes the total of `skipped`.
+sed -e 's|<xs:attribute name="classname"|<xs:attribute name="file" type="xs:string"/>&|' \
+    -e '/element name="testsuites"/,$s|<xs:attribute name="errors"|<xs:attribute name="skipped" type="xs:string"/>&|' \
+    "$tools/junit-10.xsd" > junit.xsd
 
 for archive in score rate crashed; do
     for extension in xml sarif html md; do

@@ -1,16 +1,16 @@
 //! Copying earlier chains into a new archive, byte for byte and each of them once.
 
-use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
+use fs_err as fs;
 
 use super::chain::{Binding, Chain};
 use super::line::Link;
 use super::{Archive, CHAINS, EVENTS, LOGS};
 
-/// Copies the chains of `archives` under `into`, and gives what binds them, in reading order.
+/// Copies the chains of `archives` under `into`, and returns their bindings in reading order.
 pub fn carry(archives: &[PathBuf], into: &Path) -> Result<Vec<Binding>> {
     let mut chosen: Vec<(Chain, Binding)> = Vec::new();
     for dir in archives {
@@ -33,7 +33,7 @@ pub fn carry(archives: &[PathBuf], into: &Path) -> Result<Vec<Binding>> {
     chosen.iter().map(|(chain, binding)| copy(chain, binding, into)).collect()
 }
 
-/// Whether `chain` holds everything that `earlier` binds.
+/// Whether `chain` begins with all the events that `earlier` covers.
 fn extends(chain: &Chain, earlier: &Binding) -> Result<bool> {
     let (mut link, mut holds) = (Link::ORIGIN, false);
     chain.scan(&mut |_, line| {
@@ -46,25 +46,23 @@ fn extends(chain: &Chain, earlier: &Binding) -> Result<bool> {
 
 fn copy(chain: &Chain, binding: &Binding, archive: &Path) -> Result<Binding> {
     let to = archive.join(CHAINS).join(&chain.id);
-    let copy_files = || -> std::io::Result<()> {
-        fs::create_dir_all(to.join(LOGS))?;
-        fs::copy(chain.dir.join(EVENTS), to.join(EVENTS))?;
-        fs::File::open(to.join(EVENTS))?.sync_all()?;
-        match fs::read_dir(chain.dir.join(LOGS)) {
-            // Git does not keep an empty directory.
-            Err(error) if error.kind() == ErrorKind::NotFound => {}
-            logs => {
-                for log in logs? {
-                    let log = log?;
-                    if log.file_type()?.is_file() {
-                        fs::copy(log.path(), to.join(LOGS).join(log.file_name()))?;
-                    }
+
+    fs::create_dir_all(to.join(LOGS))?;
+    fs::copy(chain.dir.join(EVENTS), to.join(EVENTS))?;
+    fs::File::open(to.join(EVENTS))?.sync_all()?;
+    match fs::read_dir(chain.dir.join(LOGS)) {
+        // Git does not keep an empty directory.
+        Err(error) if error.kind() == ErrorKind::NotFound => {}
+        logs => {
+            for log in logs? {
+                let log = log?;
+                if log.file_type()?.is_file() {
+                    fs::copy(log.path(), to.join(LOGS).join(log.file_name()))?;
                 }
             }
         }
-        Ok(())
-    };
-    copy_files().with_context(|| format!("cannot copy the chain in {}", chain.dir.display()))?;
+    }
+
     if Chain::open(&to)?.scan(&mut |_, _| Ok(()))?.binding != *binding {
         bail!("{} is still being written. Wait for that run to end.", chain.dir.display());
     }

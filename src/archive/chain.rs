@@ -1,10 +1,10 @@
-//! Reading one chain: its opening, and its lines with every link checked.
+//! Reads one hash chain of events, and checks the link on every line.
 
-use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use fs_err::File;
 use serde::{Deserialize, Serialize};
 
 use super::EVENTS;
@@ -23,7 +23,8 @@ pub struct Chain {
     pub(super) carries: Vec<Binding>,
 }
 
-/// What a chain's first line says of an earlier chain, so that a change to that one shows too.
+/// The length and last hash of an earlier chain. A new chain records it in its first line, so that
+/// an edit to the earlier one is detected too.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Binding {
     pub chain: String,
@@ -32,17 +33,18 @@ pub struct Binding {
     pub last: String,
 }
 
-/// An archive is not as it was written. Any other error says nothing about its integrity.
+/// The error for an archive that was edited or lost a part. Other errors say nothing about its
+/// integrity.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Damage(pub String);
 
-/// How far a chain reaches.
+/// Where and how a chain ends.
 pub struct Extent {
     pub binding: Binding,
     /// Its last event is the closing one.
     pub closed: bool,
-    /// Part of a line follows the last whole one.
+    /// The file ends in an incomplete line.
     pub torn: bool,
 }
 
@@ -95,14 +97,12 @@ impl Chain {
     /// Visits each whole line, with its number in the file.
     pub(super) fn scan(&self, visit: &mut dyn FnMut(u64, &[u8]) -> Result<()>) -> Result<Extent> {
         let path = self.dir.join(EVENTS);
-        let unreadable = || format!("cannot read {}", path.display());
-        let mut file =
-            BufReader::with_capacity(1 << 16, File::open(&path).with_context(unreadable)?);
+        let mut file = BufReader::with_capacity(1 << 16, File::open(&path)?);
         let (mut link, mut events, mut closed, mut torn) = (Link::ORIGIN, 0, false, false);
         let mut raw = Vec::new();
         for number in 1.. {
             raw.clear();
-            if file.read_until(b'\n', &mut raw).with_context(unreadable)? == 0 {
+            if file.read_until(b'\n', &mut raw)? == 0 {
                 break;
             }
             let line = bare(&raw);
@@ -156,14 +156,11 @@ impl Chain {
 
 /// The first line that is not blank, with its line ending.
 pub fn first_line(path: &Path) -> Result<Vec<u8>> {
-    let read = || -> std::io::Result<Vec<u8>> {
-        let mut file = BufReader::new(File::open(path)?);
-        loop {
-            let mut line = Vec::new();
-            if file.read_until(b'\n', &mut line)? == 0 || !bare(&line).is_empty() {
-                return Ok(line);
-            }
+    let mut file = BufReader::new(File::open(path)?);
+    loop {
+        let mut line = Vec::new();
+        if file.read_until(b'\n', &mut line)? == 0 || !bare(&line).is_empty() {
+            return Ok(line);
         }
-    };
-    read().with_context(|| format!("cannot read {}", path.display()))
+    }
 }

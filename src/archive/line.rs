@@ -13,7 +13,7 @@ const DIGITS: usize = 32;
 pub struct Link([u8; DIGITS]);
 
 impl Link {
-    /// What the first line of a chain follows.
+    /// The previous link for the first line of a chain.
     pub const ORIGIN: Self = Self([b'0'; DIGITS]);
 
     fn then(self, fields: &[u8]) -> Self {
@@ -24,7 +24,8 @@ impl Link {
         }))
     }
 
-    /// Turns a serialised JSON object into the line that follows this link, and gives its link.
+    /// Appends the `link` field to a serialised JSON object, chaining it to this link. Returns the
+    /// new link.
     pub fn seal(self, object: &mut Vec<u8>) -> Self {
         object.pop();
         let link = self.then(object);
@@ -34,7 +35,7 @@ impl Link {
         link
     }
 
-    /// The link of `line`, if it is the line that was sealed after this link.
+    /// The link of `line`, or `None` if its hash does not follow from this link.
     pub fn follow(self, line: &[u8]) -> Option<Self> {
         let (rest, claimed) = line.strip_suffix(CLOSING)?.split_last_chunk::<DIGITS>()?;
         Some(self.then(rest.strip_suffix(OPENING)?)).filter(|link| &link.0 == claimed)
@@ -45,7 +46,7 @@ impl Link {
     }
 }
 
-/// A line without what an editor or a checkout may have put around it.
+/// The line without a BOM or surrounding white space, which an editor or a checkout may add.
 pub fn bare(line: &[u8]) -> &[u8] {
     line.strip_prefix(BOM).unwrap_or(line).trim_ascii()
 }

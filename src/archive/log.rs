@@ -1,6 +1,5 @@
 //! Raw output, kept as gzip files that are named for their content, so equal logs are kept once.
 
-use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 
@@ -8,6 +7,7 @@ use anyhow::{Context, Result, bail};
 use flate2::Compression;
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
+use fs_err::{self as fs, File};
 
 use super::LOGS;
 use super::chain::Damage;
@@ -16,6 +16,8 @@ use crate::model::sha256_hex;
 
 /// No log that truekill writes comes near this. A few kilobytes of gzip can unpack to gigabytes.
 const LIMIT_MIB: u64 = 16;
+/// How flate2 reports a damaged file, as opposed to one that the system cannot read.
+const BAD_GZIP: [ErrorKind; 2] = [ErrorKind::InvalidInput, ErrorKind::UnexpectedEof];
 
 fn reference(sha256: &str) -> Option<LogRef> {
     let name = sha256.get(..20).filter(|name| name.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
@@ -25,14 +27,13 @@ fn reference(sha256: &str) -> Option<LogRef> {
 pub fn store(chain_dir: &Path, bytes: &[u8]) -> Result<LogRef> {
     let log = reference(&sha256_hex(bytes)).context("a SHA-256 is 64 hex digits")?;
     let path = chain_dir.join(&log.path);
-    let written = match File::create_new(&path) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
-        // Half a log must not pass for the whole when the same output comes again.
+    match File::create_new(&path) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+        // Remove a partial file, or the next write of the same output would take it for complete.
         created => created.and_then(|file| compress(bytes, file)).inspect_err(|_| {
             let _ = fs::remove_file(&path);
-        }),
-    };
-    written.with_context(|| format!("cannot write {}", path.display()))?;
+        })?,
+    }
     Ok(log)
 }
 
@@ -46,14 +47,13 @@ fn compress(bytes: &[u8], mut file: File) -> io::Result<()> {
 pub fn read(chain_dir: &Path, log: &LogRef) -> Result<Vec<u8>> {
     let path = chain_dir.join(&log.path);
     let damage = |what: &str| Damage(format!("the log {} {what}", path.display()));
-    let unreadable = || format!("cannot read {}", path.display());
     let packed = match File::open(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => bail!(damage("is lost")),
-        packed => packed.with_context(unreadable)?,
+        packed => packed?,
     };
     let (mut bytes, limit) = (Vec::new(), LIMIT_MIB << 20);
     let unpacked = match MultiGzDecoder::new(packed).take(limit + 1).read_to_end(&mut bytes) {
-        Err(error) if error.raw_os_error().is_some() => return Err(error).with_context(unreadable),
+        Err(error) if !BAD_GZIP.contains(&error.kind()) => return Err(error.into()),
         unpacked => unpacked,
     };
     if bytes.len() as u64 > limit {

@@ -1,11 +1,11 @@
 //! Opening an archive and streaming its events, and finding the archives in a directory.
 
 use std::cmp::Reverse;
-use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
+use fs_err as fs;
 use jiff::Timestamp;
 use serde::Deserialize;
 
@@ -71,7 +71,7 @@ impl Archive {
         Ok(())
     }
 
-    /// Scans one of the archive's chains, and holds a carried one to its binding.
+    /// Scans one of the archive's chains. A carried chain must also match its binding.
     pub(super) fn scan(
         &self,
         chain: &Chain,
@@ -113,15 +113,14 @@ pub fn is_archive(dir: &Path) -> bool {
 
 /// The archives directly in `runs_dir`, newest first.
 pub fn list(runs_dir: &Path) -> Result<Vec<PathBuf>> {
-    let unreadable = || format!("cannot list {}", runs_dir.display());
     let entries = match fs::read_dir(runs_dir) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        entries => entries.with_context(unreadable)?,
+        entries => entries?,
     };
     let mut archives = Vec::new();
     for entry in entries {
-        let entry = entry.with_context(unreadable)?;
-        // A hidden directory is an archive that is still being laid out.
+        let entry = entry?;
+        // A hidden directory is an archive that is still being created.
         if !entry.file_name().as_encoded_bytes().starts_with(b".") && is_archive(&entry.path()) {
             archives.push(entry.path());
         }
@@ -134,7 +133,8 @@ pub fn newest_first(archives: &mut [PathBuf]) {
     archives.sort_by_cached_key(|dir| Reverse((started(dir), dir.clone())));
 }
 
-/// A damaged archive keeps its place in time, so that an older one never passes for the latest.
+/// When an archive was started. A damaged one gets a time too, or `latest` would silently mean an
+/// older archive.
 fn started(dir: &Path) -> Option<Timestamp> {
     #[derive(Deserialize)]
     struct Timed {

@@ -82,7 +82,7 @@ struct Record {
 impl Receipt {
     pub fn read(path: &Path) -> Result<Self> {
         let bytes = saved::read_limited(path, path, 256)?;
-        let read = || Self::parse(&String::from_utf8_lossy(&saved::decode(&bytes)));
+        let read = || Self::parse(&String::from_utf8_lossy(&saved::decode_text(&bytes)?));
         read().with_context(|| format!("cannot read {} as a rehearsal receipt", path.display()))
     }
 
@@ -98,7 +98,8 @@ impl Receipt {
         let file: File = serde_json::from_str(text)?;
         let (phases, drills) =
             (file.rehearsal.unwrap_or_default(), file.drills.unwrap_or_default());
-        // A receipt keeps this beside its phases, where each row of ours has it.
+        // A receipt has one `watched_paths_unchanged` for all its phases. Here each row has its
+        // own.
         let phase =
             |record| Record { watched_paths_unchanged: phases.watched_paths_unchanged, ..record };
         let records = phases.phases.into_iter().map(phase).chain(drills.records);

@@ -24,7 +24,7 @@ pub fn verify(dir: &Path) -> Result<Vec<String>> {
     Ok(faults)
 }
 
-/// By its git rules, an archive is known even without its events.
+/// Whether `dir` is an archive whose events are missing. Its `.gitattributes` identifies it.
 pub fn has_lost_events(dir: &Path) -> bool {
     let (name, rules) = GIT_ATTRIBUTES;
     !is_archive(dir) && fs::read_to_string(dir.join(name)).is_ok_and(|text| text == rules)
@@ -40,7 +40,8 @@ fn check(archive: &Archive, chain: &Chain, faults: &mut Vec<String>) -> Result<(
         }
         Ok(())
     });
-    // A carried chain may be open: a crashed run was resumed, and its binding says how far it got.
+    // A carried chain may lack its closing event, if a crashed run was resumed. Its binding fixes
+    // its length.
     if let Some(extent) = note(scanned, faults)?
         && !extent.closed
         && chain.dir == archive.dir()

@@ -1,4 +1,4 @@
-//! Writing a new archive, so that whenever the writer dies, what it leaves can be read.
+//! Writes a new archive. It stays readable at whatever point the writer is killed.
 
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
@@ -67,7 +67,8 @@ impl Writer {
             }
         };
         let unwritable = || format!("cannot create an archive in {}", parent.display());
-        // Laid out under a hidden name, so that no archive is ever seen without its first event.
+        // It is created under a hidden name, so that no reader sees an archive without its first
+        // event.
         let draft = fs::create_dir_all(parent)
             .and_then(|()| tempfile::Builder::new().prefix(".truekill-").tempdir_in(parent))
             .with_context(unwritable)?;
@@ -85,7 +86,7 @@ impl Writer {
         &self.dir
     }
 
-    /// Hands the event to the kernel at once. Only `End` waits for the disk.
+    /// Writes the event without buffering. Only `End` is synced to the disk.
     pub fn append(&mut self, event: &Event) -> Result<()> {
         ensure!(!self.closed, "the archive {} is closed", self.dir.display());
         let mut written = self.write(event);
@@ -105,7 +106,7 @@ impl Writer {
         let mut line = serde_json::to_vec(object)?;
         let link = self.link.seal(&mut line);
         if let Err(error) = self.file.write_all(&line) {
-            // After a full disk, a shorter event may still fit, but not behind half a line.
+            // Truncate the partial line, so that a shorter event can still follow on a full disk.
             self.closed = self.file.set_len(self.length).is_err();
             return Err(error);
         }
@@ -121,7 +122,7 @@ fn lay_out(dir: &Path) -> std::io::Result<File> {
     }
     fs::create_dir(dir.join(LOGS))?;
     let file = File::options().append(true).create_new(true).open(dir.join(EVENTS))?;
-    // The lock only tells `is_being_written`, so a file system that has none is no obstacle.
+    // The lock serves only `is_being_written`, so a file system without locks is not an error.
     let _ = file.try_lock();
     Ok(file)
 }
@@ -131,7 +132,8 @@ pub fn is_being_written(dir: &Path) -> bool {
         .is_ok_and(|file| matches!(file.try_lock_shared(), Err(fs::TryLockError::WouldBlock)))
 }
 
-/// Gives the draft its name. A rename never replaces a directory that holds something.
+/// Renames the draft to its final name. A rename fails on a directory that is not empty, so no
+/// archive is overwritten.
 fn publish(draft: &Path, to: &Destination, start: &Start) -> Result<PathBuf> {
     let name = format!("{}-{}", start.time.strftime("%Y%m%d-%H%M%S"), start.kind);
     let mut attempt = 1;

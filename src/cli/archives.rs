@@ -26,7 +26,7 @@ pub fn find(typed: Option<&Path>) -> Result<Archive> {
     Archive::open(&locate(typed)?)
 }
 
-/// Where `find` looks, for a caller that must go on though the archive is damaged.
+/// The directory that `find` would open, for a caller that must also handle a damaged archive.
 pub fn locate(typed: Option<&Path>) -> Result<PathBuf> {
     let typed = typed.unwrap_or(Path::new("latest"));
     let text = typed.to_string_lossy();

@@ -1,9 +1,9 @@
 //! `truekill check`.
 
-use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
+use fs_err as fs;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -13,7 +13,7 @@ use super::{Status, output};
 use crate::model::{FileEdit, counted};
 use crate::mutant::{Named, Targets, select};
 use crate::process::check_interrupt;
-use crate::report::terminal::{BAD, GOOD, Lines, PLAIN};
+use crate::report::style::{BAD, GOOD, Lines, PLAIN};
 use crate::workspace::{Workspace, refuse_dirty};
 
 /// Apply and restore each named mutant, without running a suite. Exits 2 if one does not apply
@@ -79,7 +79,7 @@ pub fn run(args: Args) -> Result<Status> {
 fn check_all(args: &Args, place: &Place, workspace: &mut Workspace) -> Result<Vec<Row>> {
     let mutants = select(&args.mutants.catalogue(place)?, &args.names)?;
     ensure!(!mutants.is_empty(), args.mutants.none_yet(place));
-    // Every refusal comes before the first write.
+    // Work out every edit first, so that a refusal comes before any file is written.
     let mut shared = Targets::default();
     let delta = |mutant: &Named| Ok(place.edits_of(mutant)?.map(|e| shared.delta(e)));
     let deltas: Vec<_> = mutants.iter().map(delta).collect::<Result<_>>()?;
@@ -116,9 +116,8 @@ fn apply_and_restore(workspace: &mut Workspace, edits: &[FileEdit]) -> Result<()
 fn offer(place: &Place, mutant: &Named) -> Result<Option<Offer>> {
     let Some(patch) = mutant.refreshed(place.repo.root()) else { return Ok(None) };
     let path = place.repo.state_dir().join("offers").join(format!("{}.patch", mutant.name));
-    fs::create_dir_all(path.parent().unwrap_or(&path))
-        .and_then(|()| fs::write(&path, &patch))
-        .with_context(|| format!("cannot write {}", path.display()))?;
+    fs::create_dir_all(path.parent().unwrap_or(&path))?;
+    fs::write(&path, &patch)?;
     let patch = String::from_utf8_lossy(&patch).into_owned();
     Ok(Some(Offer { patch, path: path.display().to_string() }))
 }

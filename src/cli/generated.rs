@@ -74,7 +74,7 @@ impl GeneratedArgs {
         }
     }
 
-    /// Flags that choose take the place of the config's keys; those that exclude add to them.
+    /// Flags that select mutants replace the config's keys. Flags that exclude mutants add to them.
     pub fn filter(&self, place: &Place) -> Filter {
         let config = &place.config.generated;
         let or =
@@ -116,7 +116,8 @@ pub fn find(place: &Place, manifest_path: Option<&Path>, name: &str) -> Result<(
     let plan = plan(place.repo.root(), &args.selection(place), &Filter::default())?;
     let names = || plan.mutants.iter().map(|mutant| mutant.name.as_str());
     let Some(id) = names().position(|known| known == name) else {
-        // Names that differ in their whole hash are no near miss, however long they are.
+        // Suggest only names within a few characters. Long names that differ only in their hash are
+        // unrelated.
         let close = names().filter(|known| strsim::damerau_levenshtein(known, name) <= 2);
         let hint = near_miss(name, close).map_or_else(
             || "A name changes with its line; `truekill list --generated` shows them all.".into(),
@@ -134,7 +135,8 @@ fn outermost_manifest(root: &Path) -> Option<PathBuf> {
     folders.map(|folder| folder.join("Cargo.toml")).filter(|path| root.join(path).is_file()).last()
 }
 
-/// A path that exists from here means that path. Anything else is a glob from the root.
+/// A path that exists relative to the current directory means that path. Anything else is a glob
+/// relative to the root.
 fn glob_from_root(place: &Place, typed: &str) -> String {
     let path = Path::new(typed).canonicalize().ok();
     match path.as_deref().and_then(|path| path.strip_prefix(place.repo.root()).ok()?.to_str()) {

@@ -9,7 +9,8 @@ pub struct Kinds {
 }
 
 impl Kinds {
-    /// The kinds that flags ask for; else those that are `set`; else what the project has.
+    /// The kinds given by flags. Failing that, those `set` in the config, and then those that the
+    /// project has.
     pub fn or_default(self, set: Option<MutantKinds>, has_named: bool, is_cargo: bool) -> Self {
         let (named, generated) = match set {
             _ if self.named || self.generated => return self,

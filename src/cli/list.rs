@@ -13,7 +13,7 @@ use crate::generate::Plan;
 use crate::model::{Expectation, FileEdit};
 use crate::mutant::{Named, describe};
 use crate::process::Interrupted;
-use crate::report::terminal::{Lines, PLAIN};
+use crate::report::style::{Lines, PLAIN};
 
 /// List the mutants that `score` would judge, with the place that each one changes
 #[derive(Debug, clap::Args)]
@@ -150,7 +150,8 @@ pub fn run(args: Args) -> Result<Status> {
     Ok(Status::Ok)
 }
 
-/// A mutant whose target is refused is still listed, or one moved file would hide all the others.
+/// A mutant whose target is refused is listed with the reason, so that one moved file does not fail
+/// the whole list.
 fn listed(place: &Place, mutant: &Named) -> Result<Listed> {
     Ok(match place.edits_of(mutant) {
         Ok(edits) => Listed::named(mutant, edits.as_deref().map_err(ToString::to_string)),

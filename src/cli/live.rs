@@ -18,7 +18,7 @@ use crate::report::terminal::{self, Table};
 use crate::report::{json, words};
 use crate::summary::{Conclusion, ScoreRow};
 
-/// Without a terminal, the longest silence before a line of progress.
+/// Without a terminal, a line of progress is printed at least this often.
 const SILENCE: Duration = Duration::from_secs(15);
 
 pub struct Live {
@@ -36,13 +36,13 @@ pub struct Live {
 struct Counts {
     passes: u64,
     red: u64,
-    /// Mutants that were judged with no pass, which says nothing of how long the others take.
+    /// How many mutants were judged without a pass. They are left out of the estimate of time.
     free: u64,
     spoke: Instant,
 }
 
 impl Live {
-    /// `echoing` means that the suite writes to the terminal, where a bar would be in its way.
+    /// `echoing` means that the suite's output goes to the terminal, so no bar is drawn.
     pub fn new(json: bool, every_row: bool, echoing: bool) -> Self {
         let draws = std::io::stderr().is_terminal() && !echoing && std::env::var_os("CI").is_none();
         let bar = if draws { ProgressBar::new_spinner() } else { ProgressBar::hidden() };
@@ -87,7 +87,8 @@ impl Live {
 
     fn row(&self, text: String) {
         if !self.json {
-            // A failure to write shows again, and is reported, with the closing lines.
+            // A write error is ignored here. It recurs, and is reported, when the closing lines are
+            // printed.
             let _ = self.bar.suspend(|| output::print(text));
         }
     }
@@ -105,7 +106,7 @@ impl Live {
     }
 }
 
-/// `, about 5 min left`, if `measured` items took `elapsed`. `None` with none to go by or to do.
+/// `, about 5 min left`, if `measured` items took `elapsed`. `None` if either count is zero.
 fn time_left(elapsed: Duration, measured: u64, to_do: u64) -> Option<String> {
     (measured > 0 && to_do > 0).then(|| {
         let each = elapsed.as_secs_f64() / measured as f64;
@@ -113,7 +114,8 @@ fn time_left(elapsed: Duration, measured: u64, to_do: u64) -> Option<String> {
     })
 }
 
-/// Reports a failure that came after the measuring. Exit 1 would say that nothing was measured.
+/// Prints an error that came after measuring, and keeps it from becoming exit 1, which means that
+/// nothing was measured.
 pub fn despite(done: Result<()>, status: Status) -> Status {
     let Err(error) = done else { return status };
     output::say(format_args!("error: {error:#}"));

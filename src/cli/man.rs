@@ -1,10 +1,10 @@
 //! `truekill man`.
 
-use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::CommandFactory;
+use fs_err as fs;
 
 use super::{Command, Status, output};
 
@@ -22,8 +22,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Status> {
     let command = Command::command().disable_help_subcommand(true);
     if let Some(dir) = args.out {
-        fs::create_dir_all(&dir)
-            .and_then(|()| clap_mangen::generate_to(command, &dir))
+        fs::create_dir_all(&dir)?;
+        clap_mangen::generate_to(command, &dir)
             .with_context(|| format!("cannot write the man pages to {}", dir.display()))?;
         output::say(format_args!("wrote the man pages to {}", dir.display()));
     } else {

@@ -89,7 +89,7 @@ pub struct NewDocument {
 
 pub fn run(args: Args) -> Result<Status> {
     let place = Place::here()?;
-    // Under the lock, another run's mutant cannot be taken for the user's code.
+    // Take the lock first, or another run's mutant could be mistaken for the user's edit.
     let mut workspace = args.lock.take(&place.repo)?;
     let written = write(&args, &place, &mut workspace);
     workspace.close()?;
@@ -163,7 +163,8 @@ fn uncommitted(place: &Place, (path, mutated): (PathBuf, Vec<u8>)) -> Result<Fil
              or unstage it to make all of it the mutant."
         )));
     }
-    // Under a line-ending rule, the file may have stood in the work tree in either form.
+    // With a line-ending rule, the unedited file may have had either its checked-out or its stored
+    // endings.
     let [checked_out, stored] = committed.map(|pristine| FileEdit {
         path: path.clone(),
         pristine,
@@ -174,7 +175,7 @@ fn uncommitted(place: &Place, (path, mutated): (PathBuf, Vec<u8>)) -> Result<Fil
 }
 
 fn revert(place: &Place, workspace: &mut Workspace, edits: &[FileEdit]) -> Result<()> {
-    // The index goes first: left there unseen, the mutant would go into the next commit.
+    // Unstage first. If it stayed in the index alone, the mutant would slip into the next commit.
     for edit in edits {
         if place.repo.staged(&edit.path)? == Staged::TheWorkingFile {
             place.repo.unstage(&edit.path)?;
@@ -183,7 +184,8 @@ fn revert(place: &Place, workspace: &mut Workspace, edits: &[FileEdit]) -> Resul
     workspace.revert(edits)
 }
 
-/// The files are never guessed, since the edit of each is reverted.
+/// The error that asks which files to use. They are never guessed, because their edits get
+/// reverted.
 fn what_to_name(place: &Place, name: &str) -> Result<String> {
     let dirty = place.repo.dirty()?;
     let is_edited = |path: &&PathBuf| matches!(place.repo.committed(path), Ok(Some(_)));

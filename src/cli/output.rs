@@ -26,7 +26,8 @@ pub fn print_json(document: &impl Serialize) -> Result<()> {
     quiet_on_closed_pipe(written.and_then(|()| writeln!(stdout)).and_then(|()| stdout.flush()))
 }
 
-/// Writes a diagnostic, which may quote anybody's text.
+/// Writes a diagnostic to stderr. Control characters are escaped, since it may quote untrusted
+/// text.
 pub fn say(text: impl Display) {
     let mut stderr = io::stderr().lock();
     for line in text.to_string().lines() {

@@ -1,4 +1,5 @@
-//! Where a command runs, and the flags of those that read named mutants or touch the tree.
+//! The repository and config that a command works in, and the flags shared by commands that read
+//! named mutants or change the tree.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -25,7 +26,8 @@ impl Place {
         Ok(Self { repo, config })
     }
 
-    /// For commands that read targets without the lock: first restores what a dead run left.
+    /// For commands that read targets without the lock. It first restores files that a crashed run
+    /// left mutated.
     pub fn settled() -> Result<Self> {
         let place = Self::here()?;
         recover_if_abandoned(&place.repo, &|text| output::say(text))?;
@@ -50,7 +52,7 @@ impl Place {
     /// current directory or from the root.
     pub fn path_from_root(&self, typed: &Path) -> PathBuf {
         let folder = typed.parent().filter(|parent| !parent.as_os_str().is_empty());
-        // The last part stays as typed, so that a message about a link names the link.
+        // Only the folder is canonicalised, so that a message about a symlink names the symlink.
         let found = match (folder.unwrap_or(Path::new(".")).canonicalize(), typed.file_name()) {
             (Ok(folder), Some(name)) if typed.symlink_metadata().is_ok() => folder.join(name),
             _ => typed.to_owned(),
@@ -96,7 +98,7 @@ impl MutantArgs {
         if self.typed_dir(place).is_some() {
             ensure!(root.join(&dir).exists(), "there is no folder of mutants at {}", dir.display());
         }
-        // `TARGET` comes last, since build tools set it for reasons of their own.
+        // `TARGET` has the lowest priority, because build tools also set that variable.
         let target = (self.target.as_deref().map(|typed| place.path_from_root(typed)))
             .or_else(|| place.config.target.clone())
             .or_else(|| Some(place.path_from_root(&variable("TARGET")?)));

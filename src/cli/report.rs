@@ -1,10 +1,10 @@
 //! `truekill report`: render an archive, list the archives, or show each test's history.
 
-use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
+use fs_err::File;
 
 use super::place::repo_here;
 use super::sink::{self, Sink, SinkArgs};
@@ -93,7 +93,7 @@ fn render(archive: &Archive, summary: &Summary, format: Format, sink: &Sink) -> 
         Format::Json => sink.json(&json::document(summary)),
         Format::Markdown => sink.text(&markdown()),
         Format::Html => sink.text(&html::render(summary)?),
-        Format::Junit => sink.text(&junit::render(summary)),
+        Format::Junit => sink.text(&junit::render(summary)?),
         Format::Stryker => sink.json(&stryker::report(summary)?),
         Format::Sarif => sink.json(&sarif::log(summary)?),
         Format::Github => {
@@ -108,9 +108,8 @@ fn add_to_job_summary(markdown: &str) -> Result<()> {
         output::say("note: no job summary was written, since GITHUB_STEP_SUMMARY is not set");
         return Ok(());
     };
-    (File::options().append(true).create(true).open(&path))
-        .and_then(|mut file| writeln!(file, "\n{markdown}"))
-        .with_context(|| format!("cannot write the job summary {}", path.display()))
+    let mut file = File::options().append(true).create(true).open(path)?;
+    Ok(writeln!(file, "\n{markdown}")?)
 }
 
 /// `--list`, or else `--history`.

@@ -1,10 +1,10 @@
 //! `truekill schema`.
 
-use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::builder::PossibleValuesParser;
+use fs_err as fs;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 
@@ -13,13 +13,14 @@ use super::{status, verify};
 use crate::archive::event::Event;
 use crate::config::{ConfigFile, ProbeFile};
 use crate::measure::Forecast;
-use crate::report::{json, listing, probe, rehearsal};
+use crate::report::{json, listing};
 use crate::summary::compare::Comparison;
 use crate::summary::history::History;
 
 type Make = fn(&str) -> Schema;
 
-/// A document goes by the middle of its `schema` field: `score` for `truekill/score/1`.
+/// Each schema by name. A document's name is the middle of its `schema` field: `score` for
+/// `truekill/score/1`.
 const SCHEMAS: &[(&str, Make)] = &[
     ("config", input::<ConfigFile>),
     ("probe-config", input::<ProbeFile>),
@@ -33,11 +34,11 @@ const SCHEMAS: &[(&str, Make)] = &[
     ("list", document::<list::ListDocument>),
     ("new", document::<new::NewDocument>),
     ("plan", document::<Forecast>),
-    ("probe", document::<probe::ProbeDocument>),
+    ("probe", document::<json::ProbeDocument>),
     ("rate", document::<json::RateDocument>),
     ("recover", document::<recover::RecoverDocument>),
-    ("rehearse", document::<rehearsal::RehearsalDocument>),
-    ("rehearse-plan", document::<rehearsal::PlanDocument>),
+    ("rehearse", document::<json::RehearsalDocument>),
+    ("rehearse-plan", document::<json::PlanDocument>),
     ("score", document::<json::ScoreDocument>),
     ("show", document::<show::ShowDocument>),
     ("signoff", document::<signoff::RecordDocument>),
@@ -67,9 +68,10 @@ pub fn run(args: Args) -> Result<Status> {
     for (name, make) in SCHEMAS.iter().filter(|(name, _)| wanted(name)) {
         let text = || format!("{:#}\n", make(name).as_value());
         match (&args.out, &args.name) {
-            (Some(dir), _) => fs::create_dir_all(dir)
-                .and_then(|()| fs::write(dir.join(format!("{name}.json")), text()))
-                .with_context(|| format!("cannot write the schemas to {}", dir.display()))?,
+            (Some(dir), _) => {
+                fs::create_dir_all(dir)?;
+                fs::write(dir.join(format!("{name}.json")), text())?;
+            }
             (None, Some(_)) => output::print_bytes(text().as_bytes())?,
             (None, None) => output::print(name)?,
         }

@@ -80,7 +80,7 @@ fn parse_percentage(text: &str) -> Result<f64> {
     let percent = text.trim().trim_end_matches('%').parse().ok();
     let percent = percent.filter(|percent| (0.0..=100.0).contains(percent));
     let percent = percent.context("give a percentage from 0 to 100, such as 80")?;
-    // Taken as written, 0.8 would be a gate that nothing fails.
+    // 0.8 would mean 0.8%, which almost nothing fails. The user probably meant 80.
     ensure!(
         percent == 0.0 || percent >= 1.0 || text.contains('%'),
         "this is a percentage: write {}, or {text}% if you mean that little",
@@ -121,8 +121,8 @@ pub fn run(args: Args, echo: bool) -> Result<Status> {
     judge(&setup, &scoring, &args.suite, args.verbose, args.record_killers)
 }
 
-/// What the same flags make of the config at `root`, which is the base of a change. Each of
-/// today's profiles is matched with the one of its name there, or else with the first.
+/// The setup for the base of a change: the same flags, with the config found at `root`. Each
+/// current profile is matched with the base's profile of that name, or else with its first.
 fn setup_at(root: &Path, today: &Setup, args: &SuiteArgs, only_generated: bool) -> Result<Setup> {
     let mut place = Place { repo: today.repo.clone(), config: Config::load(root)? };
     if !only_generated && detect_test_command(root).is_none() {
@@ -160,7 +160,7 @@ fn choose(
          Name one with --manifest-path, or write a mutant with `truekill new`"
     );
 
-    // A name that is neither kind is left for the named ones, which suggest the near miss.
+    // An unknown name is treated as a named mutant, whose error suggests a near miss.
     let is_generated = |name: &String| {
         let known = || mutant::select(catalogue, std::slice::from_ref(name)).is_ok();
         generated && (!named || (looks_generated(name) && !known()))
@@ -188,12 +188,10 @@ fn here(place: &Place) -> Result<PathBuf> {
 }
 
 fn read_diff(file: &Path) -> Result<Vec<u8>> {
+    if file != Path::new("-") {
+        return Ok(fs_err::read(file)?);
+    }
     let mut diff = Vec::new();
-    let read = if file == Path::new("-") {
-        std::io::stdin().read_to_end(&mut diff).map(drop)
-    } else {
-        std::fs::read(file).map(|bytes| diff = bytes)
-    };
-    read.with_context(|| format!("cannot read the diff {}", file.display()))?;
+    std::io::stdin().read_to_end(&mut diff).context("cannot read the diff from stdin")?;
     Ok(diff)
 }

@@ -13,7 +13,7 @@ use super::place::{MutantArgs, Place};
 use super::{Status, generated, output};
 use crate::generate::looks_generated;
 use crate::mutant::{select, unified_diff};
-use crate::report::terminal::{BAD, BOLD, GOOD, Lines, PLAIN};
+use crate::report::style::{BAD, BOLD, GOOD, Lines, PLAIN};
 
 /// Print a mutant as a diff that `git apply` accepts
 #[derive(Debug, clap::Args)]
@@ -72,7 +72,8 @@ fn show(mutant: Listed, diff: &[u8], json: bool) -> Result<Status> {
     Ok(status)
 }
 
-/// Byte for byte into a pipe or a file. A terminal gets colour, and nothing that it would obey.
+/// Writes the exact bytes to a pipe or a file. For a terminal, adds colour and escapes control
+/// characters.
 fn print_diff(diff: &[u8]) -> Result<()> {
     if !io::stdout().is_terminal() {
         return output::print_bytes(diff);

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::place::repo_here;
 use super::{Status, output};
 use crate::model::counted;
-use crate::report::terminal::{BAD, DOUBT, GOOD, Lines, PLAIN};
+use crate::report::style::{BAD, DOUBT, GOOD, Lines, PLAIN};
 use crate::slice::signoff::{self, Review, Standing};
 use crate::slice::{Decision, Record, Slice};
 

@@ -1,10 +1,10 @@
 //! Where a rendering goes: to stdout, or to the file that `--output` names.
 
-use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
+use fs_err::{self as fs, File};
 use serde::Serialize;
 
 use super::output;
@@ -109,13 +109,11 @@ fn write(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>)
             path.display()
         )));
     }
-    let written = || {
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let mut file = BufWriter::new(File::create(path)?);
-        fill(&mut file)?;
-        file.flush()
-    };
-    written().with_context(|| format!("cannot write {}", path.display()))?;
+
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let mut file = BufWriter::new(File::create(path)?);
+    fill(&mut file)?;
+    file.flush()?;
     output::say(format_args!("wrote {}", path.display()));
     Ok(())
 }

@@ -114,7 +114,8 @@ impl SuiteArgs {
         Profile { load, cpus: self.cpus.or(profile.cpus), ..profile.clone() }.record()
     }
 
-    /// With `only_generated`, whatever other language the root suggests is beside the point.
+    /// With `only_generated`, the default test command is `cargo test`, even if the root holds a
+    /// project in another language.
     pub fn setup(
         &self,
         place: Place,
@@ -182,7 +183,8 @@ impl SuiteArgs {
             isolation,
             always_private: self.isolation.is_given(),
             memory,
-            // Shards that share a checkout take turns, since none of them is a mistake.
+            // Shards are expected to overlap, so in one checkout they wait for the lock instead of
+            // failing.
             wait: self.tree.lock.wait || self.shard.is_some(),
             allow_dirty: self.tree.allow_dirty,
             shard: self.shard,

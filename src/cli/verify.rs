@@ -10,7 +10,7 @@ use super::place::repo_here;
 use super::{Status, archives, output};
 use crate::archive::{has_lost_events, is_archive};
 use crate::model::counted;
-use crate::report::terminal::{BAD, GOOD, Lines, PLAIN};
+use crate::report::style::{BAD, GOOD, Lines, PLAIN};
 use crate::slice::{Checked, Slice, check, check_archive};
 
 const LIMITS: &str =

@@ -8,7 +8,7 @@ use anyhow::{Error, Result, ensure};
 use crate::archive::event::ProfileRecord;
 use crate::process::cores;
 
-/// Above these, a load is a slip of the keyboard, and would bring the machine down.
+/// A load above these limits is probably a typo, and would bring the machine down.
 const MOST_LOOPS: u32 = 4096;
 const MOST_PER_CORE: f64 = 256.0;
 

@@ -1,14 +1,14 @@
-//! Reads a TOML file as people save it, with errors that give the line, column and near miss.
+//! Reads a user's TOML file. Errors give the line and column, and suggest the key that was meant.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Error, Result, anyhow};
+use anyhow::{Context, Error, Result, anyhow};
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 
-use crate::model::saved::{decode, position_at, read_limited};
+use crate::model::saved::{decode_text, position_at, read_limited};
 use crate::model::{Position, near_miss};
 
 const LIMIT_MIB: u64 = 1;
@@ -27,7 +27,8 @@ impl TomlFile {
     }
 
     pub fn new(shown: &Path, bytes: &[u8]) -> Result<Self> {
-        let bytes = decode(bytes);
+        let bytes =
+            decode_text(bytes).with_context(|| format!("cannot read {}", shown.display()))?;
         let file = Self { shown: shown.into(), text: String::from_utf8_lossy(&bytes).into_owned() };
         match str::from_utf8(&bytes) {
             Ok(_) => Ok(file),

@@ -1,5 +1,5 @@
-//! The kinds of value in a TOML file of ours. Each is checked as it is read, which is what gives
-//! its error a line and column.
+//! The types of value in truekill's TOML files. Each is validated while it is deserialised, so that
+//! its error has a line and column.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;

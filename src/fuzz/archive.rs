@@ -70,7 +70,7 @@ fn render(summary: &Summary, id: &str, choice: usize) {
         5 => drop(github::annotations(summary)),
         6 => {
             let mut reports = Reports::default();
-            reports.read(junit::render(summary).as_bytes());
+            reports.read(junit::render(summary).unwrap().as_bytes());
             assert_eq!(reports.finish(&[]).runner, Some("junit"));
         }
         _ => {

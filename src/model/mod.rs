@@ -1,4 +1,4 @@
-//! The words every other module shares: tests, passes, edits and verdicts.
+//! The types that every other module shares: tests, passes, edits and verdicts.
 
 mod edit;
 mod hash;

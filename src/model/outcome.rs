@@ -1,4 +1,4 @@
-//! What one pass showed.
+//! The outcome of one pass: which tests passed or failed, or why there is no result.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -53,7 +53,7 @@ impl fmt::Display for Exit {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
     pub test: TestId,
-    /// Why, where the runner says. It may have several lines.
+    /// The failure message, if the runner gives one. It may have several lines.
     pub message: Option<String>,
 }
 
@@ -67,7 +67,7 @@ pub struct SuiteResult {
     pub passed: Vec<TestId>,
     /// Whether `passed` lists every test that passed. Many runners name only failures.
     pub passes_named: bool,
-    /// Whether the pass is red. It can be with no failure named.
+    /// Whether the pass failed. This can be true even if no failing test is named.
     pub red: bool,
     /// The runner's own retries, per test.
     pub retries: BTreeMap<TestId, u64>,
@@ -77,8 +77,8 @@ pub struct SuiteResult {
 pub enum PassOutcome {
     /// The suite ran to its end, green or red.
     Completed(SuiteResult),
-    /// An exit or a crash cut the suite short. If `red` it is a crash; if not (status 0 and no
-    /// failure) it measured nothing. It is never green.
+    /// The suite exited or crashed before its end. If `red`, it counts as a crash. Otherwise
+    /// (status 0 and no failure) it measured nothing. It is never green.
     Incomplete(SuiteResult),
     /// Something did not compile or load.
     BuildFailed,

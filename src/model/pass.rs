@@ -10,7 +10,7 @@ use super::TestId;
 /// Names a pass within its archive. It never depends on the order of completion.
 pub type PassId = u64;
 
-/// What is in place during a pass. A mutant is its index in the run's list of mutants.
+/// Which code a pass tests. A mutant is given by its index in the run's list of mutants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Subject {
     Control,
@@ -32,9 +32,10 @@ pub enum Selection {
 pub enum Purpose {
     /// A pass with no mutant, to compare with.
     Control,
-    /// A pass that looks for suspects, or counts towards survival.
+    /// A pass with the mutant that looks for failing tests. If none fails, it counts towards
+    /// survival.
     Search,
-    /// A fresh pass that decides about suspects.
+    /// A further pass that checks whether the mutant really causes a failure that a search found.
     Confirm,
     Canary,
     /// One run of a rate.

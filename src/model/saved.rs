@@ -1,11 +1,11 @@
-//! Text files as people save them: with a BOM, in UTF-16, or far too large.
+//! Reading the text files that users save, which may have a BOM or be far too large.
 
-use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::Position;
 
@@ -29,23 +29,37 @@ pub fn read_limited(path: &Path, shown: &Path, mebibytes: u64) -> Result<Vec<u8>
     Ok(bytes)
 }
 
-/// Drops a BOM, and turns UTF-16 into UTF-8 and lone-CR line endings into LF. Other bytes stay.
-pub fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        Cow::Owned(String::from_utf16_lossy(&units).into_bytes())
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1..=127, 0, 1..=127, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..=127, 0, 1..=127, ..] => utf16(bytes, u16::from_be_bytes),
-        _ => Cow::Borrowed(bytes.strip_prefix(BOM).unwrap_or(bytes)),
-    };
-    if text.contains(&b'\n') || !text.contains(&b'\r') {
-        return text;
+/// Text in UTF-16 becomes UTF-8 if it has a BOM, and any BOM is dropped. All other bytes are passed
+/// on as they are, because a patch must match its target even where that is not UTF-8.
+pub fn honour_bom(reader: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader)
+}
+
+/// The contents of a file that need not be text, after [`honour_bom`] and [`cr_to_lf`].
+pub fn decode(bytes: &[u8]) -> Vec<u8> {
+    let mut text = Vec::with_capacity(bytes.len());
+    honour_bom(bytes).read_to_end(&mut text).expect("reading from memory cannot fail");
+    cr_to_lf(&mut text);
+    text
+}
+
+/// Like [`decode`], for a file that must be text. Only the first line is checked, because git
+/// writes a diff with a NUL in it when the NUL is far into the changed file.
+pub fn decode_text(bytes: &[u8]) -> Result<Vec<u8>> {
+    let text = decode(bytes);
+    let mut first_line = text.trim_ascii_start().iter().take_while(|&&byte| byte != b'\n');
+    ensure!(
+        !first_line.any(|&byte| byte == 0),
+        "it is not text: it is binary, or UTF-16 with no BOM. Save it as UTF-8"
+    );
+    Ok(text)
+}
+
+/// Gives LF line endings to a file whose lines all end in a lone CR.
+fn cr_to_lf(text: &mut [u8]) {
+    if !text.contains(&b'\n') {
+        text.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
     }
-    text.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect()
 }
 
 /// The line and column of a byte offset.
@@ -66,18 +80,28 @@ mod tests {
 
     #[test]
     fn every_encoding_reads_as_the_clean_text() {
-        let saved: [&[u8]; 6] = [
+        let saved: [&[u8]; 4] = [
             b"\xef\xbb\xbfab\xc3\xa9\n",
             b"\xff\xfea\0b\0\xe9\0\n\0",
             b"\xfe\xff\0a\0b\0\xe9\0\n",
-            b"a\0b\0\xe9\0\n\0",
-            b"\0a\0b\0\xe9\0\n",
             b"ab\xc3\xa9\r",
         ];
         for bytes in saved {
             assert_eq!(&*decode(bytes), "abé\n".as_bytes(), "{bytes:?}");
         }
-        assert_eq!(&*decode(b"\xe9\r\n"), b"\xe9\r\n");
+        assert_eq!(decode(b"\xe9\r\n"), b"\xe9\r\n");
+        assert_eq!(decode(b"\xef\xbb\xbf\xe9"), b"\xe9");
+        assert_eq!(decode(b"a"), b"a");
+    }
+
+    #[test]
+    fn a_file_that_is_not_text_is_refused() {
+        let files: [&[u8]; 4] =
+            [b"a\0b\0\n\0", b"\0a\0b\0\n", b"\n\0a\0\n\0", b"\x7fELF\x02\x01\0"];
+        for bytes in files {
+            assert!(decode_text(bytes).unwrap_err().to_string().contains("not text"), "{bytes:?}");
+        }
+        assert_eq!(decode_text(b"diff\n+\0\n").unwrap(), b"diff\n+\0\n");
     }
 
     #[test]

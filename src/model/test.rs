@@ -1,4 +1,4 @@
-//! How a test is known.
+//! The identity of a test.
 
 use std::fmt;
 use std::sync::Arc;
@@ -30,12 +30,12 @@ impl TestId {
         Self::new("", name)
     }
 
-    /// Stands for a red pass that blames no test by name.
+    /// A placeholder test, which takes the blame when a pass is red and names no failing test.
     pub fn suite() -> Self {
         Self::named(SUITE)
     }
 
-    /// Stands for all the tests of a binary, run as its runner would run them.
+    /// A placeholder test, which means all the tests of a binary run in one process.
     pub fn together(group: &str) -> Self {
         Self::new(group, TOGETHER)
     }
@@ -48,16 +48,16 @@ impl TestId {
         self.group.is_empty() && &*self.name == SUITE
     }
 
-    /// The names and groups that this may stand for, if somebody typed it. Tests that share a name
-    /// are printed as `adds in cart.test.js`.
+    /// Each way to split a name that a user typed into a test's name and its group. Tests that
+    /// share a name are printed as `adds in cart.test.js`, and may be typed that way.
     pub fn readings(&self) -> impl Iterator<Item = (&str, &str)> {
         let split = self.name.rsplit_once(" in ").filter(|_| self.group.is_empty());
         let split = split.filter(|(_, group)| !group.ends_with([']', ')']));
         [(&*self.name, &*self.group)].into_iter().chain(split)
     }
 
-    /// Whether a filter may have found it by `typed`. Filters take part of a name, and differ in
-    /// case and separators, so only the words are compared.
+    /// Whether a runner's filter for `typed` may have selected this test. Filters match part of a
+    /// name, and differ in case and separators, so only the words are compared.
     pub fn answers_to(&self, typed: &str) -> bool {
         let known = format!("{} in {}", self.name, self.group).to_lowercase();
         typed == SUITE

@@ -19,7 +19,7 @@ pub fn near_miss<'a>(
         .map(|(_, candidate)| candidate)
 }
 
-/// Says that `typed` is none of the `known` things of its kind, and what would be.
+/// The message for an unknown name. It suggests a near miss, or else lists the `known` names.
 pub fn no_such(kind: &str, typed: &str, known: &[&str]) -> String {
     match near_miss(typed, known.iter().copied()) {
         Some(meant) => format!("there is no {kind} `{typed}`. Did you mean `{meant}`?"),
@@ -47,7 +47,8 @@ pub fn some_of(names: &[String]) -> String {
     }
 }
 
-/// One line of somebody else's text, with everything that a terminal would obey spelled out.
+/// Makes one line of untrusted text safe to print, by escaping control characters and those that
+/// change the direction of text.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let obeyed = |c: char| {
         (c.is_control() && c != '\t')

@@ -71,7 +71,7 @@ impl fmt::Display for Expectation {
     }
 }
 
-/// Failures with their population.
+/// How many runs failed, and out of how many.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Tally {
     pub failed: u64,
@@ -120,7 +120,7 @@ pub struct Judgement {
     /// For a survivor: its passes rule out, at 95%, a kill rate above this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rules_out: Option<f64>,
-    /// Sentences for the reader: why there is no verdict, what would settle it, what to mind.
+    /// Notes for the report, such as why there is no verdict and what would give one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
     /// The passes made with this mutant or its canary.

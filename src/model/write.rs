@@ -1,4 +1,4 @@
-//! Writing a file whole or not at all, so that a full disk or a crash leaves no half of it.
+//! Atomic writes, so that a full disk or a crash never leaves half a file.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Write};
@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
-/// False if the path is taken.
+/// Creates a file. Returns false, and writes nothing, if the path already exists.
 pub fn write_new(path: &Path, bytes: &[u8]) -> Result<bool> {
     let dir = path.parent().unwrap_or(Path::new("."));
     let write = || {

@@ -5,7 +5,7 @@ use super::delta::common_ends;
 
 /// A line of up to this many bytes stays whole.
 const LONGEST: usize = 1024;
-/// How much of a longer one is kept before the change, and in all.
+/// The bytes of a longer line that are kept: before the change, and in total.
 const BEFORE: usize = 128;
 const KEPT: usize = 384;
 
@@ -31,7 +31,7 @@ fn is_changed(line: &str) -> bool {
     line.starts_with(['-', '+'])
 }
 
-/// Keeps the place where the line parts from its counterpart.
+/// Shortens a line to the part around its first difference from `other`.
 fn cut(line: &str, other: Option<&str>) -> String {
     if line.len() <= LONGEST {
         return line.into();

@@ -53,7 +53,7 @@ fn locate(path: &Path, text: &Text, hunk: &Hunk) -> Result<usize, NotApplied> {
     }
 }
 
-/// Makes the splices. The error is the number of a line that two of them change.
+/// Applies the splices. If two of them change one line, the error is that line's number.
 pub fn splice(
     text: &Text,
     mut splices: Vec<Splice>,
@@ -67,7 +67,8 @@ pub fn splice(
         lines.extend(text.lines.get(done..splice.at).ok_or(splice.at + 1)?);
         done = splice.at + splice.removed;
         for (offset, added) in splice.added.iter().enumerate() {
-            // In a file of mixed endings, a line ends as the one that it replaces or follows.
+            // In a file with mixed line endings, a new line gets the ending of the line that it
+            // replaces or follows.
             let model = text.lines.get((splice.at + offset).min(done.saturating_sub(1)));
             lines.push(Line { text: added, ending: model.map_or(usual, |line| line.ending) });
         }

@@ -10,7 +10,8 @@ const GARBAGE: &[u8] = b"@)]} truekill canary, this file is broken on purpose <?
 
 /// The edit's target as a file that no language can build or load.
 pub fn canary(edit: &FileEdit) -> FileEdit {
-    // A Go file that its build constraint leaves out must stay left out, or it would seem loaded.
+    // Go's build constraints are kept. Without them an excluded file would be compiled, and so seem
+    // to be part of the suite.
     let constraints =
         lines::split(&edit.pristine).take_while(|line| !line.text.starts_with(b"package ")).filter(
             |line| line.text.starts_with(b"//go:build ") || line.text.starts_with(b"// +build "),

@@ -1,4 +1,4 @@
-//! The named mutants, told from the files that live beside them.
+//! Loads the named mutants, and separates them from helpers and other files in their folder.
 
 use std::path::{Path, PathBuf};
 
@@ -14,12 +14,12 @@ use crate::model::{Refusal, near_miss};
 pub struct Catalogue {
     /// In order of name.
     pub mutants: Vec<Named>,
-    /// A sentence for each file that was passed over though it might be meant as a mutant.
+    /// A note for each file that was skipped, though it may have been meant as a mutant.
     pub notes: Vec<String>,
 }
 
 impl Catalogue {
-    /// `dir` counts from the root. If it does not exist, there are no mutants.
+    /// `dir` is relative to the root. If it does not exist, there are no mutants.
     pub fn read(root: &Path, dir: &Path, default_target: Option<&Path>) -> Result<Self> {
         let (patches, others): (Vec<_>, Vec<_>) =
             entries(root, dir)?.into_iter().partition(|entry| is_patch(&entry.extension));

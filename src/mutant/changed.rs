@@ -1,4 +1,4 @@
-//! The one parser of real diffs: which files one changes, and its hunks for each.
+//! Parses the diff of a change, for `--since` and `--in-diff`, into files and their hunks.
 
 use std::path::PathBuf;
 
@@ -10,7 +10,7 @@ use super::diff_syntax::{
 use super::hunk::DiffHunk;
 use super::lines;
 use super::unified::whole_lines;
-use crate::model::saved::decode;
+use crate::model::saved::decode_text;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ChangedFile {
@@ -23,19 +23,19 @@ pub struct ChangedFile {
     pub blobs: Option<(String, String)>,
     /// Its contents changed, and the diff does not say how.
     pub binary: bool,
-    /// As git writes it, where the file was deleted or its mode changed.
+    /// Git's old file mode, if the file was deleted or its mode changed.
     pub old_mode: Option<String>,
 }
 
 impl ChangedFile {
-    /// Whether its hunk leaves no line.
+    /// Whether the diff removes every line of the file.
     pub fn is_emptied(&self) -> bool {
         matches!(&self.hunks[..], [hunk] if hunk.start == 0 && hunk.lines.iter().all(|it| it.0 == b'-'))
     }
 }
 
 pub fn changed_files(diff: &[u8]) -> Result<Vec<ChangedFile>> {
-    let diff = decode(diff);
+    let diff = decode_text(diff)?;
     let lines: Vec<&[u8]> = lines::split(&diff).map(|line| line.text).collect();
     let whole = whole_lines(&diff);
     let mut files: Vec<ChangedFile> = Vec::new();
@@ -144,7 +144,7 @@ fn plain_binary(line: &[u8]) -> Option<ChangedFile> {
 fn read_hunk(header: usize, lines: &[&[u8]]) -> Result<(DiffHunk, usize)> {
     let counts = Counts::parse(lines[0]).context("its `@@` line has no line numbers")?;
     let (mut old_left, mut new_left) = (counts.old, counts.new);
-    // An empty side is numbered by the line before it.
+    // A range of no lines has the number of the line before it.
     let start = (counts.new_start as usize).saturating_sub(usize::from(counts.new > 0));
     let mut hunk = DiffHunk { header, start, lines: Vec::new() };
     // The diff itself was saved with CRLF.

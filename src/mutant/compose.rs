@@ -15,7 +15,7 @@ pub fn compose(header: &Header, edits: &[FileEdit]) -> Result<Vec<u8>> {
     below(header.to_string(), edits)
 }
 
-/// The same, under a header that is already written.
+/// Like `compose`, with a header that is already text.
 pub(super) fn below(header: String, edits: &[FileEdit]) -> Result<Vec<u8>> {
     let mut patch = header.into_bytes();
     for edit in edits {
@@ -101,7 +101,7 @@ fn changes(old: &Text, new: &Text) -> Vec<(Range<usize>, Range<usize>)> {
 }
 
 fn unique_anchor(text: &Text, lines: &[&[u8]], removed: &Range<usize>) -> Range<usize> {
-    // Editors strip blank lines from the edge of a hunk, so an anchor does not rest on them.
+    // Editors strip blank lines from the ends of a hunk, so an anchor must not depend on them.
     let solid = |index: usize| removed.contains(&index) || !lines[index].trim_ascii().is_empty();
     let mut context = 0;
     while context <= 2 * lines.len() {
@@ -118,7 +118,7 @@ fn unique_anchor(text: &Text, lines: &[&[u8]], removed: &Range<usize>) -> Range<
         if let Some(anchor) = found {
             return anchor;
         }
-        // Longer strides keep a very repetitive file from taking quadratic time.
+        // The context grows geometrically, or a very repetitive file would take quadratic time.
         context += 1 + context / 8;
     }
     0..lines.len()

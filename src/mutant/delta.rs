@@ -1,5 +1,5 @@
-//! Edits in the size of their change, for holding many mutants at once. The mutants of one target
-//! share its bytes, and a mutated file is made only when a pass needs it.
+//! A compact form of edits, which stores only the changed bytes. The mutants of one target share
+//! its original bytes, and a mutated file is built only when a pass needs it.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -10,7 +10,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use crate::model::FileEdit;
 
-/// Changes with more unchanged bytes than this between them are kept apart.
+/// Changes more than this many bytes apart are stored separately.
 const NEAR: usize = 4096;
 
 /// One mutant's edits.
@@ -24,7 +24,7 @@ struct FileDelta {
     replacements: Vec<(Range<usize>, Vec<u8>)>,
 }
 
-/// The one copy of each target.
+/// The original bytes of each target, shared among its mutants.
 #[derive(Default)]
 pub struct Targets(HashMap<PathBuf, Arc<[u8]>>);
 
@@ -71,7 +71,7 @@ impl Delta {
     }
 }
 
-/// Some old bytes, and the new ones in their place.
+/// A range of the old bytes, and the range of the new bytes that replaces it.
 type Stretch = (Range<usize>, Range<usize>);
 
 /// Where two files differ, in order.
@@ -98,7 +98,7 @@ pub(super) fn stretches(old: &[u8], new: &[u8]) -> Vec<Stretch> {
     found
 }
 
-/// How many bytes two files share at their start, and how many more at their end.
+/// The lengths of the common prefix and the common suffix of two files. They do not overlap.
 pub(super) fn common_ends(old: &[u8], new: &[u8]) -> (usize, usize) {
     // Comparing blocks is many times faster than comparing bytes.
     fn equal<'a>(pairs: impl Iterator<Item = (&'a [u8], &'a [u8])>) -> usize {

@@ -44,7 +44,7 @@ pub(super) fn differing(old: &[u8], new: &[u8]) -> (Range<usize>, Range<usize>) 
     };
     let (mut head, mut tail) = common_ends(old, new);
     let floor = if head >= BOM.len() && old.starts_with(BOM) { BOM.len() } else { 0 };
-    // An insertion takes in the character before it, so that `>` to `>=` has something to show.
+    // An insertion includes the character before it, so that it reads as `>` replaced by `>=`.
     if head + tail == old.len() && head > floor && !old[head - 1].is_ascii_whitespace() {
         head -= 1;
     }

@@ -58,7 +58,7 @@ fn unquote(field: &[u8]) -> Option<Vec<u8>> {
     }
 }
 
-/// The path less its first component, such as git's `a/`.
+/// The path without its first component, such as git's `a/`.
 pub fn unprefixed(path: &Path) -> Option<&Path> {
     let mut components = path.components();
     components.next().filter(|_| path.is_relative())?;
@@ -70,7 +70,7 @@ pub fn shared_tail<'a>(old: &'a Path, new: &Path) -> Option<&'a Path> {
     unprefixed(old).filter(|&tail| old != new && Some(tail) == unprefixed(new))
 }
 
-/// The path less `a/` or `b/`, if it has one.
+/// The path without a leading `a/` or `b/`.
 pub fn without_git_prefix(path: &Path) -> &Path {
     path.strip_prefix("a").or_else(|_| path.strip_prefix("b")).unwrap_or(path)
 }
@@ -117,7 +117,7 @@ impl Counts {
 
 /// The `@@` line for these ranges of line indices.
 pub fn hunk_header(old: &Range<usize>, new: &Range<usize>) -> String {
-    // An empty side is numbered by the line before it.
+    // A range of no lines has the number of the line before it.
     let side =
         |range: &Range<usize>| format!("{},{}", range.start + range.len().min(1), range.len());
     format!("@@ -{} +{} @@\n", side(old), side(new))

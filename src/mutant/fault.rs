@@ -1,4 +1,4 @@
-//! The two ways in which a mutant can be of no use: it cannot be read, or it does not apply.
+//! The errors of a named mutant: it is malformed, or it does not apply.
 
 use std::path::Path;
 
@@ -11,7 +11,7 @@ pub struct Malformed {
 }
 
 impl Malformed {
-    /// A fault that begins the line with this index.
+    /// An error at the start of the line with this index.
     pub fn at(index: usize, message: impl Into<String>) -> Self {
         Self { line: index + 1, column: 1, message: message.into() }
     }

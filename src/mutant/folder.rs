@@ -15,7 +15,7 @@ use crate::model::saved::{decode, read_limited};
 pub const LIMIT_MIB: u64 = 8;
 
 const PATCH_EXTENSIONS: [&str; 2] = ["patch", "diff"];
-/// Prose, and what editors and merge tools leave behind.
+/// Files that are skipped without a note: prose, and the backups of editors and merge tools.
 const QUIET_EXTENSIONS: [&str; 9] =
     ["md", "markdown", "rst", "adoc", "orig", "rej", "bak", "swp", "pyc"];
 
@@ -65,7 +65,7 @@ pub fn entries(root: &Path, dir: &Path) -> Result<Vec<Entry>> {
         let may_be_mutant =
             || is_patch(&extension) || extension == "py" || opens_like_a_program(found.path());
         let bytes = match read_limited(found.path(), &path, LIMIT_MIB) {
-            // A large data file beside the mutants is none of our business.
+            // A file that cannot be a mutant, such as a large data file, need not be readable.
             Err(_) if !may_be_mutant() => continue,
             read => read?,
         };

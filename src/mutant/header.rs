@@ -78,7 +78,8 @@ impl Header {
             Malformed { column: before.chars().count() + 1, ..Malformed::at(index, message) }
         };
         let Some(key) = key_named(name) else {
-            // Passing over a misspelt `Expect: survived` would change the verdict's meaning.
+            // A misspelt `Expect: survived` is an error. Ignored, it would reverse what is
+            // expected.
             let meant = near_miss(name.trim(), ["Expect", "Expectation"]);
             return match meant.and(expectation(value)) {
                 Some(_) => Err(fault_at(text, unknown_header(name, Some("Expect")))),
@@ -123,7 +124,7 @@ impl fmt::Display for Header {
     }
 }
 
-/// The mark and the text of a comment that begins the line.
+/// Splits a line that begins with a comment into its marker, such as `#`, and its text.
 pub(super) fn split_comment(line: &str) -> Option<(&'static str, &str)> {
     COMMENT_MARKS.iter().find_map(|&mark| Some((mark, line.strip_prefix(mark)?.trim())))
 }
@@ -147,7 +148,7 @@ pub(super) fn ends_why(text: &str) -> bool {
     text.is_empty() || text.starts_with('#') || text == "---"
 }
 
-/// Whether a line after `Why:` is a failed header, and not more of the reason.
+/// Whether a line after `Why:` is a malformed header, as opposed to more of the reason.
 fn looks_like_header(text: &str) -> bool {
     let first_word = text.split([' ', ':', '=']).next().unwrap_or_default();
     let named = text.starts_with(char::is_uppercase) && text[first_word.len()..].starts_with(':');

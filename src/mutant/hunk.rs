@@ -1,4 +1,4 @@
-//! The hunks of a real diff: where they stand in the file, and the edits that they make.
+//! The hunks of a change's diff: where they are in the file, and the edits that they make.
 
 use std::ops::{Range, RangeInclusive};
 
@@ -61,7 +61,7 @@ impl LineEdit {
         edits
     }
 
-    /// The text from which these edits, in order, lead to `new`.
+    /// Reverses the edits, which must be in order, and returns the old text.
     pub fn undo(edits: &[Self], new: &[u8]) -> Vec<u8> {
         let (lines, mut old, mut done) = (whole_lines(new), Vec::new(), 0);
         for edit in edits {
@@ -82,13 +82,13 @@ impl LineEdit {
     }
 }
 
-/// What an editor or a checkout may have done to a line does not count.
+/// The line without a BOM or trailing white space, which an editor or a checkout may change.
 fn bare(line: &[u8]) -> &[u8] {
     line.strip_prefix(BOM).unwrap_or(line).trim_ascii_end()
 }
 
-/// Moves each hunk to where its new side stands in `text`. Its numbers only choose among places
-/// that fit.
+/// Moves each hunk to where its new lines are in `text`. Its line numbers only break a tie between
+/// several matches.
 pub fn place(hunks: &mut [DiffHunk], text: &[u8]) -> Result<()> {
     let lines: Vec<&[u8]> = whole_lines(text).into_iter().map(bare).collect();
     let (mut shift, mut floor) = (0, 0);
@@ -107,7 +107,8 @@ pub fn place(hunks: &mut [DiffHunk], text: &[u8]) -> Result<()> {
             stated.is_some() || places.next().is_none(),
             "{which} matches in several places, and not at its own line numbers"
         );
-        // At either end of a file, only context of one side tells whether a deletion was made.
+        // A deletion at the start or end of a file has context on one side only. It was made only
+        // if that context now touches the end.
         let removes = |line: Option<&(u8, _)>| line.is_some_and(|line| line.0 == b'-');
         let remains = (removes(hunk.lines.last()) && lines[at..].starts_with(&old))
             || (removes(hunk.lines.first()) && lines[..at + new.len()].ends_with(&old));

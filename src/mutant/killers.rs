@@ -48,9 +48,10 @@ pub fn with_killers(definition: &[u8], patch_header: Option<usize>, tests: &[Str
         };
         let key = field.and_then(|(_, field)| key_named(field.split_once(':')?.0));
         if let Some((its_mark, field)) = field {
-            // The `#!` line says nothing of the language's comments.
+            // The comment marker comes from the first comment. A `#!` line does not count as one.
             mark = mark.or((!text.starts_with("#!")).then_some(its_mark));
-            // Without the header between them, a commit's prose would run on from a `Why:`.
+            // In a commit message, prose that followed a removed header would become part of the
+            // `Why:`.
             let is_prose = patch_header.is_some() && key.is_none() && !ends_why(field.trim());
             if is_prose && previous == Some(Key::KilledBy) {
                 lines.push(ending.to_vec());

@@ -32,7 +32,8 @@ pub fn usual_ending(bytes: &[u8]) -> &[u8] {
 pub struct Text<'a> {
     pub bom: &'a [u8],
     pub lines: Vec<Line<'a>>,
-    /// Every line between LFs, so that a run of lines is found in linear time.
+    /// All lines joined by LF, with one at each end, so that a run of lines is found in linear
+    /// time.
     joined: Vec<u8>,
 }
 

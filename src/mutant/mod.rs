@@ -43,7 +43,7 @@ pub use replace::replace_once;
 pub use target::read_target;
 pub use unified::{one_hunk_diff, unified_diff};
 
-/// The steps that the fuzzer takes one by one, with no file system between them.
+/// The parsing and applying steps, exposed so that the fuzzer can call them without files.
 #[cfg(any(test, fuzzing))]
 pub mod internals {
     pub use super::anchor::apply;

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use super::patch::{self, Hunk};
 use super::script::{Confine, Script};
 use super::target::{self, read_target};
 use super::{Header, NotApplied, anchor, compose, killers, refresh};
-use crate::model::saved::decode;
+use crate::model::saved::decode_text;
 use crate::model::{Expectation, FileEdit, Refusal, sha256_hex};
 
 #[derive(Clone, Debug)]
@@ -32,7 +32,7 @@ enum Body {
 
 impl Named {
     pub fn patch(root: &Path, name: String, path: PathBuf, bytes: &[u8]) -> Result<Self> {
-        let text = decode(bytes);
+        let text = decode_text(bytes).with_context(|| format!("cannot read {}", path.display()))?;
         let patch = patch::parse(&text).map_err(|fault| fault.in_file(&path))?;
         let mut files: Vec<(PathBuf, Vec<Hunk>)> = Vec::new();
         for mut file in patch.files {
@@ -128,7 +128,7 @@ impl Named {
         targets.iter().map(|path| read_target(root, path).map_err(with_source)).collect()
     }
 
-    /// For a patch that has drifted: the same change, anchored in the code as it is now.
+    /// For a patch that no longer applies: the same change, anchored in the code as it is now.
     pub fn refreshed(&self, root: &Path) -> Option<Vec<u8>> {
         let Body::Patch(files) = &self.body else { return None };
         let mut edits = Vec::new();

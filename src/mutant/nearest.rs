@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use super::lines::Text;
 use super::patch::Hunk;
 
-/// Bounds on the work, which is otherwise the product of two sizes that the user chooses.
+/// Limits on the search, whose cost is otherwise the anchor's length times the file's.
 const MOST_ANCHOR_LINES: usize = 200;
 const MOST_BYTES_COMPARED: usize = 160;
 const SHORTLIST: usize = 20;
@@ -27,7 +27,8 @@ pub fn find(text: &Text, anchor: &[Vec<u8>], changed: usize) -> Option<usize> {
     for (index, line) in text.lines.iter().enumerate() {
         places.entry(line.text.trim_ascii()).or_default().push(index);
     }
-    // Each line votes for the starts that it implies, and a rare line counts for more.
+    // Each line of the anchor votes for the starting lines at which it would match. A rare line has
+    // more weight.
     let mut votes = vec![0.0; text.lines.len()];
     for (offset, line) in anchor.iter().enumerate() {
         let found = places.get(line.trim_ascii()).map_or(&[][..], Vec::as_slice);
@@ -53,7 +54,7 @@ pub fn find(text: &Text, anchor: &[Vec<u8>], changed: usize) -> Option<usize> {
         .map(|(start, _)| start)
 }
 
-/// What follows "matches nothing": the candidate, and its lines beside the patch's.
+/// The rest of the "matches nothing" error: the closest place, with its lines beside the patch's.
 pub fn explain(text: &Text, hunk: &Hunk) -> String {
     let Some(start) = of_hunk(text, hunk) else {
         return ", and nothing there resembles it".into();

@@ -186,7 +186,8 @@ impl<'a> Reader<'a> {
                 break;
             }
             let (&sign, text) = line.split_first().unwrap_or((&b' ', &[]));
-            // The BOM is the target's business, though git shows it as part of the first line.
+            // Git shows a BOM as part of the first line. It is dropped here, and the target keeps
+            // its own.
             let first = if sign == b'+' { new_lines == 0 } else { hunk.old.is_empty() };
             let text = text.strip_prefix(BOM).filter(|_| first).unwrap_or(text).to_vec();
             match sign {
@@ -214,8 +215,8 @@ impl<'a> Reader<'a> {
             }
             self.index += 1;
         }
-        // Empty lines at the end are mere spacing, unless the counts say that they are context
-        // whose space an editor has stripped.
+        // Trailing empty lines are ignored, unless the `@@` counts include them. Then they are
+        // context lines whose leading space an editor has stripped.
         let solid = hunk.old.len() - bare_blanks;
         let counted = counts.filter(|counts| {
             (solid..=hunk.old.len()).contains(&counts.old)
@@ -229,8 +230,8 @@ impl<'a> Reader<'a> {
         Ok(hunk)
     }
 
-    /// Passes over what follows the counted lines of a hunk, as git does, unless it is more of the
-    /// hunk: a change, or nothing but context, which somebody added without counting it.
+    /// Skips the text after the lines that a hunk's `@@` counts cover, as git does. It stops if
+    /// that text looks like more of the hunk, added by hand without updating the counts.
     fn pass_trailer(&mut self) {
         let start = self.index;
         while !self.rest().is_empty() && !self.ends_hunk(false) {
@@ -249,7 +250,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// `last_pair`: by the counts, just one removed and one added line are still to come.
+    /// Whether the hunk ends here. `last_pair` means that its counts leave one removed and one
+    /// added line.
     fn ends_hunk(&self, last_pair: bool) -> bool {
         let rest = self.rest();
         if names_files(rest) && at_hunk(&rest[2..]) {

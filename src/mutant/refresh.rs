@@ -1,5 +1,5 @@
-//! Carries a hunk that has drifted over to the code as it is now. The result is a guess, and is
-//! only ever offered.
+//! Moves a hunk that no longer applies onto the code as it is now. The result is a guess, so it is
+//! offered to the user and never applied unasked.
 
 use std::ops::Range;
 
@@ -88,7 +88,8 @@ fn indent(line: &[u8]) -> &[u8] {
     &line[..line.len() - line.trim_ascii_start().len()]
 }
 
-/// Makes in `now` the change that turned `then` into `mutated`, if what it changed is still there.
+/// Applies the difference between `then` and `mutated` to `now`, if the changed text is still
+/// there.
 fn transplant(then: &[u8], mutated: &[u8], now: &[u8]) -> Option<Vec<u8>> {
     let (old, new) = differing(then, mutated);
     let holds = |kept: Range<usize>| kept.start <= old.start && old.end <= kept.end;

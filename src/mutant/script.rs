@@ -1,11 +1,11 @@
 //! Script mutants: how one is started, and its run on a copy of the target.
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use fs_err as fs;
 
 use super::{NotApplied, lines};
 use crate::process::{Ended, Flow, Spec, Supervisor, default_memory};
@@ -40,7 +40,8 @@ impl Script {
         Some(Self { interpreter })
     }
 
-    /// The bytes that the script at `own` makes of `pristine`.
+    /// Runs the script, whose path is `own`, on a copy of `pristine`, and returns the mutated
+    /// bytes.
     pub fn run(
         &self,
         root: &Path,
@@ -53,9 +54,8 @@ impl Script {
         // ignores its argument and opens the target by name still reaches only the copy.
         let dir = tempfile::tempdir().context("cannot make a temporary directory")?;
         let copy = dir.path().join(target);
-        fs::create_dir_all(copy.parent().unwrap_or(dir.path()))
-            .and_then(|()| fs::write(&copy, pristine))
-            .with_context(|| format!("cannot copy {} to {}", target.display(), copy.display()))?;
+        fs::create_dir_all(copy.parent().unwrap_or(dir.path()))?;
+        fs::write(&copy, pristine)?;
 
         let mut argv: Vec<OsString> = self.interpreter.iter().map(OsString::from).collect();
         argv.extend([root.join(own).into(), copy.clone().into()]);

@@ -1,10 +1,10 @@
 //! Which file a mutant means, and whether it may touch it.
 
-use std::fs;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use fs_err as fs;
 
 use super::Malformed;
 use super::diff_syntax::{shared_tail, without_git_prefix};
@@ -59,7 +59,7 @@ pub(super) fn locate(root: &Path, path: &Path) -> Result<PathBuf> {
     if path.is_relative() && in_git(path) {
         return Err(inside_git().into());
     }
-    let root = root.canonicalize().with_context(|| format!("cannot find {}", root.display()))?;
+    let root = fs::canonicalize(root)?;
     let real = match root.join(path).canonicalize() {
         Ok(real) => real,
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
@@ -86,8 +86,8 @@ pub(super) fn locate(root: &Path, path: &Path) -> Result<PathBuf> {
 pub fn read_target(root: &Path, path: &Path) -> Result<(PathBuf, Vec<u8>)> {
     let path = locate(root, path)?;
     let shown = path.display();
-    let bytes = fs::read(root.join(&path)).with_context(|| format!("cannot read {shown}"))?;
-    // The same test as git's.
+    let bytes = fs::read(root.join(&path))?;
+    // Like git, take a file for binary if it has a NUL in its first 8000 bytes.
     if bytes[..bytes.len().min(8000)].contains(&0) {
         let why = format!("the target {shown} is binary, or UTF-16. A mutant changes text files.");
         return Err(Refusal(why).into());

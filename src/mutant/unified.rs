@@ -10,7 +10,7 @@ use super::diff_syntax::{file_header, hunk_header, write_line};
 use crate::model::FileEdit;
 
 const CONTEXT: usize = 3;
-/// The lines to each side of the changes that take part in the search.
+/// How many lines before and after the changes are given to the diff algorithm.
 const MARGIN: usize = 256;
 
 /// The edits as a diff, with the targets' own bytes and line endings.
@@ -44,8 +44,8 @@ pub fn unified_diff(edits: &[FileEdit]) -> Vec<u8> {
     diff
 }
 
-/// Both sides less most of the lines that they share at their ends, and how many that is at the
-/// start. The search then takes time for the change, and not for the file.
+/// Trims most of the lines that both sides share at the start and the end, so that diffing costs
+/// time for the change only. Also returns the number of lines trimmed at the start.
 fn around_the_changes(FileEdit { pristine, mutated, .. }: &FileEdit) -> (usize, [&[u8]; 2]) {
     let (head, tail) = common_ends(pristine, mutated);
     let start = memrchr_iter(b'\n', &pristine[..head]).nth(MARGIN).map_or(0, |at| at + 1);
@@ -55,8 +55,8 @@ fn around_the_changes(FileEdit { pristine, mutated, .. }: &FileEdit) -> (usize, 
     (skipped, [pristine, mutated].map(|side| &side[start..side.len() - rest]))
 }
 
-/// The diff of one known change, which takes no search. Each part is whole lines, and `before`
-/// starts at the line with the index `first`.
+/// The diff of one change whose place is known, without a diff algorithm. Each part is whole lines,
+/// and `before` starts at the line with the index `first`.
 pub fn one_hunk_diff(path: &Path, first: usize, parts: [&[u8]; 4]) -> Vec<u8> {
     let [before, old, new, after] = parts.map(whole_lines);
     let side = |changed: &[&[u8]]| first..first + before.len() + changed.len() + after.len();

@@ -69,7 +69,7 @@ pub fn judge(root: &Path, name: &Path, outputs: &BTreeSet<PathBuf>) -> Vec<Requi
 }
 
 fn parse(name: &Path, bytes: &[u8]) -> Result<Value> {
-    let text = String::from_utf8(saved::decode(bytes).into_owned())?;
+    let text = String::from_utf8(saved::decode(bytes))?;
     let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
     let extension = name.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     Ok(match extension.as_str() {

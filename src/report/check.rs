@@ -4,7 +4,11 @@ use std::collections::HashSet;
 
 use super::describe::score::by_urgency;
 use super::words;
+use super::words::rehearsal::{pass_rate, remarks, requirement_line};
+use crate::archive::event::rehearsal::DrillVerdict;
 use crate::model::{Span, Verdict};
+use crate::summary::probe::{ProbeSummary, VariantRow};
+use crate::summary::rehearsal::{DrillRow, Rehearsal};
 use crate::summary::{RateSummary, ScoreRow, ScoreSummary, Summary};
 
 #[derive(Clone, Debug)]
@@ -25,13 +29,13 @@ pub struct Check {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {
-    /// It makes the run exit 2.
+    /// A finding that makes the run exit 2.
     Failed,
-    /// It was asked for and got no verdict.
+    /// The run set out to measure this, and got no verdict.
     NoVerdict,
     /// A finding that a baseline, a floor or a listed flake rate lets through.
     Tolerated,
-    /// There was nothing to measure, or it is no concern of the change.
+    /// There was nothing to measure, or the mutant already survived before the change.
     Skipped,
     Passed,
 }
@@ -88,13 +92,13 @@ impl Check {
     }
 }
 
-/// The most urgent come first.
+/// Every check of a summary, the most urgent first.
 pub fn checks(summary: &Summary) -> Vec<Check> {
     match summary {
         Summary::Score(score) => of_score(score),
         Summary::Rate(rate) => of_rate(rate),
-        Summary::Probe(probe) => super::probe::checks(probe),
-        Summary::Rehearsal(rehearsal) => super::rehearsal::checks(rehearsal),
+        Summary::Probe(probe) => of_probe(probe),
+        Summary::Rehearsal(rehearsal) => of_rehearsal(rehearsal),
     }
 }
 
@@ -165,4 +169,44 @@ fn of_rate(summary: &RateSummary) -> Vec<Check> {
         unmeasured.map(|why| Check::new("run", "--test", Standing::NoVerdict, NO_VERDICT, why)),
     );
     checks
+}
+
+fn of_probe(summary: &ProbeSummary) -> Vec<Check> {
+    let check = |row: &VariantRow| {
+        let measured = row.no_result == 0 && row.runs > 0;
+        let standing = if measured { Standing::Passed } else { Standing::NoVerdict };
+        let check = Check::new(
+            &summary.plan.name,
+            &row.variant,
+            standing,
+            NO_VERDICT,
+            words::probe::tally(row),
+        );
+        Check { detail: words::probe::notes(row).join("\n"), ..check }
+    };
+    summary.rows.iter().map(check).collect()
+}
+
+fn of_rehearsal(rehearsal: &Rehearsal) -> Vec<Check> {
+    const FAILED: Rule = Rule {
+        id: "failed-drill",
+        description: "A job did not survive a fault",
+        advice: "The page of the manual on rehearsals has a repair for each drill.",
+    };
+    let check = |row: &DrillRow| {
+        let (standing, rule) = match row.verdict {
+            DrillVerdict::Pass => (Standing::Passed, FAILED),
+            DrillVerdict::Fail => (Standing::Failed, FAILED),
+            DrillVerdict::Unproven => (Standing::NoVerdict, NO_VERDICT),
+        };
+        let unmet = row.requirements.iter().filter(|requirement| requirement.ok != Some(true));
+        let mut said = vec![row.verdict.to_string()];
+        said.extend(pass_rate(row).into_iter().chain(unmet.map(requirement_line)));
+        Check {
+            detail: remarks(row).join("\n"),
+            seconds: row.recovery_seconds.unwrap_or(0.0),
+            ..Check::new("rehearse", &row.name, standing, rule, said.join(" · "))
+        }
+    };
+    rehearsal.rows.iter().map(check).collect()
 }

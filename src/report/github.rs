@@ -6,7 +6,7 @@ use crate::summary::Summary;
 
 /// GitHub shows ten annotations of a level for a step, and silently drops the rest.
 const SHOWN_OF_A_LEVEL: usize = 10;
-/// In characters, as the Checks API has it.
+/// The Checks API's limit, in characters.
 const LONGEST_TITLE: usize = 255;
 const DETAIL_LINES: usize = 30;
 
@@ -22,12 +22,12 @@ pub fn annotations(summary: &Summary) -> String {
         (Standing::Tolerated, "notice"),
     ] {
         let found: Vec<_> = all.iter().filter(|check| check.standing == standing).collect();
-        // One warning is kept for the notices.
+        // One of the ten warnings is reserved for the caveats.
         let most = SHOWN_OF_A_LEVEL - usize::from(standing == Standing::NoVerdict);
         lines.extend(found.iter().take(most).map(|check| annotation(level, check, profiled)));
         if found.len() > most {
             let all = found.len();
-            // First, since the runner cuts a message at 4,096 characters.
+            // This goes first, because GitHub cuts a message at 4,096 characters.
             notices
                 .insert(0, format!("{most} of {all} {level}s are annotated: see the job summary"));
         }
@@ -45,7 +45,7 @@ fn annotation(level: &str, check: &Check, profiled: bool) -> String {
         properties.push(format!("file={}", property(file)));
         if let Some(span) = check.span {
             let (start, end) = (span.start, span.end);
-            // A span that ends at the start of a line holds nothing of that line.
+            // The end is exclusive, so a span that ends in column 1 does not include that line.
             let last = end.line.saturating_sub(u32::from(end.column == 1)).max(start.line);
             properties.push(format!("line={},endLine={last}", start.line));
             if start.line == end.line {

@@ -1,12 +1,14 @@
-//! The JSON documents of scores and rates.
+//! The JSON documents of scores, rates, probes and rehearsals.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::probe::ProbeDocument;
-use super::rehearsal::{self, RehearsalDocument};
+use super::words::rehearsal::limits;
+use crate::archive::event::rehearsal::{DrillVerdict, Setting};
 use crate::archive::event::{Diagnosis, IsolationRecord, Shard, Stop};
+use crate::summary::probe::{ProbeSummary, VariantContrast, VariantRow};
 use crate::summary::rate::Contrast;
+use crate::summary::rehearsal::{DrillRow, Rehearsal};
 use crate::summary::score::{Controls, Totals};
 use crate::summary::{Context, RateRow, RateSummary, ScoreRow, ScoreSummary, Summary};
 
@@ -24,7 +26,7 @@ pub fn document(summary: &Summary) -> Document<'_> {
         Summary::Score(summary) => Document::Score(ScoreDocument::of(summary)),
         Summary::Rate(summary) => Document::Rate(RateDocument::of(summary)),
         Summary::Probe(summary) => Document::Probe(ProbeDocument::of(summary)),
-        Summary::Rehearsal(summary) => Document::Rehearsal(rehearsal::json(summary)),
+        Summary::Rehearsal(summary) => Document::Rehearsal(RehearsalDocument::of(summary)),
     }
 }
 
@@ -125,5 +127,66 @@ impl<'a> RateDocument<'a> {
             contrasts: &summary.contrasts,
             diagnoses: &summary.diagnoses,
         }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ProbeDocument<'a> {
+    #[serde(flatten)]
+    head: Head<'a>,
+    probe: &'a str,
+    about: Option<&'a str>,
+    /// The files that the archive holds verbatim.
+    files: Vec<&'a str>,
+    rows: &'a [VariantRow],
+    contrasts: &'a [VariantContrast],
+}
+
+impl<'a> ProbeDocument<'a> {
+    fn of(summary: &'a ProbeSummary) -> Self {
+        Self {
+            head: Head::new("truekill/probe/1", &summary.context),
+            probe: &summary.plan.name,
+            about: summary.plan.about.as_deref(),
+            files: summary.plan.files.iter().map(|kept| kept.file.as_str()).collect(),
+            rows: &summary.rows,
+            contrasts: &summary.contrasts,
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct RehearsalDocument<'a> {
+    #[serde(flatten)]
+    head: Head<'a>,
+    verdict: DrillVerdict,
+    setting: &'a Setting,
+    /// What the rehearsal could not see.
+    limits: &'static str,
+    rows: &'a [DrillRow],
+}
+
+impl<'a> RehearsalDocument<'a> {
+    fn of(rehearsal: &'a Rehearsal) -> Self {
+        Self {
+            head: Head::new("truekill/rehearse/1", &rehearsal.context),
+            verdict: rehearsal.verdict(),
+            setting: &rehearsal.setting,
+            limits: limits(rehearsal),
+            rows: &rehearsal.rows,
+        }
+    }
+}
+
+/// What `--dry-run` prints.
+#[derive(Serialize, JsonSchema)]
+pub struct PlanDocument {
+    schema: &'static str,
+    setting: Setting,
+}
+
+impl PlanDocument {
+    pub fn new(setting: Setting) -> Self {
+        Self { schema: "truekill/rehearse-plan/1", setting }
     }
 }

@@ -1,13 +1,16 @@
-//! JUnit XML, as Jenkins' junit-10.xsd has it, and with the `file` that GitLab reads: a suite per
-//! profile and a case per check.
+//! JUnit XML: a suite per profile and a case per check.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
+
+use anyhow::Result;
+use quick_junit::{NonSuccessKind, Property, TestCase, TestCaseStatus, TestSuite};
 
 use super::check::{Check, NO_VERDICT, Standing, checks};
 use crate::model::printable;
 use crate::summary::Summary;
 
-pub fn render(summary: &Summary) -> String {
+pub fn render(summary: &Summary) -> Result<String> {
     let context = summary.context();
     let mut all = checks(summary);
     let whole = |standing, message| Check::new("run", "complete", standing, NO_VERDICT, message);
@@ -27,68 +30,63 @@ pub fn render(summary: &Summary) -> String {
     properties.extend(context.caveats().into_iter().map(|caveat| ("caveat", caveat)));
     properties.extend(context.warnings.iter().map(|warning| ("warning", warning.clone())));
 
-    let (kind, totals) = (context.start.kind, counts(&all.iter().collect::<Vec<_>>()));
-    let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
-    xml += &format!("<testsuites name=\"truekill {kind}\" {totals}>\n");
-    for (name, checks) in &suites {
-        let skipped = count(checks, Standing::Skipped) + count(checks, Standing::Tolerated);
-        let (name, counts) = (escape(name), counts(checks));
-        xml += &format!("  <testsuite name=\"{name}\" {counts} skipped=\"{skipped}\">\n");
-        xml += "    <properties>\n";
-        for (name, value) in &properties {
-            xml += &format!("      <property name=\"{name}\" value=\"{}\"/>\n", escape(value));
-        }
-        xml += "    </properties>\n";
-        xml.extend(checks.iter().map(|check| case(check)));
-        xml += "  </testsuite>\n";
+    let mut report = quick_junit::Report::new(format!("truekill {}", context.start.kind));
+    report.set_time(total_time(&all));
+    for (name, checks) in suites {
+        let mut suite = TestSuite::new(xml_safe(name));
+        suite.set_time(total_time(checks.iter().copied()));
+        suite.add_properties(
+            properties.iter().map(|(name, value)| Property::new(name, xml_safe(value))),
+        );
+        suite.add_test_cases(checks.into_iter().map(case));
+        report.add_test_suite(suite);
     }
-    xml + "</testsuites>\n"
+    Ok(report.to_string()?)
 }
 
-fn count(checks: &[&Check], standing: Standing) -> usize {
-    checks.iter().filter(|check| check.standing == standing).count()
+fn case(check: &Check) -> TestCase {
+    let mut status = match check.standing {
+        Standing::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Standing::NoVerdict => TestCaseStatus::non_success(NonSuccessKind::Error),
+        Standing::Tolerated | Standing::Skipped => TestCaseStatus::skipped(),
+        Standing::Passed => TestCaseStatus::success(),
+    };
+    let message = xml_safe(&check.message);
+    status.set_type(check.rule.id).set_message(&message).set_description(description(check));
+    let mut case = TestCase::new(xml_safe(&check.name), status);
+    case.set_classname(xml_safe(&class_name(check))).set_time(total_time([check]));
+    if check.standing == Standing::Passed {
+        case.set_system_out(message);
+    }
+    if let Some(file) = &check.file {
+        // GitLab links a case to this file.
+        case.extra.insert("file".into(), xml_safe(file).into());
+    }
+    case
 }
 
-fn counts(checks: &[&Check]) -> String {
-    format!(
-        "tests=\"{}\" failures=\"{}\" errors=\"{}\" time=\"{:.3}\"",
-        checks.len(),
-        count(checks, Standing::Failed),
-        count(checks, Standing::NoVerdict),
-        checks.iter().fold(0.0, |sum, check| sum + check.seconds)
-    )
-}
-
-fn case(check: &Check) -> String {
-    let (message, rule) = (escape(&check.message), check.rule.id);
-    // GitLab shows the element's text and not its `message`, so the text says it all.
+/// GitLab shows the element's text and not its `message`, so the text repeats the message.
+fn description(check: &Check) -> String {
     let place = check.file.as_ref().zip(check.span);
     let place = place.map(|(file, span)| format!("{file}:{}", span.start.line));
     let lines = [&*check.message].into_iter().chain(place.as_deref()).chain(check.detail.lines());
-    let detail = lines.map(escape).collect::<Vec<_>>().join("\n");
-    let element = |tag| format!("<{tag} type=\"{rule}\" message=\"{message}\">{detail}</{tag}>");
-    let body = match check.standing {
-        Standing::Failed => element("failure"),
-        Standing::NoVerdict => element("error"),
-        Standing::Tolerated | Standing::Skipped => element("skipped"),
-        Standing::Passed => format!("<system-out>{message}</system-out>"),
-    };
-    // Some dashboards know a case by its class and name alone, so the class holds the profile.
-    // Jenkins takes all before the last dot for the package, which would name each class `rs`.
-    let parts = std::iter::once(&check.suite).chain(&check.file);
-    let class = Vec::from_iter(parts.map(|part| part.replace('.', "_"))).join(".");
-    let file = check.file.as_ref().map(|file| format!(" file=\"{}\"", escape(file)));
-    let file = file.unwrap_or_default();
-    format!(
-        "    <testcase name=\"{}\" classname=\"{}\"{file} time=\"{:.3}\">{body}</testcase>\n",
-        escape(&check.name),
-        escape(&class),
-        check.seconds
-    )
+    lines.map(xml_safe).collect::<Vec<_>>().join("\n")
 }
 
-/// XML cannot hold control characters or these two noncharacters, even as references.
-fn escape(line: &str) -> String {
-    let line = printable(line).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-    quick_xml::escape::escape(&line).into_owned()
+/// `PROFILE.FILE`. Some dashboards identify a case by its class and name alone, so the class holds
+/// the profile. Jenkins takes the part after the last dot for the class, so other dots become `_`.
+fn class_name(check: &Check) -> String {
+    let parts = std::iter::once(&check.suite).chain(&check.file);
+    Vec::from_iter(parts.map(|part| part.replace('.', "_"))).join(".")
+}
+
+fn total_time<'a>(checks: impl IntoIterator<Item = &'a Check>) -> Duration {
+    let seconds = checks.into_iter().map(|check| check.seconds).sum();
+    Duration::try_from_secs_f64(seconds).unwrap_or_default()
+}
+
+/// XML cannot hold control characters or these two noncharacters, even as references. Tabs become
+/// spaces because quick-junit would drop them, and with them a diff's indentation.
+fn xml_safe(line: &str) -> String {
+    printable(line).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}").replace('\t', "    ")
 }

@@ -20,7 +20,7 @@ pub struct Listing {
     archives: Vec<Entry>,
 }
 
-/// All that may be null is null for an archive that cannot be read.
+/// One archive. The nullable fields are null if it cannot be read.
 #[derive(Debug, Default, Serialize, JsonSchema)]
 struct Entry {
     /// Its directory.

@@ -11,11 +11,10 @@ pub mod html;
 pub mod json;
 pub mod junit;
 pub mod listing;
-pub mod probe;
 pub mod quote;
-pub mod rehearsal;
 pub mod sarif;
 pub mod stryker;
+pub mod style;
 pub mod terminal;
 pub mod words;
 

@@ -1,4 +1,5 @@
-//! Marks around each section of a Markdown report, so that a pasted one can be held to its archive.
+//! HTML comments around each section of a Markdown report. With them, `verify` can check a pasted
+//! section against its archive.
 
 use std::sync::LazyLock;
 
@@ -12,7 +13,7 @@ const CLOSING: &str = "<!-- truekill:end -->";
 static MISPLACED: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^[-+*>.)\d\s]*<!--\s*truekill:").expect("a fixed pattern"));
 
-/// A section of a report, found in somebody's text.
+/// A section of a report that was pasted into a page.
 #[derive(Debug)]
 pub struct Quote {
     /// Where its opening mark is, from 1.
@@ -86,7 +87,7 @@ impl Quote {
         self.lines.iter().any(|(number, _)| *number == line)
     }
 
-    /// How the quotation departs from the archive's document, if it does.
+    /// How the quotation differs from the archive's document, if it does.
     pub fn mismatch(&self, document: &Document) -> Option<String> {
         let sections = document.sections();
         let Some(section) = sections.iter().find(|section| section.name == self.section) else {
@@ -112,7 +113,8 @@ impl Quote {
     }
 }
 
-/// A line without what a formatter changes: padding, a table's rule, the depth of a heading.
+/// The words of a line, without what a Markdown formatter may change: padding, the dashes under a
+/// table's header, and the level of a heading.
 fn essence(line: &str) -> Vec<&str> {
     let is_rule = line.starts_with('|') && line.bytes().all(|byte| b"|-: ".contains(&byte));
     if is_rule { Vec::new() } else { line.trim_start_matches('#').split_whitespace().collect() }

@@ -10,7 +10,7 @@ use super::check::{Check, Rule, Standing, checks};
 use crate::model::{printable, sha256_hex};
 use crate::summary::Summary;
 
-/// GitHub's code scanning keeps no more of a run, and chooses among more by its own order.
+/// GitHub's code scanning keeps at most this many results. Given more, it chooses which to drop.
 const MOST_RESULTS: usize = 5_000;
 
 #[derive(Serialize)]
@@ -27,7 +27,7 @@ struct Run {
     tool: Value,
     invocations: Value,
     column_kind: &'static str,
-    /// As text, since trees of values for every survivor would take ten times the memory.
+    /// Already serialised, because a `Value` for every survivor would take ten times the memory.
     results: Vec<Box<RawValue>>,
 }
 
@@ -101,8 +101,8 @@ fn result(check: &Check) -> Value {
         },
         "message": {"text": plain(&format!("{}: {}", check.name, check.message))},
         "locations": [location],
-        // Code scanning reads no other key. Its own hash of the line would make one alert of all
-        // the survivors there.
+        // Code scanning reads only this key. Without it, it hashes the source line, and so merges
+        // all the survivors on one line into one alert.
         "partialFingerprints": {"primaryLocationLineHash": identity[..32]},
         "properties": {"profile": check.suite, "detail": check.detail},
     })

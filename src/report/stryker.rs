@@ -13,7 +13,7 @@ use crate::summary::{ScoreRow, Summary};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Report<'a> {
+pub struct StrykerDocument<'a> {
     schema_version: &'static str,
     thresholds: Value,
     framework: Value,
@@ -56,7 +56,7 @@ struct Test<'a> {
     name: &'a str,
 }
 
-pub fn report(summary: &Summary) -> Result<Report<'_>> {
+pub fn report(summary: &Summary) -> Result<StrykerDocument<'_>> {
     let context = summary.context();
     let Summary::Score(score) = summary else {
         bail!(
@@ -89,7 +89,7 @@ pub fn report(summary: &Summary) -> Result<Report<'_>> {
     }
     let floor = context.start.settings.score.as_ref().and_then(|plan| plan.min_score);
     let (low, high) = floor.map_or((60, 80), |floor| [(floor * 100.0).round() as u8; 2].into());
-    Ok(Report {
+    Ok(StrykerDocument {
         schema_version: "2",
         thresholds: json!({"high": high, "low": low}),
         framework: json!({"name": "truekill", "version": context.start.tool}),
@@ -123,7 +123,7 @@ fn mutant<'a>(row: &'a ScoreRow, lines: &[&str], profiled: bool) -> Mutant<'a> {
     }
 }
 
-/// Chosen so that Stryker's score is ours: neither counts what was expected to survive.
+/// Stryker's status for a row. Expected survivors are left out of its score, as they are of ours.
 fn status(row: &ScoreRow) -> &'static str {
     match row.verdict {
         Verdict::Unproven | Verdict::NotApplied => "Pending",
@@ -137,7 +137,7 @@ fn status(row: &ScoreRow) -> &'static str {
     }
 }
 
-/// Stryker's viewer counts columns as JavaScript does.
+/// Stryker's viewer counts columns in UTF-16 code units.
 fn in_utf16(Position { line, column }: Position, lines: &[&str]) -> Position {
     let text = lines.get(line.saturating_sub(1) as usize).unwrap_or(&"");
     let before = text.chars().take(column.saturating_sub(1) as usize);
@@ -145,7 +145,7 @@ fn in_utf16(Position { line, column }: Position, lines: &[&str]) -> Position {
     Position { line, column: column.saturating_add(pairs) }
 }
 
-/// The schema asks for Prism's name of it.
+/// The file's language, by the name that the Prism highlighter uses.
 fn language(file: &str) -> &str {
     match Path::new(file).extension().and_then(|extension| extension.to_str()).unwrap_or("text") {
         "rs" => "rust",

@@ -1,4 +1,5 @@
-//! Holds a slice to its evidence: whole archives, citations that resolve, and true quotes.
+//! Verifies a slice: its archives are intact, its citations resolve, and its quotes match their
+//! archives.
 
 use std::path::Path;
 
@@ -12,7 +13,7 @@ use super::citation::citations;
 use super::files::Files;
 use super::folder::PAGES;
 use crate::archive::{self, Archive, is_archive};
-use crate::model::saved::{decode, position_at, read_limited};
+use crate::model::saved::{decode_text, position_at, read_limited};
 use crate::repo::Repo;
 use crate::report::{describe, quote};
 use crate::summary::Summary;
@@ -62,7 +63,7 @@ pub fn check(repo: &Repo, slice: &Slice) -> Result<Checked> {
     for page in pages {
         check.page(&page)?;
     }
-    // Archives name themselves by the path that they were opened at.
+    // Messages about an archive hold its absolute path, which is shortened to one from the root.
     let root = format!("{}/", repo.root().display());
     for fault in &mut check.checked.faults {
         *fault = fault.strip_prefix(&root).unwrap_or(fault).replace(&format!("log {root}"), "log ");
@@ -95,8 +96,9 @@ impl Check<'_> {
 
     fn page(&mut self, page: &Path) -> Result<()> {
         let bytes = read_limited(&self.root.join(page), page, LIMIT_MIB)?;
-        let text = String::from_utf8_lossy(&decode(&bytes)).into_owned();
         let shown = page.display();
+        let text = decode_text(&bytes).with_context(|| format!("cannot read {shown}"))?;
+        let text = String::from_utf8_lossy(&text).into_owned();
         let quotes = quote::find(&text).unwrap_or_else(|error| {
             self.checked.faults.push(format!("{shown}: {error:#}"));
             Vec::new()
@@ -109,7 +111,8 @@ impl Check<'_> {
         let folders = [page.parent().unwrap_or(page), &self.slice.dir];
         for cited in citations(&text) {
             let line = position_at(text.as_bytes(), cited.offset).line;
-            // What a quote names, its author did not choose and may not correct.
+            // Paths inside a quoted report are not checked, since the page's author cannot edit
+            // them.
             if quotes.iter().any(|quote| quote.holds_line(line as usize)) {
                 continue;
             }

@@ -11,7 +11,7 @@ const EVIDENCE: [&str; 14] = [
     "log", "jsonl", "gz", "out", "patch", "diff", "sh", "bash", "py", "rb", "pl", "exs", "js",
     "mjs",
 ];
-/// So is one that leads through such a folder.
+/// A path through one of these folders is also a log or a script.
 const FOLDERS: [&str; 3] = ["logs", "probes", "scripts"];
 const SHELLS: [&str; 5] = ["sh", "bash", "shell", "zsh", "console"];
 
@@ -20,7 +20,7 @@ pub struct Citation {
     /// Where it stands in the page, in bytes.
     pub offset: usize,
     pub path: String,
-    /// A link counts from its page alone, since that is how it will be followed.
+    /// A link is resolved only relative to its page, as a browser would resolve it.
     pub is_link: bool,
 }
 
@@ -103,8 +103,8 @@ fn unescaped(path: &str) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
-/// The words that name a log or a script. Prose needs more proof than code does, or `Node.js` and
-/// `logs/metrics` would be files.
+/// The words that name a log or a script. The test is stricter in prose than in code, or `Node.js`
+/// and `logs/metrics` would be taken for files.
 fn paths(text: &str, is_code: bool) -> impl Iterator<Item = String> {
     let words = text.split(|c: char| c.is_whitespace() || "\"'`()[],;=|“”‘’".contains(c));
     words.filter(|word| !word.contains("://")).filter_map(move |word| {

@@ -37,7 +37,8 @@ impl<'a> Files<'a> {
         let path = Path::new(&cited.path);
         let top = Path::new("");
         let (path, from) = match path.strip_prefix("/") {
-            // A forge reads such a link from the top of the repository.
+            // GitHub and GitLab resolve a link that begins with `/` from the root of the
+            // repository.
             Ok(rest) if cited.is_link && self.root.join(rest).exists() => (rest, vec![top]),
             _ if cited.path.starts_with(['/', '~']) || path.starts_with("file:") => {
                 return Some(OF_ONE_MACHINE);
@@ -54,7 +55,7 @@ impl<'a> Files<'a> {
         faults.into_iter().flatten().find(|fault| *fault != MISSING).or(Some(MISSING))
     }
 
-    /// Why a clone would lack this file or folder, which counts from the root.
+    /// Why a clone would lack this file or folder. The path is relative to the root.
     pub fn unreachable(&self, path: &Path) -> Option<&'static str> {
         let depth = |depth: usize, part| match part {
             Component::ParentDir => depth.checked_sub(1),

@@ -1,10 +1,10 @@
 //! A slice's folder: finding one, and starting one.
 
-use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
+use fs_err as fs;
 
 use crate::model::{Refusal, near_miss};
 
@@ -71,17 +71,13 @@ impl Slice {
         if dir.exists() {
             bail!(Refusal(format!("{shown} already exists.\n  Choose another name.")));
         }
-        let lay_out = || -> std::io::Result<()> {
-            for folder in [LOGS, SIGNOFF] {
-                fs::create_dir_all(dir.join(folder))?;
-            }
-            fs::write(dir.join(".gitignore"), KEEP_LOGS)?;
-            let page = |&(file, text): &(&str, &str)| {
-                fs::write(dir.join(file), text.replace("{name}", &slice.name))
-            };
-            PAGES.iter().try_for_each(page)
-        };
-        lay_out().with_context(|| format!("cannot write {shown}"))?;
+        for folder in [LOGS, SIGNOFF] {
+            fs::create_dir_all(dir.join(folder))?;
+        }
+        fs::write(dir.join(".gitignore"), KEEP_LOGS)?;
+        for (file, text) in PAGES {
+            fs::write(dir.join(file), text.replace("{name}", &slice.name))?;
+        }
         Ok(slice)
     }
 
@@ -94,7 +90,7 @@ impl Slice {
         self.dir.join(SIGNOFF)
     }
 
-    /// Git would commit the link, and none of the evidence behind it.
+    /// Refuses symlinks, because git would commit the link and not the files behind it.
     fn refuse_links(&self, root: &Path) -> Result<()> {
         match [Path::new(SLICES), &self.dir].iter().find(|dir| root.join(dir).is_symlink()) {
             None => Ok(()),
@@ -108,11 +104,10 @@ impl Slice {
 
 /// The sorted names in a folder. One that is absent is empty, since git keeps no empty folder.
 pub(super) fn names_in(dir: &Path) -> Result<Vec<String>> {
-    let listed = match fs::read_dir(dir) {
+    let entries = match fs::read_dir(dir) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        listed => listed.and_then(Iterator::collect::<Result<Vec<_>, _>>),
+        listed => listed?.collect::<Result<Vec<_>, _>>()?,
     };
-    let entries = listed.with_context(|| format!("cannot list {}", dir.display()))?;
     let mut names: Vec<String> =
         entries.iter().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
     names.sort();

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::model::near_miss;
-use crate::model::saved::decode;
+use crate::model::saved::decode_text;
 
 const FORMAT: &str = "truekill/signoff/1";
 const KEYS: [&str; 9] =
@@ -44,7 +44,7 @@ impl Record {
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let bytes = decode(bytes);
+        let bytes = decode_text(bytes)?;
         let fields = Fields::of(str::from_utf8(&bytes).context("it is not UTF-8")?)?;
         fields.read("Format", |format| {
             ensure!(format == FORMAT, "this truekill reads {FORMAT}, not {format}. Upgrade it");
@@ -83,7 +83,7 @@ impl Record {
 impl fmt::Display for Record {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { slice, round, lane, verdict, commit, review_tree, time, note } = self;
-        // Indented, no line of a note can pass for a key.
+        // The note's lines are indented, so that none can be mistaken for a key.
         let note = note.lines().collect::<Vec<_>>().join("\n  ");
         let values: [&dyn fmt::Display; 9] =
             [&FORMAT, slice, round, lane, verdict, commit, review_tree, time, &note];

@@ -1,4 +1,5 @@
-//! Recording a review against today's review tree, and checking that a slice's reviews still hold.
+//! Records a review together with the id of the reviewed tree, and checks whether a slice's reviews
+//! match the current tree.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -24,12 +25,12 @@ pub struct Review {
     pub note: String,
 }
 
-/// How a slice's sign-offs stand today.
+/// The current state of a slice's sign-offs.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Standing {
     pub slice: String,
     pub signed_off: bool,
-    /// Today's.
+    /// The id of the current tree, without the sign-offs.
     pub review_tree: String,
     /// The highest round that has a record.
     pub round: Option<u32>,
@@ -109,7 +110,8 @@ pub fn standing(repo: &Repo, slice: &Slice) -> Result<Standing> {
         if record.verdict == Decision::ChangesRequired {
             faults.push(format!("{lane} requires changes"));
         }
-        // A squash, a rebase or a shallow clone loses the commit. The review tree still binds.
+        // After a squash, a rebase or a shallow clone the commit may be missing. The review is
+        // still tied to its tree's id.
         let present = repo.resolve(commit).is_ok();
         if present && review_tree(repo, commit)? != record.review_tree {
             let file = record.file_name();
@@ -145,7 +147,7 @@ fn uncovered(records: &[Record], earlier: &[Record], mut dirty: Vec<PathBuf>) ->
     notes
 }
 
-/// The sound records, and a fault for everything else in the folder.
+/// The valid records, and a fault for every other file in the folder.
 fn records(root: &Path, slice: &Slice) -> Result<(Vec<Record>, Vec<String>)> {
     let dir = root.join(slice.signoffs());
     if !is_folder(&dir) {
@@ -196,7 +198,7 @@ fn changes(repo: &Repo, old: &str, new: &str) -> Result<Vec<String>> {
     Ok(changes.map(|(how, path)| format!("{how} {}", path.display())).collect())
 }
 
-/// A real folder, or nothing yet.
+/// Whether the path is a folder and no symlink, or does not exist yet.
 fn is_folder(path: &Path) -> bool {
     path.symlink_metadata().ok().is_none_or(|found| found.is_dir())
 }

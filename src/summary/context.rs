@@ -1,4 +1,4 @@
-//! What every kind of archive says about itself: how it was made, and whether it is whole.
+//! What all kinds of archive have in common: how the run was made, and whether it is complete.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -74,7 +74,7 @@ impl Context {
                 (Ending::BrokeOff, None) => return Some(format!("{run} broke off")),
             }
         }
-        // One shard's archive is whole by itself; a merged one needs them all.
+        // A single shard's archive is complete on its own. A merged archive needs every shard.
         let of = self.chains.iter().find_map(|chain| chain.start.shard)?.of;
         let absent = (1..=of).filter(|index| !last.contains_key(&Some(*index)));
         let mut missing: Vec<String> = absent.take(21).map(|index| index.to_string()).collect();
@@ -130,7 +130,7 @@ impl Context {
         caveats
     }
 
-    /// The start whose command line asked for the measurement: not a merge's, nor a resumption's.
+    /// The start event of the original run, as opposed to that of a merge or of a resumed run.
     pub fn asked(&self) -> &Start {
         let mut starts = self.chains.iter().rev().map(|chain| &chain.start);
         starts.find(|start| !start.merged && !argv::has(start, "--resume")).unwrap_or(&self.start)

@@ -113,7 +113,7 @@ fn of(test: &TestId, counted: &[Counted]) -> Vec<TestHistory> {
         let start = &context.start;
         let narrowed = start.settings.rate.as_ref().is_some_and(|plan| !plan.tests.is_empty());
         for row in rows {
-            // An unchanged population of some tests says nothing about the others.
+            // A run that was narrowed to some tests says nothing about the others.
             let named = row.ran.contains_key(test) || row.tests.iter().any(|t| t.test == *test);
             let tally = row.tally_of(test);
             if tally.ran > 0 && (named || !narrowed) {

@@ -30,7 +30,7 @@ pub enum Summary {
     Rehearsal(Rehearsal),
 }
 
-/// What a run comes to. A later variant outranks an earlier one.
+/// The overall result of a run. A later variant takes precedence over an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Conclusion {
     AsExpected,
@@ -130,7 +130,7 @@ impl Fold {
     }
 }
 
-/// What a row says of a void pass. The cause ends the run, so it is told in full with the ending.
+/// The reason that a row gives for a void pass. The full cause is reported when the run ends.
 pub const VOID: &str = "the tree changed during the pass";
 
 /// Why a pass measured nothing.

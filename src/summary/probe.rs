@@ -67,7 +67,7 @@ pub struct VariantContrast {
 }
 
 impl ProbeSummary {
-    /// No outcome is a finding: a probe expects nothing.
+    /// A probe has no expected outcome, so it never has a finding.
     pub(super) fn conclusion(&self) -> Conclusion {
         let measured = self.rows.iter().all(|row| row.no_result == 0);
         if measured { Conclusion::AsExpected } else { Conclusion::NoVerdict }
@@ -155,7 +155,7 @@ fn contrasts(rows: &[VariantRow]) -> Vec<VariantContrast> {
             let mut seen = BTreeSet::new();
             let all = a.outcomes.iter().chain(&b.outcomes).map(|row| &row.observed);
             let outcomes: Vec<&Observed> = all.filter(|&observed| seen.insert(observed)).collect();
-            // Of just two outcomes, the test of one is the test of the other.
+            // With exactly two outcomes, both give the same p-value, so only one is tested.
             let tested = if outcomes.len() == 2 { 1 } else { outcomes.len() };
             tests.extend(outcomes[..tested].iter().map(|&observed| ([a, b], observed)));
         }
@@ -178,7 +178,8 @@ fn contrasts(rows: &[VariantRow]) -> Vec<VariantContrast> {
             of: [a.ran, b.ran],
             p: corrected[index],
             differs,
-            // That figure knows nothing of the correction, so with several tests it is too low.
+            // This estimate ignores the Holm correction, so it is given only when there is a single
+            // test.
             runs_to_settle: stats::runs_to_settle(a, b).filter(|_| !differs && tests.len() == 1),
         }
     };

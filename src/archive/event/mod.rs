@@ -18,7 +18,7 @@ pub use start::{
 };
 
 pub const FORMAT_VERSION: u32 = 1;
-/// Ends the profile of the passes and verdicts that were made at the base of a change.
+/// The suffix of the profile's name in passes and verdicts that were made at the base of a change.
 pub const AT_BASE: &str = " (base)";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -81,7 +81,7 @@ pub struct MutantEvent {
     pub expected: Expectation,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub why: Option<String>,
-    /// A change chose it, and left its lines as they were.
+    /// It was selected for a diff, but lies on lines that the diff did not change.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unchanged: bool,
 }

@@ -60,8 +60,8 @@ pub enum DrillVerdict {
 }
 
 impl DrillVerdict {
-    /// The verdict on a whole: one failed part fails it, and it passes only if it has parts and
-    /// all of them pass.
+    /// Combines verdicts: it fails if any part fails, and passes only if there are parts and all
+    /// pass.
     pub fn of_all(parts: impl IntoIterator<Item = Self>) -> Self {
         let worst = parts.into_iter().max_by_key(|part| match part {
             Self::Pass => 0,
@@ -136,7 +136,7 @@ pub struct Trial {
 }
 
 impl Trial {
-    /// A first trial, with nothing beside its verdict and the grounds for it.
+    /// Trial number 1, with only a verdict and its requirements.
     pub fn once(name: &str, verdict: DrillVerdict, requirements: Vec<Requirement>) -> Self {
         Self {
             name: name.to_owned(),

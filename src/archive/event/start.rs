@@ -154,7 +154,8 @@ pub struct ProfileRecord {
 }
 
 impl Settings {
-    /// The settings less what follows from the machine's size, in which shards may differ.
+    /// The settings without those that depend on the number of cores, which may differ between
+    /// shards.
     pub fn on_any_machine(&self) -> Self {
         let mut settings = Self { jobs: 0, ..self.clone() };
         for profile in &mut settings.profiles {

@@ -84,5 +84,5 @@ fn only_the_files_among_the_logs_are_carried_and_there_may_be_none() {
 
     fs::remove_dir(broken.join("logs")).and_then(|()| fs::write(broken.join("logs"), "")).unwrap();
     let to = Destination::Under(root.path().into());
-    assert_error(Writer::create(&to, &start("next"), &[broken]), "cannot copy the chain");
+    assert_error(Writer::create(&to, &start("next"), &[broken]), "failed to read directory");
 }

@@ -116,7 +116,7 @@ fn what_cannot_be_checked_is_an_error_and_no_fault() {
     assert_error(Archive::open(&dir.join(".gitignore")), "is not an archive");
     let log = logs(&dir).remove(0);
     fs::remove_file(&log).and_then(|()| fs::create_dir(&log)).unwrap();
-    assert_error(verify(&dir), "cannot read");
+    assert_error(verify(&dir), "failed to read from file");
     forge(&dir, "\"machine\"", "\"engine\"");
     assert_error(verify(&dir), "does not open with a start event");
 }

@@ -57,7 +57,7 @@ fn an_archive_is_being_written_while_its_writer_lives_and_takes_nothing_after_it
 #[test]
 fn a_log_that_cannot_be_written_is_an_error() {
     let root = tempfile::tempdir().unwrap();
-    assert_error(log::store(root.path(), b"one"), "cannot write");
+    assert_error(log::store(root.path(), b"one"), "failed to create file");
 }
 
 #[test]
@@ -73,6 +73,6 @@ fn a_list_leaves_out_drafts_and_keeps_a_damaged_archive_in_its_place() {
     fs::create_dir(&damaged).unwrap();
     let in_2002 = UNIX_EPOCH + Duration::from_secs(1_020_000_000);
     fs::File::create(damaged.join(EVENTS)).unwrap().set_modified(in_2002).unwrap();
-    assert_error(list(&new.join(EVENTS)), "cannot list");
+    assert_error(list(&new.join(EVENTS)), "failed to read directory");
     assert_eq!(list(root.path()).unwrap(), [new, damaged, old]);
 }

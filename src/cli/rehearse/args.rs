@@ -136,7 +136,8 @@ fn count(flag: Option<u32>, key: Option<Checked<Count>>) -> Option<u32> {
 }
 
 impl PlanArgs {
-    /// `home` is where the config lies, or would. Lists of paths add up; other flags win.
+    /// `home` is the config's folder. Flags that list paths add to the config, and other flags
+    /// override it.
     pub fn into_plan(self, config: Config, home: &Path) -> Result<Plan> {
         let isolation = self.isolation.request_in(&config, &home.canonicalize()?)?;
         let table = config.rehearse;
@@ -195,7 +196,7 @@ impl PlanArgs {
     }
 }
 
-/// No shell has expanded a `~` in the config.
+/// Resolves a path from the config. No shell has seen it, so `~` is expanded here.
 fn from_config(home: &Path, path: &str) -> PathBuf {
     match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(users_home)) => users_home.join(rest),

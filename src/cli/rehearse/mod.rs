@@ -14,10 +14,10 @@ use crate::measure::TreeState;
 use crate::process::{Interrupted, catch_interrupts, check_interrupt};
 use crate::rehearse::{self, Progress, Survey};
 use crate::repo::Repo;
-use crate::report::{json, rehearsal, terminal};
+use crate::report::{describe, json, terminal};
 use crate::summary::Summary;
 
-/// Copies of a project above this size are worth a word.
+/// The user is warned when the project to copy is larger than this, in bytes.
 const LARGE: u64 = 200 << 20;
 
 /// Inject faults into a long-running job and judge its recovery
@@ -54,9 +54,9 @@ pub fn run(args: Args) -> Result<Status> {
     if args.dry_run {
         let setting = rehearse::setting(&plan, &survey);
         if args.json {
-            output::print_json(&rehearsal::PlanDocument::new(setting))?;
+            output::print_json(&json::PlanDocument::new(setting))?;
         } else {
-            output::print(rehearsal::plan(&setting).terminal())?;
+            output::print(describe::rehearsal::plan(&setting).terminal())?;
         }
         return Ok(Status::Ok);
     }

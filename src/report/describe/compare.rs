@@ -1,8 +1,9 @@
 //! A comparison as a document.
 
+use super::compare_rehearsals;
 use crate::archive::event::Kind;
 use crate::report::document::{Block, Cell, Document, Dot, Tone};
-use crate::report::{rehearsal, words};
+use crate::report::words;
 use crate::summary::compare::{Change, Comparison, Row};
 
 const DRAWN_ROWS: usize = 12;
@@ -39,7 +40,7 @@ pub fn describe(comparison: &Comparison) -> Document {
     }
     context(&mut document, comparison);
     if comparison.kind == Kind::Rehearse {
-        rehearsal::comparison::sections(&mut document, comparison, change);
+        compare_rehearsals::sections(&mut document, comparison, change);
     } else {
         table(&mut document, comparison);
     }

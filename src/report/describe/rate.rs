@@ -1,6 +1,6 @@
 //! A rate as a document.
 
-use super::{caveats, provenance};
+use super::context::{caveats, provenance};
 use crate::model::counted;
 use crate::report::document::{Block, Cell, Document, Dot, Mark, Tone};
 use crate::report::words;

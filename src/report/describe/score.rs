@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{caveats, provenance};
+use super::context::{caveats, provenance};
 use crate::archive::event::Origin;
 use crate::model::counted;
 use crate::report::document::{Block, Cell, Document, Tone};
@@ -18,14 +18,14 @@ pub(super) fn describe(summary: &ScoreSummary) -> Document {
         by_urgency(summary).into_iter().partition(|row| row.needs_attention());
     document.section("Needs attention", table(summary, &urgent));
     diffs(&mut document, &urgent);
-    // The totals speak for the generated mutants that died, of which there may be thousands.
+    // Killed generated mutants appear only in the totals, because there may be thousands.
     let listed = |row: &&ScoreRow| row.origin == Origin::Named || row.verdict.is_survivor();
     let rest: Vec<_> = rest.into_iter().filter(listed).collect();
     document.section("As expected", table(summary, &rest));
     closing(document, summary)
 }
 
-/// All but the mutants, for a page that shows those in its own way.
+/// The document without its tables of mutants. The HTML page shows those in its explorer.
 pub fn overview(summary: &ScoreSummary) -> Document {
     closing(opening(summary), summary)
 }

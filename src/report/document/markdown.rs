@@ -20,7 +20,8 @@ impl Document {
         self.sections().into_iter().map(|section| section.text).collect::<Vec<_>>().join("\n")
     }
 
-    /// Long tables, lists and listings lose their ends until the whole fits, and say so.
+    /// Splits the document at its headings. Long tables, lists and code blocks are truncated, with
+    /// a note, until the whole fits in `BUDGET`.
     pub fn sections(&self) -> Vec<Section> {
         let mut most = 200;
         loop {

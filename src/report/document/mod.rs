@@ -14,7 +14,7 @@ pub struct Document {
     pub blocks: Vec<Block>,
 }
 
-/// How a result should strike the reader. It only ever underlines what the words say.
+/// The colour or emphasis of a result. The text must say the same without it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tone {
     #[default]
@@ -22,6 +22,17 @@ pub enum Tone {
     Good,
     Bad,
     Doubt,
+}
+
+impl Tone {
+    pub fn css_class(self) -> &'static str {
+        match self {
+            Self::Plain => "plain",
+            Self::Good => "good",
+            Self::Bad => "bad",
+            Self::Doubt => "doubt",
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

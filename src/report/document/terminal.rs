@@ -4,7 +4,7 @@ use anstyle::Style;
 
 use super::{Block, Cell, Document, Tone};
 use crate::model::printable;
-use crate::report::terminal::{BAD, DOUBT, GOOD, PLAIN, styled};
+use crate::report::style::{BAD, DOUBT, GOOD, PLAIN, styled};
 
 /// A longer cell pushes its own row out of line, instead of widening the whole table.
 const WIDEST_COLUMN: usize = 60;

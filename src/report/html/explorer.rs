@@ -7,7 +7,6 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::to_string;
 
-use super::class;
 use crate::archive::event::Outcome;
 use crate::model::{Evidence, Span, Tally, Verdict, printable};
 use crate::report::describe::score::{by_urgency, tone};
@@ -42,7 +41,7 @@ type Witness = (usize, Tally, Tally);
 /// The outcome, tests run, narrowed or not, how many failed, the first of those, the seed.
 type Pass = (Outcome, Option<u64>, u8, usize, Vec<usize>, u64);
 
-/// Each test's name is written once, and known by its place.
+/// The names of the tests. Each is stored once, and rows refer to it by index.
 #[derive(Default)]
 struct Tests<'a> {
     names: Vec<Cow<'a, str>>,
@@ -51,10 +50,10 @@ struct Tests<'a> {
 
 /// Appends the data as JSON that can stand in a script element.
 pub(super) fn append(summary: &ScoreSummary, page: &mut String) -> serde_json::Result<()> {
-    // With no `<`, nobody's text can close the element.
+    // Escaping every `<` stops a user's text from closing the script element.
     let mut add = |json: &str| page.push_str(&json.replace('<', "\\u003c"));
     let mut tests = Tests::default();
-    // Row by row, so that only the page is ever held whole.
+    // Rows are serialised one at a time, so that the data is never in memory twice.
     add(r#"{"rows":["#);
     for (at, row) in by_urgency(summary).into_iter().enumerate() {
         add(if at == 0 { "" } else { "," });
@@ -91,7 +90,7 @@ impl<'a> Tests<'a> {
             name: &row.mutant,
             profile: &row.profile,
             verdict: row.verdict,
-            tone: class(tone(row)),
+            tone: tone(row).css_class(),
             file: &row.file,
             span: row.definition.span,
             what: row.definition.description.as_deref(),

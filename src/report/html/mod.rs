@@ -6,12 +6,12 @@ use anyhow::{Context, Result};
 use minijinja::{Environment, Value, context};
 
 use super::describe::{self, describe};
-use super::document::{Block, Cell, Document, Dot, Tone};
+use super::document::{Block, Cell, Document, Dot};
 use crate::model::printable;
 use crate::stats;
 use crate::summary::Summary;
 
-/// Beyond this a browser labours, and nobody reads on.
+/// Longer tables and lists are truncated, because they make a browser slow.
 const MOST_ROWS: usize = 5000;
 /// The element of `page.html` that holds the explorer's data, which is too large for a template.
 const DATA: &str = r#"<script type="application/json" id="data">"#;
@@ -39,13 +39,13 @@ pub fn render(summary: &Summary) -> Result<String> {
 /// The mutant explorer goes before the first section.
 fn page(document: &Document, explorer: bool) -> Result<String> {
     let mut templates = Environment::new();
-    // The name's ending turns escaping on.
+    // minijinja escapes values in a template whose name ends in `.html`.
     templates.add_template("page.html", include_str!("page.html"))?;
     let first_section = document.blocks.iter().position(|b| matches!(b, Block::Heading(_)));
     let (lead, sections) = document.blocks.split_at(first_section.unwrap_or(document.blocks.len()));
     let values = context! {
         title => text(&document.title),
-        tone => class(document.tone),
+        tone => document.tone.css_class(),
         lead => each(lead, block),
         sections => each(sections, block),
         style => Value::from_safe_string(include_str!("page.css").to_owned()),
@@ -61,15 +61,6 @@ fn each<T>(items: &[T], value: impl Fn(&T) -> Value) -> Value {
 
 fn text(text: &str) -> Value {
     printable(text).into_owned().into()
-}
-
-fn class(tone: Tone) -> &'static str {
-    match tone {
-        Tone::Plain => "plain",
-        Tone::Good => "good",
-        Tone::Bad => "bad",
-        Tone::Doubt => "doubt",
-    }
 }
 
 fn block(block: &Block) -> Value {
@@ -104,14 +95,15 @@ fn block(block: &Block) -> Value {
         }
         Block::Intervals(dots) => intervals(dots),
         Block::Strip { label, marks } => {
-            let rows = each(marks, |mark| vec![class(mark.tone).into(), text(&mark.title)].into());
+            let rows =
+                each(marks, |mark| vec![mark.tone.css_class().into(), text(&mark.title)].into());
             context! { kind => "strip", label => text(label), rows }
         }
     }
 }
 
 fn cell(cell: &Cell) -> Value {
-    context! { text => text(&cell.text), tone => class(cell.tone), code => cell.code }
+    context! { text => text(&cell.text), tone => cell.tone.css_class(), code => cell.code }
 }
 
 /// Places each rate and its interval, in percent of an axis that ends at a round number.
@@ -143,6 +135,7 @@ fn intervals(dots: &[Dot]) -> Value {
 mod tests {
     use super::*;
     use crate::model::Tally;
+    use crate::report::document::Tone;
 
     #[test]
     fn markup_in_a_name_stays_text() {

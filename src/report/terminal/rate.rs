@@ -1,15 +1,15 @@
 //! A rate's rows, contrasts and banners.
 
-use super::{BAD, BOLD, DOUBT, Lines, PLAIN};
 use crate::model::counted;
 use crate::report::describe::rate::tone;
+use crate::report::style::{BAD, BOLD, DOUBT, Lines, PLAIN};
 use crate::report::words;
 use crate::summary::rate::{Contrast, Difference, TestRow, replay_command};
 use crate::summary::{RateRow, RateSummary};
 
 const STRIP_WIDTH: usize = 100;
-/// A longer strip is drawn with several runs to a mark.
 const MESSAGE_LINES: usize = 8;
+/// A longer strip is drawn with several runs to a mark.
 const STRIP_MARKS: usize = 5 * STRIP_WIDTH;
 const LISTED_RED_RUNS: usize = 50;
 

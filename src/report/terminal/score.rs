@@ -1,10 +1,10 @@
 //! A score's rows and closing lines.
 
-use super::{BOLD, Lines, PLAIN, styled};
 use crate::archive::event::{MutantEvent, Origin, Start};
 use crate::model::counted;
 use crate::report::describe::score::tone;
 use crate::report::document::Tone;
+use crate::report::style::{BOLD, Lines, PLAIN, styled};
 use crate::report::words;
 use crate::summary::score::Controls;
 use crate::summary::{ScoreRow, ScoreSummary};
@@ -69,7 +69,8 @@ impl Table {
         let first =
             format!("{}  {verdict} {}", styled(PLAIN, name), styled(PLAIN, cells.join("  ")));
 
-        let mut lines = Lines(vec![first.trim_end().to_owned()]);
+        let mut lines = Lines::default();
+        lines.add_styled(first.trim_end());
         let placed = row.needs_attention() || row.origin == Origin::Generated;
         for detail in placed.then(|| words::place(row)).into_iter().chain(words::details(row)) {
             lines.add(PLAIN, format_args!("    {detail}"));

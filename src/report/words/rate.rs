@@ -1,6 +1,6 @@
-//! What is said of a rate, its tests and their differences.
+//! Phrases about a rate, its tests and their differences.
 
-use super::{LISTED, bracketed, duration, interval, percent, shown_to_differ};
+use super::figures::{LISTED, bracketed, duration, interval, percent, shown_to_differ};
 use crate::archive::event::{Cause, Diagnosis, Stop};
 use crate::model::{Verdict, counted};
 use crate::summary::RateRow;
@@ -83,7 +83,7 @@ pub fn messages(test: &TestRow) -> Vec<String> {
     shown.chain((more > 0).then(|| format!("and {}", counted(more, "other message")))).collect()
 }
 
-/// The runs of a profile that measured nothing, or another population than the rest.
+/// A line for each kind of run that measured nothing, or that ran an unusual number of tests.
 pub fn irregular_runs(row: &RateRow) -> Vec<String> {
     let differing = (row.population_differs > 0).then(|| {
         let runs = counted(row.population_differs, "run");
@@ -94,7 +94,8 @@ pub fn irregular_runs(row: &RateRow) -> Vec<String> {
     differing.into_iter().chain(reasons).collect()
 }
 
-/// A strip in at most `marks` marks, each the worst of its runs, and how many runs a mark holds.
+/// Shrinks a strip of runs to at most `marks` marks, each showing the worst of its runs. Also
+/// returns the number of runs to a mark.
 pub fn condensed(strip: &str, marks: usize) -> (Vec<u8>, usize) {
     let runs_a_mark = strip.len().div_ceil(marks).max(1);
     let worst = |runs: &[u8]| b"X?.".iter().copied().find(|m| runs.contains(m)).unwrap_or(b'-');

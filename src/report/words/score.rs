@@ -1,6 +1,6 @@
-//! What is said of a score and its rows.
+//! Phrases about a score and its rows.
 
-use super::{LISTED, percent, repeat};
+use super::figures::{LISTED, percent, repeat};
 use crate::archive::event::{Outcome, Start};
 use crate::model::{Evidence, Expectation, counted};
 use crate::summary::score::{PassRow, Totals};
@@ -68,7 +68,7 @@ pub fn remarks(row: &ScoreRow) -> Vec<String> {
     remarks
 }
 
-/// What the base of the change made of a mutant on unchanged lines.
+/// The verdict at the base of the change, for a mutant on unchanged lines.
 fn at_base(row: &ScoreRow) -> Option<String> {
     if row.awaits_base() {
         return Some("no verdict at the base, so it may be a lost kill".into());
@@ -97,7 +97,7 @@ pub fn details(row: &ScoreRow) -> Vec<String> {
     details
 }
 
-/// A test that has been seen only to fail, with the mutant and without, is not known to flake.
+/// Whether the test failed in every pass, with the mutant and without. It may be broken, not flaky.
 pub fn never_passed(Evidence { with, without, .. }: &Evidence) -> bool {
     without.ran > 0 && without.failed == without.ran && with.failed == with.ran
 }
@@ -157,7 +157,7 @@ pub fn detected(summary: &ScoreSummary) -> Option<String> {
     Some(format!("detected {detected} of {all} expected to be killed ({score}){old}"))
 }
 
-/// `FAIL: 1 unexpected survivor`, and what that comes to.
+/// The conclusion, and its headline: `FAIL: 1 unexpected survivor`.
 pub fn score_outcome(summary: &ScoreSummary) -> (Conclusion, String) {
     let findings = summary.findings();
     let unjudged = summary.rows.iter().filter(|row| row.lacks_verdict()).count();

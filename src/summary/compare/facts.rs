@@ -1,4 +1,4 @@
-//! The circumstances of two runs, and which of their profiles stand against which.
+//! The conditions under which two runs were made, and which of their profiles are compared.
 
 use anyhow::{Result, ensure};
 use schemars::JsonSchema;
@@ -63,12 +63,13 @@ impl Fact {
 /// Which profile of one run is compared with which of the other.
 pub(super) struct Pairing<'a> {
     sides: [&'a Context; 2],
-    /// Places in each side's list of profiles.
+    /// Indices into each side's list of profiles.
     pub pairs: Vec<[usize; 2]>,
 }
 
 impl<'a> Pairing<'a> {
-    /// Namesakes; or, when there are none, a side's only profile against each of the other's.
+    /// Pairs the profiles that have the same name. If none do and one side has a single profile,
+    /// pairs that with each profile of the other side.
     pub fn new(sides: [&'a Context; 2]) -> Result<Self> {
         let [before, after] = sides.map(|context| &context.start.settings.profiles);
         let all = || (0..before.len()).flat_map(|b| (0..after.len()).map(move |a| [b, a]));

@@ -80,7 +80,7 @@ pub enum Change {
     StillFailing,
     /// One side had failures and the other none, but chance could explain it.
     NotShownToDiffer,
-    /// The later side was asked for it and has no verdict, or the two cannot be compared.
+    /// The later run has no verdict for the row, or the two cannot be compared.
     NoVerdict,
     /// The verdict stands, and is now the expected one.
     Accepted,

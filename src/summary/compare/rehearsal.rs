@@ -85,7 +85,7 @@ fn row(name: &str, sides: [Option<&DrillRow>; 2]) -> Row {
         [Some(Fail), Some(Fail)] => Change::StillFailing,
         [_, Some(Fail)] => Change::Regressed,
         [Some(Pass), Some(Pass)] | [Some(Unproven), Some(Unproven)] => Change::Same,
-        // A failure that was not tried again has not been repaired.
+        // A failed drill that the later run left out is not counted as fixed.
         [_, Some(Unproven)] | [Some(Fail), None] => Change::NoVerdict,
         [_, Some(Pass)] => Change::Added,
         [_, None] => Change::Removed,

@@ -66,7 +66,7 @@ fn change(before: Option<&ScoreRow>, after: Option<&ScoreRow>) -> Change {
         (false, false) if was.is_detected() && is.is_survivor() => Change::Regressed,
         (true, false) if stands => Change::Accepted,
         (_, false) if stands => Change::Same,
-        // A generated mutant that no longer builds has left the population.
+        // A generated mutant that no longer builds counts as removed.
         (_, false) if !judged => Change::Removed,
         (true, false) => Change::Fixed,
         (false, false) if was.is_survivor() => Change::Fixed,

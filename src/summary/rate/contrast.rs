@@ -77,7 +77,7 @@ impl Difference {
     }
 }
 
-/// The contrasts that a run's own profiles ask for. `rows` are in the order of `profiles`.
+/// The comparisons among the profiles of one run. `rows` are in the order of `profiles`.
 pub(super) fn within(profiles: &[ProfileRecord], rows: &[RateRow]) -> Vec<Contrast> {
     let all = || profiles.iter().zip(rows);
     let contrast = |varied, before: &RateRow, after: &RateRow| Contrast {

@@ -1,4 +1,4 @@
-//! Counts a rate's runs. It keeps a few words per run, so a million of them fit in memory.
+//! Counts a rate's runs. It stores very little for each, so that a million fit in memory.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -13,7 +13,7 @@ use crate::summary::{Context, Mean, most_frequent, why_blank};
 #[derive(Default)]
 pub struct Fold {
     machine: Machine,
-    /// Sorted lists of tests, and their places by id.
+    /// Each distinct sorted list of tests, and the index of each by its id.
     rosters: Vec<Vec<TestId>>,
     roster_ids: HashMap<String, usize>,
     profiles: HashMap<String, Runs>,
@@ -112,7 +112,7 @@ impl Runs {
             return;
         }
         let mut failed: Vec<_> = pass.failing.into_iter().map(|f| (f.test, f.message)).collect();
-        // A crash or a hang is a fault of its own, whichever known flakes failed before it.
+        // A crash or a hang is never tolerated, even if only known flakes failed before it.
         if failed.is_empty() || pass.outcome == Outcome::Crashed {
             failed.push((TestId::suite(), pass.detail));
         }

@@ -28,7 +28,8 @@ pub struct RateSummary {
 }
 
 impl RateSummary {
-    /// Why the check fails, a phrase each. Another revision's runs never fail it.
+    /// Why the check fails, a phrase for each reason. The runs of an `--against` revision never
+    /// fail it.
     pub fn findings(&self) -> Vec<String> {
         let mut own = self.rows.iter().filter(|row| row.revision.is_none());
         if self.plan.expect_red {
@@ -46,8 +47,8 @@ impl RateSummary {
             .collect()
     }
 
-    /// Why some test that `--test` asked for cannot have been measured. A filter that selects
-    /// nothing at all shows as runs with no result; one that selects too little would look green.
+    /// A message if fewer tests ran than `--test` named. A filter that matches nothing shows as
+    /// runs with no result, but one that matches too few tests would otherwise look green.
     pub fn unmeasured_tests(&self) -> Option<String> {
         let asked: BTreeSet<&String> = self.plan.tests.iter().collect();
         let own = self.rows.iter().filter(|row| row.revision.is_none() && row.rate.is_some());

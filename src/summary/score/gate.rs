@@ -42,8 +42,8 @@ impl ScoreSummary {
         mutants.filter(|rows| rows.iter().all(is_judged)).count()
     }
 
-    /// Whether there were mutants, and no test met any. One shard may be dealt only such mutants.
-    /// A change whose mutants do not compile is like one that has none: its lines are named.
+    /// Whether there were mutants, but none was built and tested. That is allowed for a single
+    /// shard, which may get only such mutants, and for a diff, whose unmutated lines are reported.
     pub fn built_nothing(&self) -> bool {
         let is_change = self.plan().is_some_and(|plan| plan.since.is_some());
         let was_wanted = |row: &ScoreRow| {
@@ -75,14 +75,14 @@ impl ScoreSummary {
         }
     }
 
-    /// The gaps that the baseline, if there is one, does not have.
+    /// The unexpected survivors that are not in the baseline, if there is one.
     pub fn new_survivors(&self) -> Vec<&ScoreRow> {
         let baseline = self.plan().and_then(|plan| plan.baseline.as_ref());
         let old: HashSet<&String> = baseline.into_iter().flatten().collect();
         self.rows.iter().filter(|row| row.is_gap() && !old.contains(&row.mutant)).collect()
     }
 
-    /// The score and the floor that it misses. Old code neither lifts a change over it nor sinks it.
+    /// The score and `--min-score`, if the score is lower. For a diff, only changed code counts.
     fn under_floor(&self) -> Option<(f64, f64)> {
         let counts =
             |row: &ScoreRow| row.is_on_changed_code() && row.expected == Expectation::Killed;
@@ -92,7 +92,7 @@ impl ScoreSummary {
         (all > 0 && score < floor - 1e-12).then_some((score, floor))
     }
 
-    /// The gaps that fail a gate. A floor or a baseline lets the others through.
+    /// The unexpected survivors that fail a gate. `--min-score` or a baseline allows the others.
     pub fn failing_survivors(&self) -> Vec<&ScoreRow> {
         if self.under_floor().is_some() {
             return self.rows.iter().filter(|row| row.is_gap()).collect();

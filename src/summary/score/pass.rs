@@ -34,8 +34,8 @@ pub struct PassRow {
     pub log: Option<Box<str>>,
 }
 
-/// Most passes fail the same tests and count the same repeats as some other. Held once, those let
-/// a million passes fit in memory.
+/// Interns the lists of failures and the counts of repeats. Most passes have the same ones as some
+/// other pass, so a million passes fit in memory.
 #[derive(Default)]
 pub(super) struct Shared {
     failing: HashSet<Arc<Vec<Arc<str>>>>,

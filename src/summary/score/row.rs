@@ -25,9 +25,10 @@ pub struct ScoreRow {
     pub origin: Origin,
     pub file: String,
     pub line: Option<u32>,
-    /// A change chose it and left its lines as they were, so only a lost kill is a finding.
+    /// It was selected for a diff but lies on unchanged lines, so it is a finding only if the base
+    /// killed it.
     pub unchanged: bool,
-    /// For such a mutant that went undetected: what the base of the change made of it.
+    /// For an undetected mutant on unchanged lines: its result at the base of the change.
     pub base: Option<AtBase>,
     pub killed_by: Vec<Arc<str>>,
     /// Each killer's record with the mutant and without it.
@@ -139,17 +140,17 @@ impl ScoreRow {
         sums
     }
 
-    /// The tests detected it, or failed to.
+    /// Whether it was either detected or shown to survive.
     pub fn is_measured(&self) -> bool {
         self.verdict.is_detected() || self.verdict.is_survivor()
     }
 
-    /// It survived, and nobody said that it would.
+    /// Whether it survived without being marked as a known survivor.
     pub fn is_unexpected_survivor(&self) -> bool {
         self.verdict.is_survivor() && self.expected == Expectation::Killed
     }
 
-    /// It is on unchanged lines and went undetected, and nothing tells yet whether that is new.
+    /// Whether it survived on unchanged lines, and has not yet been judged at the base.
     pub fn awaits_base(&self) -> bool {
         self.unchanged
             && self.expected == Expectation::Killed
@@ -162,22 +163,24 @@ impl ScoreRow {
         self.base.as_ref().is_some_and(|base| base.verdict.is_detected())
     }
 
-    /// It is in code that the change made. A patch that does not apply at the base is.
+    /// Whether it lies in changed code. A patch that does not apply at the base counts as changed
+    /// code.
     pub fn is_on_changed_code(&self) -> bool {
         !self.unchanged || self.base.as_ref().is_some_and(|it| it.verdict == Verdict::NotApplied)
     }
 
-    /// It goes undetected, and did not already before the change.
+    /// Whether it is an unexpected survivor that did not already survive before the change.
     pub fn is_gap(&self) -> bool {
         self.is_lost_kill() || (self.is_unexpected_survivor() && self.is_on_changed_code())
     }
 
-    /// It was said to survive, and was detected.
+    /// Whether it is a known survivor that was detected.
     pub fn is_unexpected_kill(&self) -> bool {
         self.verdict.is_detected() && self.expected == Expectation::Survived
     }
 
-    /// It was asked for and got no verdict. Many generated mutants do not build: that is normal.
+    /// Whether it should have a verdict and has none. A generated mutant that does not build needs
+    /// none.
     pub fn lacks_verdict(&self) -> bool {
         match self.verdict {
             _ if self.awaits_base() => true,

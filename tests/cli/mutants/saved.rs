@@ -34,6 +34,16 @@ fn a_patch_of_version_1_is_read() {
 }
 
 #[test]
+fn a_patch_or_a_config_that_is_not_text_is_refused_as_such() {
+    for file in ["mutants/a.patch", "truekill.toml"] {
+        let project = Project::with(&[(FILE, PRISTINE)]);
+        let no_bom: Vec<u8> = "# Notes\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        project.write(file, no_bom);
+        project.truekill(&["list"]).exits(1).says(file).says("it is not text");
+    }
+}
+
+#[test]
 fn every_way_to_make_and_save_a_diff_gives_the_same_mutant() {
     let project = Project::with(&[(FILE, PRISTINE)]);
     let output = |program, args: &[&str]| {

@@ -19,21 +19,6 @@ fn report(project: &Project, format: &str) -> Ran {
 }
 
 #[test]
-fn markdown_leads_with_the_survivor_and_ends_with_the_command() {
-    let text = report(&mixed().alone(), "markdown").stdout;
-    let at = |part: &str| text.find(part).unwrap_or_else(|| panic!("no {part:?} in {text}"));
-    let order = [
-        "## score FAIL: 1 unexpected survivor",
-        "| `B` | **survived** | `src/a b.rs:2` | 11 tests | `0` |",
-        "| `C` | unproven |",
-        "```diff\n@@\n-size > MAX\n+size >= MAX\n```",
-        "rejects: 3/3 with, 0/20 without",
-        "truekill score --seed 7 -- sh 'my test.sh'",
-    ];
-    assert!(order.map(at).is_sorted(), "{text}");
-}
-
-#[test]
 fn narrowed_passes_are_counted_apart_from_whole_ones() {
     let mut score = Written::score(&[("A", "killed")]).each("verdict", "passes", json!([1, 2, 2]));
     let mut narrowed = score.events[3].clone();
@@ -82,17 +67,6 @@ fn stryker_refuses_a_rate_and_leaves_the_output_file_alone() {
 }
 
 #[test]
-fn sarif_has_a_result_at_each_row_that_needs_attention() {
-    let results = &report(&mixed().alone(), "sarif").json()["runs"][0]["results"];
-    assert_eq!(results.as_array().unwrap().len(), 2);
-    assert_eq!([&results[0]["ruleId"], &results[0]["level"]], ["survived", "error"]);
-    assert_eq!([&results[1]["ruleId"], &results[1]["level"]], ["no-verdict", "warning"]);
-    let place = &results[0]["locations"][0]["physicalLocation"];
-    assert_eq!(place["artifactLocation"]["uri"], "src/a%20b.rs");
-    assert_eq!(place["region"]["startColumn"], 18);
-}
-
-#[test]
 fn sarif_has_what_code_scanning_needs_to_tell_survivors_on_one_line_apart() {
     let project = Written::score(&[("A", "survived"), ("B", "survived")]).alone();
     let run = &report(&project, "sarif").json()["runs"][0];
@@ -117,20 +91,9 @@ fn sarif_keeps_the_5000_most_severe_results_and_says_so() {
 }
 
 #[test]
-fn junit_has_the_verdict_the_place_and_the_file_where_gitlab_reads_them() {
-    report(&mixed().alone(), "junit")
-        .prints(r#" file="src/a b.rs" "#)
-        .prints(">survived · 11 tests\nsrc/a b.rs:2\n@@\n-size &gt; MAX\n");
-}
-
-#[test]
-fn junit_has_the_profile_as_the_package_and_the_file_as_the_class() {
-    report(&mixed().alone(), "junit").prints(r#"classname="default.src/a b_rs""#);
-}
-
-#[test]
 fn junit_of_a_score_with_nothing_to_judge_has_one_passing_case() {
-    report(&Written::score(&[]).alone(), "junit").prints(r#"tests="1" failures="0" errors="0""#);
+    report(&Written::score(&[]).alone(), "junit")
+        .prints(r#"tests="1" skipped="0" failures="0" errors="0""#);
 }
 
 #[test]
@@ -146,10 +109,16 @@ fn junit_fails_just_the_survivors_that_fail_the_gate() {
         let project = mixed().set("settings/score", plan).alone();
         report(&project, "junit").prints(counts);
     };
-    counts(json!({}), r#"tests="3" failures="1" errors="1""#);
-    counts(json!({"baseline": ["B"]}), r#"failures="0" errors="1" time="0.750" skipped="1""#);
+    counts(json!({}), r#"tests="3" skipped="0" failures="1" errors="1""#);
+    counts(json!({"baseline": ["B"]}), r#"skipped="1" failures="0" errors="1" time="0.750""#);
     counts(json!({"min_score": 0.5}), r#"failures="0""#);
     counts(json!({"min_score": 0.6, "baseline": ["B"]}), r#"failures="1""#);
+}
+
+#[test]
+fn junit_keeps_the_indentation_of_a_diff_with_tabs() {
+    let project = mixed().each("mutant", "diff", json!("-\told\n+\tnew\n")).alone();
+    report(&project, "junit").prints("\n-    old\n+    new<");
 }
 
 #[test]

@@ -5,4 +5,5 @@ mod finding;
 mod formats;
 mod merge;
 mod samples;
+mod snapshots;
 mod written;

@@ -15,7 +15,7 @@ use crate::support::{Project, Ran, row};
 
 const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/reports/version-1");
 
-fn on_samples(args: &[&str]) -> Ran {
+pub fn on_samples(args: &[&str]) -> Ran {
     Ran::of(Project::bare_directory().command(args).current_dir(SAMPLES))
 }
 

@@ -1,9 +1,10 @@
 //! What a comparison of two rehearsals shows beyond any other: times, failures and redone work.
 
-use super::{recovery, tone};
+use super::rehearsal::tone;
 use crate::archive::event::rehearsal::DrillVerdict;
 use crate::model::some_of;
 use crate::report::document::{Block, Cell, Document};
+use crate::report::words::rehearsal::recovery;
 use crate::summary::compare::{Comparison, DrillPair, Row};
 use crate::summary::rehearsal::DrillRow;
 

@@ -1,17 +1,19 @@
 //! A rehearsal as a document, and the plan of one that has not run.
 
-use super::{AS_YOU, facts, headline, limits, met, pass_rate, recovery, remarks, tone};
-use crate::archive::event::rehearsal::{Requirement, Setting};
+use super::context::{caveats, provenance};
+use crate::archive::event::rehearsal::{DrillVerdict, Requirement, Setting};
 use crate::model::counted;
-use crate::report::describe;
 use crate::report::document::{Block, Cell, Document, Tone};
+use crate::report::words::rehearsal::{
+    AS_YOU, facts, headline, limits, met, pass_rate, recovery, remarks,
+};
 use crate::summary::rehearsal::{DrillRow, Rehearsal};
 
-pub fn document(rehearsal: &Rehearsal) -> Document {
+pub(super) fn describe(rehearsal: &Rehearsal) -> Document {
     let Rehearsal { context, setting, rows } = rehearsal;
     let title = format!("rehearse · {}", headline(rehearsal));
     let mut document = Document::new(title, tone(rehearsal.verdict()));
-    describe::caveats(&mut document, context);
+    caveats(&mut document, context);
     document.push(Block::Caveat(limits(rehearsal).into()));
     let mut columns = vec!["row", "verdict", "recovery"];
     columns.extend((setting.trials > 1).then_some("pass rate"));
@@ -25,8 +27,16 @@ pub fn document(rehearsal: &Rehearsal) -> Document {
         }
         document.blocks.extend(remarks(row).into_iter().map(Block::Text));
     }
-    describe::provenance(&mut document, context);
+    provenance(&mut document, context);
     document
+}
+
+pub fn tone(verdict: DrillVerdict) -> Tone {
+    match verdict {
+        DrillVerdict::Pass => Tone::Good,
+        DrillVerdict::Fail => Tone::Bad,
+        DrillVerdict::Unproven => Tone::Doubt,
+    }
 }
 
 fn overview(row: &DrillRow) -> Vec<Cell> {

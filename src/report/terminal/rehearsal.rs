@@ -1,11 +1,12 @@
-//! A rehearsal for a terminal, with the result last, where the eye ends up.
+//! A rehearsal for a terminal. The result comes last, so that it stays on the screen.
 
-use super::{facts, headline, limits, met, pass_rate, recovery, remarks, tone};
 use crate::archive::event::rehearsal::{DrillVerdict, Requirement};
-use crate::report::terminal::{BOLD, Lines, PLAIN};
+use crate::report::describe::rehearsal::tone;
+use crate::report::style::{BOLD, Lines, PLAIN};
+use crate::report::words::rehearsal::{facts, headline, limits, met, pass_rate, recovery, remarks};
 use crate::summary::rehearsal::Rehearsal;
 
-pub fn terminal(rehearsal: &Rehearsal, lines: &mut Lines) {
+pub(super) fn closing(rehearsal: &Rehearsal, lines: &mut Lines) {
     lines.add(BOLD, "== rehearse ==");
     for (label, value) in facts(&rehearsal.setting) {
         lines.add(PLAIN, format_args!("{label}: {value}"));
