@@ -1,4 +1,4 @@
-//! Build tools that replay a test task's old result: keeping them from it, and noticing when they do.
+//! Build tools can replay a cached test result. This turns their caches off, and detects a replay.
 
 use std::path::Path;
 
@@ -7,8 +7,9 @@ use super::scan::clipped;
 
 type Variables = &'static [(&'static str, &'static str)];
 
-/// Any wrapper may start the tool that one of these files belongs to. Daemons are turned off too,
-/// since one that is already running would see neither these variables nor the mutant.
+/// The variables to set if the project has one of these files, since any wrapper may start that
+/// tool. Daemons are turned off too: one that is already running would see neither the variables
+/// nor the mutant.
 const SWITCHES: [(&[&str], Variables); 2] = [
     (&["turbo.json", "turbo.jsonc"], &[("TURBO_FORCE", "true"), ("TURBO_LOG_ORDER", "grouped")]),
     (&["nx.json", "lerna.json"], &[("NX_SKIP_NX_CACHE", "true"), ("NX_DAEMON", "false")]),
@@ -34,14 +35,14 @@ pub fn turn_off(call: &mut Call, root: &Path) {
 
 #[derive(Default)]
 pub struct Replays {
-    /// Why the pass is no run.
+    /// Set to an explanation once a replayed result has been seen.
     pub seen: Option<String>,
     /// What Turborepo puts in front of each line of the task that it is running.
     prefix: Option<String>,
 }
 
 impl Replays {
-    /// Looks at a line, and returns it as the runner printed it.
+    /// Checks a line for a replay, and returns it without the build tool's prefix.
     pub fn line<'a>(&mut self, line: &'a str) -> &'a str {
         if let Some((task, _)) = turbo_task(line).filter(|(task, _)| task.len() < LONGEST_PREFIX) {
             self.prefix = Some(format!("{task}:"));

@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::scan::{clipped, whole};
 use crate::model::{Failure, TestId};
 
-/// Roughly the most bytes kept of each list. Failures have room of their own, so that no number of
-/// passes can crowd one out.
+/// The approximate limits, in bytes, on each list. Failures have their own, so that passing tests
+/// can never push one out.
 const ROOM_FOR_PASSES: usize = 12 << 20;
 const ROOM_FOR_FAILURES: usize = 4 << 20;
 /// Past this, only the start of each further message is kept.
 const ROOM_FOR_MESSAGES: usize = 128 << 10;
-/// Between a group and the number that tells tests of one name apart.
+/// Separates a group from the number that distinguishes tests with the same name.
 const TWIN: &str = " #";
 
 fn weight(test: &TestId) -> usize {
@@ -23,7 +23,7 @@ pub struct Cases {
     pub passed: Vec<TestId>,
     pub failed: Vec<Failure>,
     pub retries: BTreeMap<TestId, u64>,
-    /// Whether some test had no room.
+    /// Whether a test was dropped because its list was full.
     pub overflowed: bool,
     passed_bytes: usize,
     failed_bytes: usize,
@@ -118,8 +118,8 @@ impl Cases {
         known
     }
 
-    /// Tells tests of one name apart by number. Failures come first, so that the numbers do not
-    /// depend on the order of the run: the second fails when at least two of them do.
+    /// Numbers the tests that share a name. Failures get the lowest numbers, so that the order of
+    /// the run does not matter: `#2` fails when at least two of them do.
     pub fn number_twins(&mut self) {
         let mut met: HashMap<TestId, u64> = HashMap::new();
         let failed = self.failed.iter_mut().map(|failure| &mut failure.test);
@@ -132,7 +132,7 @@ impl Cases {
     }
 }
 
-/// A test's file, binary or package, without the number that a twin has.
+/// A test's file, binary or package, without the number that `number_twins` may have added.
 pub fn group_of(group: &str) -> &str {
     let twin = group.rsplit_once(TWIN).filter(|(_, nth)| nth.parse::<u64>().is_ok());
     twin.map_or(group, |(group, _)| group)

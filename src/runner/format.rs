@@ -27,7 +27,8 @@ pub enum Format {
 }
 
 impl Format {
-    /// For a suite whose absolute paths truekill has to `reach` by others.
+    /// This format with its paths mapped by `reach`, for a suite whose files truekill sees at other
+    /// paths.
     pub fn reached_by(&self, reach: &dyn Fn(&std::path::Path) -> std::path::PathBuf) -> Self {
         match self {
             Self::Junit(glob) => Self::Junit(glob.reached_by(reach)),
@@ -57,7 +58,7 @@ impl Format {
         })
     }
 
-    /// The reports of a runner that writes its results to files, in place of its output.
+    /// The format to use: JUnit files if the invoked runner writes its results to those.
     pub(super) fn resolved(&self, invocation: &Invocation) -> Self {
         let runner = match self {
             Self::Auto => invocation.runner,
@@ -68,7 +69,7 @@ impl Format {
         glob.map_or_else(|| self.clone(), Self::Junit)
     }
 
-    /// What is known to read the output before any has been seen.
+    /// The name of the parser, if it is known before any output has been seen.
     pub fn seen(&self) -> Option<&'static str> {
         match self {
             Self::Auto => None,

@@ -7,7 +7,7 @@ use super::lines::plain;
 use super::scan::{clipped, whole};
 
 const MOST_TESTS: usize = 4096;
-/// The room for messages of several lines. Past it, each keeps its first.
+/// The limit, in bytes, on messages of several lines. Past it, only a message's first line is kept.
 const ROOM: usize = 128 << 10;
 const LONGEST_NAME: usize = 1024;
 
@@ -32,7 +32,7 @@ impl Messages {
         self.subject = name.filter(|name| name.len() <= LONGEST_NAME).map(str::to_owned);
     }
 
-    /// Keeps the first line of the highest rank.
+    /// Offers a line as the message. The first line with the highest `rank` wins.
     pub fn offer(&mut self, rank: u8, line: &str) {
         let Some(name) = self.subject.as_ref().filter(|_| !line.trim().is_empty()) else { return };
         let better = match self.by_name.get(name) {

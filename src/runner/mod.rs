@@ -3,16 +3,17 @@
 mod caches;
 mod cases;
 mod command;
-mod complaints;
+mod diagnostics;
 mod events;
 mod format;
 mod junit;
 mod known;
 mod lines;
 mod messages;
+mod no_results;
 mod outline;
-mod panel;
 mod parser;
+mod parser_set;
 mod patterns;
 mod plugins;
 mod reader;
@@ -22,7 +23,6 @@ mod roster;
 mod runs;
 pub mod saved;
 mod scan;
-mod silence;
 
 #[cfg(test)]
 mod tests;

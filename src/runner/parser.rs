@@ -1,21 +1,21 @@
-//! What a reader of one runner's output must provide.
+//! The trait that the parser of each runner's output implements.
 
-use super::report::Report;
+use super::report::RunnerReport;
 use crate::model::{Stream, TestId};
 
-/// How much of its runner a parser has seen.
+/// How sure a parser is that its runner is in the output, and how far that runner has got.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
+pub enum ParseState {
     #[default]
     Unseen,
-    /// Lines that could be its runner's, and could be another's.
+    /// It has seen lines that could be from its runner or from another.
     Hinted,
-    /// An unmistakable start, and no end yet.
+    /// It has seen its runner's start, and not yet the end.
     Running,
     Ended,
 }
 
-impl Stage {
+impl ParseState {
     pub fn hint(&mut self) {
         *self = Self::Hinted.max(*self);
     }
@@ -34,9 +34,9 @@ pub struct Ending {
 pub trait Parser: Send {
     fn line(&mut self, stream: Stream, line: &str);
 
-    fn stage(&self) -> Stage;
+    fn state(&self) -> ParseState;
 
-    fn finish(self: Box<Self>, ending: Ending) -> Report;
+    fn finish(self: Box<Self>, ending: Ending) -> RunnerReport;
 
     fn building(&self) -> bool {
         false
@@ -52,7 +52,7 @@ pub trait Parser: Send {
         false
     }
 
-    /// The test that has started and not ended, given the line that has begun and not ended.
+    /// The test that is running. `unfinished_line` is the output since the last newline.
     fn running(&self, _unfinished_line: &str) -> Option<TestId> {
         None
     }

@@ -3,8 +3,8 @@
 use anyhow::{Result, ensure};
 use regex::Regex;
 
-use super::parser::{Ending, Parser, Stage};
-use super::report::Report;
+use super::parser::{Ending, ParseState, Parser};
+use super::report::RunnerReport;
 use super::scan::{clipped, number};
 use crate::model::{Stream, TestId};
 
@@ -39,13 +39,13 @@ impl Patterns {
     }
 
     pub(super) fn parser(&self) -> Box<dyn Parser> {
-        Box::new(Output { patterns: self.clone(), report: Report::default() })
+        Box::new(Output { patterns: self.clone(), report: RunnerReport::default() })
     }
 }
 
 struct Output {
     patterns: Patterns,
-    report: Report,
+    report: RunnerReport,
 }
 
 /// The first group that took part in a match, so that alternatives may each have their own.
@@ -73,11 +73,11 @@ impl Parser for Output {
         }
     }
 
-    fn stage(&self) -> Stage {
-        Stage::Ended
+    fn state(&self) -> ParseState {
+        ParseState::Ended
     }
 
-    fn finish(self: Box<Self>, Ending { failed, .. }: Ending) -> Report {
+    fn finish(self: Box<Self>, Ending { failed, .. }: Ending) -> RunnerReport {
         let Self { patterns, mut report } = *self;
         report.cases.merge_mentions();
         // With no pattern for a failure, the status is all that shows one.

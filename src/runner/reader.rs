@@ -7,21 +7,22 @@ use std::path::Path;
 use regex::Regex;
 
 use super::caches::Replays;
-use super::complaints::Complaints;
+use super::diagnostics::Diagnostics;
 use super::events::Events;
 use super::format::{EXIT, JUNIT, REGEX};
 use super::known::{Runner, go_output};
 use super::lines::{Lines, plain};
-use super::panel::Panel;
+use super::no_results::NoResults;
 use super::parser::Ending;
+use super::parser_set::ParserSet;
 use super::repeats::Repeats;
-use super::report::Report;
+use super::report::RunnerReport;
 use super::scan::clipped;
-use super::silence::Silence;
 use super::{Format, Invocation, junit};
 use crate::model::{Exit, PassOutcome, Stream, TestId};
 
-/// Past this many copies of one line in a row, it is a loop gone wild and no longer parsed.
+/// After this many copies of one line in a row, the test is taken to be looping, and further copies
+/// are not parsed.
 pub(super) const FLOOD: u64 = 100_000;
 
 #[derive(Debug, PartialEq)]
@@ -38,7 +39,7 @@ pub struct Reading {
 
 impl Reading {
     pub(super) fn of(
-        report: Report,
+        report: RunnerReport,
         exit: Exit,
         runner: Option<&'static str>,
         repeats: Repeats,
@@ -49,10 +50,10 @@ impl Reading {
     }
 }
 
-/// All that one pass said, before earlier passes have had their bearing on it.
-pub(super) struct Heard {
-    pub report: Report,
-    pub complaints: Complaints,
+/// What was read from one pass, before the roster interprets it in the light of earlier passes.
+pub(super) struct RawReading {
+    pub report: RunnerReport,
+    pub diagnostics: Diagnostics,
     /// Whether the command may build and run the suite in parts, as a wrapper or Gradle does.
     pub has_parts: bool,
     /// Whether the runner was given a filter.
@@ -61,7 +62,7 @@ pub(super) struct Heard {
     repeats: Repeats,
 }
 
-impl Heard {
+impl RawReading {
     pub fn reading(self, exit: Exit) -> Reading {
         Reading::of(self.report, exit, self.runner, self.repeats)
     }
@@ -70,7 +71,7 @@ impl Heard {
 pub struct Reader {
     stdout: Lines,
     stderr: Lines,
-    listener: Listener,
+    consumers: LineConsumers,
     /// What our plugin sends, where the runner has one. The text counts only if it sends nothing.
     events: Option<Events>,
     format: Format,
@@ -83,20 +84,20 @@ pub struct Reader {
     reports: Option<junit::Watch>,
 }
 
-/// Everything that looks at lines.
-struct Listener {
-    panel: Panel,
+/// All the consumers of the output's lines.
+struct LineConsumers {
+    parsers: ParserSet,
     repeats: Repeats,
     latest: Vec<u8>,
     copies: u64,
-    complaints: Complaints,
+    diagnostics: Diagnostics,
     replays: Replays,
-    last_words: Option<String>,
+    last_error: Option<String>,
     /// Where we asked go for JSON: the text that it holds, since the latest `feed`.
     decoded: Option<Vec<u8>>,
 }
 
-impl Listener {
+impl LineConsumers {
     fn piece(&mut self, stream: Stream, bytes: &[u8], starts_line: bool) {
         if starts_line && bytes == self.latest {
             self.copies += 1;
@@ -111,7 +112,7 @@ impl Listener {
         let mut text = &*text;
         if starts_line {
             text = self.replays.line(text);
-            self.panel.line(stream, text);
+            self.parsers.line(stream, text);
         }
         let Some(decoded) = self.decoded.as_mut().filter(|_| stream == Stream::Stdout) else {
             return self.text(stream, text, starts_line);
@@ -123,13 +124,13 @@ impl Listener {
 
     fn text(&mut self, stream: Stream, text: &str, starts_line: bool) {
         if starts_line {
-            self.complaints.line(text, self.panel.in_mid_run());
-            let settled = || self.last_words.as_ref().is_some_and(|line| line.contains("rror"));
+            self.diagnostics.line(text, self.parsers.in_mid_run());
+            let settled = || self.last_error.as_ref().is_some_and(|line| line.contains("rror"));
             if stream == Stream::Stderr && !text.trim().is_empty() && !settled() {
-                self.last_words = Some(clipped(text));
+                self.last_error = Some(clipped(text));
             }
         }
-        self.repeats.piece(if self.panel.quoting() { "" } else { text }, starts_line);
+        self.repeats.piece(if self.parsers.quoting() { "" } else { text }, starts_line);
     }
 }
 
@@ -142,25 +143,25 @@ impl Reader {
         invocation: &Invocation,
     ) -> Self {
         let format = &format.resolved(invocation);
-        let (panel, expected) = match (format, invocation.direct) {
+        let (parsers, expected) = match (format, invocation.direct) {
             (&Format::Runner(runner), _) | (Format::Auto, Some(runner)) => {
-                (Panel::of(&runner.family()), Some(runner))
+                (ParserSet::of(&runner.family()), Some(runner))
             }
-            (Format::Auto, None) => (Panel::of_all(), invocation.runner),
-            (Format::Regex(patterns), _) => (Panel::custom(REGEX, patterns.parser()), None),
-            (Format::Junit(_) | Format::Exit, _) => (Panel::default(), None),
+            (Format::Auto, None) => (ParserSet::of_all(), invocation.runner),
+            (Format::Regex(patterns), _) => (ParserSet::custom(REGEX, patterns.parser()), None),
+            (Format::Junit(_) | Format::Exit, _) => (ParserSet::default(), None),
         };
         Self {
             stdout: Lines::default(),
             stderr: Lines::default(),
-            listener: Listener {
-                panel,
+            consumers: LineConsumers {
+                parsers,
                 repeats: Repeats::new(repeats),
                 latest: Vec::new(),
                 copies: 0,
-                complaints: Complaints::default(),
+                diagnostics: Diagnostics::default(),
                 replays: Replays::default(),
-                last_words: None,
+                last_error: None,
                 decoded: invocation.asks_for_json.then(Vec::new),
             },
             events: invocation.events.map(Events::new),
@@ -184,16 +185,16 @@ impl Reader {
             Stream::Stdout => &mut self.stdout,
             Stream::Stderr => &mut self.stderr,
         };
-        lines.feed(&bytes, |piece, starts_line| self.listener.piece(stream, piece, starts_line));
-        let decoded = self.listener.decoded.as_mut().filter(|_| stream == Stream::Stdout);
+        lines.feed(&bytes, |piece, starts_line| self.consumers.piece(stream, piece, starts_line));
+        let decoded = self.consumers.decoded.as_mut().filter(|_| stream == Stream::Stdout);
         decoded.map_or(bytes, |decoded| std::mem::take(decoded).into())
     }
 
     /// Whether the runner is compiling, which no time limit on tests should count.
     pub fn building(&self) -> bool {
-        let panel = &self.listener.panel;
+        let parsers = &self.consumers.parsers;
         let compiles_first = self.direct && self.expected.is_some_and(|runner| runner.compiles);
-        panel.building() || (compiles_first && panel.is_silent())
+        parsers.building() || (compiles_first && parsers.recognised_nothing())
     }
 
     /// The test that is running, where the output tells.
@@ -202,30 +203,30 @@ impl Reader {
             return events.running();
         }
         let mut lines = [&self.stdout, &self.stderr].into_iter();
-        lines.find_map(|lines| self.listener.panel.running(&lines.unfinished()))
+        lines.find_map(|lines| self.consumers.parsers.running(&lines.unfinished()))
     }
 
     /// Ends a pass that stands alone. `Roster::settle` ends one of a series.
     #[cfg(any(test, fuzzing))]
     pub fn finish(self, exit: Exit) -> Reading {
-        self.hear(exit, !exit.success()).reading(exit)
+        self.finish_raw(exit, !exit.success()).reading(exit)
     }
 
-    /// Ends a log, which has no exit status. That its job `failed` may be any step's doing, so it
-    /// counts only against a suite that did not reach its end.
+    /// Ends a saved log, which has no exit status. Any step may have `failed` the CI job, so that
+    /// counts only if the suite did not reach its end.
     pub(super) fn finish_saved(self, failed: bool) -> Reading {
-        let mut heard = self.hear(Exit::Code(0), true);
-        if heard.runner.take_if(|runner| *runner == EXIT).is_some() {
+        let mut raw = self.finish_raw(Exit::Code(0), true);
+        if raw.runner.take_if(|runner| *runner == EXIT).is_some() {
             let unknown = || "the log has no results from a known runner".into();
-            heard.report.cut_short.get_or_insert_with(unknown);
+            raw.report.cut_short.get_or_insert_with(unknown);
         }
-        let is_unended = heard.report.cut_short.is_some() && !heard.report.replayed;
-        let crashed = failed && heard.runner.is_some() && is_unended;
-        heard.reading(Exit::Code(crashed.into()))
+        let is_unended = raw.report.cut_short.is_some() && !raw.report.replayed;
+        let crashed = failed && raw.runner.is_some() && is_unended;
+        raw.reading(Exit::Code(crashed.into()))
     }
 
-    /// `may_be_unbuilt` is whether a compiler's complaint can be why no test reported.
-    pub(super) fn hear(mut self, exit: Exit, may_be_unbuilt: bool) -> Heard {
+    /// `may_be_unbuilt` is whether a compile error can explain why no test reported.
+    pub(super) fn finish_raw(mut self, exit: Exit, may_be_unbuilt: bool) -> RawReading {
         let in_mid_progress = [&self.stdout, &self.stderr].iter().any(|lines| {
             let marks = lines.unfinished();
             marks.contains('.') && marks.chars().all(|mark| ".FEsx*".contains(mark))
@@ -233,38 +234,39 @@ impl Reader {
         let sent = self.events.take().and_then(Events::finish).zip(self.expected);
         self.feed(Stream::Stdout, b"\n");
         self.feed(Stream::Stderr, b"\n");
-        let Listener { panel, repeats, mut complaints, replays, last_words, .. } = self.listener;
+        let LineConsumers { parsers, repeats, mut diagnostics, replays, last_error, .. } =
+            self.consumers;
         let read = match self.reports {
             Some(reports) => reports.read().map(|report| (JUNIT, report)),
-            None => panel.finish(Ending { failed: !exit.success(), direct: self.direct }),
+            None => parsers.finish(Ending { failed: !exit.success(), direct: self.direct }),
         };
         let has_failures = read.as_ref().is_some_and(|(_, it)| !it.cases.failed.is_empty());
         if !may_be_unbuilt && !has_failures || matches!(self.format, Format::Exit) {
-            complaints = Complaints::default();
+            diagnostics = Diagnostics::default();
         }
         let (runner, mut report) = match (sent, read) {
             (Some((report, runner)), read) => {
                 let hid_output = read.is_some_and(|(_, report)| report.hid_output);
-                (Some(runner.name), Report { hid_output, ..report })
+                (Some(runner.name), RunnerReport { hid_output, ..report })
             }
             (None, Some((name, mut report))) => {
                 let is_empty = report.cases.len() == 0 && report.tests.unwrap_or(0) == 0;
                 let unreached = report.cut_short.is_some() && name != REGEX && !in_mid_progress;
-                complaints.explain(&mut report, is_empty && unreached);
+                diagnostics.explain(&mut report, is_empty && unreached);
                 (Some(name), report)
             }
             (None, None) => {
-                let silence =
-                    Silence { exit, in_mid_progress, complaints: &complaints, last_words };
-                silence.read(&self.format, self.expected)
+                let no_results =
+                    NoResults { exit, in_mid_progress, diagnostics: &diagnostics, last_error };
+                no_results.read(&self.format, self.expected)
             }
         };
         if let Some(why) = replays.seen.filter(|_| exit.success() && report.cases.failed.is_empty())
         {
-            report = Report { replayed: true, ..Report::unreadable(why) };
+            report = RunnerReport { replayed: true, ..RunnerReport::unreadable(why) };
         }
         report.hid_output = self.shows_output.map_or(report.hid_output, |shown| !shown);
         let has_parts = !self.direct || runner == Some(JUNIT);
-        Heard { report, complaints, has_parts, filtered: self.filtered, runner, repeats }
+        RawReading { report, diagnostics, has_parts, filtered: self.filtered, runner, repeats }
     }
 }

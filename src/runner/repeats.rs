@@ -1,4 +1,4 @@
-//! Counts the lines that show that a suite absorbed a fault.
+//! Counts the lines that match the `[repeats]` patterns, such as the retries that hide a fault.
 
 use std::collections::BTreeMap;
 
@@ -45,7 +45,8 @@ impl Repeats {
         self.0.iter_mut().for_each(|counter| counter.lines += u64::from(counter.matched));
     }
 
-    /// Where the output may have `hidden` such lines, none found is not a count of 0.
+    /// The count for each label. If the runner may have `hidden` output, finding no line gives
+    /// `None`, not 0.
     pub fn counts(
         self,
         hidden: bool,

@@ -1,10 +1,10 @@
-//! What a runner's output said, and the outcome that this makes with the exit status.
+//! The results that a runner reported, and how they combine with its exit status into an outcome.
 
 use super::cases::Cases;
 use crate::model::{Exit, PassOutcome, SuiteResult};
 
 #[derive(Default)]
-pub struct Report {
+pub struct RunnerReport {
     pub cases: Cases,
     /// Tests run, without skipped ones. `None` when the output cannot tell.
     pub tests: Option<u64>,
@@ -21,13 +21,13 @@ pub struct Report {
     pub load_error: Option<String>,
     /// What failed, if that is no test.
     pub remark: Option<String>,
-    /// A cache replayed results, so that this was no run.
+    /// A build cache replayed old results, so the tests did not run.
     pub replayed: bool,
     /// The runner kept the output of passing tests to itself.
     pub hid_output: bool,
 }
 
-impl Report {
+impl RunnerReport {
     pub fn counted(cases: Cases, tests: u64, skipped: u64) -> Self {
         Self { cases, tests: Some(tests), skipped: Some(skipped), ..Self::default() }
     }
@@ -83,7 +83,7 @@ impl Report {
         if finished && self.tests == Some(0) && !failed {
             return (PassOutcome::NoTestsRan, None);
         }
-        // Of a run that was cut short, no test may be presumed to have passed.
+        // In a run that was cut short, an unnamed test must not be presumed to have passed.
         let passes_named = self.is_whole() || !finished;
         if !passes_named {
             self.cases.passed.clear();

@@ -3,34 +3,35 @@
 
 use super::cases::Cases;
 use super::parser::Ending;
-use super::report::Report;
+use super::report::RunnerReport;
 
-/// Past this many, the oldest stand or fall together.
+/// Past this many undecided summaries, the oldest are merged and decided together.
 const MOST_UNSETTLED: usize = 8;
 
 #[derive(Default)]
 pub struct Runs {
-    closed: Option<Report>,
+    closed: Option<RunnerReport>,
     /// Summaries that may yet turn out to be a test's output, oldest first.
     unsettled: Vec<Summary>,
 }
 
 struct Summary {
-    report: Report,
+    report: RunnerReport,
     /// The progress marks before it that its own tests do not account for.
     spare_marks: u64,
 }
 
 impl Runs {
     /// For a runner that shows where a run starts or ends: only its last summary counts.
-    pub fn replace(&mut self, report: Report) {
+    pub fn replace(&mut self, report: RunnerReport) {
         self.unsettled = vec![Summary { report, spare_marks: 0 }];
     }
 
-    /// For a runner that does not. `marks` is how many results it printed since the summary before,
-    /// and may be too high but never too low. A run with more tests than that began earlier, so if
-    /// the marks that it lacks are to spare there, the summaries between came from its tests.
-    pub fn follow(&mut self, report: Report, mut marks: u64) {
+    /// For a runner that does not show where a run starts. `marks` is the number of results printed
+    /// since the previous summary, and may be too high but never too low. If this summary counts
+    /// more tests than that, its run began earlier. If earlier summaries have enough spare marks to
+    /// cover the difference, they were printed by its tests and are dropped.
+    pub fn follow(&mut self, report: RunnerReport, mut marks: u64) {
         let tests = report.tests.unwrap_or(0);
         let (mut start, mut found) = (self.unsettled.len(), marks);
         while found < tests && start > 0 {
@@ -53,11 +54,11 @@ impl Runs {
         }
     }
 
-    pub fn latest(&mut self) -> Option<&mut Report> {
+    pub fn latest(&mut self) -> Option<&mut RunnerReport> {
         self.unsettled.last_mut().map(|summary| &mut summary.report)
     }
 
-    /// What has been summed up so far is over.
+    /// Makes all summaries so far final.
     pub fn close(&mut self) {
         self.unsettled.drain(..).for_each(|summary| summary.report.add_to(&mut self.closed));
     }
@@ -71,9 +72,9 @@ impl Runs {
     }
 
     /// All runs together, with a `last` one that has no summary.
-    pub fn total(mut self, last: Option<Report>) -> Report {
+    pub fn total(mut self, last: Option<RunnerReport>) -> RunnerReport {
         self.close();
-        let all = self.closed.into_iter().chain(last).reduce(Report::and);
-        all.unwrap_or_else(|| Report::unfinished(Cases::default()))
+        let all = self.closed.into_iter().chain(last).reduce(RunnerReport::and);
+        all.unwrap_or_else(|| RunnerReport::unfinished(Cases::default()))
     }
 }

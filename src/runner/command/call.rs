@@ -1,9 +1,9 @@
-//! A runner's arguments, while its file adds to them.
+//! The arguments and variables of one call of a runner. The runner's module in `known/` edits them.
 
 use super::shell::Word;
 use crate::runner::events::Naming;
 
-/// An item for a variable that holds a list.
+/// An item to append to an environment variable that holds a list, such as `PYTHONPATH`.
 #[derive(Debug)]
 pub struct Extension {
     pub name: &'static str,
@@ -22,9 +22,10 @@ pub struct Call {
     /// Whether passing tests' output is shown, where the arguments tell.
     pub shows_output: Option<bool>,
     pub(super) variables: Vec<(String, String)>,
-    /// Whether our plugins are within the runner's reach.
+    /// Whether the runner can load our plugins.
     pub takes_plugins: bool,
-    /// Whether they are, and no format was chosen that reads the results in another way.
+    /// Whether results are read from a plugin's events: it can be loaded, and no other format was
+    /// chosen.
     pub reads_events: bool,
     /// Set once a plugin has been added that sends events.
     pub events: Option<Naming>,
@@ -43,7 +44,7 @@ impl Call {
         Self { fixed: fixed.to_vec(), ..Self::default() }
     }
 
-    /// A copy with `args` added, to look at.
+    /// A copy with `args` added, for checking which flags would be present.
     pub(super) fn with(&self, args: &[String]) -> Self {
         let fixed = self.args().chain(args.iter().map(String::as_str)).map(Word::new).collect();
         let Self { is_direct, takes_plugins, reads_events, .. } = *self;
@@ -75,7 +76,8 @@ impl Call {
         values.collect()
     }
 
-    /// Whether an argument behind the first `skipped` surely selects tests.
+    /// Whether any argument after the first `skipped` is certainly a path or name that selects
+    /// tests.
     pub fn has_operands(&self, skipped: usize, is_switch: impl Fn(&str) -> bool) -> bool {
         let mut rest = Self::of(self.args().skip(skipped).map(Word::new).collect());
         let all = rest.own.len();
@@ -105,7 +107,7 @@ impl Call {
         self.push(args);
     }
 
-    /// Adds `args`, of which those behind a `--` join those behind the call's own.
+    /// Adds `args`. Those after a `--` go after the call's own `--`, and the others before it.
     pub fn merge(&mut self, args: &[String]) {
         match args.iter().position(|arg| arg == "--") {
             Some(at) => {

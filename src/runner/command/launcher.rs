@@ -20,7 +20,8 @@ pub fn find(words: &[Word]) -> Option<(&'static Runner, usize)> {
     }
 }
 
-/// The value could be taken for the runner, as in `uv run --with pytest pytest`.
+/// A launcher's options that take a value. The value must not be mistaken for the runner, as in `uv
+/// run --with pytest pytest`.
 fn options_with_values(launcher: &str) -> &'static [&'static str] {
     match launcher {
         "uv" => &["--with", "--group", "--extra", "--package", "--python", "-p", "-w"],

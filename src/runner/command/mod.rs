@@ -44,13 +44,14 @@ pub struct Extras<'a> {
     pub shuffle: bool,
     /// The tests to run. The runner may run more, where its filter is coarse.
     pub only: Option<&'a [TestId]>,
-    /// Each of `only` has run under the project's own selection, which our filter may then replace.
+    /// Whether every test in `only` has run under the project's own selection. If so, our filter
+    /// may safely replace that selection.
     pub vetted: bool,
     /// Asks for the output of passing tests.
     pub show_output: bool,
 }
 
-/// What can be asked of a command.
+/// Which extra arguments a command supports.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Abilities {
     /// It takes a profile's arguments.
@@ -69,9 +70,9 @@ pub struct Invocation {
     variables: Vec<(String, String)>,
     /// Whether passing tests' output is shown, where the arguments tell.
     pub(super) shows_output: Option<bool>,
-    /// The runner that is expected to speak.
+    /// The runner whose output is expected.
     pub(super) runner: Option<&'static Runner>,
-    /// The runner, if the command is nothing else.
+    /// The runner, if the command calls it directly and does nothing else.
     pub(super) direct: Option<&'static Runner>,
     /// Whether the runner is given a filter. If it cannot be, the whole suite runs.
     pub(super) filtered: bool,
@@ -122,7 +123,7 @@ impl TestCommand {
         runner.filter(|_| matches!(route, Route::Direct(_))).map(|runner| runner.name)
     }
 
-    /// `seen` is what read the output of an earlier pass, or what the format says will.
+    /// `seen` is the runner that was recognised in an earlier pass, or that `format` names.
     pub fn abilities(&self, seen: Option<&str>) -> Abilities {
         let (route, runner, call) = self.open(seen);
         if matches!(route, Route::Closed) {
@@ -150,13 +151,13 @@ impl TestCommand {
         let only = only.filter(|_| runner.is_some_and(may_filter));
         let extras = Extras { only, ..*extras };
         match runner {
-            Some(runner) if matches!(route, Route::Closed) => (runner.from_afar)(&mut call),
+            Some(runner) if matches!(route, Route::Closed) => (runner.set_variables)(&mut call),
             Some(runner) => (runner.arrange)(&mut call, &extras),
             None => call.push(extras.args),
         }
         let is_wrapped = !matches!(route, Route::Direct(_));
         if is_wrapped && call.extensions.is_empty() && known::is_go_project(extras.root) {
-            (known::GO.from_afar)(&mut call);
+            (known::GO.set_variables)(&mut call);
         }
         if is_wrapped {
             caches::turn_off(&mut call, extras.root);
@@ -236,7 +237,8 @@ impl TestCommand {
     }
 }
 
-/// Names that come from a report or a regex need not be those that the runner filters by.
+/// Whether the runner's filter accepts the tests' names. Those from a JUnit report or a regex may
+/// be in another form.
 fn names_fit(runner: Option<&Runner>, seen: Option<&str>) -> bool {
     let fits =
         |runner: &Runner, seen| runner.name == seen || runner.reports.is_some() && seen == JUNIT;

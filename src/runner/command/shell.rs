@@ -4,7 +4,7 @@
 pub struct Word {
     /// Without quotes, and with nothing expanded.
     pub text: String,
-    /// As sh is to see it.
+    /// As it is written in the command line, with its quotes.
     written: String,
 }
 

@@ -5,9 +5,9 @@ mod channel;
 use serde::Deserialize;
 
 use super::cases::Cases;
-use super::complaints::Complaints;
+use super::diagnostics::Diagnostics;
 use super::messages::without_stack;
-use super::report::Report;
+use super::report::RunnerReport;
 use super::scan::clipped;
 use crate::model::{Stream, TestId, printable};
 use channel::Channel;
@@ -19,11 +19,11 @@ enum Event {
     Running(Test),
     Test(Test),
     /// Something failed that is no test, such as a hook.
-    Error(Trouble),
+    Error(Problem),
     /// A test file did not compile, or raised an exception as it was loaded.
-    LoadError(Trouble),
+    LoadError(Problem),
     /// Some tests will never report.
-    Crash(Trouble),
+    Crash(Problem),
     End,
 }
 
@@ -50,7 +50,7 @@ enum Status {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Trouble {
+struct Problem {
     file: String,
     message: String,
 }
@@ -66,7 +66,7 @@ pub struct Events {
 
 struct Run {
     naming: Naming,
-    report: Report,
+    report: RunnerReport,
     started: bool,
     ended: bool,
     /// The latest test to start, and how many have started and not ended.
@@ -76,7 +76,7 @@ struct Run {
 
 impl Events {
     pub fn new(naming: Naming) -> Self {
-        let report = Report::counted(Cases::default(), 0, 0);
+        let report = RunnerReport::counted(Cases::default(), 0, 0);
         let run =
             Run { naming, report, started: false, ended: false, running: None, unfinished: 0 };
         Self { channels: Default::default(), run }
@@ -96,7 +96,7 @@ impl Events {
     }
 
     /// `None` if the runner never got as far as starting its plugin.
-    pub fn finish(self) -> Option<Report> {
+    pub fn finish(self) -> Option<RunnerReport> {
         let Run { mut report, started, ended, .. } = self.run;
         if !ended {
             report.cut_short.get_or_insert_with(|| "the runner stopped before its end".into());
@@ -116,27 +116,27 @@ impl Run {
                 self.running = test;
             }
             Event::Test(test) => self.result(test),
-            Event::Error(trouble) => {
+            Event::Error(problem) => {
                 self.report.red = true;
-                self.report.remark.get_or_insert_with(|| trouble.line(None));
+                self.report.remark.get_or_insert_with(|| problem.line(None));
             }
-            Event::LoadError(trouble) => {
-                let complaints = Complaints::of(&trouble.message);
-                match complaints.compile_error {
+            Event::LoadError(problem) => {
+                let diagnostics = Diagnostics::of(&problem.message);
+                match diagnostics.compile_error {
                     Some(line) => self.report.build_error.get_or_insert(line),
                     None => {
-                        self.report.load_error.get_or_insert(trouble.line(complaints.exception))
+                        self.report.load_error.get_or_insert(problem.line(diagnostics.exception))
                     }
                 };
             }
-            Event::Crash(trouble) => {
-                self.report.cut_short.get_or_insert_with(|| trouble.line(None));
+            Event::Crash(problem) => {
+                self.report.cut_short.get_or_insert_with(|| problem.line(None));
             }
             Event::End => self.ended = true,
         }
     }
 
-    /// A name is kept as it is printed, so that what the user copies is the name.
+    /// Names are stored in their printed form, so that a name copied from a report matches.
     fn identify(&self, test: &Test) -> TestId {
         TestId::new(&test.file, printable((self.naming)(&test.name).trim()).as_ref())
     }
@@ -145,7 +145,7 @@ impl Run {
         let id = self.identify(&test);
         self.running.take_if(|running| *running == id);
         self.unfinished = self.unfinished.saturating_sub(1);
-        let Report { cases, tests, skipped, .. } = &mut self.report;
+        let RunnerReport { cases, tests, skipped, .. } = &mut self.report;
         cases.retried(id.clone(), test.retries.into());
         let count = match test.status {
             Status::Passed => {
@@ -162,8 +162,8 @@ impl Run {
     }
 }
 
-impl Trouble {
-    /// The file, and the `telling` line of the message or else its first.
+impl Problem {
+    /// A one-line summary: the file, and `telling` or else the first line of the message.
     fn line(&self, telling: Option<String>) -> String {
         let message = without_stack(&self.message);
         let first = || message.lines().find(|line| !line.trim().is_empty()).map(clipped);

@@ -15,7 +15,7 @@ use anyhow::{Context, Result, ensure};
 use globset::{GlobBuilder, GlobMatcher};
 use walkdir::WalkDir;
 
-use super::report::Report;
+use super::report::RunnerReport;
 
 pub use xml::parse;
 
@@ -72,7 +72,7 @@ impl fmt::Display for Glob {
     }
 }
 
-/// When a file last changed, by the time that no program can set.
+/// A file's ctime, which unlike its mtime no program can set.
 #[derive(PartialEq)]
 struct Stamp {
     inode: u64,
@@ -110,17 +110,17 @@ impl Watch {
     }
 
     /// `None` when the pass wrote no report.
-    pub fn read(self) -> Option<Report> {
+    pub fn read(self) -> Option<RunnerReport> {
         let files = self.glob.files(&self.root);
         let fresh = files.iter().filter(|(path, stamp)| self.before.get(*path) != Some(stamp));
         let read = |path: &Path| {
             let report = File::open(path).map_err(Into::into);
             report.and_then(|file| parse(BufReader::new(file))).unwrap_or_else(|error| {
                 let name = path.strip_prefix(&self.root).unwrap_or(path).display();
-                Some(Report::unreadable(format!("{name}: {error:#}")))
+                Some(RunnerReport::unreadable(format!("{name}: {error:#}")))
             })
         };
-        fresh.filter_map(|(path, _)| read(path)).reduce(Report::and)
+        fresh.filter_map(|(path, _)| read(path)).reduce(RunnerReport::and)
     }
 }
 

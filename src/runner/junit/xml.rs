@@ -1,4 +1,5 @@
-//! Reads one JUnit file. Its counts are ignored: every producer means something else by them.
+//! Reads one JUnit file. Its count attributes are ignored, because producers disagree on their
+//! meaning.
 
 use std::io::{BufRead, BufReader};
 
@@ -10,7 +11,7 @@ use crate::model::TestId;
 use crate::runner::cases::Cases;
 use crate::runner::known::vitest_name;
 use crate::runner::messages::without_stack;
-use crate::runner::report::Report;
+use crate::runner::report::RunnerReport;
 
 #[derive(Default)]
 struct Case {
@@ -24,8 +25,8 @@ struct Case {
 
 #[derive(Default)]
 struct Document {
-    report: Report,
-    /// The name of the outermost suite, which gives the producer away.
+    report: RunnerReport,
+    /// The name of the outermost suite, which identifies the tool that wrote the file.
     producer: Option<String>,
     case: Option<Case>,
     /// Whether text is the start of a failure that has no message attribute.
@@ -37,11 +38,11 @@ const DEEPEST: u64 = 64;
 const LONGEST_MESSAGE: usize = 16 << 10;
 
 /// `None` for XML of another kind, such as the summary that Failsafe puts beside its reports.
-pub fn parse(source: impl BufRead) -> Result<Option<Report>> {
+pub fn parse(source: impl BufRead) -> Result<Option<RunnerReport>> {
     let mut reader = quick_xml::Reader::from_reader(BufReader::new(Trimmed::new(source)));
     reader.config_mut().expand_empty_elements = true;
-    // Whether the tests' own output was shown is up to a runner that we do not know.
-    let report = Report { hid_output: true, ..Report::counted(Cases::default(), 0, 0) };
+    // The runner is unknown, so assume that it hid the output of passing tests.
+    let report = RunnerReport { hid_output: true, ..RunnerReport::counted(Cases::default(), 0, 0) };
     let mut document = Document { report, ..Document::default() };
     let mut buffer = Vec::new();
     let (mut depth, mut has_root) = (0_u64, false);

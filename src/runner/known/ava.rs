@@ -1,12 +1,12 @@
-//! AVA, which is known by its output alone.
+//! AVA. It has no plugin, so only its output is read.
 
 use std::collections::VecDeque;
 
-use super::{Ending, Parser, Runner, Stage, parser};
+use super::{Ending, ParseState, Parser, Runner, parser};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::Abilities;
-use crate::runner::report::Report;
+use crate::runner::report::RunnerReport;
 use crate::runner::scan::{clipped, number, without_time};
 
 pub static AVA: Runner = Runner {
@@ -20,10 +20,11 @@ const MOST_UNLISTED: usize = 10_000;
 
 #[derive(Default)]
 struct Output {
-    report: Report,
+    report: RunnerReport,
     tests: u64,
     skipped: u64,
-    /// Lines of failures, in which only the list below the rule shows where the title ends.
+    /// Result lines of failed tests. Where the title ends is known only from the list of failures
+    /// that AVA prints later.
     unlisted: VecDeque<String>,
     has_results: bool,
     /// Whether the results of the latest run have ended with their rule.
@@ -40,7 +41,7 @@ fn is_hook(title: &str) -> bool {
 
 impl Output {
     fn result(&mut self, mark: &str, text: &str) {
-        let Report { cases, cut_short, .. } = &mut self.report;
+        let RunnerReport { cases, cut_short, .. } = &mut self.report;
         let is_trouble = ["Exiting due to", "Timed out while", "Internal error"]
             .iter()
             .any(|words| text.starts_with(words))
@@ -104,15 +105,15 @@ impl Parser for Output {
         }
     }
 
-    fn stage(&self) -> Stage {
-        if self.has_ended { Stage::Ended } else { Stage::Unseen }
+    fn state(&self) -> ParseState {
+        if self.has_ended { ParseState::Ended } else { ParseState::Unseen }
     }
 
-    fn finish(self: Box<Self>, _: Ending) -> Report {
+    fn finish(self: Box<Self>, _: Ending) -> RunnerReport {
         if !self.has_ended {
-            return Report::unfinished(Cases::default());
+            return RunnerReport::unfinished(Cases::default());
         }
         let red = self.report.red || !self.unlisted.is_empty();
-        Report { tests: Some(self.tests), skipped: Some(self.skipped), red, ..self.report }
+        RunnerReport { tests: Some(self.tests), skipped: Some(self.skipped), red, ..self.report }
     }
 }

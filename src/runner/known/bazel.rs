@@ -1,9 +1,9 @@
 //! `bazel test`, which reports on each target.
 
-use super::{Ending, Parser, Runner, Stage, parser};
+use super::{Ending, ParseState, Parser, Runner, parser};
 use crate::model::{Stream, TestId};
 use crate::runner::command::{Call, Extras};
-use crate::runner::report::Report;
+use crate::runner::report::RunnerReport;
 use crate::runner::scan::{clipped, number};
 
 const UNCACHED: &str = "--nocache_test_results";
@@ -33,7 +33,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
 
 #[derive(Default)]
 struct Output {
-    report: Report,
+    report: RunnerReport,
 }
 
 impl Output {
@@ -71,15 +71,15 @@ impl Parser for Output {
         }
     }
 
-    fn stage(&self) -> Stage {
-        if self.report.tests.is_some() { Stage::Ended } else { Stage::Unseen }
+    fn state(&self) -> ParseState {
+        if self.report.tests.is_some() { ParseState::Ended } else { ParseState::Unseen }
     }
 
-    fn finish(self: Box<Self>, _: Ending) -> Report {
+    fn finish(self: Box<Self>, _: Ending) -> RunnerReport {
         let Self { mut report } = *self;
         if report.replayed && report.cases.failed.is_empty() {
             report.cut_short = Some(format!("bazel replayed cached results; give it {UNCACHED}"));
         }
-        Report { hid_output: true, ..report }
+        RunnerReport { hid_output: true, ..report }
     }
 }

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::{Ending, Parser, Runner, Stage, names, parser};
+use super::{Ending, ParseState, Parser, Runner, names, parser};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
 use crate::runner::messages::Messages;
-use crate::runner::report::Report;
+use crate::runner::report::RunnerReport;
 use crate::runner::scan::{clipped, count, number};
 
 pub static CARGO: Runner = Runner {
@@ -27,7 +27,8 @@ pub fn subcommand<'a>(args: &[&'a str]) -> Option<&'a str> {
     args.iter().copied().find(|arg| !arg.starts_with(['+', '-']))
 }
 
-/// Filters add up, and `--exact` also changes what the project's own `--skip` leaves out.
+/// Cargo runs the union of all filters, and `--exact` also changes what the project's own `--skip`
+/// excludes.
 fn may_filter(call: &Call, extras: &Extras) -> bool {
     let is_switch = |flag: &str| {
         ["--", "-q", "--lib", "--tests", "--release", "--workspace", "--all", "--all-features"]
@@ -57,7 +58,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
     let targets = ["--lib", "--bin", "--test", "--example", "--bench", "--all-targets", "--doc"];
     let is_target = |arg: &str| targets.iter().any(|flag| arg.starts_with(flag));
     if call.is_direct && !call.args().take_while(|arg| *arg != "--").any(is_target) {
-        // Rustdoc takes its time to find that no doctest matches.
+        // Skip doctests, because rustdoc is slow even when none matches.
         call.put_before("--", ["--tests"]);
     }
     if !call.has(&["--exact"]) {
@@ -199,7 +200,8 @@ impl Output {
         }
     }
 
-    /// A test may print a whole run of its own. That shows when the binary around it ends.
+    /// Handles a summary line. A test may print a nested run of its own, which is recognised only
+    /// when the enclosing binary ends.
     fn summary(&mut self, summary: &str) {
         let total = count(summary, &["passed", "failed", "ignored", "measured"]);
         if let Some(at) = self.open.iter().rposition(|&at| self.binaries[at].planned == total) {
@@ -243,12 +245,12 @@ impl Parser for Output {
         }
     }
 
-    fn stage(&self) -> Stage {
+    fn state(&self) -> ParseState {
         match (self.open.is_empty(), self.binaries.is_empty()) {
-            (false, _) => Stage::Running,
-            (true, false) => Stage::Ended,
-            (true, true) if self.built && !self.announced.is_empty() => Stage::Hinted,
-            (true, true) => Stage::Unseen,
+            (false, _) => ParseState::Running,
+            (true, false) => ParseState::Ended,
+            (true, true) if self.built && !self.announced.is_empty() => ParseState::Hinted,
+            (true, true) => ParseState::Unseen,
         }
     }
 
@@ -264,7 +266,7 @@ impl Parser for Output {
         Some(TestId::new(self.group(index, name), name))
     }
 
-    fn finish(mut self: Box<Self>, Ending { failed, direct }: Ending) -> Report {
+    fn finish(mut self: Box<Self>, Ending { failed, direct }: Ending) -> RunnerReport {
         let mut cases = Cases::default();
         let (mut tests, mut ignored) = (0, 0);
         for index in 0..self.binaries.len() {
@@ -274,7 +276,7 @@ impl Parser for Output {
             let (run, skipped) = self.binaries[index].summary.unwrap_or_default();
             (tests, ignored) = (tests + run, ignored + skipped);
         }
-        let mut report = Report::counted(cases, tests, ignored);
+        let mut report = RunnerReport::counted(cases, tests, ignored);
         if !self.open.is_empty() {
             report.cut_short = Some("a test binary ended before its summary".into());
         }
@@ -284,6 +286,6 @@ impl Parser for Output {
         }
         // Behind a wrapper, the status may be that of a linter.
         let red = failed && (direct || self.blamed || tests == 0);
-        Report { red, hid_output: !self.shows_successes, ..report }
+        RunnerReport { red, hid_output: !self.shows_successes, ..report }
     }
 }

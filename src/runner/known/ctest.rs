@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{Ending, Parser, Runner, Stage, names, parser};
+use super::{Ending, ParseState, Parser, Runner, names, parser};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
-use crate::runner::report::Report;
+use crate::runner::report::RunnerReport;
 use crate::runner::runs::Runs;
 use crate::runner::scan::{any_of, clipped, number};
 
@@ -43,7 +43,7 @@ struct Test {
 
 #[derive(Default)]
 struct Output {
-    stage: Stage,
+    state: ParseState,
     /// By CTest's number. A result counts only for a test that it has started.
     tests: BTreeMap<u64, Test>,
     name_bytes: usize,
@@ -84,10 +84,10 @@ impl Output {
         let report = self.report();
         self.runs.replace(report);
         self.runs.close();
-        self.stage = Stage::Ended;
+        self.state = ParseState::Ended;
     }
 
-    fn report(&mut self) -> Report {
+    fn report(&mut self) -> RunnerReport {
         let (mut cases, mut skipped, mut red) = (Cases::default(), 0, false);
         for Test { name, status, retries } in std::mem::take(&mut self.tests).into_values() {
             let test = TestId::named(&name);
@@ -101,7 +101,7 @@ impl Output {
             }
         }
         let tests = cases.len();
-        Report { red, ..Report::counted(cases, tests, skipped) }
+        RunnerReport { red, ..RunnerReport::counted(cases, tests, skipped) }
     }
 }
 
@@ -110,12 +110,12 @@ impl Parser for Output {
         let text = line.trim_start();
         if line.starts_with("Test project /") {
             if !std::mem::take(&mut self.known_empty) {
-                self.stage = Stage::Running;
+                self.state = ParseState::Running;
             }
         } else if line == "No tests were found!!!" {
-            self.known_empty = self.stage != Stage::Running;
+            self.known_empty = self.state != ParseState::Running;
             self.end();
-        } else if self.stage != Stage::Running {
+        } else if self.state != ParseState::Running {
             // Nothing else is CTest's outside a run.
         } else if line.starts_with("Could not find executable ") {
             self.build_error = Some(clipped(line));
@@ -126,8 +126,8 @@ impl Parser for Output {
         }
     }
 
-    fn stage(&self) -> Stage {
-        self.stage
+    fn state(&self) -> ParseState {
+        self.state
     }
 
     fn running(&self, _: &str) -> Option<TestId> {
@@ -136,9 +136,10 @@ impl Parser for Output {
         Some(TestId::named(&only.name))
     }
 
-    fn finish(mut self: Box<Self>, _: Ending) -> Report {
-        let open = (self.stage == Stage::Running).then(|| Report::unfinished(self.report().cases));
+    fn finish(mut self: Box<Self>, _: Ending) -> RunnerReport {
+        let open = (self.state == ParseState::Running)
+            .then(|| RunnerReport::unfinished(self.report().cases));
         let report = self.runs.total(open);
-        Report { build_error: self.build_error, hid_output: !self.verbose, ..report }
+        RunnerReport { build_error: self.build_error, hid_output: !self.verbose, ..report }
     }
 }

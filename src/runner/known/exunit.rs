@@ -1,10 +1,10 @@
 //! Elixir's ExUnit, as `mix test` runs it.
 
-use super::{Ending, Parser, Runner, SHUFFLES, Stage, names, parser, project_file, seed};
+use super::{Ending, ParseState, Parser, Runner, SHUFFLES, names, parser, project_file, seed};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
-use crate::runner::report::Report;
+use crate::runner::report::RunnerReport;
 use crate::runner::runs::Runs;
 use crate::runner::scan::{clipped, count, counts, number, numbered};
 
@@ -64,7 +64,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
     }
     if let Some(tests) = extras.only {
         call.remove_option(&["--only", "--include"]);
-        // Its threshold is set for the whole suite, and would turn a part of it red.
+        // The coverage threshold is meant for the whole suite, and would fail a narrowed pass.
         call.remove_switch("--cover");
         for name in names(tests) {
             let has_kind = ["test ", "doctest ", "property "].iter().any(|k| name.starts_with(k));
@@ -75,7 +75,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
 
 #[derive(Default)]
 struct Output {
-    stage: Stage,
+    state: ParseState,
     cases: Cases,
     /// Lines until the latest failure's message.
     message_in: u8,
@@ -119,37 +119,40 @@ impl Parser for Output {
             && let Some((tests, skipped, red)) = summary(line)
         {
             let cases = std::mem::take(&mut self.cases);
-            self.runs.replace(Report { red, ..Report::counted(cases, tests, skipped) });
-            (self.stage, self.after_time) = (Stage::Ended, false);
+            self.runs.replace(RunnerReport { red, ..RunnerReport::counted(cases, tests, skipped) });
+            (self.state, self.after_time) = (ParseState::Ended, false);
         } else if line.starts_with("Running ExUnit with seed") {
             self.runs.close();
-            self.stage = Stage::Running;
+            self.state = ParseState::Running;
         } else if line.starts_with("Randomized with seed") || line.starts_with("==> ") {
             self.runs.close();
         } else if line.starts_with("== Compilation error in file") {
             self.build_error = Some(clipped(line));
         } else if line == "There are no tests to run" {
             self.runs.close();
-            self.runs.replace(Report::counted(Cases::default(), 0, 0));
-            self.stage = Stage::Ended;
+            self.runs.replace(RunnerReport::counted(Cases::default(), 0, 0));
+            self.state = ParseState::Ended;
         } else if self.message_in > 0 && !line.starts_with("     Parameters: ") {
             self.message_in -= 1;
             self.cases.explain(if self.message_in == 0 { line } else { "" });
         }
     }
 
-    fn stage(&self) -> Stage {
-        match self.stage {
-            Stage::Unseen if self.cases.len() > 0 && self.message_in == 0 => Stage::Hinted,
-            stage => stage,
+    fn state(&self) -> ParseState {
+        match self.state {
+            ParseState::Unseen if self.cases.len() > 0 && self.message_in == 0 => {
+                ParseState::Hinted
+            }
+            state => state,
         }
     }
 
-    fn finish(self: Box<Self>, Ending { failed, .. }: Ending) -> Report {
-        let open = (self.stage != Stage::Ended).then_some(Report::unfinished(self.cases));
+    fn finish(self: Box<Self>, Ending { failed, .. }: Ending) -> RunnerReport {
+        let open =
+            (self.state != ParseState::Ended).then_some(RunnerReport::unfinished(self.cases));
         let report = self.runs.total(open);
         // A test may compile broken code on purpose.
         let blames_no_test = failed && report.cases.failed.is_empty();
-        Report { build_error: self.build_error.filter(|_| blames_no_test), ..report }
+        RunnerReport { build_error: self.build_error.filter(|_| blames_no_test), ..report }
     }
 }

@@ -6,12 +6,12 @@ use std::{env, fs};
 
 use serde::Deserialize;
 
-use super::{Ending, Parser, Runner, SHUFFLES, Stage, names, parser, seed};
+use super::{Ending, ParseState, Parser, Runner, SHUFFLES, names, parser, seed};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
 use crate::runner::messages::Messages;
-use crate::runner::report::Report;
+use crate::runner::report::RunnerReport;
 use crate::runner::scan::{any_of, clipped, without_time};
 
 /// Without it go replays an earlier green result, and a flaky test would never fail in a control.
@@ -25,7 +25,7 @@ pub static GO: Runner = Runner {
     abilities: |_| SHUFFLES,
     may_filter,
     arrange,
-    from_afar,
+    set_variables,
     ..Runner::USUAL
 };
 
@@ -42,7 +42,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
     if !call.has(&["-count", "--count"]) {
         call.put_before("-args", [UNCACHED]);
     }
-    // Either names the tests that pass, and shows which one a crash cut short.
+    // Both `-json` and `-v` name the passing tests, and show which test was running at a crash.
     if call.reads_events && !call.has(&["-json"]) {
         call.put_before("-args", ["-json"]);
         call.asks_for_json = true;
@@ -66,7 +66,7 @@ pub fn is_project(root: &Path) -> bool {
     ["go.mod", "go.work"].iter().any(|file| root.join(file).exists())
 }
 
-fn from_afar(call: &mut Call) {
+fn set_variables(call: &mut Call) {
     call.extend_variable("GOFLAGS", " ", UNCACHED).if_unset = saved_flags();
 }
 
@@ -129,14 +129,14 @@ impl Package {
     }
 
     /// The report once go has given its verdict on the package.
-    fn judged(mut self, name: &str, passed: bool) -> Report {
+    fn judged(mut self, name: &str, passed: bool) -> RunnerReport {
         self.concluded |= passed;
-        Report { red: !passed, ..self.report(name) }
+        RunnerReport { red: !passed, ..self.report(name) }
     }
 
     /// Only leaves count as tests. A parent that passed is listed all the same, since it is a leaf
     /// in a run where it fails before its subtests start.
-    fn report(mut self, name: &str) -> Report {
+    fn report(mut self, name: &str) -> RunnerReport {
         self.cases.merge_mentions();
         let parents_of = |tests: &mut dyn Iterator<Item = &TestId>| -> HashSet<String> {
             let above = |test: &TestId| -> Vec<String> {
@@ -158,13 +158,13 @@ impl Package {
         cases.append_in(name, self.cases);
         let finished = self.unfinished.is_empty() && self.concluded;
         let whose = if name.is_empty() { "a binary" } else { name };
-        Report {
+        RunnerReport {
             tests: Some(tests).filter(|_| self.verbose && !cases.overflowed),
             skipped: Some(self.skipped.len()).filter(|_| self.verbose),
             cases,
             cut_short: (!finished).then(|| format!("the tests of {whose} did not reach their end")),
             hid_output: !self.verbose,
-            ..Report::default()
+            ..RunnerReport::default()
         }
     }
 }
@@ -185,17 +185,17 @@ pub fn output(line: &str) -> Option<String> {
 
 #[derive(Default)]
 struct Output {
-    /// Text names a package only at its end.
+    /// In text output, the package that is running. Its name comes only at its end.
     current: Package,
-    /// JSON interleaves packages.
+    /// In JSON output, the packages that are running, whose events are interleaved.
     open: BTreeMap<String, Package>,
-    report: Option<Report>,
+    report: Option<RunnerReport>,
     compiler_error: Option<String>,
     replayed: bool,
 }
 
 impl Output {
-    fn add(&mut self, report: Report) {
+    fn add(&mut self, report: RunnerReport) {
         report.add_to(&mut self.report);
     }
 
@@ -210,7 +210,7 @@ impl Output {
             || line.starts_with("ok  \t") && line.ends_with("[no tests to run]");
         if unbuilt || empty {
             let build_error = unbuilt.then(|| clipped(line));
-            self.add(Report { build_error, ..Report::counted(Cases::default(), 0, 0) });
+            self.add(RunnerReport { build_error, ..RunnerReport::counted(Cases::default(), 0, 0) });
         }
         unbuilt || empty
     }
@@ -270,7 +270,8 @@ impl Output {
         } else if line == "PASS" || line == "FAIL" {
             package.concluded = true;
         } else if let Some(rest) = line.strip_prefix("ok  \t").or(line.strip_prefix("FAIL\t")) {
-            // A binary concludes after its last test, so this came from a test that still runs.
+            // A binary prints its closing `PASS` or `FAIL` after its last test. One seen while a
+            // test is still running was printed by that test.
             if package.concluded && !package.unfinished.is_empty() {
                 package.concluded = false;
                 return;
@@ -308,19 +309,19 @@ impl Parser for Output {
         }
     }
 
-    fn stage(&self) -> Stage {
+    fn state(&self) -> ParseState {
         if self.current.verbose || !self.open.is_empty() {
-            Stage::Running
+            ParseState::Running
         } else if self.report.is_some() {
-            Stage::Ended
+            ParseState::Ended
         } else if self.current.cases.len() > 0 {
-            Stage::Hinted
+            ParseState::Hinted
         } else {
-            Stage::Unseen
+            ParseState::Unseen
         }
     }
 
-    fn finish(mut self: Box<Self>, _: Ending) -> Report {
+    fn finish(mut self: Box<Self>, _: Ending) -> RunnerReport {
         let current = std::mem::take(&mut self.current);
         // A test binary that is run by itself has no line for its package.
         if current.verbose || current.cases.len() > 0 {

@@ -1,17 +1,17 @@
 //! Jest.
 
 use super::{
-    Ending, Parser, Runner, SHUFFLES, Stage, files, names, parser, project_file, seed,
+    Ending, ParseState, Parser, Runner, SHUFFLES, files, names, parser, project_file, seed,
     settings_mention,
 };
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
-use crate::runner::complaints::{is_compile_error, is_import_error};
+use crate::runner::diagnostics::{is_compile_error, is_import_error};
 use crate::runner::messages::Messages;
 use crate::runner::outline::Outline;
 use crate::runner::plugins;
-use crate::runner::report::Report;
+use crate::runner::report::RunnerReport;
 use crate::runner::runs::Runs;
 use crate::runner::scan::{any_of, clipped, count, indented, literal, without_time};
 
@@ -41,7 +41,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
         call.remove_option(&["-t", "--testNamePattern"]);
         call.push([format!("--testNamePattern={}", any_of(names(tests)))]);
         call.push(files(extras, tests).into_iter().flatten().map(literal));
-        // Thresholds are set for the whole suite, and would turn a part of it red.
+        // Coverage thresholds are meant for the whole suite, and would fail a narrowed pass.
         call.remove_switch("--coverage");
         call.push(["--coverage=false"]);
     }
@@ -50,7 +50,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
     }
     let wants_seed = !call.has(&["--seed"]) && (extras.shuffle || knows_seeds(extras));
     call.push(seed(extras).filter(|_| wants_seed).map(|seed| format!("--seed={seed}")));
-    // The option takes every operand behind it, so it goes last.
+    // This option consumes all the operands after it, so it goes last.
     if call.reads_events && !call.has(&["--"]) {
         if !call.has(&["--reporters"]) {
             call.push(["--reporters=default"]);
@@ -93,7 +93,7 @@ impl File {
         match mark {
             "✓" | "√" => self.tree.pass(test()),
             "✕" | "×" => self.tree.fail(test(), None),
-            // A skipped test is as good as a suite with nothing in it.
+            // A skipped test can be treated as an empty suite.
             _ if indent >= 2 => self.outline.enter(indent, text),
             _ => self.in_tree = false,
         }
@@ -123,7 +123,7 @@ impl File {
 
 #[derive(Default)]
 struct Output {
-    stage: Stage,
+    state: ParseState,
     file: Option<File>,
     cases: Cases,
     /// Whether the failures are being listed a second time.
@@ -169,13 +169,13 @@ impl Output {
         let tests = count(summary, &["passed", "failed"]);
         let nothing_loaded = self.breakdown.take().filter(|_| tests == 0 && self.crash.is_none());
         let skipped = count(summary, &["skipped", "todo"]);
-        self.runs.replace(Report {
+        self.runs.replace(RunnerReport {
             red: failed_files > 0,
             load_error: self.load_error.take().or(nothing_loaded),
             cut_short: self.crash.take(),
-            ..Report::counted(std::mem::take(&mut self.cases), tests, skipped)
+            ..RunnerReport::counted(std::mem::take(&mut self.cases), tests, skipped)
         });
-        (self.stage, self.in_recap) = (Stage::Ended, false);
+        (self.state, self.in_recap) = (ParseState::Ended, false);
     }
 }
 
@@ -183,7 +183,7 @@ impl Parser for Output {
     fn line(&mut self, _: Stream, line: &str) {
         if let Some((red, path)) = file_line(line).filter(|_| !self.in_recap) {
             self.close_file();
-            self.stage.hint();
+            self.state.hint();
             self.shows_passing_files |= !red;
             self.file = Some(File { path: path.into(), red, in_tree: true, ..File::default() });
         } else if let Some(summary) = line.strip_prefix("Test Suites: ") {
@@ -202,7 +202,7 @@ impl Parser for Output {
             self.close_file();
             self.in_recap = true;
         } else if line.starts_with("  ●  process.exit called with") {
-            self.stage.hint();
+            self.state.hint();
         } else if let Some(file) = &mut self.file {
             match line.strip_prefix("  ● ") {
                 Some(title) => file.heading(title),
@@ -213,15 +213,15 @@ impl Parser for Output {
         }
     }
 
-    fn stage(&self) -> Stage {
-        self.stage
+    fn state(&self) -> ParseState {
+        self.state
     }
 
-    fn finish(mut self: Box<Self>, _: Ending) -> Report {
+    fn finish(mut self: Box<Self>, _: Ending) -> RunnerReport {
         let open = self.file.is_some();
         self.close_file();
-        let report = self.runs.total(open.then_some(Report::unfinished(self.cases)));
+        let report = self.runs.total(open.then_some(RunnerReport::unfinished(self.cases)));
         // Some reporters leave out the files that pass, and what they printed with them.
-        Report { hid_output: self.any_file_passed && !self.shows_passing_files, ..report }
+        RunnerReport { hid_output: self.any_file_passed && !self.shows_passing_files, ..report }
     }
 }

@@ -33,7 +33,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
         });
         call.remove_switch("-Dtest");
         call.push([format!("-Dtest={}", filters.collect::<Vec<_>>().join(","))]);
-        // Most modules have none of them.
+        // Without this, every module that has none of the chosen tests would fail.
         call.push(["-Dsurefire.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false"]);
     }
     // The build cache extension would restore an earlier result.

@@ -1,12 +1,12 @@
 //! Mocha.
 
-use super::{Ending, Parser, Runner, Stage, names, parser, settings_mention};
+use super::{Ending, ParseState, Parser, Runner, names, parser, settings_mention};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
 use crate::runner::outline::Outline;
-use crate::runner::plugins::{self, Orders};
-use crate::runner::report::Report;
+use crate::runner::plugins::{self, PluginOptions};
+use crate::runner::report::RunnerReport;
 use crate::runner::runs::Runs;
 use crate::runner::scan::{any_of, indented, leading, number, numbered, without_time};
 
@@ -27,7 +27,8 @@ fn may_filter(call: &Call, extras: &Extras) -> bool {
             && !settings_mention(extras, &[".mocharc", "package.json"], &words)
 }
 
-/// In parallel mode the tests are loaded where the plugin is not.
+/// Whether the plugin can select tests. In parallel mode it cannot, as workers load them without
+/// it.
 fn plugin_selects(call: &Call, extras: &Extras) -> bool {
     call.reads_events
         && !call.has(&["-p", "--parallel"])
@@ -41,7 +42,8 @@ fn arrange(call: &mut Call, extras: &Extras) {
         call.push([format!("--grep=/{pattern}/")]);
     }
     if call.reads_events {
-        Orders { only: pattern.map(|pattern| vec![pattern]), ..Orders::default() }.give(call);
+        PluginOptions { only: pattern.map(|pattern| vec![pattern]), ..PluginOptions::default() }
+            .give(call);
         call.remove_option(&["-R", "--reporter"]);
         call.push([format!("--reporter={}", plugins::path(extras, plugins::MOCHA))]);
         call.events = Some(str::to_owned);
@@ -88,8 +90,8 @@ impl Epilogue {
     fn end(self, mut passes: Cases, runs: &mut Runs) {
         passes.append(self.failures);
         let tests = self.passing + self.failing.saturating_sub(self.hooks);
-        let counted = Report::counted(passes, tests, self.pending);
-        runs.follow(Report { red: self.failing > 0, ..counted }, self.marks);
+        let counted = RunnerReport::counted(passes, tests, self.pending);
+        runs.follow(RunnerReport { red: self.failing > 0, ..counted }, self.marks);
     }
 
     fn title(&mut self, text: &str) {
@@ -143,7 +145,7 @@ impl Output {
             let name = self.outline.name(indent, without_time(title).unwrap_or(title));
             self.passes.pass(TestId::named(&name));
         } else {
-            // A test that did not pass is as good as a suite with nothing in it.
+            // A test that did not pass can be treated as an empty suite.
             self.outline.enter(indent, text);
         }
     }
@@ -176,18 +178,18 @@ impl Parser for Output {
         self.after_blank = line.is_empty();
     }
 
-    fn stage(&self) -> Stage {
+    fn state(&self) -> ParseState {
         match self.epilogue {
-            Some(_) => Stage::Ended,
-            // Many programs print check marks, but those end with a conclusion of their own.
-            None if self.ends_in_pass => Stage::Hinted,
-            None => Stage::Unseen,
+            Some(_) => ParseState::Ended,
+            // Other programs print check marks too, but end with a summary of their own.
+            None if self.ends_in_pass => ParseState::Hinted,
+            None => ParseState::Unseen,
         }
     }
 
-    fn finish(mut self: Box<Self>, ending: Ending) -> Report {
+    fn finish(mut self: Box<Self>, ending: Ending) -> RunnerReport {
         let passes = if self.noisy { Cases::default() } else { self.passes };
-        let Some(epilogue) = self.epilogue else { return Report::unfinished(passes) };
+        let Some(epilogue) = self.epilogue else { return RunnerReport::unfinished(passes) };
         epilogue.end(passes, &mut self.runs);
         self.runs.one_per_start(ending).total(None)
     }

@@ -22,7 +22,7 @@ mod vitest;
 use std::fmt;
 
 use super::command::{Abilities, Call, Extras};
-use super::parser::{Ending, Parser, Stage};
+use super::parser::{Ending, ParseState, Parser};
 use crate::model::TestId;
 
 pub use cargo::CARGO;
@@ -30,7 +30,7 @@ pub use go::{GO, is_project as is_go_project, output as go_output};
 pub use tap::TAP;
 pub use vitest::full_name as vitest_name;
 
-/// Where the output only hints at several, the first of them is taken.
+/// If the output could be from several runners, the first in this list wins.
 pub static RUNNERS: [&Runner; 18] = [
     &bazel::BAZEL,
     &nextest::NEXTEST,
@@ -67,8 +67,8 @@ pub struct Runner {
     pub(super) may_filter: fn(&Call, &Extras) -> bool,
     /// Adds what a pass asks for to the runner's arguments.
     pub(super) arrange: fn(&mut Call, &Extras),
-    /// Sets what must be set even when a wrapper keeps the arguments out of reach.
-    pub(super) from_afar: fn(&mut Call),
+    /// Sets environment variables, which work even when a wrapper hides the runner's arguments.
+    pub(super) set_variables: fn(&mut Call),
     /// It prints nothing of its own until the code is compiled.
     pub(super) compiles: bool,
     /// The runner whose output may appear in the midst of this one's.
@@ -87,7 +87,7 @@ impl Runner {
         abilities: |_| NARROWS,
         may_filter: |_, _| true,
         arrange: |call, extras| call.push(extras.args),
-        from_afar: |_| {},
+        set_variables: |_| {},
         compiles: false,
         wraps: None,
         reports: None,
@@ -123,7 +123,7 @@ fn seed(extras: &Extras) -> Option<u64> {
     extras.seed.map(|seed| seed % (1 << 31))
 }
 
-/// A file of the project, or nothing.
+/// The text of a file of the project. Empty if it cannot be read.
 fn project_file(extras: &Extras, path: &str) -> String {
     std::fs::read_to_string(extras.root.join(path)).unwrap_or_default()
 }

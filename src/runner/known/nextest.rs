@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::cargo::{CARGO, subcommand};
-use super::{Ending, Parser, Runner, Stage, names, parser};
+use super::{Ending, ParseState, Parser, Runner, names, parser};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
 use crate::runner::messages::Messages;
-use crate::runner::report::Report;
+use crate::runner::report::RunnerReport;
 use crate::runner::runs::Runs;
 use crate::runner::scan::{count, number};
 
@@ -53,7 +53,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
 
 #[derive(Default)]
 struct Output {
-    stage: Stage,
+    state: ParseState,
     planned: u64,
     cases: Cases,
     /// The tests that have failed and not passed since, with the number of their latest try.
@@ -116,7 +116,7 @@ impl Output {
         Some(())
     }
 
-    /// No retry will save the tests that are failing now.
+    /// Records the tests that are still failing as failed, once no more retries can come.
     fn settle(&mut self) {
         for (test, attempt) in std::mem::take(&mut self.failing) {
             self.cases.retried(test.clone(), attempt.saturating_sub(1));
@@ -147,24 +147,24 @@ impl Output {
             cases.retried(TestId::suite(), count(counts, &["flaky"]));
         }
         let report = match stress {
-            Some(skipped) => Report::counted(cases, self.planned, skipped),
-            None => Report::counted(cases, ran, count(counts, &["skipped"])),
+            Some(skipped) => RunnerReport::counted(cases, self.planned, skipped),
+            None => RunnerReport::counted(cases, ran, count(counts, &["skipped"])),
         };
         let red = count(counts, &["passed"]) < planned;
-        self.runs.replace(Report { red, ..report });
+        self.runs.replace(RunnerReport { red, ..report });
         self.runs.close();
-        (self.stage, self.skipped_in_stress) = (Stage::Ended, None);
+        (self.state, self.skipped_in_stress) = (ParseState::Ended, None);
         Some(())
     }
 }
 
 impl Parser for Output {
     fn line(&mut self, _: Stream, line: &str) {
-        if self.stage != Stage::Running {
+        if self.state != ParseState::Running {
             if let Some((planned, rest)) = line.strip_prefix("    Starting ").and_then(number)
                 && rest.contains(" across ")
             {
-                (self.stage, self.planned) = (Stage::Running, planned);
+                (self.state, self.planned) = (ParseState::Running, planned);
             }
             return;
         }
@@ -183,8 +183,8 @@ impl Parser for Output {
         self.after_panic = line.contains("' ") && line.contains(" panicked at ");
     }
 
-    fn stage(&self) -> Stage {
-        self.stage
+    fn state(&self) -> ParseState {
+        self.state
     }
 
     fn relayed(&self) -> Option<&'static str> {
@@ -195,8 +195,9 @@ impl Parser for Output {
         self.slow.clone()
     }
 
-    fn finish(mut self: Box<Self>, _: Ending) -> Report {
-        let open = (self.stage == Stage::Running).then(|| Report::unfinished(self.take_cases()));
-        Report { hid_output: true, ..self.runs.total(open) }
+    fn finish(mut self: Box<Self>, _: Ending) -> RunnerReport {
+        let open = (self.state == ParseState::Running)
+            .then(|| RunnerReport::unfinished(self.take_cases()));
+        RunnerReport { hid_output: true, ..self.runs.total(open) }
     }
 }

@@ -1,14 +1,14 @@
 //! Node's own test runner, with its TAP and spec reporters.
 
 use super::tap::{Directive, Point};
-use super::{Ending, Parser, Runner, Stage, TAP, names, parser};
+use super::{Ending, ParseState, Parser, Runner, TAP, names, parser};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
-use crate::runner::complaints::{is_compile_error, is_import_error};
+use crate::runner::diagnostics::{is_compile_error, is_import_error};
 use crate::runner::messages::Messages;
 use crate::runner::plugins;
-use crate::runner::report::Report;
+use crate::runner::report::RunnerReport;
 use crate::runner::scan::{any_of, clipped, indented, without_time};
 
 pub static NODE: Runner = Runner {
@@ -16,7 +16,8 @@ pub static NODE: Runner = Runner {
     aliases: &["node-test", "node:test"],
     parser: parser::<Output>,
     invoked: |program, args| matches!(program, "node" | "tsx") && args.contains(&"--test"),
-    // Patterns add up, and the project's own may select by the title of a suite.
+    // Node runs the union of all patterns, and the project's own may select by the title of a
+    // suite.
     may_filter: |call, _| !call.has(&["--test-name-pattern"]),
     arrange,
     wraps: Some("tap"),
@@ -61,7 +62,7 @@ struct Pending {
 
 #[derive(Default)]
 struct Output {
-    stage: Stage,
+    state: ParseState,
     cases: Cases,
     tests: u64,
     skipped: u64,
@@ -183,7 +184,7 @@ impl Parser for Output {
             self.yaml = Some(indent);
         } else if line.starts_with("# duration_ms ") || line.starts_with("ℹ duration_ms ") {
             self.settle();
-            self.stage = Stage::Ended;
+            self.state = ParseState::Ended;
         } else if line == "✖ failing tests:" {
             self.in_recap = true;
         } else if let Some(point) = spec_point(text) {
@@ -200,24 +201,24 @@ impl Parser for Output {
         }
     }
 
-    fn stage(&self) -> Stage {
-        self.stage
+    fn state(&self) -> ParseState {
+        self.state
     }
 
     fn relayed(&self) -> Option<&'static str> {
         Some(TAP.name)
     }
 
-    fn finish(mut self: Box<Self>, _: Ending) -> Report {
+    fn finish(mut self: Box<Self>, _: Ending) -> RunnerReport {
         self.settle();
         self.messages.explain(&mut self.cases);
-        // Beside files with tests, a silent one is most likely a helper.
+        // If other files have tests, a file that reported none is probably a helper.
         let silent = self.silent_file.filter(|_| self.tests + self.skipped == 0);
-        Report {
+        RunnerReport {
             red: self.red,
             load_error: self.load_error,
             cut_short: self.crash.or(silent),
-            ..Report::counted(self.cases, self.tests, self.skipped)
+            ..RunnerReport::counted(self.cases, self.tests, self.skipped)
         }
     }
 }

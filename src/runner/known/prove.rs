@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::{Ending, NARROWS, Parser, Runner, Stage, TAP, names, parser};
+use super::{Ending, NARROWS, ParseState, Parser, Runner, TAP, names, parser};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Abilities, Call, Extras};
-use crate::runner::complaints::{is_compile_error, is_import_error};
-use crate::runner::report::Report;
+use crate::runner::diagnostics::{is_compile_error, is_import_error};
+use crate::runner::report::RunnerReport;
 use crate::runner::scan::{clipped, number};
 
 pub static PROVE: Runner = Runner {
@@ -51,10 +51,10 @@ struct Output {
     /// The latest file in the summary, and whether it failed before its first test.
     file: Option<(String, bool)>,
     troubled: HashSet<String>,
-    /// The summary reads the same if a file died before its first test, or did not compile.
-    stillborn: Option<String>,
+    /// A file that ran no test. The summary does not say whether it died or did not compile.
+    file_without_tests: Option<String>,
     failed_to_load: bool,
-    report: Report,
+    report: RunnerReport,
 }
 
 /// The number after `label` in a line of the summary.
@@ -77,11 +77,11 @@ impl Output {
             }
             self.file = Some((clipped(file), exited && field(rest, "Tests: ") == Some(0)));
         } else if let Some(why) = line.strip_prefix("  Parse errors: ")
-            && let Some((file, stillborn)) = self.file.take()
+            && let Some((file, file_without_tests)) = self.file.take()
         {
             self.report.cut_short = Some(format!("{file}: {why}"));
-            if stillborn {
-                self.stillborn.clone_from(&self.report.cut_short);
+            if file_without_tests {
+                self.file_without_tests.clone_from(&self.report.cut_short);
             }
             self.started.passed.retain(|test| *test.name != *file);
         }
@@ -115,19 +115,19 @@ impl Parser for Output {
         }
     }
 
-    fn stage(&self) -> Stage {
-        if self.report.tests.is_some() { Stage::Ended } else { Stage::Unseen }
+    fn state(&self) -> ParseState {
+        if self.report.tests.is_some() { ParseState::Ended } else { ParseState::Unseen }
     }
 
     fn relayed(&self) -> Option<&'static str> {
         Some(TAP.name)
     }
 
-    fn finish(mut self: Box<Self>, _: Ending) -> Report {
+    fn finish(mut self: Box<Self>, _: Ending) -> RunnerReport {
         self.started.passed.retain(|test| !self.troubled.contains(&*test.name));
         let names_all = self.started.len() > 0;
         self.report.cases.append(self.started);
-        let load_error = self.stillborn.filter(|_| self.failed_to_load);
-        Report { skipped: Some(0), names_all, load_error, hid_output: true, ..self.report }
+        let load_error = self.file_without_tests.filter(|_| self.failed_to_load);
+        RunnerReport { skipped: Some(0), names_all, load_error, hid_output: true, ..self.report }
     }
 }

@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::{Ending, Parser, Runner, SHUFFLES, Stage, names, parser, seed};
+use super::{Ending, ParseState, Parser, Runner, SHUFFLES, names, parser, seed};
 use crate::model::{Failure, Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Abilities, Call, Extras};
 use crate::runner::messages::Messages;
-use crate::runner::plugins::{self, Orders};
-use crate::runner::report::Report;
+use crate::runner::plugins::{self, PluginOptions};
+use crate::runner::report::RunnerReport;
 use crate::runner::runs::Runs;
 use crate::runner::scan::{VARIES, clipped, count, counts, leading, literal};
 
@@ -16,7 +16,7 @@ pub static PYTEST: Runner = Runner {
     name: "pytest",
     parser: parser::<Output>,
     invoked: |program, _| matches!(program, "pytest" | "py.test" | "pytest-3"),
-    // Behind a wrapper, the plugin may be out of reach.
+    // Behind a wrapper, pytest may be unable to load the plugin.
     abilities: |call| Abilities {
         order: call.takes_plugins,
         shuffle: call.takes_plugins,
@@ -55,7 +55,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
         .as_ref()
         .and_then(|names| names.iter().map(|it| Some(it.split_once("::")?.0)).collect());
     let only = names.as_ref().map(|names| names.iter().map(|name| pattern(name)).collect());
-    Orders { only, files, shuffle, silent: !call.reads_events }.give(call);
+    PluginOptions { only, files, shuffle, silent: !call.reads_events }.give(call);
     call.extend_variable("PYTHONPATH", ":", &extras.plugins.to_string_lossy());
     call.put_before("--", ["-p", plugins::PYTEST]);
     call.events = call.reads_events.then_some(str::to_owned);
@@ -83,7 +83,7 @@ enum Section {
 
 #[derive(Default)]
 struct Output {
-    stage: Stage,
+    state: ParseState,
     section: Section,
     /// Sessions that a test has started and that have not ended.
     nested: u64,
@@ -145,12 +145,12 @@ impl Output {
             if self.section == Section::List && self.reached_the_end && self.nested == 0 {
                 self.close_without_summary();
             }
-            if self.stage == Stage::Running {
+            if self.state == ParseState::Running {
                 self.nested += 1;
             } else {
                 self.runs.close();
                 let runs = std::mem::take(&mut self.runs);
-                *self = Self { stage: Stage::Running, runs, ..Self::default() };
+                *self = Self { state: ParseState::Running, runs, ..Self::default() };
             }
         } else if let Some(items) = summary(title) {
             match self.nested.checked_sub(1) {
@@ -164,15 +164,15 @@ impl Output {
             self.shows_passes |= title == "PASSES";
             self.section = match title {
                 "FAILURES" | "ERRORS" | "XFAILURES" | "PASSES" => {
-                    if self.stage == Stage::Hinted {
-                        self.stage = Stage::Running;
+                    if self.state == ParseState::Hinted {
+                        self.state = ParseState::Running;
                     }
                     if title == "PASSES" { Section::Captured } else { Section::Traceback }
                 }
                 "rerun test summary info" => Section::Reruns,
                 "short test summary info" => {
                     (self.list, self.load_error) = (Cases::default(), None);
-                    self.stage = Stage::Running;
+                    self.state = ParseState::Running;
                     Section::List
                 }
                 _ if self.section == Section::Progress && !self.reached_the_end => return,
@@ -186,11 +186,11 @@ impl Output {
         self.marks += leading(line, MARKS);
         if line.ends_with("[100%]") {
             self.reached_the_end = true;
-            self.stage.hint();
+            self.state.hint();
         }
         let (status, id) = if line.starts_with("[gw") {
             line.split_once("%] ")?.1.split_once(' ')?
-        } else if self.stage == Stage::Running && line.contains("::") {
+        } else if self.state == ParseState::Running && line.contains("::") {
             let statuses = [" PASSED", " FAILED", " ERROR", " XFAIL", " XPASS", " RERUN"];
             let found = statuses.iter().filter_map(|status| Some((line.rfind(status)?, status)));
             let (at, status) = found.max()?;
@@ -238,7 +238,7 @@ impl Output {
         cases
     }
 
-    fn end(&mut self, items: &str, progress: Cases) -> Report {
+    fn end(&mut self, items: &str, progress: Cases) -> RunnerReport {
         // unittest's `subTest` fails beside a parent that is reported as passed.
         let failed: HashSet<_> = self.list.failed.iter().map(|failure| &failure.test).collect();
         let named_twice = self.list.passed.iter().filter(|test| failed.contains(test)).count();
@@ -258,20 +258,22 @@ impl Output {
         let by_names = passed.saturating_sub(named_twice as u64) + cases.failed.len() as u64;
         let named = !cases.failed.is_empty() && !cases.overflowed;
         let tests = if named { by_counts.min(by_names) } else { by_counts };
-        let report = Report::counted(cases, tests, count(items, &["skipped"]));
-        (self.stage, self.section) = (Stage::Ended, Section::Progress);
-        Report { red: red > 0, load_error: self.load_error.take(), ..report }
+        let report = RunnerReport::counted(cases, tests, count(items, &["skipped"]));
+        (self.state, self.section) = (ParseState::Ended, Section::Progress);
+        RunnerReport { red: red > 0, load_error: self.load_error.take(), ..report }
     }
 
-    fn without_summary(&mut self) -> Report {
+    fn without_summary(&mut self) -> RunnerReport {
         let cases = self.cases(self.progress.clone());
         let load_error = self.load_error.take();
-        // With -qq a whole run has none.
-        if self.reached_the_end && (self.section == Section::List || self.stage == Stage::Hinted) {
+        // With -qq, even a complete run has no summary line.
+        if self.reached_the_end
+            && (self.section == Section::List || self.state == ParseState::Hinted)
+        {
             let tests = Some(cases.len()).filter(|_| !cases.passed.is_empty());
-            return Report { cases, tests, load_error, ..Report::default() };
+            return RunnerReport { cases, tests, load_error, ..RunnerReport::default() };
         }
-        Report { load_error, ..Report::unfinished(cases) }
+        RunnerReport { load_error, ..RunnerReport::unfinished(cases) }
     }
 
     /// Another run starts behind the closing list of one with -qq.
@@ -280,7 +282,7 @@ impl Output {
         let mut runs = std::mem::take(&mut self.runs);
         runs.follow(report, self.marks);
         runs.close();
-        *self = Self { stage: Stage::Ended, runs, ..Self::default() };
+        *self = Self { state: ParseState::Ended, runs, ..Self::default() };
     }
 
     /// A line between exclamation marks, before or after the summary.
@@ -332,7 +334,7 @@ impl Parser for Output {
                 } else if line.starts_with('_') && line.ends_with('_') && !self.shows_passes {
                     self.section = Section::Traceback;
                     self.teardown_errors += u64::from(line.contains("_ ERROR at teardown of "));
-                    // A row of `_ _ _` only parts two frames.
+                    // A row of `_ _ _` only separates two frames of a traceback.
                     let heading = line.trim_matches(['_', ' ']);
                     if !heading.is_empty() {
                         let phases = ["ERROR at setup of ", "ERROR at teardown of "];
@@ -346,8 +348,8 @@ impl Parser for Output {
         }
     }
 
-    fn stage(&self) -> Stage {
-        self.stage
+    fn state(&self) -> ParseState {
+        self.state
     }
 
     fn quoting(&self) -> bool {
@@ -359,8 +361,11 @@ impl Parser for Output {
         Some(TestId::named(id))
     }
 
-    fn finish(mut self: Box<Self>, ending: Ending) -> Report {
-        let open = (self.stage != Stage::Ended).then(|| self.without_summary());
-        Report { hid_output: !self.shows_passes, ..self.runs.one_per_start(ending).total(open) }
+    fn finish(mut self: Box<Self>, ending: Ending) -> RunnerReport {
+        let open = (self.state != ParseState::Ended).then(|| self.without_summary());
+        RunnerReport {
+            hid_output: !self.shows_passes,
+            ..self.runs.one_per_start(ending).total(open)
+        }
     }
 }

@@ -1,12 +1,12 @@
 //! RSpec.
 
-use super::{Ending, Parser, Runner, SHUFFLES, Stage, names, parser, project_file, seed};
+use super::{Ending, ParseState, Parser, Runner, SHUFFLES, names, parser, project_file, seed};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
 use crate::runner::messages::Messages;
-use crate::runner::plugins::{self, Orders};
-use crate::runner::report::Report;
+use crate::runner::plugins::{self, PluginOptions};
+use crate::runner::report::RunnerReport;
 use crate::runner::runs::Runs;
 use crate::runner::scan::{clipped, count, leading, literal, numbered};
 
@@ -40,8 +40,11 @@ fn arrange(call: &mut Call, extras: &Extras) {
     }
     let Some(names) = extras.only.map(names) else { return };
     if call.takes_plugins {
-        Orders { only: Some(names.into_iter().map(literal).collect()), ..Orders::default() }
-            .give(call);
+        PluginOptions {
+            only: Some(names.into_iter().map(literal).collect()),
+            ..PluginOptions::default()
+        }
+        .give(call);
         call.push(["--require", &plugins::path(extras, plugins::RSPEC)]);
     } else {
         call.push(names.into_iter().map(|name| format!("--example={name}")));
@@ -65,7 +68,7 @@ fn runs_in_random_order(call: &Call, extras: &Extras) -> bool {
 
 #[derive(Default)]
 struct Output {
-    stage: Stage,
+    state: ParseState,
     messages: Messages,
     after_time: bool,
     load_error: Option<String>,
@@ -89,9 +92,10 @@ impl Output {
         let tests = count(line, &["example"]).saturating_sub(pending);
         let red = count(line, &["failure", "error"]) > 0;
         let load_error = self.load_error.take().filter(|_| red);
-        let counted = Report::counted(Cases::default(), tests, pending);
-        self.runs.follow(Report { red, load_error, ..counted }, std::mem::take(&mut self.marks));
-        (self.stage, self.in_details) = (Stage::Ended, false);
+        let counted = RunnerReport::counted(Cases::default(), tests, pending);
+        self.runs
+            .follow(RunnerReport { red, load_error, ..counted }, std::mem::take(&mut self.marks));
+        (self.state, self.in_details) = (ParseState::Ended, false);
     }
 }
 
@@ -122,11 +126,11 @@ impl Parser for Output {
         }
     }
 
-    fn stage(&self) -> Stage {
-        self.stage
+    fn state(&self) -> ParseState {
+        self.state
     }
 
-    fn finish(self: Box<Self>, ending: Ending) -> Report {
+    fn finish(self: Box<Self>, ending: Ending) -> RunnerReport {
         let mut report = self.runs.one_per_start(ending).total(None);
         self.messages.explain(&mut report.cases);
         report

@@ -1,10 +1,10 @@
 //! The Test Anything Protocol, as scripts, bats and many C suites print it.
 
-use super::{Ending, Parser, Runner, Stage};
+use super::{Ending, ParseState, Parser, Runner};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::Abilities;
-use crate::runner::report::Report;
+use crate::runner::report::RunnerReport;
 use crate::runner::scan::{clipped, number};
 
 pub static TAP: Runner = Runner {
@@ -117,7 +117,7 @@ impl Parser for Output {
             return;
         }
         if let Some(point) = Point::parse(line) {
-            // Outside a plan, a bare `ok` is more likely a script's own word.
+            // Outside a plan, a bare `ok` is probably ordinary output of a script.
             if point.number.is_some() || self.is_open() || line.contains("ok - ") {
                 self.point(point);
             }
@@ -137,16 +137,16 @@ impl Parser for Output {
         }
     }
 
-    fn stage(&self) -> Stage {
+    fn state(&self) -> ParseState {
         match self.planned {
-            _ if self.is_open() => Stage::Running,
-            Some(_) => Stage::Ended,
-            None if self.points > 0 || self.bailed_out.is_some() => Stage::Hinted,
-            None => Stage::Unseen,
+            _ if self.is_open() => ParseState::Running,
+            Some(_) => ParseState::Ended,
+            None if self.points > 0 || self.bailed_out.is_some() => ParseState::Hinted,
+            None => ParseState::Unseen,
         }
     }
 
-    fn finish(self: Box<Self>, _: Ending) -> Report {
+    fn finish(self: Box<Self>, _: Ending) -> RunnerReport {
         let unplanned =
             "the TAP output has no plan such as `1..3`, so nothing shows that it is whole";
         let cut_short = match self.planned.filter(|_| !self.awaits_plan) {
@@ -154,10 +154,10 @@ impl Parser for Output {
             Some(planned) if planned == self.points => None,
             Some(planned) => Some(format!("{} of {planned} planned tests reported", self.points)),
         };
-        Report {
+        RunnerReport {
             red: self.bailed_out.is_some(),
             cut_short: self.bailed_out.or(cut_short),
-            ..Report::counted(self.cases, self.points - self.skipped, self.skipped)
+            ..RunnerReport::counted(self.cases, self.points - self.skipped, self.skipped)
         }
     }
 }

@@ -1,10 +1,10 @@
 //! Python's unittest, and what is built on its text runner.
 
-use super::{Ending, NARROWS, Parser, Runner, Stage, names, parser};
+use super::{Ending, NARROWS, ParseState, Parser, Runner, names, parser};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Abilities, Call, Extras};
-use crate::runner::report::Report;
+use crate::runner::report::RunnerReport;
 use crate::runner::runs::Runs;
 use crate::runner::scan::{clipped, leading, number};
 
@@ -13,7 +13,7 @@ pub static UNITTEST: Runner = Runner {
     parser: parser::<Output>,
     invoked: |program, _| program == "unittest",
     abilities: |call| Abilities { order: takes_names(call), ..NARROWS },
-    // Several `-k` add up.
+    // unittest runs the union of all `-k` patterns.
     may_filter: |call, extras| extras.vetted || call.is_direct && !call.has(&["-k"]),
     arrange,
     ..Runner::USUAL
@@ -43,7 +43,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
 
 #[derive(Default)]
 struct Output {
-    stage: Stage,
+    state: ParseState,
     cases: Cases,
     /// With `-v`, the test whose name has been printed and not yet its result.
     started: Option<TestId>,
@@ -74,7 +74,7 @@ fn identify(text: &str) -> Option<TestId> {
 
 impl Output {
     fn failure(&mut self, heading: &str) {
-        self.stage.hint();
+        self.state.hint();
         (self.in_details, self.in_failure) = (true, false);
         if heading.contains("(unittest.loader._FailedTest") {
             self.load_error = Some(clipped(heading));
@@ -92,7 +92,7 @@ impl Output {
             && let Some(test) = identify(line)
         {
             if line.contains(" ... ") && test.name.matches('.').count() >= 2 {
-                self.stage.hint();
+                self.state.hint();
             }
             self.started = Some(test);
         }
@@ -114,13 +114,13 @@ impl Output {
         let mut cases = std::mem::take(&mut self.cases);
         cases.merge_mentions();
         let tests = ran.saturating_sub(skipped).max(cases.len());
-        let report = Report {
+        let report = RunnerReport {
             red: verdict.starts_with("FAILED"),
             load_error: self.load_error.take(),
-            ..Report::counted(cases, tests, skipped)
+            ..RunnerReport::counted(cases, tests, skipped)
         };
         self.runs.follow(report, std::mem::take(&mut self.marks));
-        (self.stage, self.in_details, self.in_failure) = (Stage::Ended, false, false);
+        (self.state, self.in_details, self.in_failure) = (ParseState::Ended, false, false);
     }
 }
 
@@ -148,16 +148,17 @@ impl Parser for Output {
         }
     }
 
-    fn stage(&self) -> Stage {
-        self.stage
+    fn state(&self) -> ParseState {
+        self.state
     }
 
     fn running(&self, unfinished_line: &str) -> Option<TestId> {
         identify(unfinished_line).or_else(|| self.started.clone())
     }
 
-    fn finish(self: Box<Self>, ending: Ending) -> Report {
-        let open = (self.stage != Stage::Ended).then_some(Report::unfinished(self.cases));
+    fn finish(self: Box<Self>, ending: Ending) -> RunnerReport {
+        let open =
+            (self.state != ParseState::Ended).then_some(RunnerReport::unfinished(self.cases));
         self.runs.one_per_start(ending).total(open)
     }
 }

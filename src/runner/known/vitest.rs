@@ -1,13 +1,13 @@
 //! Vitest.
 
 use super::{
-    Ending, Parser, Runner, SHUFFLES, Stage, files, names, parser, seed, settings_mention,
+    Ending, ParseState, Parser, Runner, SHUFFLES, files, names, parser, seed, settings_mention,
 };
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
 use crate::runner::plugins;
-use crate::runner::report::Report;
+use crate::runner::report::RunnerReport;
 use crate::runner::runs::Runs;
 use crate::runner::scan::{clipped, count, literal, number};
 
@@ -40,7 +40,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
         call.remove_option(&["-t", "--testNamePattern"]);
         call.push([format!("--testNamePattern=(^| )({})$", filter.join("|"))]);
         call.push(files(extras, tests).into_iter().flatten());
-        // Thresholds are set for the whole suite, and would turn a part of it red.
+        // Coverage thresholds are meant for the whole suite, and would fail a narrowed pass.
         call.remove_switch("--coverage");
         call.remove_switch("--coverage.enabled");
         call.push(["--coverage.enabled=false"]);
@@ -109,8 +109,8 @@ enum Section {
 /// Failures are on stderr and the summary is on stdout, so either may be read first.
 #[derive(Default)]
 struct Output {
-    stage: Stage,
-    report: Report,
+    state: ParseState,
+    report: RunnerReport,
     /// The list of failures that is being printed, and on which stream.
     section: Option<(Section, Stream)>,
     /// How many failures have been explained. Those with one error share a message.
@@ -146,8 +146,11 @@ impl Output {
         // A worker that dies leaves its tests in the total and in no other count.
         let lost = without_count(summary, " (", ")").1 > ran + skipped;
         let cut_short = lost.then(|| "some tests never reported".into());
-        self.runs.replace(Report { cut_short, ..Report::counted(Cases::default(), ran, skipped) });
-        self.stage = Stage::Ended;
+        self.runs.replace(RunnerReport {
+            cut_short,
+            ..RunnerReport::counted(Cases::default(), ran, skipped)
+        });
+        self.state = ParseState::Ended;
     }
 
     fn failure_line(&mut self, section: Section, line: &str) {
@@ -176,7 +179,7 @@ impl Parser for Output {
     fn line(&mut self, stream: Stream, line: &str) {
         if line.starts_with(" RUN  v") {
             self.runs.close();
-            self.stage = Stage::Running;
+            self.state = ParseState::Running;
         } else if line.starts_with('⎯') {
             let title = line.trim_matches(['⎯', ' ']);
             if title.starts_with("Failed Tests") {
@@ -206,21 +209,21 @@ impl Parser for Output {
         }
     }
 
-    fn stage(&self) -> Stage {
-        if self.found_no_files { Stage::Ended } else { self.stage }
+    fn state(&self) -> ParseState {
+        if self.found_no_files { ParseState::Ended } else { self.state }
     }
 
-    fn finish(mut self: Box<Self>, _: Ending) -> Report {
+    fn finish(mut self: Box<Self>, _: Ending) -> RunnerReport {
         // A test with several errors is listed for each.
         self.report.cases.merge_failures();
-        if self.stage() != Stage::Ended {
-            return Report::unfinished(self.report.cases);
+        if self.state() != ParseState::Ended {
+            return RunnerReport::unfinished(self.report.cases);
         }
-        let empty = self.found_no_files.then(|| Report::counted(Cases::default(), 0, 0));
-        let Report { tests, skipped, cut_short, .. } = self.runs.total(empty);
+        let empty = self.found_no_files.then(|| RunnerReport::counted(Cases::default(), 0, 0));
+        let RunnerReport { tests, skipped, cut_short, .. } = self.runs.total(empty);
         // Some reporters leave out the files that pass, and what they printed with them.
         let hid_output = self.any_file_passed && !self.shows_passing_files;
         let load_error = self.broken_file;
-        Report { tests, skipped, cut_short, hid_output, load_error, ..self.report }
+        RunnerReport { tests, skipped, cut_short, hid_output, load_error, ..self.report }
     }
 }

@@ -39,7 +39,7 @@ pub fn path(extras: &Extras, plugin: &str) -> String {
 
 /// What a plugin is to do besides reporting.
 #[derive(Default, Serialize)]
-pub struct Orders<'a> {
+pub struct PluginOptions<'a> {
     /// Regexes for the tests to run, in order.
     pub only: Option<Vec<String>>,
     /// The files that hold those tests, where that is known.
@@ -49,7 +49,7 @@ pub struct Orders<'a> {
     pub silent: bool,
 }
 
-impl Orders<'_> {
+impl PluginOptions<'_> {
     pub fn give(self, call: &mut Call) {
         call.set_variable("TRUEKILL_PLUGIN", &json!(self).to_string());
     }

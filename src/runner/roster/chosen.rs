@@ -1,4 +1,5 @@
-//! Holds a narrowed pass to the tests that were chosen: they must have run, and no other counts.
+//! Checks a narrowed pass against the chosen tests: all of them must have run, and others are
+//! ignored.
 
 use std::collections::{HashMap, HashSet};
 
@@ -7,7 +8,7 @@ use crate::runner::cases::group_of;
 
 pub struct Chosen<'a> {
     count: usize,
-    /// For each name: the place of the choice that gives it, and the group, which may be empty.
+    /// For each name: its index among the chosen tests, and its group, which may be empty.
     by_name: HashMap<&'a str, Vec<(usize, &'a str)>>,
 }
 

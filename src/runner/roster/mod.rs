@@ -1,4 +1,4 @@
-//! What earlier passes have shown of the suite, and what that means for the next one.
+//! Remembers which tests earlier passes ran, and uses that to narrow and interpret later passes.
 
 mod chosen;
 mod varying;
@@ -7,8 +7,8 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::reader::{Heard, Reader, Reading};
-use super::report::Report;
+use super::reader::{RawReading, Reader, Reading};
+use super::report::RunnerReport;
 use super::scan::VARIES;
 use crate::model::{Exit, PassOutcome, Purpose, Request, Selection, Subject, TestId};
 use chosen::Chosen;
@@ -56,7 +56,8 @@ pub struct Filter {
 
 pub struct Settled {
     pub reading: Reading,
-    /// The pass has shown a better way to run its tests, and is to be made again in that way.
+    /// The pass must be repeated, because it showed that its tests have to be selected in another
+    /// way.
     pub again: bool,
     pub warning: Option<String>,
 }
@@ -80,14 +81,14 @@ impl Roster {
         reader: Reader,
         exit: Exit,
     ) -> Settled {
-        let mut heard = reader.hear(exit, !exit.success());
+        let mut raw = reader.finish_raw(exit, !exit.success());
         self.with(request, |profile| {
-            profile.explain(&mut heard, request, mutated, exit);
-            let excused = failed_after_its_tests(&heard.report, exit)
+            profile.explain(&mut raw, request, mutated, exit);
+            let excused = failed_after_its_tests(&raw.report, exit)
                 && !(request.purpose == Purpose::Rate && request.selection == Selection::Whole);
-            profile.learn(&mut heard, request);
-            let filtered = heard.filtered;
-            let mut reading = heard.reading(if excused { Exit::Code(0) } else { exit });
+            profile.learn(&mut raw, request);
+            let filtered = raw.filtered;
+            let mut reading = raw.reading(if excused { Exit::Code(0) } else { exit });
             let again = profile.hold_to_choice(&mut reading, &request.selection, filter, filtered);
             let warning = match request.selection {
                 Selection::Whole => excused.then_some(NO_TEST_FAILED),
@@ -104,8 +105,8 @@ impl Roster {
     }
 }
 
-/// Whether nothing but the status speaks against a run of tests that all passed.
-fn failed_after_its_tests(report: &Report, exit: Exit) -> bool {
+/// Whether the command failed although all its tests ran and passed.
+fn failed_after_its_tests(report: &RunnerReport, exit: Exit) -> bool {
     matches!(exit, Exit::Code(1..126))
         && report.tests > Some(0)
         && report.is_finished()
@@ -128,43 +129,44 @@ impl Profile {
     }
 
     /// Whether the pass ran fewer tests than it should. `None` if nothing tells.
-    fn lacks_tests(&self, heard: &Heard) -> Option<bool> {
-        let population = if heard.filtered { 1 } else { self.population? };
-        Some(heard.report.tests < Some(population))
+    fn lacks_tests(&self, raw: &RawReading) -> Option<bool> {
+        let population = if raw.filtered { 1 } else { self.population? };
+        Some(raw.report.tests < Some(population))
     }
 
-    /// Decides what the complaints in a failed command's output mean.
-    fn explain(&self, heard: &mut Heard, request: &Request, mutated: &[&Path], exit: Exit) {
-        let lacks_tests = self.lacks_tests(heard);
-        let Heard { report, complaints, has_parts, .. } = heard;
+    /// Decides whether the errors in a failed command's output mean that it did not build or load.
+    fn explain(&self, raw: &mut RawReading, request: &Request, mutated: &[&Path], exit: Exit) {
+        let lacks_tests = self.lacks_tests(raw);
+        let RawReading { report, diagnostics, has_parts, .. } = raw;
         let blames_tests = !report.cases.failed.is_empty();
         if exit.success() && !blames_tests && report.load_error.is_none() {
             return;
         }
-        // A part that does not compile leaves its tests out, which a linter after them does not.
+        // A compile error in one part of the suite makes tests go missing. A linter's error after
+        // the tests does not.
         let is_partial = lacks_tests != Some(false) && *has_parts && report.cut_short.is_none();
         // A test that fails may well print a compiler's error of its own.
         let is_the_builds =
-            !blames_tests || complaints.compile_error_between_runs && lacks_tests == Some(true);
-        let unbuilt = complaints.compile_error.clone().filter(|_| is_partial && is_the_builds);
-        let in_mutant = complaints.compile_error_in(mutated);
+            !blames_tests || diagnostics.compile_error_between_runs && lacks_tests == Some(true);
+        let unbuilt = diagnostics.compile_error.clone().filter(|_| is_partial && is_the_builds);
+        let in_mutant = diagnostics.compile_error_in(mutated);
         report.build_error = report.build_error.take().or(in_mutant).or(unbuilt);
         // Until the suite has loaded once, an exception is more likely a missing dependency.
         let can_load = self.loads || request.subject != Subject::Control;
         if let Some(exception) = report.load_error.take_if(|_| can_load) {
             (report.red, report.cut_short) = (true, Some(exception));
         }
-        let died = complaints.death.clone().or(complaints.raised()).filter(|_| is_partial);
-        if let Some(why) = complaints.sanitizer.clone().or(died).filter(|_| !blames_tests) {
+        let died = diagnostics.death.clone().or(diagnostics.raised()).filter(|_| is_partial);
+        if let Some(why) = diagnostics.sanitizer.clone().or(died).filter(|_| !blames_tests) {
             report.red = true;
             report.remark.get_or_insert(why);
         }
     }
 
-    fn learn(&mut self, heard: &mut Heard, request: &Request) {
-        let report = &mut heard.report;
+    fn learn(&mut self, raw: &mut RawReading, request: &Request) {
+        let report = &mut raw.report;
         self.loads |= report.is_finished();
-        if heard.filtered {
+        if raw.filtered {
             return report.cases.rename(|test| self.names.steady(test));
         }
         let is_listed = report.is_finished() && report.is_whole();
@@ -199,7 +201,8 @@ impl Profile {
             PassOutcome::NoTestsRan => false,
             PassOutcome::Completed(result) => {
                 let ran = || result.failed.iter().map(|it| &it.test).chain(&result.passed);
-                // A filter also takes a part of a name, and then what it ran is what was meant.
+                // A filter also matches part of a name. In that case the tests that it ran are the
+                // chosen ones.
                 let is_meant = |test: &TestId| {
                     chosen.has(test) || filtered && tests.iter().any(|it| test.answers_to(&it.name))
                 };
@@ -222,7 +225,8 @@ impl Profile {
             (None, true, false) if may_exist => Way::TryWhole,
             (None, true, true) | (Some(Way::TryWhole), false, false) => Way::Filter,
             (Some(Way::TryWhole), false, true) => Way::Whole,
-            // The whole suite has shown that the project runs these, so now the filter may.
+            // The whole suite ran these tests, so the project does not exclude them and a filter is
+            // now safe.
             (None, false, true) => return !filter.vetted && self.filter(selection).vetted,
             (way, ..) => return filtered && !found && way.is_some_and(|way| *way != Way::Filter),
         };

@@ -1,4 +1,4 @@
-//! Gives a steady name to a test whose own holds a seed, a time or an address.
+//! Gives a stable name to a test whose printed name holds a seed, a time or an address.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -22,7 +22,7 @@ pub struct Names {
     patterns: Vec<Arc<str>>,
 }
 
-/// What a pass's list of tests says about those that it lacks.
+/// How complete a pass's list of tests is.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Listing {
     /// It is as long as the whole suite's, so a missing test is there under another name.
@@ -70,8 +70,9 @@ impl Names {
         }
     }
 
-    /// Matches new names with missing ones. A name that was seen only once gives way to a pattern.
-    /// One that was steady stays, since it is the mutant that changed it: those are returned.
+    /// Matches new names with missing ones. A name that was seen only once is replaced by a
+    /// pattern. A name that had been stable is kept, since the mutant must have changed it. Returns
+    /// the pairs of that second kind.
     fn pair(&mut self, cases: &Cases, listing: Listing) -> BTreeMap<TestId, TestId> {
         let mut renamed = BTreeMap::new();
         let doubtful = cases.tests().take(if listing == Listing::Full {
@@ -166,8 +167,8 @@ fn shared(a: impl Iterator<Item = char>, b: impl Iterator<Item = char>) -> Strin
     a.zip(b).take_while(|(a, b)| a == b).map(|(a, _)| a).collect()
 }
 
-/// How much of `shared` is left without the part of a value that it ends in. Two times or two
-/// seeds may share digits by chance, and the next would not.
+/// The length of `shared` without the partial value at its end. Two times or seeds may share digits
+/// by chance, which the next one would not.
 fn outside_value(shared: String) -> usize {
     let mut rest = shared.trim_end_matches(char::is_alphanumeric);
     while let Some(inner) = rest.strip_suffix(['-', ':', '.']) {

@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 use super::format::JUNIT;
 use super::lines::Lines;
 use super::repeats::Repeats;
-use super::report::Report;
+use super::report::RunnerReport;
 use super::{Format, Invocation, Reader, Reading, junit};
 use crate::model::saved::BOM;
 use crate::model::{Exit, Stream};
@@ -33,7 +33,7 @@ pub fn reports_in(folder: &Path) -> Vec<PathBuf> {
 /// The JUnit files of one run.
 #[derive(Default)]
 pub struct Reports {
-    all: Option<Report>,
+    all: Option<RunnerReport>,
     any_readable: bool,
 }
 
@@ -45,13 +45,14 @@ impl Reports {
                 self.any_readable = true;
                 report.add_to(&mut self.all);
             }
-            Err(error) => Report::unreadable(format!("{error:#}")).add_to(&mut self.all),
+            Err(error) => RunnerReport::unreadable(format!("{error:#}")).add_to(&mut self.all),
         }
     }
 
     pub fn finish(self, repeats: &[(String, Regex)]) -> Reading {
-        let none = || Report::unreadable("it is not a JUnit report: it has no <testsuite>".into());
-        let report = Report { hid_output: true, ..self.all.unwrap_or_else(none) };
+        let none =
+            || RunnerReport::unreadable("it is not a JUnit report: it has no <testsuite>".into());
+        let report = RunnerReport { hid_output: true, ..self.all.unwrap_or_else(none) };
         let runner = self.any_readable.then_some(JUNIT);
         Reading::of(report, Exit::Code(0), runner, Repeats::new(repeats))
     }

@@ -21,7 +21,8 @@ static STAMP: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// It ends in BEL, where a terminal would read on, so `plain` would drop the whole line.
+/// Buildkite's timestamp is an escape sequence that ends in BEL. `plain` does not stop there, and
+/// would drop the rest of the line.
 static BUILDKITE_STAMP: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b_bk;[a-z]=\d+\x07"));
 
 static FAILED: LazyLock<Regex> = LazyLock::new(|| {
@@ -50,7 +51,8 @@ pub struct Unstamper {
 }
 
 impl Unstamper {
-    /// Calls `take` with the text. A line's end is held back until the next shows that it is one.
+    /// Calls `take` with the text. A newline is held back until the next line shows that it is no
+    /// continuation.
     pub fn feed(&mut self, bytes: &[u8], mut take: impl FnMut(&[u8])) {
         self.lines.feed(bytes, |piece, starts_line| {
             let piece = BUILDKITE_STAMP.replace_all(piece, &b""[..]);

@@ -3,7 +3,7 @@
 use super::*;
 use crate::runner::cases::Cases;
 use crate::runner::lines::{Lines, plain};
-use crate::runner::report::Report;
+use crate::runner::report::RunnerReport;
 
 #[test]
 fn a_long_line_comes_in_pieces_of_64_kib() {
@@ -40,7 +40,7 @@ fn a_list_that_lost_a_name_is_not_taken_for_whole() {
     overflowed.overflowed = true;
     let mut cases = Cases::default();
     cases.append(overflowed);
-    let (outcome, _) = Report::counted(cases, 1, 0).outcome(Exit::Code(0));
+    let (outcome, _) = RunnerReport::counted(cases, 1, 0).outcome(Exit::Code(0));
     assert!(!outcome.result().unwrap().passes_named);
 }
 

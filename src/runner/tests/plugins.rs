@@ -56,15 +56,15 @@ fn pytests_plugin_joins_a_path_that_the_command_sets_and_is_told_what_to_run() {
 fn events_add_up_to_an_outcome_whatever_the_text_says() {
     let failure = json!({"event": "test", "file": "a.js", "name": "b", "status": "failed",
         "retries": 2, "message": "want 1\n\x1b[31mgot 2\x1b[0m\n    at a.js:1:2"});
-    let trouble = |event, message| json!({"event": event, "file": "a.js", "message": message});
+    let problem = |event, message| json!({"event": event, "file": "a.js", "message": message});
     let passes = || test("a", "passed");
     for (output, status, expected) in [
         (run(&[passes(), test("s", "skipped")]), 0, "green; 1 run; 1 skipped; +a"),
         (run(&[failure]), 1, "red; 1 run; -[a.js] b: want 1\ngot 2; [a.js] b x2"),
         (run(&[test("s", "skipped")]), 0, "no tests"),
-        (run(&[passes(), trouble("error", "no db")]), 1, "red; 1 run; +a; a.js: no db"),
-        (run(&[trouble("load-error", "SyntaxError: x")]), 1, "build error; SyntaxError: x"),
-        (run(&[passes(), trouble("crash", "died")]), 1, "crashed; +a; a.js: died"),
+        (run(&[passes(), problem("error", "no db")]), 1, "red; 1 run; +a; a.js: no db"),
+        (run(&[problem("load-error", "SyntaxError: x")]), 1, "build error; SyntaxError: x"),
+        (run(&[passes(), problem("crash", "died")]), 1, "crashed; +a; a.js: died"),
         (
             frames(&[json!({"event": "start"}), passes()]),
             0,

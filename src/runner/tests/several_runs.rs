@@ -101,8 +101,9 @@ fn a_runner_that_is_invoked_directly_makes_one_run() {
 
 #[test]
 fn what_either_run_has_to_say_holds_for_both() {
-    use crate::runner::report::Report;
-    let second = Report { red: true, hid_output: true, ..Report::unreadable("torn".into()) };
-    let both = Report::default().and(second);
+    use crate::runner::report::RunnerReport;
+    let second =
+        RunnerReport { red: true, hid_output: true, ..RunnerReport::unreadable("torn".into()) };
+    let both = RunnerReport::default().and(second);
     assert_eq!((both.red, both.hid_output, both.cut_short), (true, true, Some("torn".into())));
 }

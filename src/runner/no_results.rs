@@ -1,37 +1,39 @@
-//! What a pass comes to when no runner spoke in it.
+//! Explains a pass whose output holds no results from any runner.
 
-use super::complaints::Complaints;
+use super::diagnostics::Diagnostics;
 use super::format::{EXIT, Format};
 use super::known::{Runner, TAP};
-use super::report::Report;
+use super::report::RunnerReport;
 use crate::model::Exit;
 
-pub struct Silence<'a> {
+pub struct NoResults<'a> {
     pub exit: Exit,
     /// The output stops in a row of progress dots.
     pub in_mid_progress: bool,
-    pub complaints: &'a Complaints,
+    pub diagnostics: &'a Diagnostics,
     /// The best line on stderr to explain a command that never reached its tests.
-    pub last_words: Option<String>,
+    pub last_error: Option<String>,
 }
 
-impl Silence<'_> {
+impl NoResults<'_> {
     pub fn read(
         self,
         format: &Format,
         expected: Option<&Runner>,
-    ) -> (Option<&'static str>, Report) {
-        let unbuilt = |why| (None, Report { build_error: Some(why), ..Report::default() });
-        let cut_short = |why| (None, Report::unreadable(why));
-        let complaint = self.last_words.unwrap_or_else(|| self.exit.to_string());
+    ) -> (Option<&'static str>, RunnerReport) {
+        let unbuilt =
+            |why| (None, RunnerReport { build_error: Some(why), ..RunnerReport::default() });
+        let cut_short = |why| (None, RunnerReport::unreadable(why));
+        let complaint = self.last_error.unwrap_or_else(|| self.exit.to_string());
         if matches!(self.exit, Exit::Code(126 | 127)) {
             return unbuilt(format!("the test command could not be run: {complaint}"));
         }
         if matches!(format, Format::Exit) {
-            return (Some(EXIT), Report::default());
+            return (Some(EXIT), RunnerReport::default());
         }
-        let Complaints { compile_error, import_error, death, .. } = self.complaints;
-        let unloaded = |why| (None, Report { load_error: Some(why), ..Report::default() });
+        let Diagnostics { compile_error, import_error, death, .. } = self.diagnostics;
+        let unloaded =
+            |why| (None, RunnerReport { load_error: Some(why), ..RunnerReport::default() });
         if let Some(line) = compile_error.clone() {
             return unbuilt(line);
         }
@@ -44,7 +46,7 @@ impl Silence<'_> {
             _ => None,
         };
         let died = (129..160).contains(&self.exit.status());
-        // A TAP script has no start-up of its own that could fail, only the code under test.
+        // A TAP script has no runner that could fail to start, so a failure is the tested code's.
         let is_script = expected.is_some_and(|runner| runner.name == TAP.name);
         match missing {
             _ if died => cut_short(format!("the suite died with {}", self.exit)),
@@ -53,11 +55,11 @@ impl Silence<'_> {
                 cut_short(format!("{missing}. If it reports in another way, set `format`"))
             }
             Some(missing) if self.exit.success() || is_script => cut_short(missing),
-            Some(missing) => match self.complaints.raised().or(death.clone()) {
+            Some(missing) => match self.diagnostics.raised().or(death.clone()) {
                 Some(line) => unloaded(line),
                 None => unbuilt(format!("{missing}: {complaint}")),
             },
-            None => (Some(EXIT), Report::default()),
+            None => (Some(EXIT), RunnerReport::default()),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Recognises what compilers, interpreters and dying programs say, whichever runner is at work.
+//! Recognises the errors of compilers, interpreters and crashing programs in any runner's output.
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::lines::plain;
-use super::report::Report;
+use super::report::RunnerReport;
 use super::scan::{clipped, number};
 
 const MOST_PLACED: usize = 32;
@@ -29,7 +29,7 @@ const COMPILE_OPENINGS: [&str; 14] = [
     "Error: Transform failed",
     "Error: Failed to parse source",
 ];
-/// Databases and parsers use these words too, in the exceptions that they raise.
+/// These may be compile errors, but databases and parsers also use them in runtime exceptions.
 const SYNTAX_PHRASES: [&str; 3] = [": Syntax error: ", ": syntax error", "Syntax Error"];
 /// JavaScript's `SyntaxError`s that come from code which has compiled.
 const THROWN_PHRASES: [&str; 3] = ["JSON", "to a BigInt", "Invalid flags supplied to RegExp"];
@@ -62,14 +62,14 @@ const DEATHS: [&str; 11] = [
     "Process 'Gradle Test Executor",
 ];
 
-/// Most lines hold none of the words that a complaint needs.
-static MAY_COMPLAIN: LazyLock<Regex> = LazyLock::new(|| {
+/// A quick filter that skips most lines before the slower checks.
+static MAY_BE_DIAGNOSTIC: LazyLock<Regex> = LazyLock::new(|| {
     let words = "rror|ERROR|xception|^e: |Cannot find|Compilation|Traceback|Sanitizer";
     Regex::new(&format!("{words}|{}", DEATHS.map(regex::escape).join("|"))).expect("it is valid")
 });
 
 #[derive(Default)]
-pub struct Complaints {
+pub struct Diagnostics {
     /// The first line which says that code does not compile.
     pub compile_error: Option<String>,
     /// Whether such a line came while no runner was in mid-run.
@@ -86,17 +86,17 @@ pub struct Complaints {
     pub sanitizer: Option<String>,
     /// Compile errors, each with the file that it names.
     placed: Vec<String>,
-    /// The place that a line has named, and for how many more lines it holds.
+    /// The source location that a recent line named, and for how many more lines it applies.
     place: Option<(String, u8)>,
-    /// The latest line, if it is an error of rustc's should an arrow to its place follow.
+    /// The previous line, if it looks like a rustc error. It counts only if a `-->` line follows.
     rustc_error: Option<String>,
 }
 
-impl Complaints {
+impl Diagnostics {
     pub fn of(text: &str) -> Self {
-        let mut complaints = Self::default();
-        text.lines().for_each(|line| complaints.line(&plain(line.as_bytes()), false));
-        complaints
+        let mut diagnostics = Self::default();
+        text.lines().for_each(|line| diagnostics.line(&plain(line.as_bytes()), false));
+        diagnostics
     }
 
     pub fn line(&mut self, line: &str, in_mid_run: bool) {
@@ -104,7 +104,7 @@ impl Complaints {
         if let Some(error) = self.rustc_error.take().filter(|_| text.starts_with("--> ")) {
             self.compile_error.get_or_insert(error);
         }
-        // A bad regex reads the same whether it is a literal or is made as the code runs.
+        // The error for a bad regex is the same for a literal as for one built at run time.
         if let Some(error) = self.compile_error.take_if(|error| {
             text.starts_with("at new RegExp ") && error.contains("Invalid regular expression")
         }) {
@@ -113,7 +113,7 @@ impl Complaints {
         }
         self.follow_place(text);
         self.traced |= is_frame(text);
-        if !MAY_COMPLAIN.is_match(text) {
+        if !MAY_BE_DIAGNOSTIC.is_match(text) {
             return;
         }
         if is_compile_error(text) {
@@ -136,7 +136,7 @@ impl Complaints {
 
     /// Says why a runner did not build or load, in the compiler's or interpreter's own words.
     /// `unreached` is whether it stopped before any test reported.
-    pub fn explain(&self, report: &mut Report, unreached: bool) {
+    pub fn explain(&self, report: &mut RunnerReport, unreached: bool) {
         let broke = unreached || report.build_error.is_some() || report.load_error.is_some();
         if self.compile_error.is_some() && broke {
             report.build_error.clone_from(&self.compile_error);
@@ -176,7 +176,7 @@ impl Complaints {
     }
 
     fn follow_place(&mut self, text: &str) {
-        // Node gives the place of a `throw new SyntaxError` in just the same way.
+        // Node prints a location in the same form for a `throw new SyntaxError` at run time.
         let held = self.place.take().filter(|(_, left)| *left > 0 && !text.contains("throw "));
         let named = place(text).map(|place| (place, PLACE_ABOVE));
         self.place = named.or(held.map(|(place, left)| (place, left - 1)));
