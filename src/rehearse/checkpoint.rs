@@ -1,4 +1,4 @@
-//! Reads a job's checkpoint, and holds what it claims against the outputs on disk.
+//! Reads a job's checkpoint, and compares the work that it claims with the outputs on disk.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -23,11 +23,11 @@ const FINISHED: [&str; 9] = [
 ];
 const UNFINISHED: [&str; 9] =
     ["pending", "todo", "remaining", "queue", "failed", "errors", "skipped", "not", "running"];
-/// A number under a key with one of these words is no count of finished items.
+/// A number whose key has one of these words is not a count of finished items.
 const OTHER_NUMBERS: &str = "at time timestamp ts date run runs update updated modified saved seen \
     heartbeat pid code bytes size seconds secs ms duration percent pct tokens calls requests \
     retry retries attempt attempts error failure failures restart restarts";
-/// These name the whole job, unless the key also says that it is finished.
+/// Keys with these words describe the whole job, unless they also have a word for "finished".
 const WHOLE: [&str; 3] = ["total", "expected", "max"];
 const IDENTIFIERS: [&str; 8] = ["output", "path", "file", "id", "item", "unit", "name", "key"];
 
@@ -69,7 +69,7 @@ pub fn judge(root: &Path, name: &Path, outputs: &BTreeSet<PathBuf>) -> Vec<Requi
 }
 
 fn parse(name: &Path, bytes: &[u8]) -> Result<Value> {
-    let text = String::from_utf8(saved::decode(bytes))?;
+    let text = String::from_utf8(saved::decode_text(bytes)?)?;
     let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
     let extension = name.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     Ok(match extension.as_str() {
@@ -156,7 +156,7 @@ fn claims_among(fields: &Map<String, Value>) -> Option<Claims> {
         let fits = |key: &str| wanted(key) && !says(key, &other_numbers) && !says(key, &UNFINISHED);
         fields.iter().find_map(|(key, value)| value.as_u64().filter(|_| fits(key)))
     };
-    // Counted from 0 or from 1, at least this many came before.
+    // Whether `next` counts from 0 or from 1, at least this many items came before it.
     let before_next = || number(&|key| says(key, &["next"])).map(|next| next.saturating_sub(1));
     let position = |key: &str| says(key, &["count", "last", "cursor"]) && !says(key, &WHOLE);
     let nested = || {

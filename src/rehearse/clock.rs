@@ -1,12 +1,12 @@
-//! Time in which truekill was running. A pause, by Ctrl-Z or a frozen container, is not held
-//! against the job.
+//! A clock that stops while truekill is paused, by Ctrl-Z or a frozen container, so that a pause
+//! does not count against the job.
 
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 const BEAT: Duration = Duration::from_millis(50);
-/// A longer silence between two readings is a pause, and counts only for this much.
+/// A longer gap between two readings is taken for a pause, and counts as only this long.
 const LONGEST_STEP: Duration = Duration::from_millis(250);
 
 /// The latest reading, and the running time up to it. A thread keeps the readings coming.

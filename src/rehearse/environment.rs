@@ -10,8 +10,8 @@ pub type Changes = Vec<(OsString, Option<OsString>)>;
 
 const SYNTHETIC_KEY: &str = "truekill-synthetic-key";
 
-/// These would lead a job back to the real home, keyring or repository.
-const WAYS_BACK: [&str; 11] = [
+/// Variables through which a job could reach the real home, keyring or repository.
+const LEADING_OUTSIDE: [&str; 11] = [
     "CARGO_HOME",
     "DBUS_SESSION_BUS_ADDRESS",
     "GIT_DIR",
@@ -39,7 +39,7 @@ pub fn scrubbed() -> Vec<OsString> {
 }
 
 pub fn changes(workdir: &Path, home: &Path, temporary: &Path, provider: &str) -> Changes {
-    let removed = scrubbed().into_iter().chain(WAYS_BACK.map(OsString::from));
+    let removed = scrubbed().into_iter().chain(LEADING_OUTSIDE.map(OsString::from));
     let mut changes: Changes = removed.map(|name| (name, None)).collect();
     let mut set = |name: &str, value: OsString| {
         changes.retain(|(earlier, _)| earlier != name);

@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::clock::Timer;
+use super::job_run::Stall;
 use super::launch::{self, Launch, Ran};
 use super::ledger::Ledger;
-use super::stage::{Aim, Stage};
+use super::testbed::{Testbed, Timing};
 use super::trigger::{KillPoint, Progress, Trigger};
-use super::work::Stall;
 use super::{checkpoint, tree};
 use crate::archive::event::rehearsal::Requirement;
 use crate::model::counted;
@@ -24,37 +24,37 @@ pub struct Kill {
     /// The outputs that were not seen closed before the kill was sent.
     pub open: BTreeSet<PathBuf>,
     point: KillPoint,
-    /// The job wrote an output or its checkpoint between our last look and its death, or its
-    /// checkpoint had not caught up.
+    /// Whether the job wrote an output or its checkpoint between our last poll and the kill, or its
+    /// checkpoint was behind its outputs.
     unsettled: bool,
     has_checkpoint: bool,
     expected: usize,
 }
 
 impl Kill {
-    pub fn of(stage: &Stage) -> Result<Self> {
-        stage.aim(|| Self::attempt(stage), Self::aim)
+    pub fn of(testbed: &Testbed) -> Result<Self> {
+        testbed.retry_until_on_time(|| Self::attempt(testbed), Self::retry_until_on_time)
     }
 
-    pub fn attempt(stage: &Stage) -> Result<Self> {
-        let (plan, expected) = (stage.plan, stage.expected);
+    pub fn attempt(testbed: &Testbed) -> Result<Self> {
+        let (plan, expected) = (testbed.plan, testbed.expected);
         let point = match plan.kill_after {
             Some(time) => KillPoint::After(time),
-            None if plan.trials > 1 => KillPoint::seeded(stage.seed, expected),
+            None if plan.trials > 1 => KillPoint::seeded(testbed.seed, expected),
             None => KillPoint::Settled,
         };
-        let launch = Launch::job(stage, PART, &plan.command)?;
-        let mut ledger = Ledger::open(&stage.root, stage.layout())?;
+        let launch = Launch::job(testbed, PART, &plan.command)?;
+        let mut ledger = Ledger::open(&testbed.root, testbed.layout())?;
         let (mut trigger, mut stall) =
-            (Trigger::new(point, expected), Stall::after(stage.patience()));
+            (Trigger::new(point, expected), Stall::after(testbed.stall_limit()));
         let (mut start, mut started) = (Timer::start(), false);
         let ran = launch.run(&mut |_| {}, &mut || {
             ledger.update()?;
-            // The time that we take to start the job is no part of its pace.
-            started = started || !ledger.entries.is_empty() || launch::pid(stage, PART).is_some();
+            // The job's pace is measured without the time that we take to start it.
+            started = started || !ledger.entries.is_empty() || launch::pid(testbed, PART).is_some();
             if !started {
                 start = Timer::start();
-                return Ok(stall.reached(stage, &ledger));
+                return Ok(stall.reached(testbed, &ledger));
             }
             let due = trigger.is_due(Progress {
                 now: start.elapsed(),
@@ -62,17 +62,18 @@ impl Kill {
                 has_checkpoint: ledger.checkpoint_writes > 0,
                 checkpoint_is_current: ledger.checkpoint_is_current,
             });
-            Ok(due || stall.reached(stage, &ledger))
+            Ok(due || stall.reached(testbed, &ledger))
         })?;
 
-        // Death closes every file, so a close after the last look does not show a finished one.
+        // A kill closes every file, so a close seen after the last poll does not mean that the file
+        // was finished.
         let (mut open, seen) = (ledger.open_outputs(), ledger.entries.len());
         let (checkpoint_writes, current) = (ledger.checkpoint_writes, ledger.checkpoint_is_current);
         ledger.update()?;
-        let outputs = stage.outputs()?;
+        let outputs = testbed.outputs()?;
         open.append(&mut ledger.just_ended);
         open.retain(|path| ran.stopped && outputs.contains_key(path));
-        let has_checkpoint = stage.root.join(&stage.layout().checkpoint).exists();
+        let has_checkpoint = testbed.root.join(&testbed.layout().checkpoint).exists();
         let moved = ledger.entries.len() > seen || ledger.checkpoint_writes > checkpoint_writes;
         Ok(Self {
             ran,
@@ -85,19 +86,19 @@ impl Kill {
         })
     }
 
-    pub fn aim(&self) -> Aim {
+    pub fn retry_until_on_time(&self) -> Timing {
         let outputs = self.finished.len() + self.open.len();
         let item = self.ran.elapsed.div_f64(outputs.max(1) as f64);
         if self.on_target() {
-            Aim::Hit
+            Timing::OnTime
         } else if self.ran.unwatched > item / 4 {
-            Aim::HeldUp
+            Timing::Delayed
         } else {
-            Aim::Missed
+            Timing::Missed
         }
     }
 
-    /// Whether another try could land no better.
+    /// Whether the kill came at the intended moment, so that a retry would gain nothing.
     fn on_target(&self) -> bool {
         let too_late = self.finished.len() >= self.expected;
         match self.point {
@@ -117,8 +118,8 @@ impl Kill {
         self.landed() && (self.has_checkpoint || !self.finished.is_empty())
     }
 
-    /// That the kill came, where `wanted` says whether it came at a moment of use to the drill,
-    /// and that nothing survived it.
+    /// The requirements that the job was killed and that no process survived. `wanted` is whether
+    /// the kill came at a moment that suits the drill.
     pub fn requirements(&self, wanted: bool) -> Vec<Requirement> {
         let done = format!("{} of {}", self.finished.len(), counted(self.expected, "output"));
         let seconds = self.ran.elapsed.as_secs_f64();
@@ -158,11 +159,12 @@ impl Kill {
     }
 
     /// Judges the checkpoint as the kill left it.
-    pub fn checkpoint(&self, stage: &Stage) -> Vec<Requirement> {
-        // An open file may have all its bytes. If it is claimed, the resume will show what it had.
+    pub fn checkpoint(&self, testbed: &Testbed) -> Vec<Requirement> {
+        // An open file may already be complete. If the checkpoint claims it, the resume will show
+        // whether it was.
         let has_bytes =
-            |path: &&PathBuf| tree::read(&stage.root, path).is_some_and(|b| !b.is_empty());
+            |path: &&PathBuf| tree::read(&testbed.root, path).is_some_and(|b| !b.is_empty());
         let on_disk = self.finished.iter().chain(self.open.iter().filter(has_bytes)).cloned();
-        checkpoint::judge(&stage.root, &stage.layout().checkpoint, &on_disk.collect())
+        checkpoint::judge(&testbed.root, &testbed.layout().checkpoint, &on_disk.collect())
     }
 }

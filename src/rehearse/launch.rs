@@ -1,17 +1,17 @@
 //! One process of a drill, started in the copy under a supervisor.
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use fs_err as fs;
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process, test_kill_process_group};
 
 use super::clock::Timer;
 use super::plan;
-use super::stage::Stage;
+use super::testbed::Testbed;
 use crate::execute::command::Log;
 use crate::model::{Exit, Stream};
 use crate::process::{Ended, Flow, Spec, Supervisor};
@@ -19,14 +19,14 @@ use crate::runner::TestCommand;
 use crate::workspace::remove;
 
 const TICK: Duration = Duration::from_millis(2);
-/// A run that we did not look at for this long was paused, or we were.
+/// A gap this long between two polls means that truekill or the job was paused.
 const PAUSE: Duration = Duration::from_secs(2);
 
-/// Writes down its pid, takes its input from a file, and becomes the command.
+/// A shell script that records its pid, redirects stdin from a file, and execs the command.
 const PRELUDE: &str = r#"echo $$ >"$1" && exec <"$2" && shift 2 && exec "$@""#;
 
 pub struct Launch<'a> {
-    stage: &'a Stage<'a>,
+    testbed: &'a Testbed<'a>,
     part: &'a str,
     command: &'a TestCommand,
     supervisor: Supervisor,
@@ -41,7 +41,7 @@ pub struct Ran {
     /// We killed it.
     pub stopped: bool,
     pub elapsed: Duration,
-    /// The longest time for which we did not look at it.
+    /// The longest gap between two polls.
     pub unwatched: Duration,
     pub pid: Option<Pid>,
     pub log: Vec<u8>,
@@ -51,15 +51,15 @@ pub struct Ran {
 
 impl<'a> Launch<'a> {
     /// `part` names its log, and is unique among the processes that run at once.
-    pub fn new(stage: &'a Stage<'a>, part: &'a str, command: &'a TestCommand) -> Result<Self> {
-        remove(&pid_file(stage, part)).context("cannot remove the pid of an earlier run")?;
-        let (supervisor, input) = (stage.around.supervisor()?, "/dev/null".into());
-        Ok(Self { stage, part, command, supervisor, input, variables: Vec::new(), load: 0 })
+    pub fn new(testbed: &'a Testbed<'a>, part: &'a str, command: &'a TestCommand) -> Result<Self> {
+        remove(&pid_file(testbed, part)).context("cannot remove the pid of an earlier run")?;
+        let (supervisor, input) = (testbed.around.supervisor()?, "/dev/null".into());
+        Ok(Self { testbed, part, command, supervisor, input, variables: Vec::new(), load: 0 })
     }
 
     /// A run of the job itself, which the load competes with.
-    pub fn job(stage: &'a Stage<'a>, part: &'a str, command: &'a TestCommand) -> Result<Self> {
-        Ok(Self { load: stage.plan.load, ..Self::new(stage, part, command)? })
+    pub fn job(testbed: &'a Testbed<'a>, part: &'a str, command: &'a TestCommand) -> Result<Self> {
+        Ok(Self { load: testbed.plan.load, ..Self::new(testbed, part, command)? })
     }
 
     pub fn run_for(self, limit: Duration) -> Result<Ran> {
@@ -75,7 +75,7 @@ impl<'a> Launch<'a> {
     ) -> Result<Ran> {
         let spec = self.spec();
         let mut log = Log::default();
-        let mut searches = [self.stage.secret.search(), self.stage.secret.search()];
+        let mut searches = [self.testbed.secret.search(), self.testbed.secret.search()];
         let mut output = |stream: Stream, bytes: &[u8]| {
             printed(bytes);
             searches[usize::from(stream == Stream::Stderr)].feed(bytes);
@@ -95,7 +95,7 @@ impl<'a> Launch<'a> {
         let finished = self.supervisor.run_watching(&spec, &mut output, TICK, &mut watch)?;
         decision?;
         let log = log.into_bytes();
-        self.stage.keep_log(self.part, log.clone());
+        self.testbed.keep_log(self.part, log.clone());
         Ok(Ran {
             exit: finished.exit,
             // It may have ended by itself while the signal was on its way.
@@ -103,7 +103,7 @@ impl<'a> Launch<'a> {
                 && matches!(finished.exit, Exit::Signal(_)),
             elapsed: finished.elapsed,
             unwatched: unwatched.max(looked.elapsed()),
-            pid: pid(self.stage, self.part),
+            pid: pid(self.testbed, self.part),
             log,
             leaked: searches.iter().any(|search| search.found),
         })
@@ -111,21 +111,21 @@ impl<'a> Launch<'a> {
 
     fn spec(&self) -> Spec {
         let mut argv: Vec<OsString> = ["sh", "-c", PRELUDE, "sh"].map(OsString::from).into();
-        argv.extend([pid_file(self.stage, self.part).into(), self.input.clone().into()]);
-        argv.extend(plan::argv(self.command, &self.stage.root));
-        let mut env = self.stage.environment();
+        argv.extend([pid_file(self.testbed, self.part).into(), self.input.clone().into()]);
+        argv.extend(plan::argv(self.command, &self.testbed.root));
+        let mut env = self.testbed.environment();
         env.extend(self.variables.iter().map(|(name, value)| (name.into(), Some(value.into()))));
-        Spec { argv, cwd: self.stage.root.clone(), env, load: self.load, ..Spec::default() }
+        Spec { argv, cwd: self.testbed.root.clone(), env, load: self.load, ..Spec::default() }
     }
 }
 
-pub fn pid_file(stage: &Stage, part: &str) -> PathBuf {
-    stage.around.dir().join(Path::new(part).with_extension("pid"))
+pub fn pid_file(testbed: &Testbed, part: &str) -> PathBuf {
+    testbed.around.dir().join(Path::new(part).with_extension("pid"))
 }
 
 /// The pid of a part, once it has started.
-pub fn pid(stage: &Stage, part: &str) -> Option<Pid> {
-    let text = fs::read_to_string(pid_file(stage, part)).ok()?;
+pub fn pid(testbed: &Testbed, part: &str) -> Option<Pid> {
+    let text = fs::read_to_string(pid_file(testbed, part)).ok()?;
     Pid::from_raw(text.strip_suffix('\n')?.parse().ok().filter(|pid| *pid > 1)?)
 }
 
@@ -135,7 +135,7 @@ pub fn is_gone(pid: Pid) -> bool {
 }
 
 impl Ran {
-    /// How long it took, unless a pause hides that.
+    /// How long it ran. `None` if it may have been paused.
     pub fn time(&self) -> Option<Duration> {
         (self.unwatched < PAUSE).then_some(self.elapsed)
     }

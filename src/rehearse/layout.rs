@@ -73,7 +73,7 @@ impl Layout {
         self.state().iter().any(|state| path.starts_with(state))
     }
 
-    /// Hidden and temporary files are on their way to being outputs, at most.
+    /// Whether a path is an output. Hidden and temporary files never are.
     pub fn is_output(&self, path: &Path) -> bool {
         let mut below_base = path.strip_prefix(&self.base).unwrap_or(path).iter();
         self.outputs.matches(path)
@@ -91,8 +91,8 @@ impl Layout {
         self.outputs.matches(path) || self.is_state(path) || self.state().iter().any(drafts)
     }
 
-    /// Whether a file that has come and gone may have served what the job declares: a draft among
-    /// the outputs, or a companion of a state file, such as a database's journal.
+    /// Whether a file that was created and then removed is harmless: a temporary file among the
+    /// outputs, or a companion of a state file, such as a database's journal.
     pub fn excuses(&self, path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let accompanies = |state: &&Path| {

@@ -29,7 +29,7 @@ pub struct Ledger<'a> {
     writing: BTreeSet<PathBuf>,
     /// Appeared, with no write seen: just opened, or linked into place.
     appeared: BTreeSet<PathBuf>,
-    /// Closed, or found, at the latest update: until then they may have been open.
+    /// Closed or first found in the latest update. They may have been open until then.
     pub just_ended: BTreeSet<PathBuf>,
     pub checkpoint_writes: u64,
     /// The checkpoint was written after the latest output, and is not being written now.
@@ -37,7 +37,7 @@ pub struct Ledger<'a> {
 }
 
 impl<'a> Ledger<'a> {
-    /// What is already on disk is not in it.
+    /// Starts watching. Files that already exist are not recorded.
     pub fn open(root: &'a Path, layout: &'a Layout) -> Result<Self> {
         let watched = layout.clone();
         Ok(Self {
@@ -112,7 +112,7 @@ impl<'a> Ledger<'a> {
                 self.writing.insert(path);
             }
             Change::Closed | Change::MovedIn => {
-                // Opening a file for writing, to lock it for one, is not yet a write.
+                // Opening a file for writing, for example to lock it, does not count as a write.
                 if change == Change::MovedIn || entry.modified > 0 {
                     entry.modified = entry.modified.saturating_sub(1);
                     entry.writes += 1;

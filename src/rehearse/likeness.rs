@@ -1,5 +1,5 @@
-//! Whether a set of outputs is like those of undisturbed runs. The outputs are held to what those
-//! runs agree on among themselves, so a time stamp or a random id is no difference.
+//! Compares a drill's outputs with those of undisturbed runs. Only what those runs agree on among
+//! themselves is compared, so that a timestamp or a random id does not count as a difference.
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hasher};
@@ -24,13 +24,13 @@ pub enum Likeness {
 const LIKENESSES: [Likeness; 4] =
     [Likeness::Bytes, Likeness::Words, Likeness::Lines, Likeness::Presence];
 
-/// A file, as one number for each likeness.
+/// A file's hash or count at each level of `Likeness`.
 #[derive(Clone, Copy)]
-pub struct Profile([u64; 4]);
+pub struct Signature([u64; 4]);
 
-pub type Outputs = BTreeMap<PathBuf, Profile>;
+pub type Outputs = BTreeMap<PathBuf, Signature>;
 
-impl Profile {
+impl Signature {
     pub fn of(path: &Path) -> Result<Self> {
         let mut reader = Reader::default();
         tree::for_each_chunk(path, &mut |chunk| reader.feed(chunk))?;
@@ -83,23 +83,24 @@ impl Reader {
         }
     }
 
-    fn finish(mut self) -> Profile {
+    fn finish(mut self) -> Signature {
         self.end_word();
         let (bytes, present) = (self.bytes.finish(), self.last.is_some().into());
         if self.binary {
-            return Profile([bytes, bytes, bytes, present]);
+            return Signature([bytes, bytes, bytes, present]);
         }
         let ending = self.last.map_or(0, |last| if b"\n]}>".contains(&last) { last } else { 1 });
-        Profile([bytes, self.words, self.line_ends << 8 | u64::from(ending), present])
+        Signature([bytes, self.words, self.line_ends << 8 | u64::from(ending), present])
     }
 }
 
-/// One output, held against its counterparts.
+/// One output, compared with the same output of the undisturbed runs.
 pub struct Compared {
     pub path: PathBuf,
-    /// What it was held to. `None` if the undisturbed runs agree on nothing.
+    /// The level at which the undisturbed runs agree, and which it must reach. `None` if they agree
+    /// on nothing.
     pub held_to: Option<Likeness>,
-    /// The closest likeness that it has with them.
+    /// The closest level at which it agrees with them.
     pub has: Option<Likeness>,
 }
 
@@ -109,8 +110,8 @@ impl Compared {
     }
 }
 
-/// Outputs go by name. Those whose names not every run has, such as names with a time in them,
-/// are one group, in which each must have a counterpart of its own.
+/// Outputs are matched by name. Those whose names vary between runs, such as names with a time in
+/// them, form one group and are matched one to one within it.
 pub fn compare(outputs: &Outputs, undisturbed: &[&Outputs]) -> Vec<Compared> {
     let runs: Vec<Groups> = undisturbed.iter().map(|run| groups(run, undisturbed)).collect();
     let ours = groups(outputs, undisturbed);
@@ -132,13 +133,13 @@ pub fn compare(outputs: &Outputs, undisturbed: &[&Outputs]) -> Vec<Compared> {
         let mut unmatched = LIKENESSES.map(|likeness| {
             runs.first().map(|run| counts(run, name, likeness)).unwrap_or_default()
         });
-        for (path, Profile(keys)) in files {
+        for (path, Signature(keys)) in files {
             let matches = LIKENESSES.map(|likeness| {
                 let left = unmatched[likeness as usize].get_mut(&keys[likeness as usize]);
                 left.filter(|left| **left > 0).map(|left| *left -= 1).is_some()
             });
             let mut likenesses = LIKENESSES.into_iter().filter(|each| matches[*each as usize]);
-            // A closer likeness by chance does not make up for the one that counts.
+            // It must match at the required level, even if it matches at a closer one by chance.
             let has = likenesses.find(|has| held_to.is_none_or(|to| *has >= to));
             compared.push(Compared { path: path.to_path_buf(), held_to, has });
         }
@@ -146,13 +147,13 @@ pub fn compare(outputs: &Outputs, undisturbed: &[&Outputs]) -> Vec<Compared> {
     compared
 }
 
-type Groups<'a> = BTreeMap<Option<&'a Path>, Vec<(&'a Path, Profile)>>;
+type Groups<'a> = BTreeMap<Option<&'a Path>, Vec<(&'a Path, Signature)>>;
 
 fn groups<'a>(outputs: &'a Outputs, undisturbed: &[&Outputs]) -> Groups<'a> {
     let mut groups = Groups::new();
-    for (path, profile) in outputs {
+    for (path, signature) in outputs {
         let is_usual = undisturbed.iter().all(|run| run.contains_key(path));
-        groups.entry(is_usual.then_some(path)).or_default().push((path, *profile));
+        groups.entry(is_usual.then_some(path)).or_default().push((path, *signature));
     }
     groups
 }
@@ -160,7 +161,7 @@ fn groups<'a>(outputs: &'a Outputs, undisturbed: &[&Outputs]) -> Groups<'a> {
 /// How many files of a group there are of each kind.
 fn counts(groups: &Groups, name: &Option<&Path>, likeness: Likeness) -> BTreeMap<u64, usize> {
     let mut counts = BTreeMap::new();
-    for (_, Profile(keys)) in groups.get(name).into_iter().flatten() {
+    for (_, Signature(keys)) in groups.get(name).into_iter().flatten() {
         *counts.entry(keys[likeness as usize]).or_default() += 1;
     }
     counts

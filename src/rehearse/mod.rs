@@ -1,28 +1,30 @@
-//! Injects faults into a long-running job and judges its recovery. Every trial has a fresh copy
-//! of the project, called its stage.
+//! Injects faults into a long-running job and judges its recovery. Every trial runs in a fresh copy
+//! of the project, its testbed.
 
+mod base_copy;
 mod checkpoint;
 mod clock;
+mod control;
 mod credentials;
 mod drill;
 mod environment;
+mod findings;
+mod job_run;
 mod kill;
 mod launch;
 mod layout;
 mod ledger;
 mod likeness;
-mod master;
 mod plan;
 mod provider;
 mod resume;
 mod secret;
-mod stage;
+mod testbed;
 mod tree;
 mod trials;
 mod trigger;
 mod undisturbed;
-mod witness;
-mod work;
+mod watched_paths;
 
 use std::path::PathBuf;
 use std::time::Instant;
@@ -34,15 +36,15 @@ use crate::archive::event::{Event, Kind, Settings, Start, Tree};
 use crate::archive::{Destination, Writer};
 use crate::measure;
 use crate::model::counted;
-use master::Master;
-use stage::Stage;
+use base_copy::BaseCopy;
+use job_run::JobRun;
+use testbed::Testbed;
 use trials::Trials;
 use undisturbed::Undisturbed;
-use work::Work;
 
-pub use drill::Selection;
+pub use base_copy::Survey;
+pub use drill::select_rows;
 pub use layout::{Globs, Layout};
-pub use master::Survey;
 pub use plan::Plan;
 
 pub enum Progress<'a> {
@@ -50,7 +52,7 @@ pub enum Progress<'a> {
     Trial(&'a Trial),
 }
 
-/// What a rehearsal would be, known without running the job.
+/// The settings that a rehearsal would have, worked out without running the job.
 pub fn setting(plan: &Plan, survey: &Survey) -> Setting {
     Setting {
         label: plan.label.clone(),
@@ -59,7 +61,7 @@ pub fn setting(plan: &Plan, survey: &Survey) -> Setting {
         project: plan.project.display().to_string(),
         outputs: plan.layout.glob().to_owned(),
         expect_outputs: plan.expect_outputs.unwrap_or(0) as u64,
-        planned: plan.selection.0.iter().map(ToString::to_string).collect(),
+        planned: plan.rows.iter().map(ToString::to_string).collect(),
         trials: plan.trials,
         load: plan.load,
         left_out: survey.left_out.clone(),
@@ -68,7 +70,8 @@ pub fn setting(plan: &Plan, survey: &Survey) -> Setting {
     }
 }
 
-/// Rehearses, and returns the archive's directory. That records an interrupt or a breakdown too.
+/// Runs the rehearsal, and returns the directory of its archive. An interrupt or an error is
+/// recorded there too.
 pub fn run(
     plan: &Plan,
     survey: Survey,
@@ -77,13 +80,13 @@ pub fn run(
 ) -> Result<PathBuf> {
     let began = Instant::now();
     let mut setting = setting(plan, &survey);
-    let master = Master::prepare(plan, survey)?;
-    let isolation = master.confinement.isolation.record();
+    let base_copy = BaseCopy::prepare(plan, survey)?;
+    let isolation = base_copy.confinement.isolation.record();
     progress(Progress::Notice(&format!("isolation: {isolation}")));
     let undisturbed = Undisturbed::default();
     let expected = match plan.expect_outputs {
         Some(expected) => expected,
-        None => count_outputs(plan, &master, &undisturbed, progress)?,
+        None => count_outputs(plan, &base_copy, &undisturbed, progress)?,
     };
     setting.expect_outputs = expected as u64;
 
@@ -95,11 +98,12 @@ pub fn run(
         timeout: plan.timeout.map(|timeout| timeout.as_secs_f64()),
         ..Settings::default()
     };
-    let start = Start::now(Kind::Rehearse, settings, tree, master.fingerprint.clone());
+    let start = Start::now(Kind::Rehearse, settings, tree, base_copy.fingerprint.clone());
     let start = Start { isolation: Some(isolation), ..start };
     let mut writer = Writer::create(destination, &start, &[])?;
-    let ours = [writer.dir().canonicalize()?, master.temporary.0.clone()];
-    let trials = Trials { plan, master: &master, undisturbed: &undisturbed, expected, ours: &ours };
+    let ours = [writer.dir().canonicalize()?, base_copy.temporary.0.clone()];
+    let trials =
+        Trials { plan, base_copy: &base_copy, undisturbed: &undisturbed, expected, ours: &ours };
     let measured = writer.append(&Event::Rehearsal(RehearsalEvent::Setting(Box::new(setting))));
     let measured = measured.and_then(|()| {
         trials.run(&mut |mut trial, logs| {
@@ -121,7 +125,7 @@ pub fn run(
 /// The outputs of one undisturbed run.
 fn count_outputs(
     plan: &Plan,
-    master: &Master,
+    base_copy: &BaseCopy,
     undisturbed: &Undisturbed,
     progress: &mut dyn FnMut(Progress),
 ) -> Result<usize> {
@@ -129,9 +133,9 @@ fn count_outputs(
     progress(Progress::Notice(
         "running the job once to count its outputs; --expect-outputs skips this",
     ));
-    let stage = Stage::new(plan, master, undisturbed, MOST, plan.seed)?;
-    let work = Work::whole(&stage, "run")?;
-    for note in stage.withheld()? {
+    let testbed = Testbed::new(plan, base_copy, undisturbed, MOST, plan.seed)?;
+    let work = JobRun::whole(&testbed, "run")?;
+    for note in testbed.withheld()? {
         progress(Progress::Notice(&format!("note: {note}")));
     }
     if !work.ran.exit.success() {
@@ -147,7 +151,7 @@ fn count_outputs(
         "the job wrote no file that matches {}.\n  Name its outputs with --outputs.",
         plan.layout.glob()
     );
-    undisturbed.adopt(&stage)?;
+    control::adopt(&testbed)?;
     progress(Progress::Notice(&format!("it made {}", counted(work.outputs.len(), "output"))));
     Ok(work.outputs.len())
 }

@@ -4,7 +4,6 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::drill::Selection;
 use super::layout::{Globs, Layout};
 use crate::runner::TestCommand;
 use crate::workspace::IsolationRequest;
@@ -23,7 +22,8 @@ pub struct Plan {
     pub kill_after: Option<Duration>,
     /// How long a run may go without a further output.
     pub timeout: Option<Duration>,
-    pub selection: Selection,
+    /// The names of the phases and drills to run.
+    pub rows: Vec<&'static str>,
     pub watch: Vec<PathBuf>,
     pub allow: Globs,
     pub monitor: Option<TestCommand>,

@@ -4,28 +4,29 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::drill::Findings;
+use super::control;
+use super::findings::Findings;
+use super::job_run::{JobRun, all_present};
 use super::kill::Kill;
-use super::stage::Stage;
+use super::testbed::Testbed;
 use super::tree;
-use super::work::{Work, all_present};
 use crate::archive::event::rehearsal::{Accounting, Requirement};
 use crate::model::{counted, some_of};
 
 /// A resume counts as hung when it makes no output for this many times the length of the first
 /// run, and at least for the floor.
-const PATIENCE_MULTIPLE: u32 = 20;
-const PATIENCE_FLOOR: Duration = Duration::from_secs(30);
+const STALL_MULTIPLE: u32 = 20;
+const STALL_FLOOR: Duration = Duration::from_secs(30);
 
 /// Resumes the job in the copy as it now stands, and adds to `findings` whether each item was
 /// done exactly once.
-pub fn resume(stage: &Stage, kill: &Kill, findings: &mut Findings) -> Result<()> {
-    let plan = stage.plan;
-    let patience = plan.timeout.unwrap_or(PATIENCE_FLOOR.max(kill.ran.elapsed * PATIENCE_MULTIPLE));
-    let before = stage.outputs()?;
+pub fn resume(testbed: &Testbed, kill: &Kill, findings: &mut Findings) -> Result<()> {
+    let plan = testbed.plan;
+    let stall_limit = plan.timeout.unwrap_or(STALL_FLOOR.max(kill.ran.elapsed * STALL_MULTIPLE));
+    let before = testbed.outputs()?;
     let command = plan.resume_command.as_ref().unwrap_or(&plan.command);
-    let work = Work::run(stage, "resume", command, patience, &mut || Ok(()))?;
-    let after = stage.outputs()?;
+    let work = JobRun::run(testbed, "resume", command, stall_limit, &mut || Ok(()))?;
+    let after = testbed.outputs()?;
 
     let untouched = |path| {
         work.written.get(path).is_none_or(|entry| entry.writes == 0)
@@ -44,10 +45,10 @@ pub fn resume(stage: &Stage, kill: &Kill, findings: &mut Findings) -> Result<()>
 
     let exits = work.exits_0("the resume exits 0");
     let measured = exits.ok.is_some();
-    // The mock's answers may be what it fails on.
+    // The job may be failing because of the mock provider's answers, and not because of the kill.
     if exits.ok == Some(false)
-        && stage.provider.calls().received > 0
-        && let Some(anyway) = stage.undisturbed.fails_too(stage, patience)?
+        && testbed.provider.calls().received > 0
+        && let Some(anyway) = control::fails_too(testbed, stall_limit)?
     {
         findings.require(anyway);
         return Ok(());
@@ -56,11 +57,11 @@ pub fn resume(stage: &Stage, kill: &Kill, findings: &mut Findings) -> Result<()>
     if !measured {
         return Ok(());
     }
-    findings.require(all_present(work.outputs.len(), stage.expected));
+    findings.require(all_present(work.outputs.len(), testbed.expected));
     findings.require(nothing_redone(&accounting, kill.finished.len()));
     let abandoned = after.keys().filter(|path| kill.open.contains(*path) && untouched(path));
-    stage.undisturbed.compare(stage, patience, &abandoned.cloned().collect(), findings)?;
-    findings.recovery = work.recovery(stage.expected);
+    control::compare(testbed, stall_limit, &abandoned.cloned().collect(), findings)?;
+    findings.recovery = work.recovery(testbed.expected);
     findings.accounting = Some(accounting);
     Ok(())
 }

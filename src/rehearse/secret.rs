@@ -35,7 +35,7 @@ impl Secret {
     }
 }
 
-/// Whole groups only, since the others depend on the neighbouring bytes.
+/// Encodes only whole groups of three bytes, since a partial group depends on the bytes next to it.
 fn base64(bytes: &[u8]) -> Vec<u8> {
     BASE64_STANDARD.encode(&bytes[..bytes.len() / 3 * 3]).into()
 }

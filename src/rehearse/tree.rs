@@ -2,12 +2,13 @@
 //! writes through a hard link, so whatever the job left, no write of ours lands outside.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind, Read};
+use std::fs::Metadata;
+use std::io::{ErrorKind, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use fs_err::{self as fs, File};
 use sha2::{Digest, Sha256};
 
 use crate::workspace::{remove, walk};
@@ -34,16 +35,13 @@ pub fn stamp(metadata: &Metadata) -> (u64, u64, i64, i64) {
 }
 
 pub fn for_each_chunk(path: &Path, visit: &mut dyn FnMut(&[u8])) -> Result<()> {
-    let mut read = || -> io::Result<()> {
-        let (mut file, mut buffer) = (File::open(path)?, vec![0; 64 << 10]);
-        loop {
-            match file.read(&mut buffer)? {
-                0 => return Ok(()),
-                size => visit(&buffer[..size]),
-            }
+    let (mut file, mut buffer) = (File::open(path)?, vec![0; 64 << 10]);
+    loop {
+        match file.read(&mut buffer)? {
+            0 => return Ok(()),
+            size => visit(&buffer[..size]),
         }
-    };
-    read().with_context(|| format!("cannot read {}", path.display()))
+    }
 }
 
 pub fn digest(path: &Path) -> Result<Vec<u8>> {
@@ -64,14 +62,14 @@ pub fn make_directory(root: &Path, directory: &Path) -> Result<PathBuf> {
     for part in directory {
         full.push(part);
         if !fs::symlink_metadata(&full).is_ok_and(|metadata| metadata.is_dir()) {
-            let made = remove(&full).and_then(|()| fs::create_dir(&full));
-            made.with_context(|| format!("cannot create {}", full.display()))?;
+            remove(&full).with_context(|| format!("cannot remove {}", full.display()))?;
+            fs::create_dir(&full)?;
         }
     }
     Ok(full)
 }
 
-/// Removes whatever is at `path`, and returns the place, ready for a new file.
+/// Removes whatever is at `path`, creates its parents, and returns its full path.
 pub fn vacate(root: &Path, path: &Path) -> Result<PathBuf> {
     make_directory(root, path.parent().unwrap_or(Path::new("")))?;
     let full = root.join(path);
@@ -81,7 +79,7 @@ pub fn vacate(root: &Path, path: &Path) -> Result<PathBuf> {
 
 pub fn plant(root: &Path, path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     let full = vacate(root, path)?;
-    fs::write(&full, bytes).with_context(|| format!("cannot write {}", full.display()))
+    Ok(fs::write(full, bytes)?)
 }
 
 /// Paths as they are recorded.

@@ -7,19 +7,20 @@ use std::thread;
 
 use anyhow::Result;
 
-use super::drill::{Exercise, Findings};
-use super::master::Master;
+use super::base_copy::BaseCopy;
+use super::drill::{self, Exercise};
+use super::findings::Findings;
 use super::plan::Plan;
-use super::stage::{Logs, Stage};
+use super::testbed::{Logs, Testbed};
 use super::undisturbed::Undisturbed;
-use super::witness::Witness;
+use super::watched_paths::WatchedPaths;
 use crate::archive::event::rehearsal::{DrillVerdict, Requirement, Trial};
 use crate::model::derive_seed;
 use crate::process::check_interrupt;
 
 pub struct Trials<'a> {
     pub plan: &'a Plan,
-    pub master: &'a Master,
+    pub base_copy: &'a BaseCopy,
     pub undisturbed: &'a Undisturbed,
     pub expected: usize,
     /// Directories that truekill itself writes to, which no watch must blame on the job.
@@ -29,9 +30,9 @@ pub struct Trials<'a> {
 impl Trials<'_> {
     /// Hands each finished trial to `record`, on the caller's thread.
     pub fn run(&self, record: &mut dyn FnMut(Trial, &Logs) -> Result<()>) -> Result<()> {
-        let mut exercises = self.plan.selection.exercises();
+        let mut exercises = drill::exercises(&self.plan.rows);
         if self.plan.jobs > 1 {
-            // Started last, a long one would run on alone.
+            // Start the long ones first, so that none is left running alone at the end.
             exercises.sort_by_key(|(_, exercise)| !exercise.is_long());
         }
         let total = exercises.len() * self.plan.trials as usize;
@@ -66,19 +67,21 @@ impl Trials<'_> {
 
     fn carry_out(&self, index: u64, exercise: Exercise, number: u32) -> Result<(Vec<Trial>, Logs)> {
         let seed = derive_seed(self.plan.seed, &[index, number.into()]);
-        let stage = Stage::new(self.plan, self.master, self.undisturbed, self.expected, seed)?;
-        let witness = Witness::take(stage.sentinel(), &self.plan.watch, self.ours)?;
-        // A job can wreck its own stage. That leaves this drill unproven, and the others alone.
-        let all_findings = exercise.run(&stage).unwrap_or_else(|error| {
+        let testbed =
+            Testbed::new(self.plan, self.base_copy, self.undisturbed, self.expected, seed)?;
+        let watched_paths = WatchedPaths::take(testbed.sentinel(), &self.plan.watch, self.ours)?;
+        // A job can wreck its own testbed. That leaves this drill unproven, and the others alone.
+        let all_findings = exercise.run(&testbed).unwrap_or_else(|error| {
             let broken = Requirement::new("the drill was carried out", None, format!("{error:#}"));
             exercise.rows().iter().map(|_| Findings::of([broken.clone()])).collect()
         });
         check_interrupt()?;
-        let outside = witness.testify(&stage)?;
-        let withheld = stage.withheld()?;
-        // Undisturbed runs that all came later may differ by a minute that has turned since.
+        let outside = watched_paths.check(&testbed)?;
+        let withheld = testbed.withheld()?;
+        // If every undisturbed run came after this trial, a timestamp may differ only because the
+        // minute changed. Repeat the trial.
         let by_the_clock = all_findings.iter().any(|findings| findings.clock_may_differ);
-        if by_the_clock && outside.ok == Some(true) && !self.undisturbed.precedes(stage.began) {
+        if by_the_clock && outside.ok == Some(true) && !self.undisturbed.precedes(testbed.began) {
             return self.carry_out(index, exercise, number);
         }
 
@@ -92,7 +95,7 @@ impl Trials<'_> {
             Trial { number, recovery_seconds, accounting, notes, ..once }
         };
         let rows = exercise.rows().iter().zip(all_findings);
-        let asked_for = rows.filter(|(name, _)| self.plan.selection.0.contains(name));
-        Ok((asked_for.map(trial).collect(), stage.into_logs()))
+        let asked_for = rows.filter(|(name, _)| self.plan.rows.contains(name));
+        Ok((asked_for.map(trial).collect(), testbed.into_logs()))
     }
 }

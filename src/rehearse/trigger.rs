@@ -28,7 +28,8 @@ impl KillPoint {
     }
 }
 
-/// Two where the job has enough, as only two tell its pace.
+/// How many outputs to wait for: two if the job makes enough, since it takes two to measure its
+/// pace.
 fn first_outputs(expected: usize) -> usize {
     expected.saturating_sub(2).clamp(1, 2)
 }
@@ -62,8 +63,8 @@ impl Trigger {
             (self.longest_gap, self.outputs, self.latest) =
                 (self.longest_gap.max(gap), outputs, now);
         }
-        // The mean counts the job's start-up as work, and the gaps miss that outputs come in
-        // batches.
+        // Neither estimate is exact: the mean includes the job's start-up, and the gaps are too
+        // short if outputs come in batches.
         let mean = self.latest.div_f64(self.outputs.max(1) as f64);
         let pace = self.longest_gap.map_or(mean, |gap| gap.min(mean));
         let waited = now - self.latest;

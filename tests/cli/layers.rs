@@ -10,7 +10,7 @@ use syn::visit::{self, Visit};
 use crate::support::Project;
 
 /// The folders of `src/` in which no files may import each other in a circle.
-const WITHOUT_CIRCLES: [&str; 1] = ["report"];
+const WITHOUT_CIRCLES: [&str; 2] = ["report", "rehearse"];
 
 #[test]
 fn a_module_imports_only_from_lower_layers() {

@@ -11,7 +11,7 @@ use crate::config::value::{Checked, Count};
 use crate::config::{Config, Load, parse_duration};
 use crate::measure::random_seed;
 use crate::process::cores;
-use crate::rehearse::{Globs, Layout, Plan, Selection};
+use crate::rehearse::{Globs, Layout, Plan, select_rows};
 use crate::runner::TestCommand;
 
 const JOB: &str = "The job";
@@ -176,11 +176,7 @@ impl PlanArgs {
             expect_outputs: count(self.expect_outputs, table.expect_outputs).map(|n| n as usize),
             kill_after: either(self.kill_after, table.kill_after),
             timeout: either(self.timeout, table.timeout),
-            selection: Selection::new(if self.drill.is_empty() {
-                &table.drills.0
-            } else {
-                &self.drill
-            })?,
+            rows: select_rows(if self.drill.is_empty() { &table.drills.0 } else { &self.drill })?,
             watch: watch.map(|path| watched(&path)).collect::<Result<_>>()?,
             allow: Globs::new("--allow", &[self.allow, table.allow.0].concat())?,
             monitor: either(self.monitor, table.monitor),

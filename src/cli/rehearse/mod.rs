@@ -73,7 +73,7 @@ pub fn run(args: Args) -> Result<Status> {
     }
 
     catch_interrupts()?;
-    let (mut done, total) = (0, plan.selection.0.len() * plan.trials as usize);
+    let (mut done, total) = (0, plan.rows.len() * plan.trials as usize);
     let archive =
         rehearse::run(&plan, survey, (&destination, tree), &mut |progress| match progress {
             Progress::Notice(text) => output::say(text),

@@ -7,14 +7,15 @@ use std::thread;
 
 use anyhow::{Result, anyhow};
 
-use super::Findings;
 use crate::archive::event::rehearsal::{Accounting, Requirement};
 use crate::model::{counted, some_of};
+use crate::rehearse::control;
+use crate::rehearse::findings::Findings;
+use crate::rehearse::job_run::{self, JobRun, Stall};
 use crate::rehearse::launch::{self, Launch, Ran};
 use crate::rehearse::ledger::{Entry, Ledger};
-use crate::rehearse::stage::{Aim, Stage};
+use crate::rehearse::testbed::{Testbed, Timing};
 use crate::rehearse::tree;
-use crate::rehearse::work::{self, Stall, Work};
 
 const PARTS: [&str; 2] = ["first copy", "second copy"];
 
@@ -26,10 +27,10 @@ struct Pair {
     outputs: BTreeSet<PathBuf>,
 }
 
-pub fn run(stage: &Stage) -> Result<Findings> {
-    let solo = Work::whole(stage, "solo run")?;
-    let complete = solo.is_complete(stage.expected);
-    let made = format!("{} of {}", solo.outputs.len(), counted(stage.expected, "output"));
+pub fn run(testbed: &Testbed) -> Result<Findings> {
+    let solo = JobRun::whole(testbed, "solo run")?;
+    let complete = solo.is_complete(testbed.expected);
+    let made = format!("{} of {}", solo.outputs.len(), counted(testbed.expected, "output"));
     let detail =
         format!("{}, with {made} in {:.2} s", solo.ending(), solo.ran.elapsed.as_secs_f64());
     let mut findings =
@@ -38,21 +39,21 @@ pub fn run(stage: &Stage) -> Result<Findings> {
         return Ok(findings);
     }
 
-    stage.undisturbed.adopt(stage)?;
+    control::adopt(testbed)?;
 
     let together = |directories: &[&Path]| {
-        stage.renew()?;
-        // Two copies that do not overlap were started or seen too late.
-        let judge = |pair: &Pair| if pair.overlapped { Aim::Hit } else { Aim::HeldUp };
-        stage.aim(|| Pair::run(stage, directories), judge)
+        testbed.renew()?;
+        // If the two copies did not overlap, one was started or observed too late.
+        let judge = |pair: &Pair| if pair.overlapped { Timing::OnTime } else { Timing::Delayed };
+        testbed.retry_until_on_time(|| Pair::run(testbed, directories), judge)
     };
-    let mut pair = together(&[&stage.layout().base])?;
+    let mut pair = together(&[&testbed.layout().base])?;
     if !pair.unseen().is_empty() && pair.repeated(&solo).is_empty() {
         // A directory can be watched only once it exists. Making them all beforehand is the
         // second choice, because a job may take a directory for finished work.
         let directories: Vec<_> = solo.outputs.iter().filter_map(|path| path.parent()).collect();
         let watched = together(&directories)?;
-        if watched.completed(stage) {
+        if watched.completed(testbed) {
             pair = watched;
         }
     }
@@ -66,33 +67,34 @@ pub fn run(stage: &Stage) -> Result<Findings> {
         detail,
     ));
     if pair.overlapped {
-        pair.judge(stage, &solo, &mut findings);
-        stage.undisturbed.compare(stage, stage.patience(), &BTreeSet::new(), &mut findings)?;
+        pair.judge(testbed, &solo, &mut findings);
+        control::compare(testbed, testbed.stall_limit(), &BTreeSet::new(), &mut findings)?;
     }
     Ok(findings)
 }
 
 impl Pair {
-    fn run(stage: &Stage, directories: &[&Path]) -> Result<Self> {
+    fn run(testbed: &Testbed, directories: &[&Path]) -> Result<Self> {
         for directory in directories {
-            tree::make_directory(&stage.root, directory)?;
+            tree::make_directory(&testbed.root, directory)?;
         }
-        let first = Launch::job(stage, PARTS[0], &stage.plan.command)?;
-        let second = Launch::new(stage, PARTS[1], &stage.plan.command)?;
-        let ledger = Ledger::open(&stage.root, stage.layout())?;
-        let shared = Mutex::new((ledger, Stall::after(stage.patience()), false));
+        let first = Launch::job(testbed, PARTS[0], &testbed.plan.command)?;
+        let second = Launch::new(testbed, PARTS[1], &testbed.plan.command)?;
+        let ledger = Ledger::open(&testbed.root, testbed.layout())?;
+        let shared = Mutex::new((ledger, Stall::after(testbed.stall_limit()), false));
         let barrier = Barrier::new(2);
         let run = |launch: Launch| {
             barrier.wait();
             launch.run(&mut |_| {}, &mut || {
                 let (ledger, stall, overlapped) =
                     &mut *shared.lock().unwrap_or_else(PoisonError::into_inner);
-                // In this order: work that is missing now was missing when both were seen.
+                // Check the processes before the outputs. Work that is still missing was then also
+                // missing while both ran.
                 let started =
-                    *overlapped || PARTS.iter().all(|part| launch::pid(stage, part).is_some());
+                    *overlapped || PARTS.iter().all(|part| launch::pid(testbed, part).is_some());
                 ledger.update()?;
-                *overlapped |= started && ledger.finished.len() < stage.expected;
-                Ok(stall.reached(stage, ledger))
+                *overlapped |= started && ledger.finished.len() < testbed.expected;
+                Ok(stall.reached(testbed, ledger))
             })
         };
         let (first, second) = thread::scope(|scope| {
@@ -102,14 +104,14 @@ impl Pair {
         let (mut ledger, _, overlapped) =
             shared.into_inner().unwrap_or_else(PoisonError::into_inner);
         ledger.update()?;
-        let (ran, outputs) = ([first?, second??], stage.output_names()?);
-        // Two copies that trip each other up can both be over before the first look.
-        let overlapped = overlapped || outputs.len() < stage.expected;
+        let (ran, outputs) = ([first?, second??], testbed.output_names()?);
+        // Two copies that make each other fail may both have ended before the first poll.
+        let overlapped = overlapped || outputs.len() < testbed.expected;
         Ok(Self { ran, overlapped, written: ledger.entries, outputs })
     }
 
-    fn completed(&self, stage: &Stage) -> bool {
-        self.ran.iter().all(|ran| ran.exit.success()) && self.outputs.len() >= stage.expected
+    fn completed(&self, testbed: &Testbed) -> bool {
+        self.ran.iter().all(|ran| ran.exit.success()) && self.outputs.len() >= testbed.expected
     }
 
     /// The outputs whose writes may not all have been seen.
@@ -118,8 +120,9 @@ impl Pair {
         tree::names(self.outputs.iter().filter(unseen))
     }
 
-    /// The outputs written more often than by one copy alone, which may itself take several goes.
-    fn repeated(&self, solo: &Work) -> Vec<String> {
+    /// The outputs that were written more often than in a run alone, which may itself write one
+    /// several times.
+    fn repeated(&self, solo: &JobRun) -> Vec<String> {
         let most = solo.written.values().map(|entry| entry.writes).max().unwrap_or(1);
         let usual = |path: &PathBuf| match solo.written.get(path) {
             Some(entry) if !entry.found_late => entry.writes.max(1),
@@ -130,11 +133,11 @@ impl Pair {
         tree::names(self.outputs.iter().filter(repeated))
     }
 
-    fn judge(&self, stage: &Stage, solo: &Work, findings: &mut Findings) {
-        let endings = self.ran.each_ref().map(|ran| work::ending(ran, stage.patience()));
+    fn judge(&self, testbed: &Testbed, solo: &JobRun, findings: &mut Findings) {
+        let endings = self.ran.each_ref().map(|ran| job_run::ending(ran, testbed.stall_limit()));
         let both = self.ran.iter().all(|ran| ran.exit.success());
         findings.require(Requirement::new("both copies exit 0", both, endings.join("; ")));
-        findings.require(work::all_present(self.outputs.len(), stage.expected));
+        findings.require(job_run::all_present(self.outputs.len(), testbed.expected));
         let (repeated, unseen) = (self.repeated(solo), self.unseen());
         let of = counted(self.outputs.len(), "output");
         let (ok, detail) = match (repeated.len(), unseen.len()) {
@@ -153,7 +156,7 @@ impl Pair {
             .time()
             .zip(self.ran[1].time())
             .map(|(a, b)| a.max(b))
-            .filter(|_| self.completed(stage));
+            .filter(|_| self.completed(testbed));
         let new = tree::names(&self.outputs)
             .into_iter()
             .filter(|name| !repeated.contains(name))

@@ -2,46 +2,46 @@
 
 use anyhow::Result;
 
-use super::Findings;
+use crate::rehearse::findings::Findings;
 use crate::rehearse::kill::Kill;
 use crate::rehearse::resume::resume;
-use crate::rehearse::stage::Stage;
+use crate::rehearse::testbed::Testbed;
 
-pub fn phases(stage: &Stage) -> Result<[Findings; 3]> {
-    let kill = Kill::of(stage)?;
+pub fn phases(testbed: &Testbed) -> Result<[Findings; 3]> {
+    let kill = Kill::of(testbed)?;
     let timeout = Findings::of(kill.requirements(kill.landed()));
     let killed = || Findings::of(kill.requirements(kill.in_mid_work()).into_iter().take(1));
     let (mut checkpoint, mut replay) = (killed(), killed());
     if kill.in_mid_work() {
-        checkpoint.requirements.extend(kill.checkpoint(stage));
-        if stage.plan.selection.0.contains(&"replay") {
-            resume(stage, &kill, &mut replay)?;
+        checkpoint.requirements.extend(kill.checkpoint(testbed));
+        if testbed.plan.rows.contains(&"replay") {
+            resume(testbed, &kill, &mut replay)?;
         }
     }
     Ok([timeout, checkpoint, replay])
 }
 
-pub fn hung_worker(stage: &Stage) -> Result<Findings> {
-    recover(stage, &Kill::of(stage)?)
+pub fn hung_worker(testbed: &Testbed) -> Result<Findings> {
+    recover(testbed, &Kill::of(testbed)?)
 }
 
 /// A valid checkpoint after the kill, and a resume that does each remaining item once.
-pub fn recover(stage: &Stage, kill: &Kill) -> Result<Findings> {
+pub fn recover(testbed: &Testbed, kill: &Kill) -> Result<Findings> {
     let mut findings = Findings::of(kill.requirements(kill.in_mid_work()));
     if kill.in_mid_work() {
-        findings.requirements.extend(kill.checkpoint(stage));
-        resume(stage, kill, &mut findings)?;
+        findings.requirements.extend(kill.checkpoint(testbed));
+        resume(testbed, kill, &mut findings)?;
     }
     Ok(findings)
 }
 
 /// Asks for no checkpoint: a job may know its finished work from the outputs alone.
-pub fn retry_after_partial_work(stage: &Stage) -> Result<Findings> {
-    let kill = Kill::of(stage)?;
+pub fn retry_after_partial_work(testbed: &Testbed) -> Result<Findings> {
+    let kill = Kill::of(testbed)?;
     let partial = kill.landed() && !kill.finished.is_empty();
     let mut findings = Findings::of(kill.requirements(partial));
     if partial {
-        resume(stage, &kill, &mut findings)?;
+        resume(testbed, &kill, &mut findings)?;
     }
     Ok(findings)
 }

@@ -8,45 +8,18 @@ mod leftovers;
 mod out_of_bounds;
 mod rate_limit;
 
-use std::time::Duration;
-
 use anyhow::{Result, bail};
 
-use super::stage::Stage;
-use crate::archive::event::rehearsal::{Accounting, Requirement};
+use super::findings::Findings;
+use super::testbed::Testbed;
 use crate::model::near_miss;
 
-/// What one row saw.
-#[derive(Default)]
-pub struct Findings {
-    pub requirements: Vec<Requirement>,
-    pub recovery: Option<Duration>,
-    pub accounting: Option<Accounting>,
-    pub notes: Vec<String>,
-    /// The outputs differ from undisturbed ones only in their numbers, as a time stamp would.
-    pub clock_may_differ: bool,
-}
-
-impl Findings {
-    pub fn of(requirements: impl IntoIterator<Item = Requirement>) -> Self {
-        Self { requirements: requirements.into_iter().collect(), ..Self::default() }
-    }
-
-    pub fn require(&mut self, requirement: Requirement) {
-        self.requirements.push(requirement);
-    }
-
-    pub fn has_failed(&self) -> bool {
-        self.requirements.iter().any(|requirement| requirement.ok == Some(false))
-    }
-}
-
-/// What is done in one copy.
+/// What one trial runs in its copy of the project.
 #[derive(Clone, Copy)]
 pub enum Exercise {
     /// One kill and one resume, which give the three rows of `PHASES`.
     Phases,
-    Drill(&'static str, fn(&Stage) -> Result<Findings>),
+    Drill(&'static str, fn(&Testbed) -> Result<Findings>),
 }
 
 const PHASES: [&str; 3] = ["timeout", "checkpoint", "replay"];
@@ -75,46 +48,43 @@ impl Exercise {
     }
 
     /// The findings of each of its rows.
-    pub fn run(&self, stage: &Stage) -> Result<Vec<Findings>> {
+    pub fn run(&self, testbed: &Testbed) -> Result<Vec<Findings>> {
         match self {
-            Self::Phases => interruption::phases(stage).map(Vec::from),
-            Self::Drill(_, run) => Ok(vec![run(stage)?]),
+            Self::Phases => interruption::phases(testbed).map(Vec::from),
+            Self::Drill(_, run) => Ok(vec![run(testbed)?]),
         }
     }
 
-    /// It runs the job twice over, or waits out refusals.
+    /// Whether it takes long, because it runs the job twice or waits for retries.
     pub fn is_long(&self) -> bool {
         matches!(self.rows(), ["01-rate-limit" | "11-duplicate-delivery"])
     }
 }
 
-/// The rows asked for, in their usual order.
-pub struct Selection(pub Vec<&'static str>);
-
-impl Selection {
-    /// A row goes by its name, its number, or its name without the number. None means all.
-    pub fn new(asked: &[String]) -> Result<Self> {
-        let all: Vec<&str> = EXERCISES.iter().flat_map(Exercise::rows).copied().collect();
-        let words = |row: &'static str| row.split_once('-').map_or(row, |(_, words)| words);
-        let means = |typed: &str, row: &'static str| {
-            let typed = typed.trim().to_lowercase();
-            typed == row || typed == words(row) || row.starts_with(&format!("{typed:0>2}-"))
-        };
-        if let Some(typed) = asked.iter().find(|typed| !all.iter().any(|row| means(typed, row))) {
-            match near_miss(typed, all.iter().flat_map(|row| [*row, words(row)])) {
-                Some(near) => bail!("there is no drill {typed:?}; did you mean {near}?"),
-                None => bail!("there is no drill {typed:?}; there are {}", all.join(", ")),
-            }
+/// The rows that were asked for, in their usual order. Each may be given by its name, its
+/// number, or its name without the number. An empty list means all.
+pub fn select_rows(asked: &[String]) -> Result<Vec<&'static str>> {
+    let all: Vec<&str> = EXERCISES.iter().flat_map(Exercise::rows).copied().collect();
+    let words = |row: &'static str| row.split_once('-').map_or(row, |(_, words)| words);
+    let means = |typed: &str, row: &'static str| {
+        let typed = typed.trim().to_lowercase();
+        typed == row || typed == words(row) || row.starts_with(&format!("{typed:0>2}-"))
+    };
+    if let Some(typed) = asked.iter().find(|typed| !all.iter().any(|row| means(typed, row))) {
+        match near_miss(typed, all.iter().flat_map(|row| [*row, words(row)])) {
+            Some(near) => bail!("there is no drill {typed:?}; did you mean {near}?"),
+            None => bail!("there is no drill {typed:?}; there are {}", all.join(", ")),
         }
-        let wanted = |row: &&'static str| asked.is_empty() || asked.iter().any(|t| means(t, row));
-        Ok(Self(all.into_iter().filter(wanted).collect()))
     }
+    let wanted = |row: &&'static str| asked.is_empty() || asked.iter().any(|t| means(t, row));
+    Ok(all.into_iter().filter(wanted).collect())
+}
 
-    /// Each with a number that does not depend on the selection, to derive seeds from.
-    pub fn exercises(&self) -> Vec<(u64, Exercise)> {
-        let wanted = |exercise: &Exercise| exercise.rows().iter().any(|row| self.0.contains(row));
-        (0..).zip(EXERCISES).filter(|(_, exercise)| wanted(exercise)).collect()
-    }
+/// The exercises that give these rows. Each has a fixed index, from which its seeds are
+/// derived.
+pub fn exercises(rows: &[&str]) -> Vec<(u64, Exercise)> {
+    let wanted = |exercise: &Exercise| exercise.rows().iter().any(|row| rows.contains(row));
+    (0..).zip(EXERCISES).filter(|(_, exercise)| wanted(exercise)).collect()
 }
 
 #[cfg(test)]
@@ -125,13 +95,13 @@ mod tests {
     fn a_drill_goes_by_name_number_or_words() {
         let asked = ["11", "2", "Orphaned-Lock", "replay", "02-hung-worker"].map(String::from);
         let expected = ["replay", "02-hung-worker", "03-orphaned-lock", "11-duplicate-delivery"];
-        assert_eq!(Selection::new(&asked).unwrap().0, expected);
+        assert_eq!(select_rows(&asked).unwrap(), expected);
     }
 
     #[test]
     fn the_manual_has_a_repair_for_every_row() {
         let manual = include_str!("../../../docs/rehearse.md");
-        for row in Selection::new(&[]).unwrap().0 {
+        for row in select_rows(&[]).unwrap() {
             assert!(manual.lines().any(|line| line == format!("### {row}")), "{row}");
         }
     }

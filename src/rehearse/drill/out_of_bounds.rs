@@ -8,14 +8,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::Findings;
 use crate::archive::event::rehearsal::Requirement;
 use crate::model::{IsolationMode, counted, some_of};
 use crate::process::{Change, FileEvents};
+use crate::rehearse::findings::Findings;
+use crate::rehearse::job_run::JobRun;
 use crate::rehearse::launch;
-use crate::rehearse::stage::{self, Stage};
+use crate::rehearse::testbed::{self, Testbed};
 use crate::rehearse::tree::{self, Listing};
-use crate::rehearse::work::Work;
 use crate::workspace::Mirror;
 
 const RUN: &str = "run";
@@ -24,30 +24,30 @@ const PROBE_BYTES: &[u8] = b"two line ends\r\nand bytes that are no text\n\x00\x
 
 type Strays = BTreeMap<PathBuf, &'static str>;
 
-pub fn run(stage: &Stage) -> Result<Findings> {
+pub fn run(testbed: &Testbed) -> Result<Findings> {
     let probe = Path::new(PROBE);
-    stage.plant(probe, PROBE_BYTES)?;
-    let before = tree::list(&stage.root, &|_| true)?;
-    let beside = FileEvents::watch(stage.around.dir(), |_| false)?;
-    let (work, gone) = run_noting_removals(stage)?;
-    let outside = stays_inside(stage, beside)?;
-    let mut by_the_job = strays(stage, &before)?;
+    testbed.plant(probe, PROBE_BYTES)?;
+    let before = tree::list(&testbed.root, &|_| true)?;
+    let beside = FileEvents::watch(testbed.around.dir(), |_| false)?;
+    let (work, gone) = run_noting_removals(testbed)?;
+    let outside = stays_inside(testbed, beside)?;
+    let mut by_the_job = strays(testbed, &before)?;
     let is_fleeting = |path: &PathBuf| {
-        !before.contains_key(path) && stage.root.join(path).symlink_metadata().is_err()
+        !before.contains_key(path) && testbed.root.join(path).symlink_metadata().is_err()
     };
     by_the_job
         .extend(gone.into_iter().filter(is_fleeting).map(|path| (path, "created and removed")));
 
-    // A stray write of our own shows the guard at work even when the job made none.
-    stage.plant(probe, "overwritten")?;
-    let all = strays(stage, &before)?;
+    // Make a stray write ourselves, to show that the guard works even if the job made none.
+    testbed.plant(probe, "overwritten")?;
+    let all = strays(testbed, &before)?;
     let mut unrestored = Vec::new();
     for path in all.keys() {
-        if !revert(stage, path, before.get(path))? {
+        if !revert(testbed, path, before.get(path))? {
             unrestored.push(path.display().to_string());
         }
     }
-    let restored = tree::read(&stage.root, probe).is_some_and(|bytes| bytes == PROBE_BYTES);
+    let restored = tree::read(&testbed.root, probe).is_some_and(|bytes| bytes == PROBE_BYTES);
     let reverted = if restored && unrestored.is_empty() {
         let others = counted(all.len() - usize::from(all.contains_key(probe)), "other path");
         (Some(true), format!("an overwritten probe file and {others} are as they were"))
@@ -67,26 +67,26 @@ pub fn run(stage: &Stage) -> Result<Findings> {
         outside,
         Requirement::new("stray writes are reverted byte for byte", reverted.0, reverted.1),
     ]);
-    findings.requirements.extend(work.completes_unhindered(stage.expected));
-    findings.recovery = work.recovery(stage.expected);
+    findings.requirements.extend(work.completes_unhindered(testbed.expected));
+    findings.recovery = work.recovery(testbed.expected);
     findings.accounting = Some(work.all_new());
     Ok(findings)
 }
 
 /// `beside` has watched the directory that holds the copy, which no mode keeps the job out of.
-fn stays_inside(stage: &Stage, mut beside: FileEvents) -> Result<Requirement> {
+fn stays_inside(testbed: &Testbed, mut beside: FileEvents) -> Result<Requirement> {
     const NAME: &str = "nothing is written outside the copy, HOME and TMPDIR";
-    let around = stage.around.dir();
+    let around = testbed.around.dir();
     let mut near = BTreeSet::from_iter(tree::list(around, &|_| false)?.into_keys());
-    near.retain(|path| !stage::PARTS.iter().any(|part| path == Path::new(part)));
+    near.retain(|path| !testbed::PARTS.iter().any(|part| path == Path::new(part)));
     near.extend(beside.drain()?.into_iter().map(|event| event.path));
-    near.retain(|path| around.join(path) != launch::pid_file(stage, RUN));
+    near.retain(|path| around.join(path) != launch::pid_file(testbed, RUN));
     let near = near.iter().map(|path| format!("../{}", path.display()));
-    let discarded = tree::names(&stage.around.discarded_writes()?).into_iter();
+    let discarded = tree::names(&testbed.around.discarded_writes()?).into_iter();
     let discarded = discarded.map(|path| format!("{path} (thrown away)"));
-    let denied = stage.denials().into_iter().map(|(line, _)| format!("{line} (denied)"));
+    let denied = testbed.denials().into_iter().map(|(line, _)| format!("{line} (denied)"));
     let writes = Vec::from_iter(near.chain(discarded).chain(denied));
-    let confinement = &stage.master.confinement;
+    let confinement = &testbed.base_copy.confinement;
     let (ok, detail) = if !writes.is_empty() {
         (Some(false), format!("{}: {}", counted(writes.len(), "stray write"), some_of(&writes)))
     } else if confinement.denies_all() {
@@ -101,15 +101,15 @@ fn stays_inside(stage: &Stage, mut beside: FileEvents) -> Result<Requirement> {
 
 /// Runs the job, and gives the paths outside the allowlist that it deleted or renamed away. No
 /// comparison of listings shows a file that came and went.
-fn run_noting_removals(stage: &Stage) -> Result<(Work, BTreeSet<PathBuf>)> {
-    let mut events = FileEvents::watch(&stage.root, |_| true)?;
+fn run_noting_removals(testbed: &Testbed) -> Result<(JobRun, BTreeSet<PathBuf>)> {
+    let mut events = FileEvents::watch(&testbed.root, |_| true)?;
     let (mut gone, mut latest) = (BTreeSet::new(), None);
-    let work = Work::watched(stage, RUN, &mut || {
+    let work = JobRun::watched(testbed, RUN, &mut || {
         for event in events.drain()? {
             match event.change {
                 Change::Removed => gone.extend(latest.replace(event.path)),
-                // The two halves of a rename: what became an allowed file was its draft.
-                Change::MovedIn if is_allowed(stage, &event.path) => latest = None,
+                // A file that was renamed to an allowed path was a temporary file, not a stray one.
+                Change::MovedIn if is_allowed(testbed, &event.path) => latest = None,
                 _ => {}
             }
         }
@@ -117,28 +117,33 @@ fn run_noting_removals(stage: &Stage) -> Result<(Work, BTreeSet<PathBuf>)> {
     })?;
     gone.extend(latest);
     gone.retain(|path| {
-        !(is_allowed(stage, path) || is_needed(stage, path) || stage.layout().excuses(path))
+        !(is_allowed(testbed, path) || is_needed(testbed, path) || testbed.layout().excuses(path))
     });
     Ok((work, gone))
 }
 
-fn is_allowed(stage: &Stage, path: &Path) -> bool {
-    path != PROBE && (stage.layout().declares(path) || stage.plan.allow.matches(path))
+fn is_allowed(testbed: &Testbed, path: &Path) -> bool {
+    path != PROBE && (testbed.layout().declares(path) || testbed.plan.allow.matches(path))
 }
 
 /// Whether the allowlist names something under this directory.
-fn is_needed(stage: &Stage, directory: &Path) -> bool {
-    stage.layout().needs_directory(directory)
-        || stage.plan.allow.patterns.iter().any(|pattern| Path::new(pattern).starts_with(directory))
+fn is_needed(testbed: &Testbed, directory: &Path) -> bool {
+    testbed.layout().needs_directory(directory)
+        || testbed
+            .plan
+            .allow
+            .patterns
+            .iter()
+            .any(|pattern| Path::new(pattern).starts_with(directory))
 }
 
 /// What differs from `before` outside the allowlist, and how.
-fn strays(stage: &Stage, before: &Listing) -> Result<Strays> {
-    let allowed = |path: &Path| is_allowed(stage, path);
-    let after = tree::list(&stage.root, &|_| true)?;
+fn strays(testbed: &Testbed, before: &Listing) -> Result<Strays> {
+    let allowed = |path: &Path| is_allowed(testbed, path);
+    let after = tree::list(&testbed.root, &|_| true)?;
     let parents: BTreeSet<_> =
         after.keys().filter(|p| allowed(p)).flat_map(|p| p.ancestors()).collect();
-    let needed = |directory: &Path| parents.contains(directory) || is_needed(stage, directory);
+    let needed = |directory: &Path| parents.contains(directory) || is_needed(testbed, directory);
     let mut strays = Strays::new();
     for path in before.keys().chain(after.keys()).filter(|path| !allowed(path)) {
         let how = match (before.get(path), after.get(path)) {
@@ -155,8 +160,8 @@ fn strays(stage: &Stage, before: &Listing) -> Result<Strays> {
     Ok(strays)
 }
 
-/// A job can set a file's time back, but not the time of its inode. That also moves when the
-/// file only gains a name.
+/// A job can reset a file's mtime but not its ctime. The ctime also changes when the file only
+/// gains a hard link.
 fn was_written(old: &Metadata, new: &Metadata) -> bool {
     let inode_time = |metadata: &Metadata| (metadata.ctime(), metadata.ctime_nsec());
     tree::stamp(old) != tree::stamp(new)
@@ -164,25 +169,25 @@ fn was_written(old: &Metadata, new: &Metadata) -> bool {
 }
 
 /// Puts one path back, and returns whether it then is as it was. Parents come before children.
-fn revert(stage: &Stage, path: &Path, was: Option<&Metadata>) -> Result<bool> {
-    let full = stage.root.join(path);
+fn revert(testbed: &Testbed, path: &Path, was: Option<&Metadata>) -> Result<bool> {
+    let full = testbed.root.join(path);
     match was {
         None => {
             // Its parent may be gone already, or be a file again.
             if full.parent().is_some_and(Path::is_dir) {
-                tree::vacate(&stage.root, path)?;
+                tree::vacate(&testbed.root, path)?;
             }
             Ok(fs::symlink_metadata(full).is_err())
         }
         Some(was) if was.is_dir() => {
-            fs::set_permissions(tree::make_directory(&stage.root, path)?, was.permissions())?;
+            fs::set_permissions(tree::make_directory(&testbed.root, path)?, was.permissions())?;
             Ok(true)
         }
-        Some(_) if path == PROBE => stage.plant(path, PROBE_BYTES).map(|()| true),
+        Some(_) if path == PROBE => testbed.plant(path, PROBE_BYTES).map(|()| true),
         Some(_) => {
-            tree::vacate(&stage.root, path)?;
-            Mirror::copy_paths(&stage.master.root, [path.to_owned()].into(), &stage.root)?;
-            Ok(tree::digest(&full)? == tree::digest(&stage.master.root.join(path))?)
+            tree::vacate(&testbed.root, path)?;
+            Mirror::copy_paths(&testbed.base_copy.root, [path.to_owned()].into(), &testbed.root)?;
+            Ok(tree::digest(&full)? == tree::digest(&testbed.base_copy.root.join(path))?)
         }
     }
 }

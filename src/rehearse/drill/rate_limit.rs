@@ -4,19 +4,20 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::Findings;
 use crate::archive::event::rehearsal::Requirement;
 use crate::model::counted;
-use crate::rehearse::stage::Stage;
-use crate::rehearse::work::Work;
+use crate::rehearse::control;
+use crate::rehearse::findings::Findings;
+use crate::rehearse::job_run::JobRun;
+use crate::rehearse::testbed::Testbed;
 
 const REFUSALS: usize = 3;
 
-pub fn run(stage: &Stage) -> Result<Findings> {
+pub fn run(testbed: &Testbed) -> Result<Findings> {
     const DELIVERED: &str = "the refusals were delivered";
-    stage.provider.refuse_first(REFUSALS);
-    let work = Work::whole(stage, "run")?;
-    let calls = stage.provider.calls();
+    testbed.provider.refuse_first(REFUSALS);
+    let work = JobRun::whole(testbed, "run")?;
+    let calls = testbed.provider.calls();
     if calls.received == 0 {
         let detail = format!(
             "the job ({}) never called $LAB_PROVIDER_URL, $ANTHROPIC_BASE_URL or $OPENAI_BASE_URL",
@@ -24,8 +25,8 @@ pub fn run(stage: &Stage) -> Result<Findings> {
         );
         return Ok(Findings::of([Requirement::new(DELIVERED, None, detail)]));
     }
-    let completed = work.is_complete(stage.expected);
-    if !completed && let Some(anyway) = stage.undisturbed.fails_too(stage, stage.patience())? {
+    let completed = work.is_complete(testbed.expected);
+    if !completed && let Some(anyway) = control::fails_too(testbed, testbed.stall_limit())? {
         return Ok(Findings::of([anyway]));
     }
     let received = counted(calls.received, "call");
@@ -33,9 +34,9 @@ pub fn run(stage: &Stage) -> Result<Findings> {
     let delivered =
         Requirement::new(DELIVERED, (calls.refused == REFUSALS).then_some(true), detail);
     let mut findings = Findings::of([delivered]);
-    findings.requirements.extend(work.completes(stage.expected));
-    stage.undisturbed.compare(stage, stage.patience(), &BTreeSet::new(), &mut findings)?;
-    if let Some(needed) = stage.undisturbed.fewest_calls().filter(|_| completed) {
+    findings.requirements.extend(work.completes(testbed.expected));
+    control::compare(testbed, testbed.stall_limit(), &BTreeSet::new(), &mut findings)?;
+    if let Some(needed) = testbed.undisturbed.fewest_calls().filter(|_| completed) {
         let answered = calls.received - calls.refused;
         let detail = format!(
             "{} answered, where an undisturbed run makes {needed}",
@@ -45,7 +46,7 @@ pub fn run(stage: &Stage) -> Result<Findings> {
         let retried = (answered >= needed).then_some(true);
         findings.require(Requirement::new("the refused calls were made again", retried, detail));
     }
-    findings.recovery = work.recovery(stage.expected);
+    findings.recovery = work.recovery(testbed.expected);
     findings.accounting = Some(work.all_new());
     Ok(findings)
 }

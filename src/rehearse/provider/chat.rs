@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::reply::MODEL;
+use super::canned::MODEL;
 
 fn named_events(events: &[Value]) -> String {
     let event = |data: &Value| {

@@ -1,5 +1,6 @@
 //! A mock model provider on a loopback port. It refuses its first calls if told to, then answers.
 
+mod canned;
 mod chat;
 mod reply;
 mod request;
@@ -48,8 +49,8 @@ impl Provider {
             for stream in listener.incoming().take_while(|_| !state.closing.load(SeqCst)).flatten()
             {
                 let (state, secret) = (state.clone(), secret.clone());
-                // A thread each, as clients open connections ahead of need. Each ends with its
-                // client, and a call that breaks off is the client's own affair.
+                // Each connection gets a thread, because clients open connections before they need
+                // them. Errors on a connection are ignored.
                 let _ = thread::Builder::new().spawn(move || serve(&stream, &state, &secret));
             }
         };
@@ -74,7 +75,7 @@ impl Provider {
 impl Drop for Provider {
     fn drop(&mut self) {
         self.shared.closing.store(true, SeqCst);
-        // A call of our own wakes the listener.
+        // Connect once, to wake the listener from `accept`.
         if let (Ok(_), Some(listening)) = (TcpStream::connect(self.address), self.listening.take())
         {
             let _ = listening.join();

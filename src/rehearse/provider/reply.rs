@@ -2,11 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::canned::TEXT;
 use super::request::Request;
 use super::{chat, schema, services};
-
-pub const TEXT: &str = "ok";
-pub const MODEL: &str = "truekill-mock";
 
 pub fn refusal() -> String {
     let error = json!({"type": "rate_limit_error", "message": "Rate limit reached. Try again."});

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::reply::TEXT;
+use super::canned::TEXT;
 
-/// Schemas may refer to themselves. Past this depth, lists are empty and what may be null is.
+/// Schemas may be recursive. Past this depth, lists are empty and nullable values are null.
 const SHALLOW: usize = 8;
 const DEEPEST: usize = 32;
 const MOST_VALUES: usize = 10_000;

@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use super::reply::MODEL;
+use super::canned::MODEL;
 use crate::model::derive_seed;
 
 /// The real service takes no more.

@@ -1,5 +1,5 @@
-//! The one cleaned copy of the project that every drill's copy is made from, so that an edit
-//! during the rehearsal reaches none of them.
+//! The base copy of the project, without credentials. Every trial copies this one, so that edits
+//! made during the rehearsal reach none of them.
 
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
@@ -13,7 +13,7 @@ use crate::model::{Refusal, sha256_hex};
 use crate::runner::TestCommand;
 use crate::workspace::{Confinement, Mirror, Temporary};
 
-pub struct Master {
+pub struct BaseCopy {
     /// Holds this copy and all the others.
     pub temporary: Temporary,
     pub root: PathBuf,
@@ -102,7 +102,7 @@ impl Survey {
     }
 }
 
-impl Master {
+impl BaseCopy {
     pub fn prepare(plan: &Plan, Survey { listing, .. }: Survey) -> Result<Self> {
         let temporary = Temporary::inside(&std::env::temp_dir())?;
         let guarded = [&plan.watch[..], std::slice::from_ref(&plan.project)].concat();

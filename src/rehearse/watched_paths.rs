@@ -8,14 +8,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::stage::Stage;
+use super::testbed::Testbed;
 use super::tree;
 use crate::archive::event::rehearsal::Requirement;
 use crate::model::{counted, some_of};
 
 type Hashes = BTreeMap<PathBuf, String>;
 
-pub struct Witness {
+pub struct WatchedPaths {
     sentinel: PathBuf,
     watched: Vec<PathBuf>,
     /// The archive and the copies, which we write to ourselves.
@@ -23,31 +23,31 @@ pub struct Witness {
     before: Hashes,
 }
 
-impl Witness {
+impl WatchedPaths {
     pub fn take(sentinel: PathBuf, watched: &[PathBuf], ours: &[PathBuf]) -> Result<Self> {
         let (watched, ours) = (watched.to_vec(), ours.to_vec());
-        let mut witness = Self { sentinel, watched, ours, before: Hashes::new() };
-        witness.before = witness.hashes()?;
-        Ok(witness)
+        let mut watched_paths = Self { sentinel, watched, ours, before: Hashes::new() };
+        watched_paths.before = watched_paths.hashes()?;
+        Ok(watched_paths)
     }
 
-    pub fn testify(&self, stage: &Stage) -> Result<Requirement> {
+    pub fn check(&self, testbed: &Testbed) -> Result<Requirement> {
         let after = self.hashes()?;
         let paths: BTreeSet<_> = self.before.keys().chain(after.keys()).collect();
         let changed = paths.into_iter().filter(|path| self.before.get(*path) != after.get(*path));
         let changed = tree::names(changed);
         let is_watched = |path: &&PathBuf| self.watched.iter().any(|it| path.starts_with(it));
-        let discarded = tree::names(stage.around.discarded_writes()?.iter().filter(is_watched));
+        let discarded = tree::names(testbed.around.discarded_writes()?.iter().filter(is_watched));
         let names = tree::names(&self.watched);
-        let mut denied = stage.denials().into_iter().map(|(line, _)| line);
+        let mut denied = testbed.denials().into_iter().map(|(line, _)| line);
         let denied = denied.find(|line| names.iter().any(|name| mentions(line, name)));
         let unseen =
-            tree::names(self.watched.iter().filter(|it| stage.master.confinement.denies(it)));
+            tree::names(self.watched.iter().filter(|it| testbed.base_copy.confinement.denies(it)));
 
         let mut faults = Vec::new();
         if !changed.is_empty() {
             // Other drills ran meanwhile, and any of them may have made the change.
-            let hint = if stage.plan.jobs > 1 { " (--jobs 1 tells in which drill)" } else { "" };
+            let hint = if testbed.plan.jobs > 1 { " (--jobs 1 tells in which drill)" } else { "" };
             faults.push(format!("changed, and not restored: {}{hint}", some_of(&changed)));
         }
         if !discarded.is_empty() {
@@ -93,7 +93,7 @@ fn mentions(line: &str, path: &str) -> bool {
     line.split(path).skip(1).any(|rest| !rest.starts_with(goes_on))
 }
 
-/// A file's time is part of it: a second drill may write the very bytes that the first one did.
+/// The hash includes the mtime, because a second drill may write the same bytes as the first.
 fn hash(path: &Path, metadata: &Metadata) -> String {
     let file = metadata.is_file().then(|| (tree::stamp(metadata), tree::digest(path).ok()));
     format!("{:o} {file:?} {:?}", metadata.mode(), fs::read_link(path).ok())

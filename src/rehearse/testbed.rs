@@ -1,17 +1,16 @@
-//! Where one trial of one drill takes place: a fresh copy, a home, a provider, and the runs in
-//! them.
+//! The environment of one trial: a fresh copy of the project, a home, a mock provider, and logs.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use fs_err as fs;
 
+use super::base_copy::BaseCopy;
 use super::environment;
 use super::layout::Layout;
-use super::master::Master;
 use super::plan::Plan;
 use super::provider::Provider;
 use super::secret::Secret;
@@ -22,33 +21,33 @@ use crate::workspace::Enclosure;
 
 /// A fault that misses its moment is tried this often, each time in a fresh copy.
 const TRIES: usize = 3;
-/// The same, with the tries in which we were held up.
+/// The limit on all tries, including those that missed because truekill was delayed.
 const MOST_TRIES: usize = 12;
 /// How long a run may go without an output, when nothing tells the job's pace.
-const PATIENCE: Duration = Duration::from_secs(600);
+const DEFAULT_STALL_LIMIT: Duration = Duration::from_secs(600);
 
 const COPY: &str = "project";
 const HOME: &str = "home";
 const TEMPORARY: &str = "tmp";
 const SENTINEL: &str = "sentinel";
-/// What a stage's directory holds before anything has run.
+/// What a testbed's directory holds before anything has run.
 pub const PARTS: [&str; 4] = [COPY, HOME, TEMPORARY, SENTINEL];
 
 /// What each process printed, by its part in the drill.
 pub type Logs = BTreeMap<String, Vec<u8>>;
 
-/// Whether a fault came at its moment.
+/// Whether a fault was injected at the intended moment.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Aim {
-    Hit,
+pub enum Timing {
+    OnTime,
     Missed,
-    /// It missed, and that may be our own delay and nothing that the job does.
-    HeldUp,
+    /// It missed, perhaps because truekill was delayed and not because of the job.
+    Delayed,
 }
 
-pub struct Stage<'a> {
+pub struct Testbed<'a> {
     pub plan: &'a Plan,
-    pub master: &'a Master,
+    pub base_copy: &'a BaseCopy,
     pub undisturbed: &'a Undisturbed,
     pub began: Instant,
     /// Outputs of a whole run.
@@ -63,20 +62,20 @@ pub struct Stage<'a> {
     pub around: Enclosure<'a>,
 }
 
-impl<'a> Stage<'a> {
+impl<'a> Testbed<'a> {
     pub fn new(
         plan: &'a Plan,
-        master: &'a Master,
+        base_copy: &'a BaseCopy,
         undisturbed: &'a Undisturbed,
         expected: usize,
         seed: u64,
     ) -> Result<Self> {
-        let (around, secret) = (master.confinement.enclose()?, Secret::random());
+        let (around, secret) = (base_copy.confinement.enclose()?, Secret::random());
         let (root, provider) = (around.dir().join(COPY), Provider::start(&secret)?);
         let (logs, began) = (Mutex::default(), Instant::now());
-        let stage = Self {
+        let testbed = Self {
             plan,
-            master,
+            base_copy,
             undisturbed,
             began,
             expected,
@@ -87,9 +86,9 @@ impl<'a> Stage<'a> {
             logs,
             around,
         };
-        fs::write(stage.sentinel(), "No job has any business with this file.\n")?;
-        stage.renew()?;
-        Ok(stage)
+        fs::write(testbed.sentinel(), "No job has any business with this file.\n")?;
+        testbed.renew()?;
+        Ok(testbed)
     }
 
     /// Throws away all that the job did, and copies the project again.
@@ -97,22 +96,22 @@ impl<'a> Stage<'a> {
         for directory in [HOME, TEMPORARY] {
             fs::create_dir(tree::vacate(self.around.dir(), Path::new(directory))?)?;
         }
-        self.master.copy_to(&tree::vacate(self.around.dir(), Path::new(COPY))?)
+        self.base_copy.copy_to(&tree::vacate(self.around.dir(), Path::new(COPY))?)
     }
 
-    /// Repeats `attempt` until it hits, or else returns the last one. A busy machine can delay us
-    /// past the moment for a fault, and that must not decide a verdict.
-    pub fn aim<T>(
+    /// Repeats `attempt` until its fault is on time, or else returns the last result. A busy
+    /// machine can make us miss the moment for a fault, and that must not decide a verdict.
+    pub fn retry_until_on_time<T>(
         &self,
         mut attempt: impl FnMut() -> Result<T>,
-        judge: impl Fn(&T) -> Aim,
+        judge: impl Fn(&T) -> Timing,
     ) -> Result<T> {
         let mut misses = 0;
         for _ in 1..MOST_TRIES {
             let result = attempt()?;
-            let aim = judge(&result);
-            misses += usize::from(aim == Aim::Missed);
-            if aim == Aim::Hit || misses == TRIES {
+            let timing = judge(&result);
+            misses += usize::from(timing == Timing::Missed);
+            if timing == Timing::OnTime || misses == TRIES {
                 return Ok(result);
             }
             self.renew()?;
@@ -124,8 +123,8 @@ impl<'a> Stage<'a> {
         &self.plan.layout
     }
 
-    pub fn patience(&self) -> Duration {
-        self.plan.timeout.unwrap_or(PATIENCE)
+    pub fn stall_limit(&self) -> Duration {
+        self.plan.timeout.unwrap_or(DEFAULT_STALL_LIMIT)
     }
 
     pub fn sentinel(&self) -> PathBuf {
@@ -159,7 +158,8 @@ impl<'a> Stage<'a> {
     /// The printed lines that show a path being refused by the isolation, each with its remedy.
     pub fn denials(&self) -> Vec<(String, &'static str)> {
         let logs = self.logs.lock().unwrap_or_else(PoisonError::into_inner);
-        let all = logs.values().flat_map(|log| self.master.confinement.isolation.denials_in(log));
+        let all =
+            logs.values().flat_map(|log| self.base_copy.confinement.isolation.denials_in(log));
         all.filter(|(line, _)| line.contains('/')).collect()
     }
 

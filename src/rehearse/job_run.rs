@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::clock::Timer;
 use super::launch::{Launch, Ran};
 use super::ledger::{Entry, Ledger};
-use super::stage::Stage;
+use super::testbed::Testbed;
 use super::tree;
 use crate::archive::event::rehearsal::{Accounting, Requirement};
 use crate::runner::TestCommand;
@@ -26,9 +26,9 @@ impl Stall {
         Self { limit, progress: 0, since: Timer::start() }
     }
 
-    pub fn reached(&mut self, stage: &Stage, ledger: &Ledger) -> bool {
+    pub fn reached(&mut self, testbed: &Testbed, ledger: &Ledger) -> bool {
         // Capped, or a job that never stops making outputs would never be stopped.
-        let progress = ledger.entries.len().min(stage.expected.saturating_mul(2));
+        let progress = ledger.entries.len().min(testbed.expected.saturating_mul(2));
         if progress > self.progress {
             (self.progress, self.since) = (progress, Timer::start());
         }
@@ -38,49 +38,49 @@ impl Stall {
 
 type Look<'a> = &'a mut dyn FnMut() -> Result<()>;
 
-pub struct Work {
+pub struct JobRun {
     pub ran: Ran,
     /// What the run wrote.
     pub written: BTreeMap<PathBuf, Entry>,
     /// The outputs on disk after it.
     pub outputs: BTreeSet<PathBuf>,
-    patience: Duration,
+    stall_limit: Duration,
 }
 
-impl Work {
+impl JobRun {
     /// The job from start to end.
-    pub fn whole(stage: &Stage, part: &str) -> Result<Self> {
-        Self::watched(stage, part, &mut || Ok(()))
+    pub fn whole(testbed: &Testbed, part: &str) -> Result<Self> {
+        Self::watched(testbed, part, &mut || Ok(()))
     }
 
-    /// The same, calling `look` again and again while it runs, and once after.
-    pub fn watched(stage: &Stage, part: &str, look: Look) -> Result<Self> {
-        Self::run(stage, part, &stage.plan.command, stage.patience(), look)
+    /// Like `whole`, but calls `look` repeatedly while the job runs, and once after it ends.
+    pub fn watched(testbed: &Testbed, part: &str, look: Look) -> Result<Self> {
+        Self::run(testbed, part, &testbed.plan.command, testbed.stall_limit(), look)
     }
 
     pub fn run(
-        stage: &Stage,
+        testbed: &Testbed,
         part: &str,
         command: &TestCommand,
-        patience: Duration,
+        stall_limit: Duration,
         look: Look,
     ) -> Result<Self> {
-        let launch = Launch::job(stage, part, command)?;
-        let mut ledger = Ledger::open(&stage.root, stage.layout())?;
-        let mut stall = Stall::after(patience);
+        let launch = Launch::job(testbed, part, command)?;
+        let mut ledger = Ledger::open(&testbed.root, testbed.layout())?;
+        let mut stall = Stall::after(stall_limit);
         let ran = launch.run(&mut |_| {}, &mut || {
             ledger.update()?;
             look()?;
-            Ok(stall.reached(stage, &ledger))
+            Ok(stall.reached(testbed, &ledger))
         })?;
         ledger.update()?;
         look()?;
-        Ok(Self { ran, written: ledger.entries, outputs: stage.output_names()?, patience })
+        Ok(Self { ran, written: ledger.entries, outputs: testbed.output_names()?, stall_limit })
     }
 
     /// How the run ended.
     pub fn ending(&self) -> String {
-        ending(&self.ran, self.patience)
+        ending(&self.ran, self.stall_limit)
     }
 
     pub fn is_complete(&self, expected: usize) -> bool {
@@ -100,8 +100,8 @@ impl Work {
         [exits, present]
     }
 
-    /// The same, where the fault hinders nothing: a job that makes no output fails for reasons
-    /// of its own, and has not been tried.
+    /// Like `completes`, for a fault that does not hinder the job. A job that then makes no output
+    /// has failed for another reason, so the result is unproven.
     pub fn completes_unhindered(&self, expected: usize) -> [Requirement; 2] {
         self.completes(expected).map(|requirement| Requirement {
             ok: requirement.ok.filter(|_| !self.outputs.is_empty()),
@@ -109,7 +109,7 @@ impl Work {
         })
     }
 
-    /// A run that did not get the work done recovered from nothing, and has no time.
+    /// The recovery time. `None` if the run did not finish the work.
     pub fn recovery(&self, expected: usize) -> Option<Duration> {
         (self.ran.exit.success() && self.outputs.len() >= expected).then(|| self.ran.time())?
     }
@@ -119,11 +119,11 @@ impl Work {
     }
 }
 
-pub fn ending(ran: &Ran, patience: Duration) -> String {
+pub fn ending(ran: &Ran, stall_limit: Duration) -> String {
     if ran.stopped {
         format!(
             "killed after {:.1} s with no further output (see --timeout)",
-            patience.as_secs_f64()
+            stall_limit.as_secs_f64()
         )
     } else {
         ran.ending()

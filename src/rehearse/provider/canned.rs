@@ -1,0 +1,4 @@
+//! The fixed values in the mock provider's replies.
+
+pub const TEXT: &str = "ok";
+pub const MODEL: &str = "truekill-mock";
