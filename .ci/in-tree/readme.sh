@@ -23,6 +23,14 @@ commit() {
     git -c user.name=test -c user.email=test@example.invalid commit -qm "$1"
 }
 
+# The opening transcript, in a copy of the example that it shows.
+{
+    printf '%s\n' '```console' "$ cp -R '$PWD/examples/limits/.' ." \
+        '$ git init -q && git add . && git commit -qm Start' '```'
+    cat README.md
+} > "$work/README.md"
+python3 .ci/transcripts.py "$work/README.md"
+
 cd "$work/origin"
 git init -q -b main
 printf 'answer=42\nspare=1\n' > lib.sh

@@ -1,0 +1,3 @@
+pub fn fits(size: usize) -> bool {
+    size <= 4096
+}
