@@ -7,8 +7,6 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use encoding_rs::{UTF_16BE, UTF_16LE};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 use regex::Regex;
 
@@ -18,6 +16,7 @@ use crate::archive::Destination;
 use crate::archive::event::{Kind, Machine, ProfileRecord, RatePlan, Settings, Start, Stop};
 use crate::execute::Pass;
 use crate::execute::command::Log;
+use crate::model::saved::{ensure_text, honour_bom};
 use crate::model::{PassOutcome, Purpose, Request, Selection, Subject, sha256_hex};
 use crate::process::check_interrupt;
 use crate::runner::{Format, Reading, saved};
@@ -145,18 +144,11 @@ fn open(path: &Path) -> Result<Box<dyn BufRead>> {
     }
     let start = file.fill_buf()?;
     ensure!(!start.starts_with(b"PK\x03\x04"), "it is a zip file. Unpack it first");
-    let utf16 = match start {
-        [0xff, 0xfe, ..] | [1..=127, 0, 1..=127, 0, ..] => Some(UTF_16LE),
-        [0xfe, 0xff, ..] | [0, 1..=127, 0, 1..=127, ..] => Some(UTF_16BE),
-        _ => None,
-    };
-    if utf16.is_some() {
-        let mut decoder = DecodeReaderBytesBuilder::new();
-        file = Box::new(BufReader::new(decoder.encoding(utf16).strip_bom(true).build(file)));
-    }
+    let mut file = BufReader::new(honour_bom(file));
     // Only a long look tells a file with CR for its line ends from one that opens with a progress bar.
     let mut head = Vec::new();
     file.by_ref().take(1 << 20).read_to_end(&mut head)?;
+    ensure_text(&head)?;
     let has_lone_crs = !head.contains(&b'\n') && head.contains(&b'\r');
     let file = io::Cursor::new(head).chain(file);
     Ok(if has_lone_crs { Box::new(BufReader::new(CrToLf(file))) } else { Box::new(file) })

@@ -43,16 +43,22 @@ pub fn decode(bytes: &[u8]) -> Vec<u8> {
     text
 }
 
-/// Like [`decode`], for a file that must be text. Only the first line is checked, because git
-/// writes a diff with a NUL in it when the NUL is far into the changed file.
+/// Like [`decode`], for a file that must be text.
 pub fn decode_text(bytes: &[u8]) -> Result<Vec<u8>> {
     let text = decode(bytes);
+    ensure_text(&text)?;
+    Ok(text)
+}
+
+/// Refuses decoded bytes that are not text. Only the first line is checked, because a log or a
+/// diff may quote a NUL further down.
+pub fn ensure_text(text: &[u8]) -> Result<()> {
     let mut first_line = text.trim_ascii_start().iter().take_while(|&&byte| byte != b'\n');
     ensure!(
         !first_line.any(|&byte| byte == 0),
         "it is not text: it is binary, or UTF-16 with no BOM. Save it as UTF-8"
     );
-    Ok(text)
+    Ok(())
 }
 
 /// Gives LF line endings to a file whose lines all end in a lone CR.

@@ -82,12 +82,16 @@ fn a_failed_job_counts_only_against_a_suite_that_did_not_finish() {
 fn files_that_cannot_be_runs_are_refused_and_leave_no_archive() {
     let project = Project::shell();
     project.write("a.log", GREEN).write("notes.txt", "hello\n").write("pom.xml", "<?xml?><a/>");
-    project.write("logs/b.log", GREEN).write("logs.zip", "PK\x03\x04");
-    let refusals: [(&[&str], &str); 7] = [
+    project
+        .write("logs/b.log", GREEN)
+        .write("logs.zip", "PK\x03\x04")
+        .write("wide.log", "o\0k\0\n\0");
+    let refusals: [(&[&str], &str); 8] = [
         (&["a.log", "gone.log"], "cannot read gone.log"),
         (&["a.log", "./a.log"], "given twice"),
         (&["notes.txt"], "notes.txt: the log has no results"),
         (&["pom.xml"], "not a JUnit report"),
+        (&["wide.log"], "it is not text"),
         (&["logs"], "name them: logs/*"),
         (&["a.log", "logs.zip"], "Unpack it first"),
         (&["a.log", "--format", "pytets"], "Did you mean `pytest`?"),
