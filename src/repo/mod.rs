@@ -4,10 +4,10 @@
 //! reftable or SHA-256 repository and misreads sparse indexes and filters. libgit2 computes the ids
 //! of SHA-1 objects in memory, which needs no repository.
 
+mod base_commit;
 mod committed;
 mod diff;
 mod dirty;
-mod earlier;
 mod export;
 mod files;
 mod program;
@@ -20,8 +20,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use fs_err as fs;
 
+pub use base_commit::OldFile;
 pub use committed::Staged;
-pub use earlier::OldFile;
 pub use program::LOCATING_VARIABLES;
 pub use stamp::HeadStamp;
 

@@ -16,7 +16,7 @@ pub struct Check {
     /// The profile that it was measured under.
     pub suite: String,
     pub name: String,
-    pub standing: Standing,
+    pub status: CheckStatus,
     pub rule: Rule,
     /// One line.
     pub message: String,
@@ -28,7 +28,7 @@ pub struct Check {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum CheckStatus {
     /// A finding that makes the run exit 2.
     Failed,
     /// The run set out to measure this, and got no verdict.
@@ -81,14 +81,14 @@ const FLAKY: Rule = Rule {
 };
 
 impl Check {
-    pub fn new(suite: &str, name: &str, standing: Standing, rule: Rule, message: String) -> Self {
+    pub fn new(suite: &str, name: &str, status: CheckStatus, rule: Rule, message: String) -> Self {
         let (suite, name, detail) = (suite.to_owned(), name.to_owned(), String::new());
-        Self { suite, name, standing, rule, message, detail, file: None, span: None, seconds: 0.0 }
+        Self { suite, name, status, rule, message, detail, file: None, span: None, seconds: 0.0 }
     }
 
     /// Whether it deserves an annotation.
     pub fn is_notable(&self) -> bool {
-        !matches!(self.standing, Standing::Passed | Standing::Skipped)
+        !matches!(self.status, CheckStatus::Passed | CheckStatus::Skipped)
     }
 }
 
@@ -106,22 +106,24 @@ fn of_score(summary: &ScoreSummary) -> Vec<Check> {
     let failing: HashSet<&str> = summary.failing_survivors().iter().map(|r| &*r.mutant).collect();
     let check = |row: &ScoreRow| {
         let survival = if row.verdict == Verdict::Uncovered { UNCOVERED } else { SURVIVED };
-        let (standing, rule) = match row {
-            row if row.is_gap() && failing.contains(&*row.mutant) => (Standing::Failed, survival),
-            row if row.is_gap() => (Standing::Tolerated, survival),
-            row if row.is_unexpected_kill() => (Standing::Failed, KILLED),
-            row if row.lacks_verdict() => (Standing::NoVerdict, NO_VERDICT),
-            row if row.is_unexpected_survivor() => (Standing::Skipped, survival),
-            row if row.verdict.is_detected() || row.verdict.is_survivor() => {
-                (Standing::Passed, survival)
+        let (status, rule) = match row {
+            row if row.is_gap() && failing.contains(&*row.mutant) => {
+                (CheckStatus::Failed, survival)
             }
-            _ => (Standing::Skipped, NO_VERDICT),
+            row if row.is_gap() => (CheckStatus::Tolerated, survival),
+            row if row.is_unexpected_kill() => (CheckStatus::Failed, KILLED),
+            row if row.lacks_verdict() => (CheckStatus::NoVerdict, NO_VERDICT),
+            row if row.is_unexpected_survivor() => (CheckStatus::Skipped, survival),
+            row if row.verdict.is_detected() || row.verdict.is_survivor() => {
+                (CheckStatus::Passed, survival)
+            }
+            _ => (CheckStatus::Skipped, NO_VERDICT),
         };
         let mut said = vec![row.verdict.to_string()];
         said.extend(row.definition.description.clone());
         said.extend(words::population(row));
         said.extend(words::reasons(row));
-        let mut check = Check::new(&row.profile, &row.mutant, standing, rule, said.join(" · "));
+        let mut check = Check::new(&row.profile, &row.mutant, status, rule, said.join(" · "));
         if check.is_notable() {
             check.detail.clone_from(&row.definition.diff);
         }
@@ -138,13 +140,13 @@ fn of_rate(summary: &RateSummary) -> Vec<Check> {
     let mut checks = Vec::new();
     for row in &summary.rows {
         let red_is_fine = summary.plan.expect_red || row.revision.is_some();
-        let standing = match row {
-            row if unmet && row.revision.is_none() => Standing::Failed,
-            row if row.red > row.tolerated && !red_is_fine => Standing::Failed,
-            row if row.no_result > 0 || row.runs == 0 => Standing::NoVerdict,
-            _ => Standing::Passed,
+        let status = match row {
+            row if unmet && row.revision.is_none() => CheckStatus::Failed,
+            row if row.red > row.tolerated && !red_is_fine => CheckStatus::Failed,
+            row if row.no_result > 0 || row.runs == 0 => CheckStatus::NoVerdict,
+            _ => CheckStatus::Passed,
         };
-        let rule = if standing == Standing::NoVerdict { NO_VERDICT } else { RED_RUNS };
+        let rule = if status == CheckStatus::NoVerdict { NO_VERDICT } else { RED_RUNS };
         let mut message = words::rate(row, summary.plan.stop);
         if summary.plan.expect_red {
             message += "; a red run was expected";
@@ -152,21 +154,21 @@ fn of_rate(summary: &RateSummary) -> Vec<Check> {
         checks.push(Check {
             detail: words::irregular_runs(row).join("\n"),
             seconds: row.seconds.unwrap_or(0.0) * row.runs as f64,
-            ..Check::new(&row.profile, "(suite)", standing, rule, message)
+            ..Check::new(&row.profile, "(suite)", status, rule, message)
         });
         for test in row.tests.iter().filter(|test| !test.test.is_suite()) {
             let tolerated = test.tolerated || red_is_fine;
-            let standing = if tolerated { Standing::Tolerated } else { Standing::Failed };
+            let status = if tolerated { CheckStatus::Tolerated } else { CheckStatus::Failed };
             let name = words::test_name(test, row);
             checks.push(Check {
                 detail: words::messages(test).join("\n"),
-                ..Check::new(&row.profile, &name, standing, FLAKY, words::test_rate(test))
+                ..Check::new(&row.profile, &name, status, FLAKY, words::test_rate(test))
             });
         }
     }
     let unmeasured = summary.unmeasured_tests();
     checks.extend(
-        unmeasured.map(|why| Check::new("run", "--test", Standing::NoVerdict, NO_VERDICT, why)),
+        unmeasured.map(|why| Check::new("run", "--test", CheckStatus::NoVerdict, NO_VERDICT, why)),
     );
     checks
 }
@@ -174,11 +176,11 @@ fn of_rate(summary: &RateSummary) -> Vec<Check> {
 fn of_probe(summary: &ProbeSummary) -> Vec<Check> {
     let check = |row: &VariantRow| {
         let measured = row.no_result == 0 && row.runs > 0;
-        let standing = if measured { Standing::Passed } else { Standing::NoVerdict };
+        let status = if measured { CheckStatus::Passed } else { CheckStatus::NoVerdict };
         let check = Check::new(
             &summary.plan.name,
             &row.variant,
-            standing,
+            status,
             NO_VERDICT,
             words::probe::tally(row),
         );
@@ -194,10 +196,10 @@ fn of_rehearsal(rehearsal: &Rehearsal) -> Vec<Check> {
         advice: "The page of the manual on rehearsals has a repair for each drill.",
     };
     let check = |row: &DrillRow| {
-        let (standing, rule) = match row.verdict {
-            DrillVerdict::Pass => (Standing::Passed, FAILED),
-            DrillVerdict::Fail => (Standing::Failed, FAILED),
-            DrillVerdict::Unproven => (Standing::NoVerdict, NO_VERDICT),
+        let (status, rule) = match row.verdict {
+            DrillVerdict::Pass => (CheckStatus::Passed, FAILED),
+            DrillVerdict::Fail => (CheckStatus::Failed, FAILED),
+            DrillVerdict::Unproven => (CheckStatus::NoVerdict, NO_VERDICT),
         };
         let unmet = row.requirements.iter().filter(|requirement| requirement.ok != Some(true));
         let mut said = vec![row.verdict.to_string()];
@@ -205,7 +207,7 @@ fn of_rehearsal(rehearsal: &Rehearsal) -> Vec<Check> {
         Check {
             detail: remarks(row).join("\n"),
             seconds: row.recovery_seconds.unwrap_or(0.0),
-            ..Check::new("rehearse", &row.name, standing, rule, said.join(" · "))
+            ..Check::new("rehearse", &row.name, status, rule, said.join(" · "))
         }
     };
     rehearsal.rows.iter().map(check).collect()

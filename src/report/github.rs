@@ -1,6 +1,6 @@
 //! GitHub Actions workflow commands: an annotation at each finding.
 
-use super::check::{Check, Standing, checks};
+use super::check::{Check, CheckStatus, checks};
 use crate::model::printable;
 use crate::summary::Summary;
 
@@ -16,14 +16,14 @@ pub fn annotations(summary: &Summary) -> String {
     let mut notices: Vec<_> =
         context.caveats().into_iter().chain(context.warnings.clone()).collect();
     let mut lines = Vec::new();
-    for (standing, level) in [
-        (Standing::Failed, "error"),
-        (Standing::NoVerdict, "warning"),
-        (Standing::Tolerated, "notice"),
+    for (status, level) in [
+        (CheckStatus::Failed, "error"),
+        (CheckStatus::NoVerdict, "warning"),
+        (CheckStatus::Tolerated, "notice"),
     ] {
-        let found: Vec<_> = all.iter().filter(|check| check.standing == standing).collect();
+        let found: Vec<_> = all.iter().filter(|check| check.status == status).collect();
         // One of the ten warnings is reserved for the caveats.
-        let most = SHOWN_OF_A_LEVEL - usize::from(standing == Standing::NoVerdict);
+        let most = SHOWN_OF_A_LEVEL - usize::from(status == CheckStatus::NoVerdict);
         lines.extend(found.iter().take(most).map(|check| annotation(level, check, profiled)));
         if found.len() > most {
             let all = found.len();

@@ -6,19 +6,19 @@ use std::time::Duration;
 use anyhow::Result;
 use quick_junit::{NonSuccessKind, Property, TestCase, TestCaseStatus, TestSuite};
 
-use super::check::{Check, NO_VERDICT, Standing, checks};
+use super::check::{Check, CheckStatus, NO_VERDICT, checks};
 use crate::model::printable;
 use crate::summary::Summary;
 
 pub fn render(summary: &Summary) -> Result<String> {
     let context = summary.context();
     let mut all = checks(summary);
-    let whole = |standing, message| Check::new("run", "complete", standing, NO_VERDICT, message);
+    let whole = |status, message| Check::new("run", "complete", status, NO_VERDICT, message);
     match context.why_incomplete() {
         // A dashboard would show an unfinished run as green.
-        Some(why) => all.push(whole(Standing::NoVerdict, format!("incomplete: {why}"))),
+        Some(why) => all.push(whole(CheckStatus::NoVerdict, format!("incomplete: {why}"))),
         // Jenkins fails a build whose report has no case.
-        None if all.is_empty() => all.push(whole(Standing::Passed, "nothing to judge".into())),
+        None if all.is_empty() => all.push(whole(CheckStatus::Passed, "nothing to judge".into())),
         None => {}
     }
     let mut suites = BTreeMap::<&str, Vec<&Check>>::new();
@@ -45,17 +45,17 @@ pub fn render(summary: &Summary) -> Result<String> {
 }
 
 fn case(check: &Check) -> TestCase {
-    let mut status = match check.standing {
-        Standing::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
-        Standing::NoVerdict => TestCaseStatus::non_success(NonSuccessKind::Error),
-        Standing::Tolerated | Standing::Skipped => TestCaseStatus::skipped(),
-        Standing::Passed => TestCaseStatus::success(),
+    let mut status = match check.status {
+        CheckStatus::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        CheckStatus::NoVerdict => TestCaseStatus::non_success(NonSuccessKind::Error),
+        CheckStatus::Tolerated | CheckStatus::Skipped => TestCaseStatus::skipped(),
+        CheckStatus::Passed => TestCaseStatus::success(),
     };
     let message = xml_safe(&check.message);
     status.set_type(check.rule.id).set_message(&message).set_description(description(check));
     let mut case = TestCase::new(xml_safe(&check.name), status);
     case.set_classname(xml_safe(&class_name(check))).set_time(total_time([check]));
-    if check.standing == Standing::Passed {
+    if check.status == CheckStatus::Passed {
         case.set_system_out(message);
     }
     if let Some(file) = &check.file {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
-use super::check::{Check, Rule, Standing, checks};
+use super::check::{Check, CheckStatus, Rule, checks};
 use crate::model::{printable, sha256_hex};
 use crate::summary::Summary;
 
@@ -34,9 +34,9 @@ struct Run {
 pub fn log(summary: &Summary) -> serde_json::Result<Log> {
     let context = summary.context();
     let mut notable: Vec<_> = checks(summary).into_iter().filter(Check::is_notable).collect();
-    notable.sort_by_key(|check| match check.standing {
-        Standing::Failed => 0,
-        Standing::NoVerdict => 1,
+    notable.sort_by_key(|check| match check.status {
+        CheckStatus::Failed => 0,
+        CheckStatus::NoVerdict => 1,
         _ => 2,
     });
     let left_out = (notable.len() > MOST_RESULTS).then(|| {
@@ -94,9 +94,9 @@ fn result(check: &Check) -> Value {
     let identity = sha256_hex(format!("{}\0{}", check.name, check.suite).as_bytes());
     json!({
         "ruleId": check.rule.id,
-        "level": match check.standing {
-            Standing::Failed => "error",
-            Standing::NoVerdict => "warning",
+        "level": match check.status {
+            CheckStatus::Failed => "error",
+            CheckStatus::NoVerdict => "warning",
             _ => "note",
         },
         "message": {"text": plain(&format!("{}: {}", check.name, check.message))},

@@ -35,12 +35,12 @@ pub struct TestHistory {
     /// Pooled over commits and stopping rules, so it has no interval.
     pub rate: f64,
     /// Oldest first.
-    pub archives: Vec<Sighting>,
+    pub archives: Vec<ArchiveTally>,
 }
 
 /// A test's record in one archive.
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Sighting {
+pub struct ArchiveTally {
     pub archive: String,
     #[schemars(with = "String")]
     pub time: Timestamp,
@@ -108,7 +108,7 @@ fn is_plain_run(pass: &PassEvent) -> bool {
 }
 
 fn of(test: &TestId, counted: &[Counted]) -> Vec<TestHistory> {
-    let mut profiles = BTreeMap::<&str, Vec<Sighting>>::new();
+    let mut profiles = BTreeMap::<&str, Vec<ArchiveTally>>::new();
     for (context, rows) in counted {
         let start = &context.start;
         let narrowed = start.settings.rate.as_ref().is_some_and(|plan| !plan.tests.is_empty());
@@ -117,7 +117,7 @@ fn of(test: &TestId, counted: &[Counted]) -> Vec<TestHistory> {
             let named = row.ran.contains_key(test) || row.tests.iter().any(|t| t.test == *test);
             let tally = row.tally_of(test);
             if tally.ran > 0 && (named || !narrowed) {
-                profiles.entry(&row.profile).or_default().push(Sighting {
+                profiles.entry(&row.profile).or_default().push(ArchiveTally {
                     archive: context.archive.clone(),
                     time: start.time,
                     commit: start.tree.as_ref().map(|tree| tree.commit.clone()),
@@ -126,7 +126,7 @@ fn of(test: &TestId, counted: &[Counted]) -> Vec<TestHistory> {
             }
         }
     }
-    let pooled = |(profile, archives): (&str, Vec<Sighting>)| {
+    let pooled = |(profile, archives): (&str, Vec<ArchiveTally>)| {
         let tally = Tally {
             failed: archives.iter().map(|seen| seen.tally.failed).sum(),
             ran: archives.iter().map(|seen| seen.tally.ran).sum(),

@@ -134,7 +134,7 @@ impl Fold {
 pub const VOID: &str = "the tree changed during the pass";
 
 /// Why a pass measured nothing.
-fn why_blank(pass: &PassEvent) -> Option<String> {
+fn why_no_result(pass: &PassEvent) -> Option<String> {
     if pass.outcome == Outcome::Void { Some(VOID.into()) } else { pass.detail.clone() }
 }
 

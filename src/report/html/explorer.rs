@@ -28,16 +28,16 @@ struct Row<'a> {
     what: Option<&'a str>,
     diff: &'a str,
     notes: Vec<String>,
-    killers: Vec<Witness>,
-    flaky: Vec<Witness>,
-    red: Vec<Witness>,
+    killers: Vec<TestEvidence>,
+    flaky: Vec<TestEvidence>,
+    red: Vec<TestEvidence>,
     passes: Vec<Pass>,
     controls: Vec<Pass>,
     canary: Vec<Pass>,
 }
 
 /// A test, and its record with the mutant and without.
-type Witness = (usize, Tally, Tally);
+type TestEvidence = (usize, Tally, Tally);
 /// The outcome, tests run, narrowed or not, how many failed, the first of those, the seed.
 type Pass = (Outcome, Option<u64>, u8, usize, Vec<usize>, u64);
 
@@ -73,7 +73,7 @@ impl<'a> Tests<'a> {
         })
     }
 
-    fn witnesses(&mut self, all: impl Iterator<Item = &'a Evidence>) -> Vec<Witness> {
+    fn witnesses(&mut self, all: impl Iterator<Item = &'a Evidence>) -> Vec<TestEvidence> {
         all.map(|each| (self.place(&each.test.name), each.with, each.without)).collect()
     }
 

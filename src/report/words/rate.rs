@@ -68,8 +68,8 @@ pub fn test_rate(test: &TestRow) -> String {
         text += " · runs inferred from the population";
     }
     if let Some(listed) = test.listed {
-        let standing = if test.tolerated { "tolerated at" } else { "shown to be over its listed" };
-        text += &format!(" · {standing} {}", percent(listed));
+        let status = if test.tolerated { "tolerated at" } else { "shown to be over its listed" };
+        text += &format!(" · {status} {}", percent(listed));
     }
     text
 }

@@ -8,7 +8,7 @@ use crate::archive::event::{
 };
 use crate::model::{PassId, Purpose, Tally, TestId};
 use crate::stats;
-use crate::summary::{Context, Mean, most_frequent, why_blank};
+use crate::summary::{Context, Mean, most_frequent, why_no_result};
 
 #[derive(Default)]
 pub struct Fold {
@@ -100,7 +100,7 @@ impl Runs {
             *sum = count.map(|count| count.saturating_add(sum.unwrap_or(0))).or(*sum);
         }
         let Some(red) = pass.outcome.red() else {
-            let reason = why_blank(&pass).unwrap_or_else(|| "no reason was recorded".into());
+            let reason = why_no_result(&pass).unwrap_or_else(|| "no reason was recorded".into());
             *self.reasons.entry(reason).or_default() += 1;
             return;
         };

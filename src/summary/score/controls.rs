@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::archive::event::{Outcome, PassEvent, ProfileRecord};
-use crate::summary::{Mean, most_frequent, why_blank};
+use crate::summary::{Mean, most_frequent, why_no_result};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Controls {
@@ -62,7 +62,7 @@ impl Fold {
             Some(red) => self.red += u64::from(red),
             None => {
                 self.no_result += 1;
-                self.detail = why_blank(pass);
+                self.detail = why_no_result(pass);
             }
         }
         if let (Outcome::Green | Outcome::Red, Some(tests)) = (pass.outcome, pass.tests) {
