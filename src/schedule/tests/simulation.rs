@@ -117,7 +117,7 @@ fn a_harmless_mutant_survives_flakes_of_40_percent_in_a_few_passes() {
     report("A harmless mutant, flakes of 40% (mode, flaky tests)", &cases);
     for ((_, flaky), found) in cases {
         found.at_most(0.001, Verdict::is_detected);
-        found.at_most(0.03, |verdict| verdict != Verdict::Survived);
+        found.at_most(0.015, |verdict| verdict != Verdict::Survived);
         assert!(flaky > 1 || found.median_whole() <= 6, "{found}");
     }
 }
