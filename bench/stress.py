@@ -39,14 +39,15 @@ echo 1..1
 if grep -q =2 a.sh d/b.py; then echo not ok 1 - values; exit 1; fi
 echo ok 1 - values
 """
-COMMANDS = [
-    ["score"],
+MODES = ["view", "copy", "in-place"]
+ISOLATED = [
     ["score"],
     ["score", "--load", "1", "both"],
     ["score", "--jobs", "2"],
     ["rate", "-n", "4", "--mutant", "both"],
-    ["check"],
 ]
+COMMANDS = [[*command, "--isolation", mode] for command in ISOLATED for mode in MODES]
+COMMANDS += [["score", "--isolation", "in-place"], ["check"]]
 Tally = collections.Counter[str]
 
 
@@ -164,7 +165,7 @@ def kill_guardian(project: Project, run: subprocess.Popen[str]) -> None:
 def signals(root: Path, seeds: range) -> Tally:
     """Each signal, with the guardian alive or killed."""
     project, tally = Project(root), Tally()
-    seconds = [min(project.seconds(command) for _ in range(2)) for command in COMMANDS]
+    seconds = [project.seconds(command) for command in COMMANDS]
     project.check_archives("undisturbed")
     for seed in seeds:
         rng = random.Random(seed)
@@ -222,7 +223,8 @@ def user(root: Path, seeds: range) -> Tally:
             target.write_bytes(mine)
             project.git("commit", "-qam", "Mine")
             project.git("checkout", "-q", "main")
-        run = project.start("score", "both")
+        mode = MODES[seed % len(MODES)]
+        run = project.start("score", "both", "--isolation", mode)
         time.sleep(rng.random() * usual)
         if action == "save":
             target.write_bytes(mine)
@@ -234,15 +236,17 @@ def user(root: Path, seeds: range) -> Tally:
                 project.git("stash", "-q")
             mine = TARGETS["a.sh"]
         code, said = finish(run)
-        context = f"seed {seed}, {action}, exit {code}\n{said}"
+        context = f"seed {seed}, {mode}, {action}, exit {code}\n{said}"
         require(target.read_bytes() == mine, f"the user's bytes are lost: {context}")
         require(
             (project.root / "d/b.py").read_bytes() == b"b=1\n",
             f"a mutant is left: {context}",
         )
         require(code in (0, 1, 3), f"a false survivor: {context}")
+        # A change before the snapshot may be refused. No later one matters.
+        require(mode == "in-place" or code != 3, f"the run broke off: {context}")
         project.check_archives(context)
-        tally[f"exit {code}"] += 1
+        tally[f"{mode} exit {code}"] += 1
     return tally
 
 
@@ -252,7 +256,9 @@ def disk(root: Path, seeds: range) -> Tally:
     try:
         project, tally, filler = Project(root / "project"), Tally(), root / "filler"
         for free in [*range(len(seeds)), None]:
-            for command in (["score", "both"], ["score", "both", "--jobs", "2"]):
+            for mode in MODES:
+                command = ["score", "both", "--isolation", mode, f"--writable={filler}"]
+                filler.touch()
                 if free is not None:
                     filler.write_bytes(
                         bytes(shutil.disk_usage(root).free - free * 4096)

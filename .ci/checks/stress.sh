@@ -4,5 +4,5 @@ set -euo pipefail
 
 python3 bench/stress.py signals --runs 30
 python3 bench/stress.py crowd --runs 12
-python3 bench/stress.py user --runs 8
+python3 bench/stress.py user --runs 12
 python3 bench/stress.py disk --runs 8

@@ -10,7 +10,7 @@ use super::{Status, output};
 use crate::measure::clean::Surplus;
 use crate::model::counted;
 
-/// Remove scratch copies and old archives from the git dir. Slices are never touched
+/// Remove snapshots, build caches and old archives from the git dir. Slices are never touched
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   truekill clean --dry-run

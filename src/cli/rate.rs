@@ -58,7 +58,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     mutant: Option<String>,
 
-    /// Also measure this revision, in a scratch copy, and say which rates differ
+    /// Also measure this revision, in a private tree, and say which rates differ
     #[arg(long, value_name = "REV")]
     against: Option<String>,
 

@@ -137,7 +137,9 @@ impl Project {
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = self.program(TRUEKILL);
+        // CI also runs some tests as a user who cannot enter the checkout.
+        let mut command =
+            self.program(std::env::var_os("TRUEKILL_TEST_BINARY").unwrap_or(TRUEKILL.into()));
         command.args(args);
         command
     }
