@@ -4,10 +4,11 @@
 mod archive;
 mod cli;
 mod config;
+mod conventions;
 mod execute;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
-mod generate;
+mod language;
 mod measure;
 mod model;
 mod mutant;

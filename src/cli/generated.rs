@@ -7,9 +7,10 @@ use anyhow::{Result, bail};
 
 use super::output;
 use super::place::Place;
-use crate::generate::{CargoSelection, Filter, Plan, plan};
+use crate::language::{self, Planned, ProjectOptions};
 use crate::measure::generated::Request;
 use crate::model::near_miss;
+use crate::mutant::generated::{Filter, Plan};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
 #[command(next_help_heading = "Generated mutants")]
@@ -63,9 +64,9 @@ impl GeneratedArgs {
         *self != Self::default()
     }
 
-    pub fn selection(&self, place: &Place) -> CargoSelection {
+    pub fn selection(&self, place: &Place) -> ProjectOptions {
         let typed = self.manifest_path.as_deref().map(|typed| place.path_from_root(typed));
-        CargoSelection {
+        ProjectOptions {
             manifest_path: typed.or_else(|| outermost_manifest(place.repo.root())),
             packages: self.packages.clone(),
             features: self.features.clone(),
@@ -94,7 +95,8 @@ impl GeneratedArgs {
     /// What to score: the mutants with these names, or all that the flags and the config leave.
     pub fn request(&self, place: &Place, names: Vec<String>) -> Request {
         Request {
-            selection: self.selection(place),
+            languages: language::ALL,
+            options: self.selection(place),
             filter: Filter { names, ..self.filter(place) },
             accept: place.config.generated.accept.clone(),
         }
@@ -102,7 +104,13 @@ impl GeneratedArgs {
 
     /// Plans the mutants, and says what was passed over.
     pub fn plan(&self, place: &Place) -> Result<Plan> {
-        let plan = plan(place.repo.root(), &self.selection(place), &self.filter(place))?;
+        let plan = Planned::make(
+            language::ALL,
+            place.repo.root(),
+            &self.selection(place),
+            &self.filter(place),
+        )?
+        .plan;
         plan.warnings.iter().for_each(|warning| output::say(format_args!("note: {warning}")));
         Ok(plan)
     }
@@ -113,7 +121,13 @@ impl GeneratedArgs {
 pub fn find(place: &Place, manifest_path: Option<&Path>, name: &str) -> Result<(Plan, usize)> {
     let args =
         GeneratedArgs { manifest_path: manifest_path.map(PathBuf::from), ..Default::default() };
-    let plan = plan(place.repo.root(), &args.selection(place), &Filter::default())?;
+    let plan = Planned::make(
+        language::ALL,
+        place.repo.root(),
+        &args.selection(place),
+        &Filter::default(),
+    )?
+    .plan;
     let names = || plan.mutants.iter().map(|mutant| mutant.name.as_str());
     let Some(id) = names().position(|known| known == name) else {
         // Suggest only names within a few characters. Long names that differ only in their hash are

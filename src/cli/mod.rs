@@ -120,7 +120,8 @@ impl Command {
 }
 
 pub fn main() -> ExitCode {
-    if let Some(code) = crate::execute::cargo::helper_main().or_else(crate::workspace::helper_main)
+    if let Some(code) =
+        crate::language::rust::cargo::helper_main().or_else(crate::workspace::helper_main)
     {
         return code;
     }

@@ -13,10 +13,10 @@ use super::suite::SuiteArgs;
 use super::{Status, archives, output};
 use crate::archive::event::ScorePlan;
 use crate::config::{Config, MutantKinds, detect_test_command};
-use crate::generate::looks_generated;
 use crate::measure::generated::Request;
 use crate::measure::score::{Diff, Scoring};
 use crate::measure::{DiffSource, Setup};
+use crate::mutant::generated::looks_generated;
 use crate::mutant::{self, Named};
 
 /// Judge mutants: the named ones if there are any, else generated ones

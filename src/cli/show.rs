@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::list::Listed;
 use super::place::{MutantArgs, Place};
 use super::{Status, generated, output};
-use crate::generate::looks_generated;
+use crate::mutant::generated::looks_generated;
 use crate::mutant::{select, unified_diff};
 use crate::report::style::{BAD, BOLD, GOOD, Lines, PLAIN};
 

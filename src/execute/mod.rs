@@ -1,8 +1,9 @@
-//! Making passes: by the test command, or from prebuilt Cargo test binaries.
+//! Making passes: by the test command, or by a language's workers with mutants behind switches.
 
-pub mod cargo;
 pub mod command;
-mod log;
+pub mod log;
+pub mod switched;
+pub mod time_limit;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -30,7 +31,7 @@ pub trait Executor: Send {
     }
 }
 
-fn workspace_warnings(workspace: &Workspace) -> anyhow::Result<Vec<String>> {
+pub fn workspace_warnings(workspace: &Workspace) -> anyhow::Result<Vec<String>> {
     let changed = workspace.changed_meanwhile()?;
     let names: Vec<_> = changed.iter().map(|path| path.to_string_lossy()).collect();
     let warning = || format!("tracked files changed during the run: {}", names.join(", "));

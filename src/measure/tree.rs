@@ -12,23 +12,12 @@ use globset::Glob;
 use super::Setup;
 use crate::archive::event::{Settings, Tree};
 use crate::archive::is_archive;
+use crate::conventions;
 use crate::model::sha256_hex;
 use crate::repo::Repo;
 
 /// Of a larger file, only the size and this much of each end are hashed.
 const SAMPLE: u64 = 8 << 20;
-/// What test runs leave behind in a project that does not tell git to ignore it.
-const CACHES: [&str; 5] = ["__pycache__", ".pytest_cache", "node_modules", "_build", ".coverage"];
-/// Words of a test command, and the command that tells their toolchain's version.
-const TOOLCHAINS: [(&[&str], &[&str]); 6] = [
-    (&["cargo"], &["rustc", "-V"]),
-    (&["python", "python3", "pytest", "tox"], &["python3", "-V"]),
-    (&["go"], &["go", "version"]),
-    (&["node", "npm", "npx", "yarn", "pnpm", "jest", "vitest", "mocha"], &["node", "-v"]),
-    (&["mix"], &["elixir", "--short-version"]),
-    (&["ruby", "rspec", "bundle"], &["ruby", "-v"]),
-];
-const RUST_FLAGS: [&str; 3] = ["CARGO_BUILD_RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS"];
 
 pub struct TreeState {
     pub record: Tree,
@@ -109,7 +98,7 @@ pub fn left_behind(repo: &Repo, junit: Option<&str>) -> impl FnMut(&Path) -> boo
 fn is_by_product(root: &Path, path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let path = root.join(path);
-    CACHES.contains(&&*name)
+    conventions::any(|it| it.by_products.contains(&&*name))
         || name.starts_with(".truekill-")
         || path.join("CACHEDIR.TAG").exists()
         || is_archive(&path)
@@ -133,12 +122,10 @@ fn hash(path: &Path) -> std::io::Result<String> {
 fn toolchain(root: &Path, command: &str) -> String {
     let words: Vec<&str> = command.split([' ', '/', ';', '&', '(', '\'', '"']).collect();
     let mut versions = String::new();
-    if words.contains(&"cargo") {
-        // A `--cfg` among these chooses code as a feature does.
-        versions.extend(RUST_FLAGS.iter().filter_map(|name| std::env::var(name).ok()));
-    }
-    for (tools, version) in TOOLCHAINS {
-        if tools.iter().any(|tool| words.contains(tool)) {
+    for toolchain in conventions::ALL.iter().filter_map(|it| it.toolchain.as_ref()) {
+        if toolchain.commands.iter().any(|command| words.contains(command)) {
+            versions.extend(toolchain.variables.iter().filter_map(|name| std::env::var(name).ok()));
+            let version = toolchain.version;
             let mut command = Command::new(version[0]);
             command.args(&version[1..]).current_dir(root).stdin(Stdio::null());
             let printed = command.output().map(|output| output.stdout).unwrap_or_default();

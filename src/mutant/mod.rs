@@ -11,6 +11,7 @@ mod describe;
 mod diff_syntax;
 mod error;
 mod folder;
+pub mod generated;
 mod header;
 mod hunk;
 mod killers;

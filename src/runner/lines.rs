@@ -7,19 +7,30 @@ use crate::model::saved::BOM;
 /// A longer line is passed on in pieces of this many bytes.
 const PIECE: usize = 64 * 1024;
 
-#[derive(Default)]
 pub struct Lines {
+    piece: usize,
     held: Vec<u8>,
     /// Whether earlier pieces of the current line have been passed on.
     continued: bool,
 }
 
+impl Default for Lines {
+    fn default() -> Self {
+        Self { piece: PIECE, ..Self::whole() }
+    }
+}
+
 impl Lines {
+    /// For a trusted source whose lines must not be cut, however long they are.
+    pub fn whole() -> Self {
+        Self { piece: usize::MAX, held: Vec::new(), continued: false }
+    }
+
     /// Calls `take` with each piece, and whether it starts its line. The pieces do not depend on
     /// how the stream was chunked.
     pub fn feed(&mut self, mut bytes: &[u8], mut take: impl FnMut(&[u8], bool)) {
         while !bytes.is_empty() {
-            let room = PIECE - self.held.len();
+            let room = self.piece - self.held.len();
             let window = &bytes[..bytes.len().min(room)];
             let end = memchr::memchr(b'\n', window);
             if end.is_none() && window.len() < room {

@@ -8,6 +8,7 @@ mod events;
 mod format;
 mod junit;
 mod known;
+pub mod libtest;
 mod lines;
 mod messages;
 mod no_results;
@@ -29,6 +30,7 @@ mod tests;
 
 pub use command::{Abilities, Extras, Invocation, TestCommand};
 pub use format::Format;
+pub use lines::Lines;
 pub use patterns::Patterns;
 pub use plugins::write_plugins;
 pub use reader::{Reader, Reading};

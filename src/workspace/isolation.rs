@@ -100,7 +100,9 @@ impl IsolationRequest {
     /// anywhere else.
     pub fn script_supervisor(&self, root: &Path, dir: &Path) -> Result<Supervisor> {
         let mut supervisor = Supervisor::start()?;
-        let shared = self.writable.iter().cloned().chain(tool_caches::existing(root));
+        let entries = std::fs::read_dir(root).into_iter().flatten().flatten();
+        let caches = tool_caches::used_by(&entries.map(|entry| entry.path()).collect());
+        let shared = self.writable.iter().cloned().chain(caches);
         let writable = shared.chain([dir.to_owned(), "/dev".into()]);
         match self.mode {
             IsolationMode::InPlace => {}

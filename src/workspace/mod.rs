@@ -21,7 +21,7 @@ pub use in_place::RunLock;
 pub use isolation::{Isolation, IsolationRequest};
 pub use journal::{Found, Journal, Target};
 pub use lock::LockState;
-pub use private::files::{Temporary, remove};
+pub use private::files::{Temporary, make_empty, remove};
 pub use private::listing::walk;
 pub use private::sync::Mirror;
 pub use private::{Access, IdleCopy, Snapshot, SnapshotPlan, idle_copies, remove_abandoned_copies};

@@ -9,10 +9,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-/// Python, pytest and Bootsnap know a cached file by its size and the whole second of its mtime.
-const CACHED_BY_SECOND: [&str; 2] = ["py", "rb"];
-/// Mix and rebar compare whole seconds, and Mix resets an mtime that lies in the future.
-const BUILT_BY_SECOND: [&str; 7] = ["ex", "eex", "heex", "erl", "hrl", "xrl", "yrl"];
+use crate::conventions::{self, Conventions, has_extension};
 
 /// The present, or what it would be if the clock had not been set back since this run began. A
 /// file with that time is newer than all that the run has built.
@@ -38,7 +35,7 @@ pub fn fresh_after<'a>(
     let (mut earliest, mut wait) = (UNIX_EPOCH, false);
     for path in paths {
         wait |= is_built_by_second(root, path);
-        if has_extension(path, &CACHED_BY_SECOND)
+        if conventions::any(|it| has_extension(path, it.edits.cached_by_second))
             && let Ok(old) = fs::metadata(root.join(path)).and_then(|old| old.modified())
         {
             earliest = earliest.max(next_second(old));
@@ -54,14 +51,13 @@ pub fn fresh_after<'a>(
 
 /// Whether a build takes the file for unchanged until the next second.
 fn is_built_by_second(root: &Path, path: &Path) -> bool {
-    // Mix also compiles in any file that a module names as an external resource.
-    let is_resource = || !has_extension(path, &["exs"]) && root.join("mix.exs").exists();
-    has_extension(path, &BUILT_BY_SECOND)
-        || fs::metadata(root.join(path)).is_ok_and(|old| old.ctime_nsec() == 0 || is_resource())
-}
-
-fn has_extension(path: &Path, kinds: &[&str]) -> bool {
-    path.extension().is_some_and(|extension| kinds.iter().any(|kind| extension == *kind))
+    let is_resource = |Conventions { edits, manifests, .. }: &Conventions| {
+        edits.resources_but.is_some_and(|others| !has_extension(path, others))
+            && manifests.iter().any(|manifest| root.join(manifest).exists())
+    };
+    conventions::any(|it| has_extension(path, it.edits.built_by_second))
+        || fs::metadata(root.join(path))
+            .is_ok_and(|old| old.ctime_nsec() == 0 || conventions::any(is_resource))
 }
 
 fn next_second(time: SystemTime) -> SystemTime {

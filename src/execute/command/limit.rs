@@ -3,15 +3,14 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use crate::execute::time_limit::TimeLimit;
 use crate::model::{Purpose, Request, Selection, Subject};
 
-/// For a build, and for a pass before any has shown how long one takes.
-pub const UNKNOWN: Duration = Duration::from_secs(30 * 60);
-/// The multiple of the slowest control, and the floor, for a pass that judges a mutant.
-const JUDGING: (u32, Duration) = (5, Duration::from_secs(5));
+/// From the slowest control, for a pass that judges a mutant.
+const JUDGING: TimeLimit = TimeLimit::times(5).at_least_seconds(5);
 /// The same for a control or a run of a rate. It is wide, so that a slow control ends and raises
 /// the limit for the mutants.
-const MEASURING: (u32, Duration) = (10, Duration::from_secs(60));
+const MEASURING: TimeLimit = TimeLimit::times(10).at_least_seconds(60);
 
 #[derive(Default)]
 pub struct Limits {
@@ -22,10 +21,10 @@ pub struct Limits {
 impl Limits {
     pub fn of(&self, request: &Request) -> Duration {
         let slowest = |selection| self.slowest.get(&(request.profile, selection));
-        let (multiple, floor) = if sets_the_pace(request) { MEASURING } else { JUDGING };
-        slowest(request.selection.clone())
-            .or_else(|| slowest(Selection::Whole))
-            .map_or(UNKNOWN, |slowest| (*slowest * multiple).max(floor))
+        let limit = if sets_the_pace(request) { MEASURING } else { JUDGING };
+        limit.after_any(
+            slowest(request.selection.clone()).or_else(|| slowest(Selection::Whole)).copied(),
+        )
     }
 
     /// Takes the time of a pass that ran to its end, without its build.

@@ -131,7 +131,7 @@ impl CommandExecutor {
             argv: argv.iter().map(Into::into).collect(),
             cwd: root.to_owned(),
             env,
-            timeout: Some(limit::UNKNOWN),
+            timeout: Some(super::time_limit::UNMEASURED),
             memory: Some(conditions.memory),
             cpus: profile.cpus,
             load: profile.load,

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::limit;
+use crate::execute::time_limit::UNMEASURED;
 use crate::process::Flow;
 
 pub struct Stopwatch {
@@ -21,7 +21,7 @@ impl Stopwatch {
 
     /// How long the current stretch may take.
     pub fn allowed(&self) -> Duration {
-        self.since.map_or(limit::UNKNOWN, |_| self.limit.saturating_sub(self.tested))
+        self.since.map_or(UNMEASURED, |_| self.limit.saturating_sub(self.tested))
     }
 
     /// Takes whether the runner is building now, and moves the deadline when that changes.

@@ -13,29 +13,14 @@ use anyhow::{Context, Result};
 
 use super::tree::left_behind;
 use super::{Setup, TreeState};
-use crate::generate::{Family, Generated};
 use crate::model::{Position, Span, sha256_hex};
+use crate::mutant::generated::{Family, Mutant};
 use crate::mutant::{ChangedFile, changed_files};
 use crate::repo::{OldFile, Repo};
 
 pub use change::Change;
-pub use risk::{Risk, RustTests};
+pub use risk::Risk;
 pub use unmutated::unmutated;
-
-const TEST_FOLDERS: [&str; 11] = [
-    "t",
-    "test",
-    "tests",
-    "spec",
-    "specs",
-    "testdata",
-    "fixtures",
-    "e2e",
-    "__tests__",
-    "__mocks__",
-    "__snapshots__",
-];
-const TEST_WORDS: [&str; 6] = ["test", "tests", "testing", "testutil", "spec", "conftest"];
 
 #[derive(Clone, Debug)]
 pub enum DiffSource {
@@ -105,7 +90,7 @@ pub struct Place {
 }
 
 impl Place {
-    pub fn of(path: &Path, mutant: &Generated) -> Self {
+    pub fn of(path: &Path, mutant: &Mutant) -> Self {
         let ends =
             [mutant.span.start, mutant.span.end].map(|Position { line, column }| (line, column));
         Self {
@@ -155,7 +140,7 @@ impl Changes {
     }
 
     /// Where a mutant stood before the change. `None` if it is on a changed line.
-    pub fn at_base(&self, path: &Path, mutant: &Generated) -> Option<Place> {
+    pub fn at_base(&self, path: &Path, mutant: &Mutant) -> Option<Place> {
         if self.alters(path, mutant.span) {
             return None;
         }
@@ -192,19 +177,4 @@ fn read(repo: &Repo, path: &Path) -> Option<Vec<u8>> {
     let file = repo.root().join(path);
     let target = fs::read_link(&file).map(|target| target.into_os_string().into_encoded_bytes());
     target.or_else(|_| fs::read(file)).ok()
-}
-
-/// Whether a file is there for the tests alone, going by its path.
-pub fn is_test_file(path: &Path) -> bool {
-    let folders = path.parent().into_iter().flatten().map(|part| part.to_string_lossy());
-    has_test_name(path)
-        || folders.into_iter().any(|folder| TEST_FOLDERS.contains(&&*folder.to_lowercase()))
-}
-
-fn has_test_name(path: &Path) -> bool {
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    path.extension().is_some_and(|extension| extension == "t" || extension == "bats")
-        || stem.ends_with("Test")
-        || stem.ends_with("Tests")
-        || stem.split(['_', '.', '-']).any(|word| TEST_WORDS.contains(&word))
 }

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Change, Changes, is_test_file};
-use crate::generate::{Plan, weakened};
-use crate::model::TestId;
+use super::{Change, Changes};
+use crate::conventions::is_test_file;
+use crate::language::{self, Language, Tests};
 use crate::mutant::Named;
+use crate::mutant::generated::Plan;
 
 /// What no test run reads, unless the project or the command names it.
 const PASSIVE_EXTENSIONS: [&str; 10] =
@@ -33,27 +34,10 @@ const IDLE_MENTIONS: [&str; 6] = ["//", "# ", "readme", "license", "include =", 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Risk {
     None,
-    /// These Rust tests, and no others.
-    Tests(BTreeSet<RustTests>),
+    /// These tests, and no others.
+    Tests(BTreeSet<Tests>),
     /// Any test, by way of this file.
     Any(PathBuf),
-}
-
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum RustTests {
-    Function(String),
-    /// Those of the files with this name.
-    Doctests(String),
-}
-
-impl RustTests {
-    pub fn include(&self, test: &TestId) -> bool {
-        match self {
-            // A function with cases becomes a module of tests.
-            Self::Function(name) => test.name.split("::").any(|part| part == name),
-            Self::Doctests(file) => test.name.contains(&format!("{file} - ")),
-        }
-    }
 }
 
 impl Changes {
@@ -68,10 +52,11 @@ impl Changes {
         for change in &self.files {
             let Some(path) = change.paths().last() else { continue };
             let stays = change.new.is_some() && change.paths().all(|side| side == path);
+            let language = language::ALL.iter().find(|it| stays && it.conventions().has_file(path));
             if change.paths().all(is_passive) {
                 passive.extend(change.paths());
-            } else if stays && path.extension() == Some("rs".as_ref()) {
-                match self.in_rust(change, path, is_product(path)) {
+            } else if let Some(language) = language {
+                match self.weakened(*language, change, path, is_product(path)) {
                     Some(found) => tests.extend(found),
                     None => return Ok(Risk::Any(path.into())),
                 }
@@ -87,13 +72,15 @@ impl Changes {
     }
 
     /// `None` stands for any test.
-    fn in_rust(&self, change: &Change, path: &Path, is_product: bool) -> Option<Vec<RustTests>> {
-        // Cargo runs a new one unasked.
-        let name = path.file_name()?.to_str().filter(|name| *name != "build.rs")?;
+    fn weakened(
+        &self,
+        language: &dyn Language,
+        change: &Change,
+        path: &Path,
+        is_product: bool,
+    ) -> Option<Vec<Tests>> {
         let (old, new) = (change.old_text(&self.repo).ok()?, self.text(path)?);
-        let found = weakened(str::from_utf8(&old).ok()?, str::from_utf8(&new).ok()?, is_product)?;
-        let doctests = found.doctests.then(|| RustTests::Doctests(name.into()));
-        Some(found.functions.into_iter().map(RustTests::Function).chain(doctests).collect())
+        language.weakened(path, str::from_utf8(&old).ok()?, str::from_utf8(&new).ok()?, is_product)
     }
 
     /// The first that is named, or matched by its extension, as a README with doctests is.

@@ -3,15 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::{Changes, is_test_file};
+use super::Changes;
 use crate::archive::event::MutantEvent;
-use crate::generate::Plan;
+use crate::conventions::{is_code, is_test_file};
 use crate::model::some_of;
+use crate::mutant::generated::Plan;
 
-const CODE: [&str; 27] = [
-    "bash", "c", "cc", "cjs", "clj", "cpp", "cs", "erl", "ex", "go", "h", "hs", "java", "js",
-    "jsx", "kt", "lua", "mjs", "php", "pl", "py", "rb", "rs", "sh", "swift", "ts", "tsx",
-];
 const COMMENTS: [&str; 7] = ["//", "/*", "* ", "# ", "#!", "#[", "-- "];
 
 /// The generated mutants of a run, and why one of them does not count.
@@ -58,10 +55,6 @@ pub fn unmutated(
         }));
     }
     warnings
-}
-
-fn is_code(path: &Path) -> bool {
-    CODE.iter().any(|code| path.extension() == Some(code.as_ref()))
 }
 
 /// Whether the line has more than brackets or a comment.

@@ -7,9 +7,9 @@ use anyhow::{Result, anyhow};
 
 use super::Rating;
 use super::canary::Check;
+use crate::conventions::{is_code, is_test_file};
 use crate::execute::command::CommandExecutor;
 use crate::execute::{Executor, Pass};
-use crate::measure::changes::is_test_file;
 use crate::measure::trees::{TreeSource, Trees};
 use crate::measure::{Setup, named};
 use crate::model::{FileEdit, Request};
@@ -17,11 +17,6 @@ use crate::mutant::{Named, changed_files};
 use crate::repo::Repo;
 use crate::workspace::{Snapshot, SnapshotPlan};
 
-/// Files that a suite cannot load once the canary has broken them.
-const CODE: [&str; 27] = [
-    "bash", "c", "cc", "cjs", "clj", "cpp", "cs", "erl", "ex", "go", "h", "hs", "java", "js",
-    "jsx", "kt", "lua", "mjs", "php", "pl", "py", "rb", "rs", "sh", "swift", "ts", "tsx",
-];
 const MOST_BROKEN: usize = 200;
 
 /// The revision that a profile names.
@@ -88,14 +83,12 @@ fn to_break(repo: &Repo, commit: &str, copy: &Path) -> Result<Vec<Vec<FileEdit>>
     let changed = repo.diff_since(commit).and_then(|diff| changed_files(&diff)).unwrap_or_default();
     let changed: Vec<PathBuf> = changed.into_iter().filter_map(|file| file.old).collect();
     let edits = |paths: Vec<PathBuf>| -> Vec<FileEdit> {
-        let is_code =
-            |path: &PathBuf| CODE.iter().any(|code| path.extension() == Some(code.as_ref()));
         let read = |path: PathBuf| {
             copy.join(&path).symlink_metadata().ok().filter(fs::Metadata::is_file)?;
             let pristine = fs::read(copy.join(&path)).ok()?;
             Some(FileEdit { path, mutated: pristine.clone(), pristine })
         };
-        let code = paths.into_iter().filter(is_code).filter(|path| !is_test_file(path));
+        let code = paths.into_iter().filter(|path| is_code(path) && !is_test_file(path));
         code.filter_map(read).take(MOST_BROKEN).collect()
     };
     let mut sets = vec![edits(changed), edits(repo.files()?.0)];

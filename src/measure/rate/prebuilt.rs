@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Rating;
 use crate::execute::Executor;
-use crate::execute::cargo::{CargoCommand, Prebuilt, Recipe, Whole};
+use crate::language::rust::cargo::{CargoCommand, Prebuilt, PrebuiltExecutor, Recipe};
 use crate::measure::trees::TreeSource;
 use crate::measure::{Observer, Setup};
 use crate::runner::Format;
@@ -38,7 +38,8 @@ pub fn executors(
         let Some(prebuilt) = Prebuilt::build(&mut workspace, setup.repo.git_dir(), &recipe)? else {
             return workspace.close().map(|()| None);
         };
-        executors.push(Box::new(Whole::new(prebuilt, workspace, job, conditions)) as Box<_>);
+        executors
+            .push(Box::new(PrebuiltExecutor::new(prebuilt, workspace, job, conditions)) as Box<_>);
     }
     Ok(Some(executors))
 }

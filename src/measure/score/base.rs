@@ -12,21 +12,21 @@ use super::choice::Gate;
 use super::judging::{Carried, Judging};
 use super::{Diff, Scoring};
 use crate::archive::event::{MutantEvent, Start};
-use crate::execute::cargo::Prepared;
-use crate::generate::{self, Filter, Generated, Plan, SourceFile};
+use crate::language::Tests;
 use crate::measure::batch::{self, Batch, Entry, State};
-use crate::measure::changes::{Change, Changes, Place, Risk, RustTests};
-use crate::measure::generated::{self, Request};
+use crate::measure::changes::{Change, Changes, Place, Risk};
+use crate::measure::generated::{self, Prepared, Request};
 use crate::measure::recorder::Recorder;
 use crate::measure::trees::Trees;
 use crate::measure::{Observer, Setup, TreeState, named, pool};
 use crate::model::{IsolationMode, Judgement, TestId, Verdict};
 use crate::mutant::Named;
+use crate::mutant::generated::{Filter, Mutant, Plan, SourceFile};
 use crate::process::check_interrupt;
 use crate::workspace::{Snapshot, SnapshotPlan};
 
-/// The name of the checkout in which generated mutants are built.
-const GENERATED: &str = "generated-base";
+/// The name of the snapshot in which the base's generated mutants are found.
+const SOURCES: &str = "base-sources";
 
 pub struct Base<'a> {
     setup: &'a Setup,
@@ -45,7 +45,7 @@ pub struct Base<'a> {
 /// Generated mutants, built at the base.
 struct Built {
     setup: Setup,
-    plan: Arc<Plan>,
+    plan: Plan,
     prepared: Prepared,
     /// By id, each one's name of today.
     names: Vec<String>,
@@ -93,11 +93,10 @@ impl<'a> Base<'a> {
     /// killed. `None` if that cannot be told.
     fn reached_by(
         &mut self,
-        tests: &BTreeSet<RustTests>,
+        tests: &BTreeSet<Tests>,
         request: &Request,
     ) -> Result<Option<HashSet<String>>> {
-        let built = self.snapshot(GENERATED, false, &[]);
-        let built = built.and_then(|snapshot| self.build(snapshot, request, &|_| true));
+        let built = self.build(request, &|_| true);
         check_interrupt()?;
         self.built = built.ok().flatten();
         let Some(Built { prepared, names, .. }) = &self.built else { return Ok(None) };
@@ -105,8 +104,9 @@ impl<'a> Base<'a> {
         // Many mutants share one list of tests.
         let mut known = HashMap::<*const [TestId], bool>::new();
         let mut is_reached = |id: usize| {
-            *known.entry(Arc::as_ptr(prepared.reach(id))).or_insert_with(|| {
-                let reaches = |it: &RustTests| prepared.reach(id).iter().any(|t| it.include(t));
+            let Some(reach) = prepared.reach(id) else { return true };
+            *known.entry(Arc::as_ptr(reach)).or_insert_with(|| {
+                let reaches = |it: &Tests| reach.iter().any(|test| it.include(test));
                 unseen.retain(|it| !reaches(it));
                 tests.iter().any(reaches)
             })
@@ -126,18 +126,19 @@ impl<'a> Base<'a> {
         request: &Request,
     ) -> Result<Batch> {
         let mut batch = Batch::default();
-        let has_manifest =
-            |change: &Change| change.old.as_ref().is_some_and(|it| it.ends_with("Cargo.toml"));
+        let manifests = || request.languages.iter().flat_map(|it| it.conventions().manifests);
+        let has_manifest = |change: &Change| {
+            change.old.as_ref().is_some_and(|path| manifests().any(|name| path.ends_with(name)))
+        };
         if !request.filter.names.is_empty() || !changes.files.iter().any(has_manifest) {
             return Ok(batch);
         }
-        let snapshot = self.snapshot(GENERATED, false, &[]);
-        let plan =
-            snapshot.and_then(|it| generate::plan(it.dir(), &request.selection, &request.filter));
+        let snapshot = self.snapshot(SOURCES, false, &[]);
+        let plan = snapshot.and_then(|it| Ok(request.plan_with(it.dir(), &request.filter)?.plan));
         check_interrupt()?;
         // A base that cannot be planned has no kills.
         let Ok(plan) = plan else { return Ok(batch) };
-        let package = |file: &SourceFile| plan.package_of(&file.path).map(|it| &it.id);
+        let package = |file: &SourceFile| (file.project, file.package.clone());
         let kept = plan.files.iter().filter(|file| today.is_source(&file.path));
         let kept: HashSet<_> = kept.map(package).collect();
         let is_dropped = |file: &SourceFile| {
@@ -162,7 +163,7 @@ impl<'a> Base<'a> {
     pub fn compare(
         mut self,
         start: &Start,
-        number: usize,
+        mut number: usize,
         deadline: Option<Instant>,
         recorder: &mut Recorder,
     ) -> Result<()> {
@@ -183,23 +184,25 @@ impl<'a> Base<'a> {
             check_interrupt()?;
             let (mut start, mut rest) = (start.clone(), names);
             let lacking = match made {
-                Ok(Some((setup, mut batch))) => {
-                    for entry in &batch.entries {
-                        rest.remove(&entry.mutant.name);
-                    }
-                    batch::deal(std::slice::from_mut(&mut batch), None);
+                Ok(Some((setup, batches))) => {
                     start.settings.flaky = setup.flaky;
-                    let mut jobs = std::mem::take(&mut batch.executors);
-                    let mut judging =
-                        Judging::new(&start, number + offset, batch, jobs.len(), deadline);
-                    let mode = start.isolation.as_ref().map(|isolation| isolation.mode);
-                    if offset == 0 && mode == Some(IsolationMode::InPlace) {
-                        judging.doubt_not_built(
-                            "the suite is run in place, and may not see a checkout of the base",
-                        );
+                    for mut batch in batches {
+                        for entry in &batch.entries {
+                            rest.remove(&entry.mutant.name);
+                        }
+                        batch::deal(std::slice::from_mut(&mut batch), None);
+                        let mut jobs = std::mem::take(&mut batch.executors);
+                        let mut judging = Judging::new(&start, number, batch, jobs.len(), deadline);
+                        let mode = start.isolation.as_ref().map(|isolation| isolation.mode);
+                        if offset == 0 && mode == Some(IsolationMode::InPlace) {
+                            judging.doubt_not_built(
+                                "the suite is run in place, and may not see a checkout of the base",
+                            );
+                        }
+                        let ran = judging.run(&Carried::default(), &mut jobs, recorder);
+                        pool::close(jobs, ran, recorder)?;
+                        number += 1;
                     }
-                    let ran = judging.run(&Carried::default(), &mut jobs, recorder);
-                    pool::close(jobs, ran, recorder)?;
                     Judgement::unmeasured(Verdict::NotBuilt, "it has no such mutant")
                 }
                 Ok(None) => {
@@ -226,79 +229,51 @@ impl<'a> Base<'a> {
         self.trees.snapshot(&SnapshotPlan { name, revision: Some(commit), build_caches, targets })
     }
 
-    fn named(&self, names: &BTreeSet<String>) -> Result<Option<(Setup, Batch)>> {
+    fn named(&self, names: &BTreeSet<String>) -> Result<Option<(Setup, Vec<Batch>)>> {
         let mutants = self.scoring.named.iter().filter(|named| names.contains(&named.name));
         let snapshot =
             self.snapshot("base", true, &Vec::from_iter(mutants.clone().flat_map(Named::targets)))?;
         let setup = (self.diff.setup_at)(snapshot.dir())?;
         let mutants = named::anchor_in(self.setup, snapshot.dir(), mutants)?;
         let batch = named::batch_in(&setup, mutants, snapshot)?;
-        Ok(Some((setup, batch)))
+        Ok(Some((setup, vec![batch])))
     }
 
     fn generated(
         &mut self,
         wanted: &BTreeSet<String>,
         request: &Request,
-    ) -> Result<Option<(Setup, Batch)>> {
+    ) -> Result<Option<(Setup, Vec<Batch>)>> {
         if self.built.is_none() {
-            let snapshot = self.snapshot(GENERATED, false, &[])?;
-            self.built = self.build(snapshot, request, &|name| wanted.contains(name))?;
+            self.built = self.build(request, &|name| wanted.contains(name))?;
         }
         let Some(Built { setup, plan, prepared, names }) = self.built.take() else {
             return Ok(None);
         };
-        let ids: Vec<_> = (0..names.len()).filter(|id| wanted.contains(&names[*id])).collect();
-        let entry = |id: &usize| {
-            let state = generated::state(&names[*id], *id, &prepared);
-            let mut mutant = generated::event(&plan, *id, request);
-            mutant.name.clone_from(&names[*id]);
-            Entry { mutant, state }
+        let event = |id: usize| {
+            let name = wanted.get(&names[id])?.clone();
+            Some(MutantEvent { name, ..generated::event(&plan, id, request) })
         };
-        let entries = ids.iter().map(entry).collect();
-        let executors = prepared.into_executors(ids);
-        let batch = Batch {
-            entries,
-            executors,
-            free_switching: true,
-            process_per_test: true,
-            has_build: true,
-            ..Batch::default()
-        };
-        Ok(Some((setup, batch)))
+        let batches = prepared.into_batches(&setup, &event)?;
+        Ok(Some((setup, batches)))
     }
 
     /// `None` if the base has none of the `wanted` mutants, or no tests.
-    fn build(
-        &self,
-        snapshot: Snapshot,
-        request: &Request,
-        wanted: &dyn Fn(&str) -> bool,
-    ) -> Result<Option<Built>> {
-        let (root, commit) = (snapshot.dir().to_owned(), self.commit()?);
-        let setup = (self.diff.setup_at)(&root)?;
-        let mut plan = generate::plan(&root, &request.selection, &Filter::default())?;
+    fn build(&self, request: &Request, wanted: &dyn Fn(&str) -> bool) -> Result<Option<Built>> {
+        let (sources, commit) = (self.snapshot(SOURCES, false, &[])?, self.commit()?);
+        let setup = (self.diff.setup_at)(sources.dir())?;
+        let mut planned = request.plan_with(sources.dir(), &Filter::default())?;
         let places = self.places.iter().filter(|(name, _)| wanted(name));
         let today: HashMap<&Place, &String> = places.map(|(name, place)| (place, name)).collect();
-        let place =
-            |plan: &[SourceFile], mutant: &Generated| Place::of(&plan[mutant.file].path, mutant);
-        plan.mutants.retain(|mutant| today.contains_key(&place(&plan.files, mutant)));
-        plan.limit_copies(|_| false);
-        if plan.mutants.is_empty() {
-            return Ok(None);
-        }
+        let place = |files: &[SourceFile], it: &Mutant| Place::of(&files[it.file].path, it);
+        let Plan { files, mutants, .. } = &mut planned.plan;
+        mutants.retain(|mutant| today.contains_key(&place(files, mutant)));
+        planned.limit(&|_| false);
+        let tree = self.tree.at(commit);
+        let prepared =
+            Prepared::make(&setup, &planned, Some(commit), &tree, self.trees, self.observer)?;
+        let plan = planned.plan;
         let names = plan.mutants.iter().map(|it| today[&place(&plan.files, it)].clone()).collect();
-        let (plan, tree) = (Arc::new(plan), self.tree.at(commit));
-        let files = (&*root, self.setup.repo.files_at(commit)?);
-        let prepared = generated::prepare(
-            &setup,
-            &plan,
-            &tree,
-            snapshot,
-            files,
-            &mut Vec::new(),
-            self.observer,
-        )?;
         Ok(prepared.has_tests().then_some(Built { setup, plan, prepared, names }))
     }
 }

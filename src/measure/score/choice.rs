@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::Scoring;
-use crate::generate::Plan;
+use crate::language::Planned;
 use crate::measure::Setup;
 use crate::measure::changes::{Changes, Place, Risk};
 use crate::measure::generated::{self, Request};
@@ -15,7 +15,7 @@ use crate::model::Expectation;
 
 pub struct Choice {
     pub named: Vec<Anchored>,
-    pub plan: Option<Plan>,
+    pub plan: Option<Planned>,
     pub gate: Option<Gate>,
 }
 
@@ -40,7 +40,11 @@ pub fn choose(setup: &Setup, scoring: &Scoring) -> Result<Choice> {
     let mut plan = scoring.generated.as_ref().map(plan).transpose()?;
     let Some(changes) = changes else { return Ok(Choice { named, plan, gate: None }) };
 
-    let risk = changes.risk(&setup.suite.command.to_string(), &scoring.named, plan.as_ref())?;
+    let risk = changes.risk(
+        &setup.suite.command.to_string(),
+        &scoring.named,
+        plan.as_ref().map(|it| &it.plan),
+    )?;
     // One that does not apply is always reported. A known survivor has no kill to lose.
     named.retain(|Anchored { named, edits, .. }| {
         edits.is_err()
@@ -56,13 +60,17 @@ pub fn choose(setup: &Setup, scoring: &Scoring) -> Result<Choice> {
         named.iter().filter(is_unchanged).map(|it| it.named.name.clone()).collect();
 
     let (mut nearby, mut places) = (HashSet::new(), HashMap::new());
-    if let (Some(plan), Some(request)) = (&mut plan, &scoring.generated) {
+    if let (Some(planned), Some(request)) = (&mut plan, &scoring.generated) {
+        let plan = &planned.plan;
         nearby.extend(plan.mutants.iter().map(|mutant| mutant.name.clone()));
         if risk != Risk::None {
-            *plan = generated::plan(setup, request, None)?;
-            plan.mutants
+            *planned = generated::plan(setup, request, None)?;
+            planned
+                .plan
+                .mutants
                 .retain(|it| nearby.contains(&it.name) || !request.accept.contains_key(&it.name));
         }
+        let plan = &planned.plan;
         places.extend(plan.mutants.iter().filter_map(|mutant| {
             Some((mutant.name.clone(), changes.at_base(&plan.files[mutant.file].path, mutant)?))
         }));

@@ -57,20 +57,20 @@ pub fn run(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result<
     let mut base =
         gate.as_mut().and_then(|gate| Base::of(gate, setup, scoring, &tree, &trees, observer));
     let dropped = match (&mut base, &gate) {
-        (Some(base), Some(gate)) => Some(base.revise(gate, plan.as_mut())?),
+        (Some(base), Some(gate)) => Some(base.revise(gate, plan.as_mut().map(|it| &mut it.plan))?),
         _ => None,
     };
 
     let changes = gate.as_ref().map(|gate| &gate.changes);
     let since = changes.map(|changes| changes.since.clone());
-    let cargo_args = plan.iter().flat_map(|plan| plan.selection.clone()).collect();
+    let cargo_args = plan.iter().flat_map(|plan| plan.build_args()).collect();
     let events: Vec<_> =
         named.iter().filter(|_| changes.is_some()).map(|it| it.event.clone()).collect();
     let mut batches = vec![named::batch(setup, named, scoring.named_total, &trees)?];
     if let (Some(request), Some(mut plan)) = (&scoring.generated, plan) {
-        plan.limit_copies(|it| gate.as_ref().is_some_and(|gate| gate.nearby.contains(&it.name)));
+        plan.limit(&|it| gate.as_ref().is_some_and(|gate| gate.nearby.contains(&it.name)));
         let since = changes.map(|changes| Since { changes, named: &events });
-        batches.push(generated::batch(setup, request, plan, since, &tree, &trees, observer)?);
+        batches.extend(generated::batches(setup, request, plan, since, &tree, &trees, observer)?);
     }
     trees.release();
     if let Some(Gate { changes, unchanged, .. }) = &gate {
@@ -123,7 +123,7 @@ pub fn run(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result<
 pub fn forecast(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result<Forecast> {
     let locked = setup.lock(observer)?;
     let choice = choose(setup, scoring)?;
-    let generated = choice.plan.into_iter().flat_map(|plan| plan.mutants).map(|it| it.name);
+    let generated = choice.plan.into_iter().flat_map(|it| it.plan.mutants).map(|it| it.name);
     drop(locked);
     let names = choice.named.into_iter().map(|mutant| mutant.named.name).chain(generated);
     let names: Vec<String> = shard::share(setup.shard, names).collect();

@@ -6,6 +6,7 @@ use super::{Ending, ParseState, Parser, Runner, names, parser};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Call, Extras};
+use crate::runner::libtest::{self, ResultLine, result_line};
 use crate::runner::messages::Messages;
 use crate::runner::report::RunnerReport;
 use crate::runner::scan::{clipped, count, number};
@@ -94,13 +95,6 @@ struct Binary {
     summary: Option<(u64, u64)>,
 }
 
-/// The name and result in `test NAME ... RESULT`.
-fn result(line: &str) -> Option<(&str, &str)> {
-    let (name, result) = line.strip_prefix("test ")?.split_once(" ... ")?;
-    let modes = [" - should panic", " - compile fail", " - compile"];
-    Some((modes.iter().find_map(|mode| name.strip_suffix(mode)).unwrap_or(name).trim(), result))
-}
-
 impl Binary {
     fn line(&mut self, line: &str) {
         if line == "failures:" || line == "successes:" {
@@ -110,7 +104,7 @@ impl Binary {
             self.messages.about(None);
         } else if self.in_details {
             self.detail(line);
-        } else if let Some((name, result)) = result(line) {
+        } else if let Some(ResultLine { name, result, .. }) = result_line(line) {
             self.slow.take_if(|slow| slow == name);
             self.started = Some(TestId::named(name));
             self.settle(result);
@@ -139,11 +133,11 @@ impl Binary {
             return self.listed.fail(TestId::named(name), None);
         }
         self.in_list = false;
-        match line.strip_prefix("---- ").and_then(|rest| rest.strip_suffix(" stdout ----")) {
+        match libtest::output_header(line) {
             Some(name) => self.messages.about(Some(name)),
             None => self.messages.offer(u8::from(self.after_panic), line),
         }
-        self.after_panic = line.starts_with("thread '") && line.contains(" panicked at ");
+        self.after_panic = libtest::starts_a_panic(line);
     }
 
     fn close(&mut self, summary: &str) {
@@ -230,7 +224,7 @@ impl Parser for Output {
             self.open.push(self.binaries.len());
             self.binaries.push(Binary { planned, name: name.cloned(), ..Binary::default() });
             self.compiling = false;
-        } else if let Some(summary) = line.strip_prefix("test result: ") {
+        } else if let Some(summary) = libtest::summary(line) {
             self.summary(summary.split_once(". ").map_or(summary, |(_, counts)| counts));
         } else {
             let verdicts = ["error: test failed", "error: doctest failed", "error: bench failed"];
@@ -261,7 +255,7 @@ impl Parser for Output {
     fn running(&self, unfinished_line: &str) -> Option<TestId> {
         let index = *self.open.last()?;
         let Binary { started, slow, .. } = &self.binaries[index];
-        let named = result(unfinished_line).map(|(name, _)| name);
+        let named = result_line(unfinished_line).map(|line| line.name);
         let name = named.or(started.as_ref().map(|test| &*test.name)).or(slow.as_deref())?;
         Some(TestId::new(self.group(index, name), name))
     }

@@ -80,7 +80,7 @@ impl Copy {
             env.push(environment::with_option("JAVA_TOOL_OPTIONS", option.into(), &inherited));
         }
         let mut writable = snapshot.really_writable(access);
-        writable.extend(tool_caches::existing(original));
+        writable.extend(tool_caches::used_by(&snapshot.sources));
         writable.extend([root.clone(), temporary.clone(), build_dir.clone()]);
         writable.extend(["/dev", "/proc"].map(PathBuf::from));
         let mut outside_caches = snapshot.caches(&root, vec![build_dir.clone()]);
@@ -156,7 +156,8 @@ impl Copy {
 fn fill(snapshot: &Stored, root: &Path) -> Result<Tracked> {
     let Stored { original, dir, sources, .. } = snapshot;
     let (theirs, ours) = (snapshot.caches(original, Vec::new()), snapshot.caches(root, Vec::new()));
-    let is_cache = |path: &Path| theirs.is_cache(path, true, &[path]);
+    let is_cargo_profile = |path: &Path| path.join(".cargo-lock").exists();
+    let is_cache = |path: &Path| theirs.is_cache(path, true, &[path]) || is_cargo_profile(path);
     // A `target` that is a link would be shared, with the original and between jobs.
     let mut wanted = Listing::of(dir, &|path| path.is_symlink() && is_cargo_target(path))?;
     wanted.skipped.clear();
@@ -189,7 +190,8 @@ fn fill(snapshot: &Stored, root: &Path) -> Result<Tracked> {
     let mirror = Mirror::exact(root, wanted, Arc::clone(sources)).moved_from(original, kept);
     let is_own = |path: &Path| {
         let inner = path.strip_prefix(root).unwrap_or(path);
-        let holds_a_cache = is_cargo_target(path) || ours.is_cache(path, true, &[path]);
+        let holds_a_cache =
+            is_cargo_target(path) || is_cargo_profile(path) || ours.is_cache(path, true, &[path]);
         holds_a_cache && !mirror.wanted.contains_key(inner)
     };
     mirror.sync(&is_own)?;

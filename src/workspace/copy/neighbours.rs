@@ -7,15 +7,16 @@ use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
+use crate::conventions;
 use crate::model::normalised;
 use crate::workspace::private::files::remove;
 
-/// Files that can name a dependency by a relative path.
-const MANIFESTS: [&str; 7] =
-    ["Cargo.toml", "go.mod", "go.work", "mix.exs", "package.json", "pyproject.toml", "Gemfile"];
-
-/// So can this one, whose paths count from the directory above its own.
+/// Like a manifest, it can name a dependency. Its paths count from the directory above its own.
 const CARGO_CONFIG: &str = ".cargo/config.toml";
+
+fn manifests() -> impl Iterator<Item = &'static &'static str> {
+    conventions::all(|language| language.manifests)
+}
 
 pub struct Neighbours<'a> {
     original: &'a Path,
@@ -30,10 +31,10 @@ impl<'a> Neighbours<'a> {
     pub fn of(original: &'a Path, files: &BTreeSet<PathBuf>) -> Self {
         let top = original.parent().unwrap_or(original);
         let mut found = Self { original, top, named: BTreeSet::new() };
-        let manifests = files.iter().filter(|file| {
-            MANIFESTS.iter().chain([&CARGO_CONFIG]).any(|name| file.ends_with(name))
-        });
-        let mut waiting: Vec<_> = manifests.map(|file| original.join(file)).collect();
+        let own = files
+            .iter()
+            .filter(|file| manifests().chain([&CARGO_CONFIG]).any(|name| file.ends_with(name)));
+        let mut waiting: Vec<_> = own.map(|file| original.join(file)).collect();
         let mut seen = BTreeSet::new();
         while let Some(manifest) = waiting.pop() {
             let text = fs::read_to_string(&manifest).unwrap_or_default();
@@ -46,7 +47,7 @@ impl<'a> Neighbours<'a> {
                 if let Some(dependency) = found.follow(&manifest, &normalised(word.as_ref()))
                     && seen.insert(dependency.clone())
                 {
-                    waiting.extend(MANIFESTS.map(|name| dependency.join(name)));
+                    waiting.extend(manifests().map(|name| dependency.join(name)));
                 }
             }
         }

@@ -30,7 +30,10 @@ impl Tracked {
     /// Takes the copy as it is now for its clean state.
     pub fn new(mirror: Mirror, caches: Caches) -> Result<Self> {
         let root = caches.root.clone();
-        let listing = Listing::of(&root, &|path| caches.is_cache(path, true, &[path]))?;
+        let is_unwanted =
+            |dir: &Path| dir.strip_prefix(&root).is_ok_and(|it| !mirror.wanted.contains_key(it));
+        let listing =
+            Listing::of(&root, &|dir| caches.is_cache(dir, true, &[dir]) || is_unwanted(dir))?;
         let mut tracked = Self {
             root_mode: Stat::of(&root).map_or(0o700, |found| found.mode),
             made: HashMap::from([(PathBuf::new(), BTreeMap::new())]),
@@ -42,7 +45,7 @@ impl Tracked {
         tracked.watch(Path::new(""));
         for (path, entry) in &listing.entries {
             let is_cache = entry.stat.kind == Kind::File
-                && tracked.caches.is_cache(&root.join(path), false, &[]);
+                && tracked.caches.is_cache(&root.join(path), false, &[&root.join(path)]);
             if !is_cache && tracked.mirror.wanted.contains_key(path) {
                 tracked.note(path, entry.stat);
             }

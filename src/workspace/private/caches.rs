@@ -1,31 +1,13 @@
 //! Which of the things that a pass writes are build caches, and so may outlast it.
-//!
-//! The rules are narrow on purpose. A cache that is missed costs a rebuild, while a test's output
-//! that is taken for a cache could hide a kill.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
-/// Directories that a tool owns wherever they are.
-const ANYWHERE: [&str; 2] = ["__pycache__", "node-compile-cache"];
-/// Those that it owns in the tree.
-const IN_THE_TREE: [&str; 7] =
-    ["_build", ".build", ".gradle", ".stack-work", ".vite", ".zig-cache", "dist-newstyle"];
-/// Environments that a test command makes when it finds none.
-const ENVIRONMENTS: [&str; 3] = [".nox", ".tox", ".venv"];
-/// By its parent's name, what Node's tools, Maven, sbt and Gradle compile into a directory.
-const COMPILED: [(&str, &[&str]); 3] = [
-    ("node_modules", &[".cache", ".vite"]),
-    ("target", &["classes", "generated-sources", "maven-status", "streams", "test-classes"]),
-    ("build", &["classes", "generated", "intermediates", "kotlin", "resources"]),
-];
-/// Files that mark the directory of one of Cargo's profiles, or of a CMake or Meson build.
-const MARKERS: [&str; 3] = [".cargo-lock", "CMakeCache.txt", "build.ninja"];
-const CARGO_NOTES: [&str; 2] = [".rustc_info.json", "CACHEDIR.TAG"];
+use crate::conventions::{self, BuildCache, Built, has_extension};
 
-#[derive(Clone)]
 pub struct Caches {
     /// The user's tree, and the path at which the suite finds it.
     pub original: PathBuf,
@@ -36,38 +18,66 @@ pub struct Caches {
     pub tools: Vec<PathBuf>,
     /// Build directories that a setting has moved.
     pub build_dirs: Vec<PathBuf>,
+    /// The marked folders that have been met so far.
+    pub marked: Mutex<BTreeMap<PathBuf, &'static Built>>,
+}
+
+fn rules() -> impl Iterator<Item = &'static BuildCache> {
+    conventions::all(|language| language.build_caches)
 }
 
 impl Caches {
-    /// `path` is as the suite sees it. `copies` are the places on disk that make it up.
+    /// `path` is as the suite sees it. `copies` are the places on disk that make it up. A folder
+    /// must be asked about before what it holds.
     pub fn is_cache(&self, path: &Path, is_dir: bool, copies: &[&Path]) -> bool {
-        let inner = path.strip_prefix(&self.root).ok();
+        let inner = path.strip_prefix(&self.root).ok().filter(|it| !it.starts_with(".git"));
         if inner.is_some_and(|inner| self.sources.contains(inner)) {
             return false;
         }
-        let is_named = |names: &[&str]| names.iter().any(|name| path.ends_with(name));
         let is_build = inner.is_some() || self.build_dirs.iter().any(|dir| path.starts_with(dir));
-        if self.tools.iter().any(|cache| cache == path) {
-            return true;
-        }
-        if !is_dir {
-            let is_object = path.extension().is_some_and(|it| it == "o" || it == "d");
-            let by_make = || self.sources.contains(Path::new("Makefile"));
-            return is_build && (is_named(&CARGO_NOTES) || (is_object && by_make()));
-        }
-        let is_compiled = |(parent, names): &(&str, &[&str])| {
-            is_named(names) && path.parent().is_some_and(|up| up.ends_with(parent))
+        let is_source = |path: PathBuf| self.sources.contains(&path);
+        let holds = |rule: &'static BuildCache| match rule {
+            BuildCache::Anywhere(end) => is_dir && path.ends_with(end),
+            BuildCache::InProject(end, manifests) => {
+                let has_one = |dir: &Path| manifests.iter().any(|name| is_source(dir.join(name)));
+                let in_a_project = || inner.is_none_or(|inner| inner.ancestors().any(has_one));
+                is_dir && is_build && path.ends_with(end) && in_a_project()
+            }
+            BuildCache::Environment(name) => {
+                path.ends_with(name) && inner.is_some_and(|it| !self.original.join(it).exists())
+            }
+            BuildCache::Marked(marker, built) => {
+                if is_dir && is_build && copies.iter().any(|dir| dir.join(marker).exists()) {
+                    self.marked
+                        .lock()
+                        .unwrap_or_else(PoisonError::into_inner)
+                        .insert(path.into(), built);
+                }
+                path.ends_with(marker) && self.built_around(path).is_some()
+            }
+            BuildCache::Note(name) => is_build && path.ends_with(name),
+            BuildCache::Object(extension, of) => inner.is_some_and(|inner| {
+                has_extension(inner, &[extension])
+                    && of.iter().any(|it| is_source(inner.with_extension(it)))
+            }),
         };
-        let is_marked = |dir: &&Path| MARKERS.iter().any(|marker| dir.join(marker).exists());
-        let is_new = |inner: &Path| !self.original.join(inner).exists();
-        is_named(&ANYWHERE)
-            || is_jest_cache(path)
-            || is_compiled(&COMPILED[0])
-            || (is_named(&ENVIRONMENTS) && inner.is_some_and(is_new))
-            || is_build
-                && (is_named(&IN_THE_TREE)
-                    || COMPILED.iter().any(is_compiled)
-                    || copies.iter().any(is_marked))
+        let is_built = |Built { names, extensions }: &Built| {
+            let is_program = |file: &&Path| {
+                file.symlink_metadata().is_ok_and(|it| it.permissions().mode() & 0o100 != 0)
+            };
+            names.iter().any(|name| path.ends_with(name))
+                || !is_dir && (has_extension(path, extensions) || copies.iter().any(is_program))
+        };
+        self.tools.iter().any(|cache| cache == path)
+            || is_dir && is_jest_cache(path)
+            || path.parent().and_then(|dir| self.built_around(dir)).is_some_and(is_built)
+            || rules().any(holds)
+    }
+
+    /// What is built in the marked folder that is, or holds, this path.
+    fn built_around(&self, path: &Path) -> Option<&'static Built> {
+        let marked = self.marked.lock().unwrap_or_else(PoisonError::into_inner);
+        marked.iter().rfind(|(dir, _)| path.starts_with(dir)).map(|(_, built)| *built)
     }
 
     /// Whether a directory that a pass made may have a cache somewhere in it.
@@ -79,6 +89,7 @@ impl Caches {
         let configured = self.build_dirs.iter().any(|build| dir.starts_with(build));
         // Cargo's `target/tmp` is for tests, which may build whole projects there.
         (in_the_tree || configured) && !dir.ends_with("tmp")
+            || self.built_around(dir).is_some()
             || self.tools.iter().chain(&self.build_dirs).any(|cache| cache.starts_with(dir))
     }
 
@@ -111,15 +122,18 @@ fn is_jest_cache(dir: &Path) -> bool {
 
 pub fn is_cargo_target(dir: &Path) -> bool {
     let named = dir.file_name().is_some_and(|name| name.to_string_lossy().contains("target"));
-    let has = |name: &str| dir.join(name).exists();
-    named && (CARGO_NOTES.into_iter().any(has) || has("debug/.fingerprint"))
+    let marks = [".rustc_info.json", "CACHEDIR.TAG", "debug/.fingerprint"];
+    named && marks.iter().any(|name| dir.join(name).exists())
 }
 
 /// Whether an ignored directory holds what was built from the tree's sources.
 pub fn is_build_output(dir: &Path) -> bool {
     is_cargo_target(dir)
-        || IN_THE_TREE.iter().chain(&["build", "target"]).any(|name| dir.ends_with(name))
-        || MARKERS.iter().any(|marker| dir.join(marker).exists())
+        || rules().any(|rule| match rule {
+            BuildCache::InProject(path, _) => Path::new(path).iter().next() == dir.file_name(),
+            BuildCache::Marked(marker, _) => dir.join(marker).exists(),
+            _ => false,
+        })
 }
 
 #[cfg(test)]
@@ -140,6 +154,8 @@ mod tests {
             "app/__pycache__/a.pyc",
             "app/.venv/pyvenv.cfg",
             "app/main.o",
+            "app/out/CMakeCache.txt",
+            "app/out/lib/CMakeFiles/lib.dir/a.c.o",
             "elsewhere/debug/.cargo-lock",
             "home/.cache/go-build/00/a",
         ];
@@ -148,6 +164,10 @@ mod tests {
             "app/target/tmp/project/target/debug/.cargo-lock",
             "app/target/surefire-reports/a.xml",
             "app/build/report.txt",
+            "app/target/debug/deps/saved",
+            "app/out/saved.txt",
+            "app/out/Testing/log",
+            "app/saved.o",
             "app/.cache/answer",
             "app/made/__pycache__/a.pyc",
             "app/_build/stray",
@@ -160,9 +180,10 @@ mod tests {
         let caches = Caches {
             original: fixture.path("original"),
             root: fixture.path("app"),
-            sources: sources(&["Makefile", "_build/script"]).into(),
+            sources: sources(&["main.c", "pom.xml", "gradlew", "mix.exs", "_build/script"]).into(),
             tools: vec![fixture.path("home/.cache/go-build")],
             build_dirs: vec![fixture.path("elsewhere")],
+            marked: Mutex::default(),
         };
         let in_the_tree = fs::read_dir(fixture.path("app")).unwrap().map(|it| it.unwrap().path());
         let mut leftovers = Vec::new();

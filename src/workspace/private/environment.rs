@@ -7,21 +7,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::tool_caches::real;
+use crate::conventions;
 use crate::model::normalised;
 use crate::process::Variable;
 use crate::repo::LOCATING_VARIABLES;
 
-const SEARCH_PATHS: [&str; 5] = ["PATH", "PYTHONPATH", "NODE_PATH", "RUBYLIB", "PERL5LIB"];
-
-/// Each variable that moves a build directory, and the key that does so in Cargo's config.
-const BUILD_DIRS: [(&str, Option<&str>); 6] = [
-    ("CARGO_TARGET_DIR", Some("target-dir")),
-    ("CARGO_BUILD_TARGET_DIR", None),
-    ("CARGO_BUILD_BUILD_DIR", Some("build-dir")),
-    ("MIX_BUILD_PATH", None),
-    ("MIX_BUILD_ROOT", None),
-    ("UV_PROJECT_ENVIRONMENT", None),
-];
+/// The variables that move a build directory and that a key of Cargo's config stands in for.
+const CARGO_KEYS: [(&str, &str); 2] =
+    [("CARGO_TARGET_DIR", "target-dir"), ("CARGO_BUILD_BUILD_DIR", "build-dir")];
 
 /// Each names a file through which a step of a CI job reports.
 const CI_FILES: [&str; 5] =
@@ -66,18 +59,19 @@ pub fn outside_build_dirs(root: &Path, lookup: Lookup) -> Vec<(&'static str, Pat
             Some((file.parent()?.parent()?.to_owned(), dir.into()))
         }),
     };
-    let outside = |(name, key)| {
+    let outside = |&name| {
+        let key = CARGO_KEYS.iter().find(|(variable, _)| *variable == name).map(|(_, key)| *key);
         let (base, dir) = place(name, key)?;
         let moves_along = base == root && dir.is_relative() && !normalised(&dir).starts_with("..");
         (!moves_along).then(|| (name, real(&normalised(&base.join(dir)))))
     };
-    BUILD_DIRS.into_iter().filter_map(outside).collect()
+    conventions::all(|it| it.build_dir_variables).filter_map(outside).collect()
 }
 
 /// Search paths lead into the copy, and each shared build directory is replaced by one in `own`.
 pub fn for_copy(original: &Path, copy: &Path, own: &Path, lookup: Lookup) -> Vec<Variable> {
     let mut env = Vec::new();
-    for name in SEARCH_PATHS {
+    for &name in conventions::all(|it| it.search_paths) {
         let Some(value) = lookup(name) else { continue };
         let moved = split_paths(&value).map(|dir| match dir.strip_prefix(original) {
             Ok(inner) if copy.join(inner).exists() => copy.join(inner),

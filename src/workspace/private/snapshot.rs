@@ -182,6 +182,7 @@ impl Stored {
             sources: Arc::clone(&self.sources),
             tools: tool_caches::all(),
             build_dirs,
+            marked: Mutex::default(),
         }
     }
 
@@ -191,7 +192,7 @@ impl Stored {
             Access::Nothing => {}
             Access::File(file) => paths.push(file.into()),
             Access::Build => {
-                paths.extend(tool_caches::existing(&self.original));
+                paths.extend(tool_caches::used_by(&self.sources));
                 paths.push(self.side_dir.clone());
             }
         }

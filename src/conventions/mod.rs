@@ -1,0 +1,182 @@
+//! What truekill knows of each language's files and tools: one table to a language.
+//!
+//! Every language that a suite may be written in has one, whether or not its mutants are generated.
+
+mod c;
+mod elixir;
+mod go;
+mod javascript;
+mod jvm;
+mod others;
+mod python;
+mod ruby;
+mod rust;
+
+use std::path::Path;
+
+pub use rust::RUST;
+
+pub const ALL: [&Conventions; 9] = [
+    &RUST,
+    &python::PYTHON,
+    &go::GO,
+    &javascript::JAVASCRIPT,
+    &elixir::ELIXIR,
+    &ruby::RUBY,
+    &jvm::JVM,
+    &c::C,
+    &others::OTHERS,
+];
+
+type Names = &'static [&'static str];
+
+pub struct Conventions {
+    /// As in "a … project".
+    pub name: &'static str,
+    /// Of its source files.
+    pub extensions: Names,
+    /// The files that describe a project, the usual one first. They can name a dependency by a
+    /// relative path.
+    pub manifests: Names,
+    pub tests: TestNames,
+    pub toolchain: Option<Toolchain>,
+    /// What test runs leave behind in a project that does not tell git to ignore it.
+    pub by_products: Names,
+    /// How its builds notice an edit, where that is not by nanoseconds or by content.
+    pub edits: EditDetection,
+    /// What of a pass's output may outlast it.
+    pub build_caches: &'static [BuildCache],
+    pub tool_caches: &'static [ToolCache],
+    /// Variables that list folders of code.
+    pub search_paths: Names,
+    /// Variables that move a build directory.
+    pub build_dir_variables: Names,
+}
+
+/// What marks a file as being there for the tests alone.
+pub struct TestNames {
+    pub folders: Names,
+    /// In the file's name, between `_`, `.` or `-`.
+    pub words: Names,
+    pub stem_endings: Names,
+    pub extensions: Names,
+}
+
+pub struct Toolchain {
+    /// Words of a test command that show it to be in use.
+    pub commands: Names,
+    /// The command that prints its version.
+    pub version: Names,
+    /// Variables that choose which code is built.
+    pub variables: Names,
+}
+
+/// Each lists extensions.
+pub struct EditDetection {
+    /// A cached file is known by its size and the whole second of its mtime.
+    pub cached_by_second: Names,
+    /// The build compares whole seconds, and resets an mtime that lies in the future.
+    pub built_by_second: Names,
+    /// If set, the same holds for every file but these in a project that has its manifest.
+    pub resources_but: Option<Names>,
+}
+
+/// The rules are narrow on purpose. A cache that is missed costs a rebuild, while a test's output
+/// that is taken for a cache could hide a kill.
+pub enum BuildCache {
+    /// A folder with this path at its end, wherever it is. Only its tool writes there.
+    Anywhere(&'static str),
+    /// The same in the tree, of a project that has one of these files.
+    InProject(&'static str, Names),
+    /// An environment of this name that a test command has made, where the user had none.
+    Environment(&'static str),
+    /// A folder that holds this file. Tests may write there too, so only what is `Built` stays.
+    Marked(&'static str, Built),
+    /// A file that a build tool keeps beside such folders.
+    Note(&'static str),
+    /// A file with the first extension, beside a source of the same name with one of the others.
+    Object(&'static str, Names),
+}
+
+/// What a build makes in a marked folder, beside programs.
+pub struct Built {
+    /// Folders that tests have no cause to write to, and files, by name.
+    pub names: Names,
+    pub extensions: Names,
+}
+
+/// Where a toolchain keeps its downloads and compiled packages, outside any project.
+pub struct ToolCache {
+    /// Files, any of which shows that a project uses it.
+    pub manifests: Names,
+    pub variable: &'static str,
+    /// From the home directory, unless the variable is set.
+    pub default: &'static str,
+    /// The caches in that directory, which may also hold programs or settings. `""` is all of it.
+    pub folders: Names,
+    pub files: Names,
+}
+
+impl ToolCache {
+    const fn new(manifests: Names, variable: &'static str, default: &'static str) -> Self {
+        Self { manifests, variable, default, folders: &[""], files: &[] }
+    }
+}
+
+impl TestNames {
+    const NONE: Self = Self { folders: &[], words: &[], stem_endings: &[], extensions: &[] };
+}
+
+impl EditDetection {
+    const EXACT: Self = Self { cached_by_second: &[], built_by_second: &[], resources_but: None };
+}
+
+impl Conventions {
+    pub const NONE: Self = Self {
+        name: "",
+        extensions: &[],
+        manifests: &[],
+        tests: TestNames::NONE,
+        toolchain: None,
+        by_products: &[],
+        edits: EditDetection::EXACT,
+        build_caches: &[],
+        tool_caches: &[],
+        search_paths: &[],
+        build_dir_variables: &[],
+    };
+
+    pub fn has_file(&self, path: &Path) -> bool {
+        has_extension(path, self.extensions)
+    }
+}
+
+pub fn any(holds: impl Fn(&Conventions) -> bool) -> bool {
+    ALL.into_iter().any(holds)
+}
+
+/// One list, of every language in turn.
+pub fn all<T>(list: fn(&Conventions) -> &'static [T]) -> impl Iterator<Item = &'static T> + Clone {
+    ALL.into_iter().flat_map(list)
+}
+
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|found| extensions.iter().any(|extension| found == *extension))
+}
+
+pub fn is_code(path: &Path) -> bool {
+    any(|language| language.has_file(path))
+}
+
+/// Whether a file is there for the tests alone, going by its path.
+pub fn is_test_file(path: &Path) -> bool {
+    let folders = path.parent().into_iter().flatten();
+    let folders: Vec<_> = folders.map(|name| name.to_string_lossy().to_lowercase()).collect();
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    any(|Conventions { tests, .. }| {
+        folders.iter().any(|folder| tests.folders.contains(&&**folder))
+            || stem.split(['_', '.', '-']).any(|word| tests.words.contains(&word))
+            || tests.stem_endings.iter().any(|ending| stem.ends_with(ending))
+            || has_extension(path, tests.extensions)
+    })
+}

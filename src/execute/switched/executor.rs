@@ -1,0 +1,212 @@
+//! The executor for generated mutants: a pass is a series of tests, each in its own process.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use anyhow::{Context, Result};
+
+use super::clean_run::CleanRun;
+use super::queue::Queue;
+use super::retry::RetryPolicy;
+use super::roster::Roster;
+use super::{
+    Built, Ending, Fate, JobLock, Limits, LruCache, PassBuilder, Ran, Switched, TestRun, Worker,
+};
+use crate::execute::{Conditions, Executor, Pass};
+use crate::model::{PassOutcome, Purpose, Request, Selection, Subject};
+use crate::mutant::generated::Plan;
+
+/// How many of the latest killers are tried first.
+const KILLERS: usize = 8;
+
+/// What the jobs of a run share.
+pub struct Shared {
+    pub plan: Arc<Plan>,
+    pub roster: Roster,
+    pub conditions: Conditions,
+    /// By a mutant's id in the plan.
+    pub fates: Vec<Fate>,
+    /// The id of each mutant that a request can name.
+    pub entries: Vec<usize>,
+    pub job_lock: JobLock,
+    /// As in `Instrumented`.
+    pub slowdown: u64,
+    pub runner: &'static str,
+}
+
+/// What one mutant's passes have shown of the units, by profile and place.
+#[derive(Default)]
+struct UnitHistory {
+    /// Those that have failed, and how each is run next.
+    failures: HashMap<(usize, usize), RetryPolicy>,
+    ran: HashSet<(usize, usize)>,
+}
+
+pub struct SwitchedExecutor {
+    worker: Box<dyn Worker>,
+    shared: Arc<Shared>,
+    histories: LruCache<UnitHistory>,
+    /// The units that last failed first with a mutant, latest first.
+    killers: Vec<usize>,
+}
+
+impl SwitchedExecutor {
+    pub fn new(shared: Arc<Shared>, worker: Box<dyn Worker>) -> Self {
+        Self { shared, worker, histories: LruCache::new(1), killers: Vec::new() }
+    }
+
+    fn order(&self, request: &Request, own_build: bool) -> Result<Vec<usize>> {
+        let roster = &self.shared.roster;
+        let mut units: Vec<_> = match &request.selection {
+            Selection::Whole => (0..roster.units.len()).collect(),
+            Selection::Only(tests) => (tests.iter())
+                .map(|test| roster.place(test).with_context(|| format!("there is no test {test}")))
+                .collect::<Result<_>>()?,
+        };
+        // Mutants come in the order of the source, and neighbours tend to have the same killer.
+        // A build of its own makes groups one at a time, so there the order has to stay.
+        if request.stop_at_failure && !own_build {
+            let rank = |unit: &usize| self.killers.iter().position(|killer| killer == unit);
+            units.sort_by_cached_key(|it| {
+                (roster.units[*it].rank(), rank(it).unwrap_or(usize::MAX))
+            });
+        }
+        Ok(units)
+    }
+
+    /// A search runs a group's tests one by one at first, which finds most kills sooner. Once each
+    /// of them has met the mutant, it runs them together, before anything else.
+    fn together_when_due(&mut self, mutant: usize, profile: usize, places: &mut Vec<usize>) {
+        let (units, history) =
+            (&self.shared.roster.units, self.histories.of(mutant, UnitHistory::default));
+        let is_new = |place: &&usize| !history.ran.contains(&(profile, **place));
+        let new = places.iter().filter(is_new).map(|place| &units[*place]);
+        let unfinished: HashSet<_> =
+            new.filter(|it| !it.is_together()).map(|it| it.group).collect();
+        places.retain(|it| !units[*it].is_together() || !unfinished.contains(&units[*it].group));
+        if unfinished.is_empty() {
+            places.sort_by_key(|place| !units[*place].is_together());
+        }
+    }
+
+    /// Runs one unit. It fails with the compiler's words if the mutant does not build.
+    fn run_unit(
+        &mut self,
+        request: &Request,
+        mutant: Option<usize>,
+        place: usize,
+        policy: RetryPolicy,
+        ends_loops_early: bool,
+    ) -> Result<Result<Ran, String>> {
+        let shared = &*self.shared;
+        let unit = &shared.roster.units[place];
+        let limits =
+            Limits::of(unit.cost, policy.limit_kind, shared.slowdown, shared.conditions.timeout);
+        let run = TestRun {
+            group: unit.group,
+            tests: unit.members.tests(),
+            switched: mutant.map_or(Switched::Off, Switched::On),
+            limits: if ends_loops_early { limits.ending_loops_early(unit.cost) } else { limits },
+            profile: request.profile,
+            seed: request.seed,
+        };
+        let mut alone = policy.runs_alone() || unit.runs_alone.load(Relaxed);
+        if let Some(mutant) = mutant.filter(|id| shared.fates[*id].own_build().is_some()) {
+            match self.worker.build(mutant, unit.group, policy.limit_kind, &shared.job_lock)? {
+                Built::Ready { runs_alone } => alone |= runs_alone,
+                Built::Rejected(why) => return Ok(Err(why)),
+                Built::Ended(ending) => return Ok(Ok(Ran::unrun(ending))),
+            }
+        }
+        let patch = mutant.filter(|_| unit.builds_sources).map(|mutant| shared.plan.edit(mutant));
+        let run = CleanRun { run, patch: patch.as_slice(), alone, writes: &unit.writes };
+        run.make(self.worker.as_mut(), &shared.job_lock).map(Ok)
+    }
+
+    fn failure_with(&mut self, mutant: usize, key: (usize, usize)) -> Option<RetryPolicy> {
+        self.histories.of(mutant, UnitHistory::default).failures.get(&key).copied()
+    }
+
+    /// Learns from a unit's run with a mutant on. Says whether this is its first failure with it.
+    fn note(&mut self, mutant: usize, key: (usize, usize), ending: &Ending) -> bool {
+        let UnitHistory { failures, ran } = self.histories.of(mutant, UnitHistory::default);
+        ran.insert(key);
+        let earlier = failures.get(&key).copied();
+        if *ending == Ending::Passed && earlier.is_none() {
+            return false;
+        }
+        failures.insert(key, earlier.unwrap_or(RetryPolicy::FIRST).after(ending));
+        if earlier.is_none() {
+            self.killers.retain(|killer| *killer != key.1);
+            self.killers.insert(0, key.1);
+            self.killers.truncate(KILLERS);
+        }
+        earlier.is_none()
+    }
+}
+
+impl Executor for SwitchedExecutor {
+    fn run(&mut self, request: &Request) -> Result<Pass> {
+        let shared = Arc::clone(&self.shared);
+        let mutant = match request.subject {
+            Subject::Mutant(entry) => Some(shared.entries[entry]),
+            Subject::Control => None,
+            Subject::Canary(_) => anyhow::bail!("a generated mutant needs no canary"),
+        };
+        let mut pass = PassBuilder::new(&shared.conditions, shared.runner, 0);
+        let own_build = mutant.is_some_and(|mutant| shared.fates[mutant].own_build().is_some());
+        let mut places = self.order(request, own_build)?;
+        let searching = mutant.filter(|_| request.purpose == Purpose::Search);
+        if let Some(mutant) = searching {
+            self.together_when_due(mutant, request.profile, &mut places);
+        }
+        let mut queue = Queue::new(places, request.stop_at_failure && !own_build);
+        // The groups whose tests have just passed together.
+        let mut green = HashSet::new();
+        while let Some((place, may_put_off)) = queue.pop() {
+            let (unit, key) = (&shared.roster.units[place], (request.profile, place));
+            let failure = mutant.and_then(|mutant| self.failure_with(mutant, key));
+            if green.contains(&unit.group) && failure.is_none() && !unit.runs_alone.load(Relaxed) {
+                pass.credit(&unit.id);
+                continue;
+            }
+            let policy = failure.unwrap_or(if mutant.is_some() {
+                RetryPolicy::FIRST
+            } else {
+                RetryPolicy::CONTROL
+            });
+            let ends_loops_early = may_put_off && !unit.is_together();
+            let mut ran = match self.run_unit(request, mutant, place, policy, ends_loops_early)? {
+                Ok(ran) => ran,
+                Err(why) => {
+                    return Ok(Pass { detail: Some(why), ..Pass::bare(PassOutcome::BuildFailed) });
+                }
+            };
+            if queue.puts_off(place, ends_loops_early && ran.looped, ran.cost.elapsed) {
+                continue;
+            }
+            let failed = ran.ending != Ending::Passed;
+            match mutant {
+                // One log for each way of failing; the passes that confirm it would only repeat it.
+                Some(mutant) if !self.note(mutant, key, &ran.ending) => ran.output.clear(),
+                // Another job's test may have been in its way.
+                None if failed => unit.runs_alone.store(true, Relaxed),
+                _ => {}
+            }
+            if searching.is_some() && unit.is_together() && !failed {
+                green.insert(unit.group);
+            }
+            let goes_on = pass.add(&unit.id, ran);
+            if !goes_on || (failed && request.stop_at_failure) {
+                break;
+            }
+        }
+        let void = |reason| Pass::bare(PassOutcome::Void { reason });
+        Ok(self.worker.check()?.map_or_else(|| pass.finish(), void))
+    }
+
+    fn can_narrow(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,90 @@
+//! Making passes with mutants behind switches, in any language. docs/generated-runs.md has the
+//! reasoning.
+//!
+//! A language gives a `worker` for each job. `reach` records which tests reach which mutants, and
+//! makes a `roster` of them. Each job's `executor` then runs those tests, one process at a time.
+
+mod clean_run;
+mod executor;
+mod job_lock;
+mod limits;
+mod lru;
+mod pass_builder;
+mod queue;
+mod reach;
+mod retry;
+mod roster;
+mod worker;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use anyhow::Result;
+
+use super::{Conditions, Executor};
+use crate::model::{TestId, counted};
+use crate::mutant::generated::Plan;
+use executor::{Shared, SwitchedExecutor};
+use reach::Tracer;
+
+pub use job_lock::JobLock;
+pub use limits::{Cost, Guard, LimitKind, Limits};
+pub use lru::LruCache;
+pub use pass_builder::PassBuilder;
+pub use worker::{
+    Built, Ending, Fate, Instrumented, Ran, Reached, Switched, TestGroup, TestRun, Tests, Worker,
+};
+
+/// The most tests that one warning names.
+const NAMED_AT_MOST: usize = 5;
+
+/// An instrumented project whose reach is known.
+pub struct SwitchedSuite {
+    shared: Shared,
+    workers: Vec<Box<dyn Worker>>,
+    /// By mutant: the tests to try on it.
+    pub reach: Vec<Arc<[TestId]>>,
+    pub warnings: Vec<String>,
+}
+
+impl SwitchedSuite {
+    pub fn record(
+        plan: Arc<Plan>,
+        mut instrumented: Instrumented,
+        conditions: Conditions,
+        seed: u64,
+    ) -> Result<Self> {
+        let traces = Tracer::new(&mut instrumented, &conditions, seed).record()?;
+        let denial = traces.denial();
+        let mut roster = traces.into_roster(&plan, &instrumented);
+        let Instrumented { fates, groups, workers, slowdown, runner, mut warnings, .. } =
+            instrumented;
+        let reach = roster.take_reach(&plan, &fates, &groups);
+        let unsteady = roster.units.iter().filter(|unit| unit.runs_alone.load(Relaxed));
+        warnings.extend(unsteady_warning(&Vec::from_iter(unsteady.map(|it| it.id.to_string()))));
+        warnings.extend(denial);
+        let (entries, job_lock) = Default::default();
+        let shared =
+            Shared { plan, roster, conditions, fates, entries, job_lock, slowdown, runner };
+        Ok(Self { shared, workers, reach, warnings })
+    }
+
+    /// One executor per job. A request's mutant is an index into `entries`, which holds ids.
+    pub fn into_executors(self, entries: Vec<usize>) -> Vec<Box<dyn Executor>> {
+        let shared = Arc::new(Shared { entries, ..self.shared });
+        let executor =
+            |worker| Box::new(SwitchedExecutor::new(Arc::clone(&shared), worker)) as Box<_>;
+        self.workers.into_iter().map(executor).collect()
+    }
+}
+
+fn unsteady_warning(tests: &[String]) -> Option<String> {
+    let more = if tests.len() > NAMED_AT_MOST { ", …" } else { "" };
+    (!tests.is_empty()).then(|| {
+        format!(
+            "{} failed with no mutant, and will run with no other job beside: {}{more}",
+            counted(tests.len(), "test"),
+            tests[..tests.len().min(NAMED_AT_MOST)].join(", ")
+        )
+    })
+}

@@ -1,0 +1,294 @@
+//! Recording, with no mutant on, which tests reach which mutants and what each test costs.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+
+use super::clean_run::CleanRun;
+use super::roster::{Members, Roster, Unit};
+use super::{Cost, Ending, Fate, Instrumented, JobLock, Limits, Ran, Switched, TestRun, Worker};
+use crate::execute::Conditions;
+use crate::model::{TestId, derive_seed};
+use crate::mutant::generated::Plan;
+
+/// How often a test that passes among the others is tried alone, before it is taken to need them.
+const RETRIES_ALONE: u32 = 7;
+
+/// A test, or all the tests of a group, and what its runs have shown.
+struct Trace {
+    group: usize,
+    members: Members,
+    seen: Mutex<Seen>,
+    writes: AtomicBool,
+}
+
+#[derive(Default)]
+struct Seen {
+    reach: Vec<u32>,
+    cost: Cost,
+    passed: u32,
+    failed: u32,
+    /// As in `Reached`.
+    builds: Option<Vec<PathBuf>>,
+    /// The isolation's refusal that its last failure showed.
+    denial: Option<String>,
+}
+
+impl Trace {
+    fn new(group: usize, members: Members) -> Self {
+        Self { group, members, seen: Mutex::default(), writes: false.into() }
+    }
+
+    fn seen(&self) -> MutexGuard<'_, Seen> {
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether it reaches a mutant, or may have failed before it did, or may build one.
+    fn matters(&self) -> bool {
+        let seen = self.seen();
+        !seen.reach.is_empty() || seen.failed > 0 || seen.builds.is_some()
+    }
+
+    fn note(&self, ran: Ran, worker: &mut dyn Worker) {
+        let mut seen = self.seen();
+        seen.reach.extend(ran.reached.mutants);
+        seen.reach.sort();
+        seen.reach.dedup();
+        seen.reach.shrink_to_fit();
+        if let Some(folders) = ran.reached.builds {
+            seen.builds.get_or_insert_default().extend(folders);
+        }
+        if !matches!(ran.ending, Ending::Hung(_)) {
+            seen.cost = seen.cost.max(ran.cost);
+        }
+        if ran.ending == Ending::Passed {
+            seen.passed += 1;
+        } else {
+            let snapshot = worker.workspace().snapshot();
+            seen.denial = snapshot.and_then(|it| it.isolation().denial_in(&ran.output));
+            seen.failed += 1;
+        }
+    }
+}
+
+/// Whether a mutant has no switch, so that any test may be its killer.
+fn needs_every_test(fates: &[Fate]) -> bool {
+    fates.iter().any(|fate| matches!(fate, Fate::OwnBuild(_) | Fate::Unchanged))
+}
+
+pub struct Tracer<'a> {
+    instrumented: &'a mut Instrumented,
+    conditions: &'a Conditions,
+    seed: u64,
+    rounds: u64,
+}
+
+pub struct Traces {
+    /// Single tests.
+    alone: Vec<Trace>,
+    /// The groups of several tests.
+    together: Vec<Trace>,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(instrumented: &'a mut Instrumented, conditions: &'a Conditions, seed: u64) -> Self {
+        Self { instrumented, conditions, seed, rounds: 0 }
+    }
+
+    pub fn record(mut self) -> Result<Traces> {
+        let mut traces = self.run_groups()?;
+        self.run_singly(&mut traces)?;
+        self.run_twice_at_once(&traces)?;
+        self.rerun_groups_if_any_is_unreached(&traces)?;
+        if self.instrumented.runs_groups_together {
+            self.drop_those_that_need_others(&mut traces)?;
+            self.leave_failing_out_of_groups(&mut traces)?;
+        } else {
+            traces.together.clear();
+        }
+        for worker in &mut self.instrumented.workers {
+            if let Some(reason) = worker.check()? {
+                bail!(reason);
+            }
+        }
+        Ok(traces)
+    }
+
+    /// As the test command would. With few mutants, most groups prove to be of no interest.
+    fn run_groups(&mut self) -> Result<Traces> {
+        let sizes = Vec::from_iter(self.instrumented.groups.iter().map(|it| it.tests.len()));
+        let wholes = (0..sizes.len()).map(|group| Trace::new(group, Members::AllBut(Vec::new())));
+        let wholes = Vec::from_iter(wholes);
+        self.round(&wholes)?;
+        let (together, alone): (_, Vec<_>) = wholes.into_iter().partition(|it| sizes[it.group] > 1);
+        let alone = alone.into_iter().map(|trace| Trace { members: Members::One(0), ..trace });
+        Ok(Traces { alone: alone.collect(), together })
+    }
+
+    fn run_singly(&mut self, traces: &mut Traces) -> Result<()> {
+        let Instrumented { fates, groups, .. } = &*self.instrumented;
+        let every_test = needs_every_test(fates);
+        let wanted = traces.together.iter().filter(|whole| every_test || whole.matters());
+        let singles = wanted.flat_map(|&Trace { group, .. }| {
+            (0..groups[group].tests.len()).map(move |test| Trace::new(group, Members::One(test)))
+        });
+        let singles = Vec::from_iter(singles);
+        self.round(&singles)?;
+        traces.alone.splice(0..0, singles);
+        Ok(())
+    }
+
+    /// Twice in a row, so that two jobs run a test at once: one that cannot stand that fails. A test
+    /// that keeps a core busy has had its two runs, and controls will show the rest.
+    fn run_twice_at_once(&mut self, traces: &Traces) -> Result<()> {
+        let cheap = traces.alone.iter().filter(|it| it.matters() && it.seen().cost.class() == 0);
+        self.round(cheap.flat_map(|test| [test, test]))
+    }
+
+    /// A mutant is `uncovered` only if every test has missed it twice.
+    fn rerun_groups_if_any_is_unreached(&mut self, traces: &Traces) -> Result<()> {
+        let switched = self.instrumented.fates.iter().filter(|it| **it == Fate::Switched).count();
+        let reached: BTreeSet<_> =
+            traces.alone.iter().flat_map(|it| it.seen().reach.clone()).collect();
+        if reached.len() >= switched {
+            return Ok(());
+        }
+        let groups = &self.instrumented.groups;
+        let with_singles: BTreeSet<_> = traces.alone.iter().map(|it| it.group).collect();
+        let unsplit = traces.together.iter().filter(|it| !with_singles.contains(&it.group));
+        let only_tests = traces.alone.iter().filter(|it| groups[it.group].tests.len() == 1);
+        let ran_once: Vec<_> =
+            unsplit.chain(only_tests).filter(|it| it.seen().passed < 2).collect();
+        self.round(ran_once)
+    }
+
+    /// A test that passes only among the others is run only among them.
+    fn drop_those_that_need_others(&mut self, traces: &mut Traces) -> Result<()> {
+        let green = traces.together.iter().filter(|whole| whole.seen().passed > 0);
+        let green: BTreeSet<_> = green.map(|whole| whole.group).collect();
+        let needs_others = |test: &Trace| test.seen().passed == 0 && green.contains(&test.group);
+        for _ in 0..RETRIES_ALONE {
+            self.round(traces.alone.iter().filter(|test| needs_others(test)))?;
+        }
+        traces.alone.retain(|test| !needs_others(test));
+        Ok(())
+    }
+
+    fn leave_failing_out_of_groups(&mut self, traces: &mut Traces) -> Result<()> {
+        let failing: Vec<_> = traces.alone.iter().filter(|test| test.seen().failed > 0).collect();
+        let mut to_run = Vec::new();
+        for whole in &mut traces.together {
+            let own = failing.iter().filter(|test| test.group == whole.group);
+            let index =
+                |it: &&Trace| if let Members::One(at) = it.members { Some(at) } else { None };
+            let left_out: Vec<_> = own.filter_map(index).collect();
+            let has_others = left_out.len() < self.instrumented.groups[whole.group].tests.len();
+            if !left_out.is_empty() {
+                *whole = Trace::new(whole.group, Members::AllBut(left_out));
+                to_run.extend(has_others.then_some(&*whole));
+            }
+        }
+        self.round(to_run)
+    }
+
+    /// Runs each trace under each profile, spread over the jobs.
+    fn round<'t>(&mut self, traces: impl IntoIterator<Item = &'t Trace>) -> Result<()> {
+        let traces = Vec::from_iter(traces);
+        self.rounds += 1;
+        let Self { conditions, seed, rounds, .. } = *self;
+        let (next, job_lock) = (AtomicUsize::new(0), JobLock::default());
+        let work = |worker: &mut dyn Worker| -> Result<()> {
+            let numbers = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
+            for at in numbers.take_while(|at| *at < traces.len() * conditions.profiles.len()) {
+                let trace = traces[at % traces.len()];
+                let run = TestRun {
+                    group: trace.group,
+                    tests: trace.members.tests(),
+                    switched: Switched::Recording,
+                    limits: Limits::unmeasured(conditions.timeout),
+                    profile: at / traces.len(),
+                    seed: derive_seed(seed, &[rounds, at as u64]),
+                };
+                let alone = trace.seen().failed > 0;
+                let run = CleanRun { run, patch: &[], alone, writes: &trace.writes };
+                trace.note(run.make(worker, &job_lock)?, worker);
+            }
+            Ok(())
+        };
+        thread::scope(|scope| {
+            let workers =
+                self.instrumented.workers.iter_mut().take(traces.len() * conditions.profiles.len());
+            let jobs: Vec<_> = workers.map(|it| scope.spawn(|| work(it.as_mut()))).collect();
+            jobs.into_iter()
+                .try_for_each(|job| job.join().unwrap_or_else(|it| std::panic::resume_unwind(it)))
+        })
+    }
+}
+
+impl Traces {
+    /// What the isolation refused a test that never passed, and what would allow it.
+    pub fn denial(&self) -> Option<String> {
+        let mut red = self.alone.iter().filter(|test| test.seen().passed == 0);
+        red.find_map(|test| test.seen().denial.clone())
+    }
+
+    pub fn into_roster(self, plan: &Plan, instrumented: &Instrumented) -> Roster {
+        let (built, slowest_build) = self.built_by_tests(plan);
+        let unit = |Trace { group, members, seen, writes }| {
+            let Seen { mut reach, mut cost, passed, failed, builds, .. } =
+                seen.into_inner().unwrap_or_else(PoisonError::into_inner);
+            let (builds_sources, is_red) = (builds.is_some() && !built.is_empty(), passed == 0);
+            if builds_sources {
+                reach.extend(&built);
+                cost.elapsed += slowest_build / 2;
+            }
+            let tests = &instrumented.groups[group].tests;
+            let id = match members {
+                Members::One(test) => tests[test].clone(),
+                Members::AllBut(_) => TestId::together(&tests[0].group),
+            };
+            // There is no telling what a test would have reached after its failure.
+            if is_red && !id.is_together() {
+                reach.extend(0..plan.mutants.len() as u32);
+            }
+            reach.sort_unstable();
+            reach.dedup();
+            let runs_alone = (failed > 0).into();
+            (Unit { id, group, members, builds_sources, cost, is_red, runs_alone, writes }, reach)
+        };
+        let mut units: Vec<_> = self.alone.into_iter().map(unit).collect();
+        let reached = BTreeSet::from_iter(units.iter().flat_map(|(_, reach)| reach).copied());
+        for (unit, mut reach) in self.together.into_iter().map(unit) {
+            // A group whose tests pass only apart is kept just for code that none of them reaches.
+            if unit.is_red {
+                reach.retain(|mutant| !reached.contains(mutant));
+            }
+            if !unit.is_red || !reach.is_empty() {
+                units.push((unit, reach));
+            }
+        }
+        let every_test = needs_every_test(&instrumented.fates);
+        units.retain(|(_, reach)| every_test || !reach.is_empty());
+        Roster::new(units)
+    }
+
+    /// The mutants in the sources that any test builds, and the longest that such a test took. They
+    /// are pooled, since one test may have found built what another had to build.
+    fn built_by_tests(&self, plan: &Plan) -> (Vec<u32>, Duration) {
+        let (mut folders, mut slowest) = (BTreeSet::new(), Duration::ZERO);
+        for seen in self.alone.iter().chain(&self.together).map(Trace::seen) {
+            if let Some(builds) = &seen.builds {
+                folders.extend(builds.iter().cloned());
+                slowest = slowest.max(seen.cost.elapsed);
+            }
+        }
+        let path = |id: u32| &plan.files[plan.mutants[id as usize].file].path;
+        let is_built = |id: &u32| folders.iter().any(|folder| path(*id).starts_with(folder));
+        ((0..plan.mutants.len() as u32).filter(is_built).collect(), slowest)
+    }
+}

@@ -1,0 +1,166 @@
+//! What a language gives the engine once it has instrumented a project: its tests, what became of
+//! each mutant, and a worker for each job.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::{Cost, JobLock, LimitKind, Limits};
+use crate::model::{Exit, TestId};
+use crate::workspace::{Reset, Workspace};
+
+pub struct Instrumented {
+    /// By a mutant's id in the plan.
+    pub fates: Vec<Fate>,
+    pub groups: Vec<TestGroup>,
+    pub workers: Vec<Box<dyn Worker>>,
+    /// The test command runs a group's tests in one process.
+    pub runs_groups_together: bool,
+    /// How many times as long as the plain build's its code may take.
+    pub slowdown: u64,
+    /// As the archive names it.
+    pub runner: &'static str,
+    pub warnings: Vec<String>,
+}
+
+/// What instrumenting made of a mutant.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Fate {
+    Switched,
+    /// It leaves the program as it was, so the shared build is its build too.
+    Unchanged,
+    /// With the mutant whose build it uses: itself, or one that makes the same program.
+    OwnBuild(usize),
+    /// It is judged as a plain patch, by the test command.
+    Patch,
+    Unviable(String),
+    NotBuilt,
+}
+
+impl Fate {
+    pub fn own_build(&self) -> Option<usize> {
+        if let Self::OwnBuild(mutant) = self { Some(*mutant) } else { None }
+    }
+}
+
+/// Tests that one process can run, such as those of one binary.
+pub struct TestGroup {
+    pub tests: Vec<TestId>,
+    /// Building it for one mutant costs more than the others do, so it comes last.
+    pub is_slow_to_build: bool,
+}
+
+/// One job's means of running tests. Each run is a process of its own.
+pub trait Worker: Send {
+    fn workspace(&mut self) -> &mut Workspace;
+
+    fn run(&mut self, run: &TestRun) -> Result<Ran>;
+
+    /// A worker that keeps processes in its workspace must end them before a view is mounted anew.
+    fn reset(&mut self, reset: Reset) -> Result<()> {
+        self.workspace().reset_as(reset, &mut || {})
+    }
+
+    /// Why the runs since the last check may have had no mutant on.
+    fn check(&mut self) -> Result<Option<String>> {
+        self.workspace().check(true)
+    }
+
+    /// Comes before each run of a mutant whose fate is `OwnBuild`. A build that other jobs' tests
+    /// could notice takes the `job_lock`.
+    fn build(
+        &mut self,
+        _mutant: usize,
+        _group: usize,
+        _limit_kind: LimitKind,
+        _job_lock: &JobLock,
+    ) -> Result<Built> {
+        Ok(Built::Ready { runs_alone: false })
+    }
+}
+
+pub enum Built {
+    Ready {
+        runs_alone: bool,
+    },
+    /// With the compiler's words.
+    Rejected(String),
+    /// There is nothing to run, and this counts as the test's ending.
+    Ended(Ending),
+}
+
+#[derive(Clone, Copy)]
+pub struct TestRun<'a> {
+    pub group: usize,
+    pub tests: Tests<'a>,
+    pub switched: Switched,
+    pub limits: Limits,
+    pub profile: usize,
+    pub seed: u64,
+}
+
+/// By their indices in the group.
+#[derive(Clone, Copy)]
+pub enum Tests<'a> {
+    One(usize),
+    AllBut(&'a [usize]),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Switched {
+    Off,
+    /// No mutant is on, and reach is recorded.
+    Recording,
+    On(usize),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Passed,
+    Failed(Option<String>),
+    /// It exited 0 before the test's end.
+    CutShort,
+    /// With the limit that it met.
+    Hung(String),
+    OutOfMemory,
+}
+
+pub struct Ran {
+    pub ending: Ending,
+    /// It was the count of loops that ended it.
+    pub looped: bool,
+    pub exit: Exit,
+    pub cost: Cost,
+    pub cpu_share: Option<f64>,
+    pub output: Vec<u8>,
+    /// The lines that match each of the repeats' patterns.
+    pub repeats: Vec<u64>,
+    /// Only a run that is `Recording` has this.
+    pub reached: Reached,
+}
+
+impl Ran {
+    /// For a test whose ending is known with no process.
+    pub fn unrun(ending: Ending) -> Self {
+        let (cost, output, repeats, reached) = Default::default();
+        Self {
+            ending,
+            looped: false,
+            exit: Exit::Code(0),
+            cost,
+            cpu_share: None,
+            output,
+            repeats,
+            reached,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Reached {
+    pub mutants: Vec<u32>,
+    /// If the test ran the project's build tool: the folders whose sources that compiled, relative
+    /// to the root. It may have found the rest built already.
+    pub builds: Option<Vec<PathBuf>>,
+}

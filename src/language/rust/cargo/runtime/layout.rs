@@ -1,0 +1,23 @@
+// What both ends of the channel must agree on. truekill includes this file, and it is appended to
+// `truekill_rt.rs`.
+
+/// The value of `active` while no mutant is on.
+const NO_MUTANT: u32 = 1 << 31;
+/// The size of a request to the fork server: a seed in decimal and a test's name, each ended by a zero.
+pub const REQUEST_BYTES: usize = 1024;
+
+/// The head of the channel. One byte of reach per mutant follows.
+#[repr(C)]
+struct Header {
+    /// How many bytes of reach there are; 0 when reach is not wanted.
+    mutants: u32,
+    active: u32,
+    loop_limit: u64,
+    cpu_floor_ns: u64,
+    /// The CPU time after which the process is ended, whether it loops or not; 0 for none.
+    cpu_limit_ns: u64,
+    /// The runtime's answers: the turns of loops, and whether it ended a process for them.
+    loops: AtomicU64,
+    hung: AtomicU64,
+}
+

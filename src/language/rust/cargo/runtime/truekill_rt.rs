@@ -1,0 +1,232 @@
+//! The crate that instrumented code calls. It is no module of truekill: its text is embedded, and
+//! compiled by the project's own toolchain. So it keeps to edition 2018 and needs only libc.
+//!
+//! It maps one file, the channel, which says which mutant is on and takes reach and loop counts.
+#![no_std]
+
+use core::ptr::null_mut;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32, AtomicU64};
+
+/// Leaves a line in rustc's dep-info if, and only if, the call is compiled.
+#[macro_export]
+macro_rules! on {
+    ($id:literal) => {
+        $crate::option_env!($crate::concat!("TRUEKILL_BUILT_", $id))
+    };
+}
+
+#[doc(hidden)]
+pub use core::{concat, option_env};
+
+/// Stands in for the channel outside a pass, as in a build script.
+static DETACHED: Header = Header {
+    mutants: 0,
+    active: NO_MUTANT,
+    loop_limit: !0,
+    cpu_floor_ns: 0,
+    cpu_limit_ns: 0,
+    loops: AtomicU64::new(0),
+    hung: AtomicU64::new(0),
+};
+
+static CHANNEL: AtomicPtr<Header> = AtomicPtr::new(null_mut());
+
+/// Records that a site was reached. Bit k of `mask` stands for its mutant `first + k`. Returns the
+/// k of the one that is switched on, or 64.
+pub fn pick(first: u32, mask: u64) -> u32 {
+    let channel = channel();
+    // SAFETY: the channel is never unmapped, and is `mutants` bytes longer than its header.
+    unsafe {
+        let mut rest = if (*channel).mutants == 0 { 0 } else { mask };
+        while rest != 0 {
+            let id = first + rest.trailing_zeros();
+            if id < (*channel).mutants {
+                let reached = &*(channel.add(1) as *const AtomicU8).add(id as usize);
+                // Reading first keeps the cache line shared between threads.
+                if reached.load(Relaxed) == 0 {
+                    reached.store(1, Relaxed);
+                }
+            }
+            rest &= rest - 1;
+        }
+        let k = (*channel).active.wrapping_sub(first);
+        let on = k < 64 && mask >> k & 1 == 1;
+        // A mutant may spin in a loop that is not instrumented, such as an iterator's `collect`.
+        if on || (*channel).mutants != 0 {
+            tick();
+        }
+        if on { k } else { 64 }
+    }
+}
+
+const BATCH: u32 = 1024;
+
+#[repr(align(128))]
+struct Counter(AtomicU32);
+
+const ZERO: Counter = Counter(AtomicU32::new(0));
+static COUNTERS: [Counter; 61] = [ZERO; 61];
+
+/// Counts one turn of a loop.
+pub fn tick() {
+    // Without std there are no thread-locals, but each thread has a stack of its own.
+    let stack = 0u8;
+    let counter = &COUNTERS[(&stack as *const u8 as usize >> 21) % COUNTERS.len()].0;
+    let count = counter.load(Relaxed).wrapping_add(1);
+    counter.store(count, Relaxed);
+    if count % BATCH == 0 {
+        report_loops();
+    }
+}
+
+/// Ends a process that loops without end. It exits, since a test could catch a panic.
+#[cold]
+fn report_loops() {
+    // SAFETY: the channel is never unmapped, and `time` is as large as any `timespec`.
+    unsafe {
+        let channel = &*channel();
+        if channel.loops.fetch_add(BATCH as u64, Relaxed) < channel.loop_limit {
+            return;
+        }
+        let mut time = [0isize; 4];
+        clock_gettime(CLOCK_PROCESS_CPUTIME_ID, time.as_mut_ptr());
+        if time[0] as u64 * 1_000_000_000 + time[1] as u64 >= channel.cpu_floor_ns {
+            channel.hung.store(1, Relaxed);
+            _exit(124);
+        }
+    }
+}
+
+#[inline(always)]
+fn channel() -> *const Header {
+    let channel = CHANNEL.load(Acquire);
+    if channel.is_null() { attach() } else { channel }
+}
+
+/// It neither allocates nor locks, for the caller may be an allocator or a signal handler. Two
+/// threads that race here map the same file twice, which does no harm.
+#[cold]
+fn attach() -> *const Header {
+    // SAFETY: errno is this thread's own. The caller may be about to read it.
+    unsafe {
+        let saved = *errno();
+        let channel = find().unwrap_or(&DETACHED);
+        CHANNEL.store(channel as *mut Header, Release);
+        limit_process((*channel).cpu_limit_ns);
+        *errno() = saved;
+        channel
+    }
+}
+
+/// Has the kernel send SIGPROF at the limit, and keeps a mutant's crashes from dumping core.
+unsafe fn limit_process(cpu_ns: u64) {
+    if cpu_ns != 0 {
+        let (seconds, micros) = (cpu_ns / 1_000_000_000, cpu_ns % 1_000_000_000 / 1000);
+        setitimer(ITIMER_PROF, [0, 0, seconds as isize, micros as isize].as_ptr(), null_mut());
+        setrlimit(RLIMIT_CORE, [0, 0].as_ptr());
+    }
+}
+
+/// A channel is named by the mark of the job's supervisor. The environment says what that is;
+/// where it was cleared, Linux still has it as the limit on file locks.
+unsafe fn find() -> Option<*const Header> {
+    let named = getenv(b"TRUEKILL_CHANNEL\0".as_ptr());
+    let mut mark = [0, 0];
+    if !named.is_null() {
+        let digits = core::slice::from_raw_parts(named, strlen(named));
+        mark[0] = digits.iter().fold(0u64, |n, digit| n.wrapping_mul(10) + (digit & 15) as u64);
+    } else if cfg!(target_os = "linux") {
+        getrlimit(RLIMIT_LOCKS, mark.as_mut_ptr());
+    }
+
+    const DIR: &str = concat!(env!("TRUEKILL_CHANNELS"), "/");
+    let hex = (0..16).rev().map(|at| b"0123456789abcdef"[(mark[0] >> (4 * at) & 15) as usize]);
+    let mut path = [0u8; DIR.len() + 17];
+    for (slot, byte) in path.iter_mut().zip(DIR.bytes().chain(hex)) {
+        *slot = byte;
+    }
+    let file = Some(open(path.as_ptr(), O_RDWR)).filter(|file| *file >= 0)?;
+    let length = lseek(file, 0, SEEK_END) as usize;
+    let mapped = mmap(null_mut(), length, PROT_READ_WRITE, MAP_SHARED, file, 0);
+    close(file);
+    if mapped as isize == -1 { None } else { Some(mapped as *const Header) }
+}
+
+const ITIMER_PROF: i32 = 2;
+const RLIMIT_CORE: i32 = 4;
+const RLIMIT_LOCKS: i32 = 10;
+const O_RDWR: i32 = 2;
+const SEEK_END: i32 = 2;
+const PROT_READ_WRITE: i32 = 3;
+const MAP_SHARED: i32 = 1;
+const CLOCK_PROCESS_CPUTIME_ID: i32 = if cfg!(target_os = "linux") { 2 } else { 12 };
+
+extern "C" {
+    #[cfg_attr(target_os = "linux", link_name = "__errno_location")]
+    #[cfg_attr(not(target_os = "linux"), link_name = "__error")]
+    fn errno() -> *mut i32;
+    fn getenv(name: *const u8) -> *const u8;
+    fn strlen(text: *const u8) -> usize;
+    #[cfg_attr(target_env = "gnu", link_name = "getrlimit64")]
+    fn getrlimit(resource: i32, limits: *mut u64) -> i32;
+    fn setrlimit(resource: i32, limits: *const u64) -> i32;
+    fn setitimer(timer: i32, new: *const isize, old: *mut isize) -> i32;
+    fn open(path: *const u8, flags: i32, ...) -> i32;
+    fn lseek(file: i32, offset: isize, whence: i32) -> isize;
+    fn close(file: i32) -> i32;
+    fn mmap(at: *mut u8, length: usize, prot: i32, flags: i32, file: i32, from: isize) -> *mut u8;
+    fn clock_gettime(clock: i32, time: *mut isize) -> i32;
+    fn _exit(status: i32) -> !;
+}
+
+/// What a function that returns `impl Iterator` returns once instrumented: its own iterator, or
+/// the none or one item of a mutant, under one type.
+pub enum Items<I: Iterator> {
+    Original(I),
+    Mutant(core::option::IntoIter<I::Item>),
+}
+
+impl<I: Iterator> Items<I> {
+    pub fn first_of(mut items: impl Iterator<Item = I::Item>) -> Self {
+        Items::Mutant(items.next().into_iter())
+    }
+}
+
+/// Passes on the methods that an iterator may do in a way of its own.
+macro_rules! pass_on {
+    ($items:expr, $($call:tt)*) => {
+        match $items {
+            Items::Original(items) => items.$($call)*,
+            Items::Mutant(items) => items.$($call)*,
+        }
+    };
+}
+
+impl<I: Iterator> Iterator for Items<I> {
+    type Item = I::Item;
+
+    fn next(&mut self) -> Option<I::Item> {
+        pass_on!(self, next())
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        pass_on!(self, size_hint())
+    }
+
+    fn nth(&mut self, n: usize) -> Option<I::Item> {
+        pass_on!(self, nth(n))
+    }
+
+    fn count(self) -> usize {
+        pass_on!(self, count())
+    }
+
+    fn last(self) -> Option<I::Item> {
+        pass_on!(self, last())
+    }
+
+    fn fold<B, F: FnMut(B, I::Item) -> B>(self, start: B, step: F) -> B {
+        pass_on!(self, fold(start, step))
+    }
+}

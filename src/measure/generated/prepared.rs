@@ -1,0 +1,215 @@
+//! Each project of a plan, instrumented if its language can do that, and with its reach recorded.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::archive::event::{MutantEvent, Settings};
+use crate::execute::Executor;
+use crate::execute::switched::{Fate, SwitchedSuite};
+use crate::language::{InstrumentRequest, Planned};
+use crate::measure::batch::{Batch, Entry, State, key};
+use crate::measure::trees::{TreeSource, Trees};
+use crate::measure::{Observer, Setup, TreeState, named};
+use crate::model::{Judgement, TestId, Verdict};
+use crate::mutant::Targets;
+use crate::mutant::generated::Plan;
+use crate::process::{default_jobs, default_memory};
+use crate::schedule::Candidate;
+use crate::workspace::{Snapshot, SnapshotPlan};
+
+/// Mutants are known by their ids in the whole plan.
+pub struct Prepared(Vec<Part>);
+
+struct Part {
+    /// The id of its first mutant in the whole plan.
+    first: usize,
+    plan: Arc<Plan>,
+    fates: Vec<Fate>,
+    has_tests: bool,
+    /// `None` if every mutant is a plain patch.
+    switched: Option<SwitchedSuite>,
+    snapshot: Snapshot,
+}
+
+impl Prepared {
+    /// `revision` is the commit that was planned, if that was not the work tree.
+    pub fn make(
+        setup: &Setup,
+        planned: &Planned,
+        revision: Option<&str>,
+        tree: &TreeState,
+        trees: &Trees,
+        observer: &dyn Observer,
+    ) -> Result<Self> {
+        let mut parts = Vec::new();
+        for (index, (language, project)) in planned.projects.iter().enumerate() {
+            let plan = Arc::new(planned.plan.part(index));
+            if !plan.mutants.is_empty() {
+                let side = if revision.is_some() { "base" } else { "generated" };
+                let name = &format!("{side}-{}", language.conventions().name.to_lowercase());
+                let targets = &Vec::from_iter(plan.files.iter().map(|file| file.path.clone()));
+                let wanted = SnapshotPlan { name, revision, build_caches: false, targets };
+                parts.push((
+                    planned.plan.ids_of(index).start,
+                    project,
+                    plan,
+                    trees.snapshot(&wanted)?,
+                ));
+            }
+        }
+        // The base is planned first, and the work tree has yet to be taken then.
+        if revision.is_none() {
+            trees.release();
+        }
+        let files: Vec<PathBuf> = match revision {
+            _ if parts.is_empty() => Vec::new(),
+            Some(commit) => setup.repo.files_at(commit)?,
+            None => setup.repo.files()?.0,
+        };
+        let jobs = setup.jobs.unwrap_or_else(|| default_jobs(setup.memory));
+        let mut conditions = setup.suite.conditions.clone();
+        conditions.memory = setup.memory.unwrap_or_else(|| default_memory(jobs));
+        let seed = setup.seed.unwrap_or_else(|| fastrand::u64(..));
+
+        let mut prepared = Vec::new();
+        for (first, project, plan, snapshot) in parts {
+            let names = plan.mutants.iter().map(|mutant| &*mutant.name);
+            let instrumented = project.instrument(&InstrumentRequest {
+                plan: &plan,
+                snapshot: &snapshot,
+                files: &files,
+                fingerprint: &tree.fingerprint(&Settings::default(), names)?,
+                command: &setup.suite.command,
+                detected: setup.detected,
+                conditions: &conditions,
+                jobs: jobs as usize,
+                announce: &|what| observer.preparing(what),
+            })?;
+            let fates = vec![Fate::Patch; plan.mutants.len()];
+            let mut part = Part { first, plan, fates, has_tests: true, switched: None, snapshot };
+            if let Some(instrumented) = instrumented {
+                observer.preparing("recording which tests reach which mutants");
+                (part.fates, part.has_tests) =
+                    (instrumented.fates.clone(), !instrumented.groups.is_empty());
+                let plan = Arc::clone(&part.plan);
+                part.switched =
+                    Some(SwitchedSuite::record(plan, instrumented, conditions.clone(), seed)?);
+            }
+            prepared.push(part);
+        }
+        Ok(Self(prepared))
+    }
+
+    fn part(&self, id: usize) -> (&Part, usize) {
+        let part = &self.0[self.0.partition_point(|part| part.first <= id) - 1];
+        (part, id - part.first)
+    }
+
+    pub fn fate(&self, id: usize) -> &Fate {
+        let (part, id) = self.part(id);
+        &part.fates[id]
+    }
+
+    /// The tests to try on it; `None` where any test of the command may kill it.
+    pub fn reach(&self, id: usize) -> Option<&Arc<[TestId]>> {
+        let (part, id) = self.part(id);
+        part.reach(id)
+    }
+
+    pub fn has_tests(&self) -> bool {
+        self.0.iter().any(|part| part.has_tests)
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = &String> {
+        self.0.iter().flat_map(|part| &part.switched).flat_map(|suite| &suite.warnings)
+    }
+
+    /// Of the mutants that `event` describes. Each project's switched mutants are one batch, and its
+    /// plain patches another.
+    pub fn into_batches(
+        self,
+        setup: &Setup,
+        event: &dyn Fn(usize) -> Option<MutantEvent>,
+    ) -> Result<Vec<Batch>> {
+        let mut batches = Vec::new();
+        for part in self.0 {
+            let wanted = (0..part.fates.len()).filter_map(|id| Some((id, event(part.first + id)?)));
+            let (patches, others): (Vec<_>, Vec<_>) =
+                wanted.partition(|(id, _)| part.fates[*id] == Fate::Patch);
+            let (patch_ids, patches) = part.batch(patches);
+            let (ids, others) = part.batch(others);
+            if let Some(suite) = part.switched.filter(|_| !ids.is_empty()) {
+                let executors = suite.into_executors(ids);
+                batches.push(Batch {
+                    executors,
+                    free_switching: true,
+                    process_per_test: true,
+                    has_build: true,
+                    ..others
+                });
+            }
+            if !patch_ids.is_empty() {
+                let mut targets = Targets::default();
+                let edits =
+                    patch_ids.iter().map(|id| targets.delta(vec![part.plan.edit(*id)])).collect();
+                let source = TreeSource::Snapshot(part.snapshot);
+                let jobs = named::executors(setup, &source, edits, patch_ids.len())?;
+                let executors =
+                    jobs.into_iter().map(|job| Box::new(job) as Box<dyn Executor>).collect();
+                batches.push(Batch {
+                    executors,
+                    has_build: setup.suite.build.is_some(),
+                    ..patches
+                });
+            }
+        }
+        Ok(batches)
+    }
+}
+
+impl Part {
+    fn reach(&self, id: usize) -> Option<&Arc<[TestId]>> {
+        self.switched.as_ref().filter(|_| self.fates[id] != Fate::Patch).map(|it| &it.reach[id])
+    }
+
+    /// Their ids, and a batch that lacks only its executors.
+    fn batch(&self, mutants: Vec<(usize, MutantEvent)>) -> (Vec<usize>, Batch) {
+        let ids: Vec<_> = mutants.iter().map(|(id, _)| *id).collect();
+        let files: BTreeSet<_> = ids.iter().map(|id| self.plan.mutants[*id].file).collect();
+        let sources = files.into_iter().map(|file| super::source(&self.plan.files[file])).collect();
+        let entry = |(id, mutant)| Entry { state: self.state(id, &mutant), mutant };
+        (
+            ids,
+            Batch {
+                sources,
+                entries: mutants.into_iter().map(entry).collect(),
+                ..Batch::default()
+            },
+        )
+    }
+
+    fn state(&self, id: usize, mutant: &MutantEvent) -> State {
+        let settled = |verdict, note: &str| State::Settled(Judgement::unmeasured(verdict, note));
+        let candidate = Candidate { key: key(&mutant.name), ..Candidate::default() };
+        match (&self.fates[id], self.reach(id)) {
+            (Fate::Unviable(why), _) => settled(Verdict::Unviable, why),
+            (Fate::NotBuilt, _) => {
+                settled(Verdict::NotBuilt, "the tests are built without this code")
+            }
+            (_, None) => State::Open(Candidate { canary: Some(key(&mutant.file)), ..candidate }),
+            // Recording has confirmed this against the whole suite.
+            (_, Some(reach)) if reach.is_empty() => State::Settled(Judgement {
+                confirmed: true,
+                ..Judgement::unmeasured(Verdict::Uncovered, "no test reaches it")
+            }),
+            (fate, Some(reach)) => State::Open(Candidate {
+                reach: Some(Arc::clone(reach)),
+                own_build: fate.own_build().is_some(),
+                ..candidate
+            }),
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! Generated mutants, in whatever language: their names, filters and patches.
+//!
+//! A language offers [`Mutations`]. [`Plan::make`] names them, and keeps those that the filter wants.
+
+mod family;
+mod filter;
+mod line_starts;
+mod mutation;
+mod name;
+mod omission;
+mod patch;
+mod plan;
+
+pub use family::Family;
+pub use filter::{Filter, ProjectFilter};
+pub use line_starts::BOM;
+pub use mutation::{FileMutations, Mutation, Mutations};
+pub use name::looks_generated;
+pub use omission::Omission;
+pub use plan::{Mutant, Plan, SourceFile};

@@ -1,0 +1,45 @@
+//! What a language says could be changed in a project, before any name or filter.
+
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{Family, Omission, ProjectFilter};
+
+#[derive(Default)]
+pub struct Mutations {
+    /// In the order of their paths. Test code is not among them.
+    pub files: Vec<FileMutations>,
+    pub filter: ProjectFilter,
+    pub warnings: Vec<String>,
+    /// The files that cannot be parsed, each with its warning.
+    pub unreadable: Vec<(PathBuf, String)>,
+}
+
+pub struct FileMutations {
+    /// Relative to the root.
+    pub path: PathBuf,
+    pub text: Arc<str>,
+    /// The package that it is part of.
+    pub package: String,
+    /// That package only serves the tests of others.
+    pub for_tests: bool,
+    pub omissions: Vec<(Range<usize>, Omission)>,
+    /// Mutations that would get the same name are numbered in this order.
+    pub mutations: Vec<Mutation>,
+}
+
+pub struct Mutation {
+    pub family: Family,
+    /// The bytes that it replaces.
+    pub range: Range<usize>,
+    pub replacement: String,
+    /// What it does, in words.
+    pub description: String,
+    /// The function around it, or else the item, as a path with `::` between its parts.
+    pub function: String,
+    /// What tells that function from others of its name, such as a condition of compiling it.
+    pub variant: String,
+    /// Whether `--family cargo-mutants` chooses it.
+    pub in_cargo_mutants: bool,
+}

@@ -1,0 +1,50 @@
+//! A generated mutant on its own: as a file's new bytes, and as a diff.
+
+use std::ops::Range;
+
+use super::{Plan, SourceFile};
+use crate::model::FileEdit;
+use crate::mutant::one_hunk_diff;
+
+/// The lines of context that a diff has.
+const CONTEXT: usize = 3;
+
+impl Plan {
+    pub fn edit(&self, id: usize) -> FileEdit {
+        let (file, lines, new) = self.change(id);
+        let [before, after] = [0..lines.start, lines.end..usize::MAX].map(|it| file.in_lines(it));
+        let mutated = [before, &new, after].concat().into();
+        FileEdit { path: file.path.clone(), pristine: file.text.as_bytes().into(), mutated }
+    }
+
+    /// `git apply` accepts it. It takes time for the lines that it shows, not for the whole file.
+    pub fn diff(&self, id: usize) -> String {
+        let (file, lines, new) = self.change(id);
+        let first = lines.start.saturating_sub(CONTEXT);
+        let [before, after, old] =
+            [first..lines.start, lines.end..lines.end + CONTEXT, lines].map(|it| file.in_lines(it));
+        let parts = [before, old, &new, after].map(str::as_bytes);
+        String::from_utf8_lossy(&one_hunk_diff(&file.path, first, parts)).into_owned()
+    }
+
+    /// The indices of the lines that it changes, and their new text. A line left blank goes too.
+    fn change(&self, id: usize) -> (&SourceFile, Range<usize>, String) {
+        let mutant = &self.mutants[id];
+        let (file, range) = (&self.files[mutant.file], &mutant.range);
+        let lines = file.lines.index(range.start)..file.lines.index(range.end) + 1;
+        let [start, end] = [lines.start, lines.end].map(|line| file.lines.start(line, &file.text));
+        let (before, after) = (&file.text[start..range.start], &file.text[range.end..end]);
+        let mut new = [before, &mutant.replacement, after].concat();
+        if new.trim().is_empty() {
+            new.clear();
+        }
+        (file, lines, new)
+    }
+}
+
+impl SourceFile {
+    fn in_lines(&self, lines: Range<usize>) -> &str {
+        &self.text
+            [self.lines.start(lines.start, &self.text)..self.lines.start(lines.end, &self.text)]
+    }
+}

@@ -1,0 +1,165 @@
+//! The generated mutants of a repository, in all its languages.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::filter::Scope;
+use super::line_starts::LineStarts;
+use super::name::Namer;
+use super::{Family, FileMutations, Filter, Mutations, Omission, omission};
+use crate::model::Span;
+
+/// A mutant's id is its index. They are in the order of their projects, files and places.
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    pub files: Vec<SourceFile>,
+    pub mutants: Vec<Mutant>,
+    /// How many mutants there were before names and lines chose among them.
+    pub total: usize,
+    /// The filter's names that chose nothing.
+    pub unmatched: Vec<String>,
+    /// Code that gets no mutants though nobody excluded it, and why.
+    pub warnings: Vec<String>,
+    /// The chosen files that cannot be parsed, each with its warning.
+    pub unreadable: Vec<(PathBuf, String)>,
+    /// The files that the filters leave out.
+    pub(super) excluded: Vec<PathBuf>,
+    /// The files, chosen or not, of packages that only serve the tests of others.
+    for_tests: HashSet<PathBuf>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SourceFile {
+    /// Relative to the root.
+    pub path: PathBuf,
+    pub text: Arc<str>,
+    /// The index of its project, among those that the plan was made from.
+    pub project: usize,
+    pub package: String,
+    pub lines: LineStarts,
+    pub(super) omissions: Vec<(Range<usize>, Omission)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Mutant {
+    pub name: String,
+    /// An index into the plan's files.
+    pub file: usize,
+    /// Its index among the mutations that the project offered for that file.
+    pub mutation: usize,
+    /// The bytes that it replaces, and the same in lines and columns.
+    pub range: Range<usize>,
+    pub span: Span,
+    pub family: Family,
+    pub description: String,
+    pub replacement: String,
+}
+
+impl Plan {
+    pub fn make(projects: Vec<Mutations>, filter: &Filter) -> Result<Self> {
+        let scopes = projects.iter().map(|project| Scope::new(filter, &project.filter));
+        let scopes = scopes.collect::<Result<Vec<_>>>()?;
+        let paths = projects.iter().flat_map(|it| &it.files).map(|file| file.path.as_path());
+        filter.check_files(&Vec::from_iter(paths))?;
+
+        let mut plan = Self::default();
+        for (index, (project, scope)) in projects.into_iter().zip(&scopes).enumerate() {
+            plan.add(index, project, scope);
+        }
+        plan.warnings.extend(omission::warning(&plan.files));
+        plan.total = plan.mutants.len();
+        plan.unmatched = filter.keep_named(&mut plan.mutants);
+        plan.mutants.retain(|mutant| filter.has_lines(mutant, &plan.files[mutant.file].path));
+        Ok(plan)
+    }
+
+    fn add(&mut self, index: usize, project: Mutations, scope: &Scope) {
+        let Mutations { mut files, warnings, mut unreadable, .. } = project;
+        self.for_tests.extend(files.iter().filter(|it| it.for_tests).map(|it| it.path.clone()));
+        self.excluded
+            .extend(files.extract_if(.., |it| !scope.has_file(&it.path)).map(|it| it.path));
+        unreadable.retain(|(path, _)| scope.has_file(path));
+        self.warnings.extend(warnings);
+        self.warnings.extend(unreadable.iter().map(|(_, warning)| warning.clone()));
+        self.unreadable.extend(unreadable);
+        let named: Vec<_> = files.into_par_iter().map(|it| mutants_of(it, index, scope)).collect();
+        for (file, mutants) in named {
+            let numbered = mutants.into_iter().map(|it| Mutant { file: self.files.len(), ..it });
+            self.mutants.extend(numbered);
+            self.files.push(file);
+        }
+    }
+
+    /// The ids of one project's mutants.
+    pub fn ids_of(&self, project: usize) -> Range<usize> {
+        let first =
+            |project| self.mutants.partition_point(|it| self.files[it.file].project < project);
+        first(project)..first(project + 1)
+    }
+
+    /// One project's files and mutants, each numbered from 0.
+    pub fn part(&self, project: usize) -> Self {
+        let first = self.files.partition_point(|file| file.project < project);
+        let files = self.files[first..].iter().take_while(|file| file.project == project);
+        let mutants = self.mutants[self.ids_of(project)].iter();
+        Self {
+            files: files.cloned().collect(),
+            mutants: mutants.map(|it| Mutant { file: it.file - first, ..it.clone() }).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Drops the mutants with these ids, and remembers why their code has none.
+    pub fn omit(&mut self, ids: &HashSet<usize>, why: Omission) {
+        let mut numbers = 0..;
+        let is_omitted = |_: &mut Mutant| numbers.next().is_some_and(|id| ids.contains(&id));
+        for mutant in self.mutants.extract_if(.., is_omitted) {
+            self.files[mutant.file].omissions.push((mutant.range, why));
+        }
+    }
+
+    /// Whether the file is part of a chosen library or program.
+    pub fn is_source(&self, path: &Path) -> bool {
+        self.files.iter().map(|file| &file.path).chain(&self.excluded).any(|known| known == path)
+    }
+
+    pub fn is_for_tests(&self, path: &Path) -> bool {
+        self.for_tests.contains(path)
+    }
+}
+
+fn mutants_of(file: FileMutations, project: usize, scope: &Scope) -> (SourceFile, Vec<Mutant>) {
+    let FileMutations { path, text, package, mut omissions, mutations, .. } = file;
+    let (lines, mut namer) = (LineStarts::new(&text), Namer::new(&path, &text));
+    let (mut mutants, mut edits) = (Vec::new(), HashSet::new());
+    for (index, mutation) in mutations.into_iter().enumerate() {
+        // Two families can arrive at the same text, as for a body that is just `true`.
+        if !edits.insert((mutation.range.clone(), mutation.replacement.clone())) {
+            continue;
+        }
+        let [start, end] =
+            [mutation.range.start, mutation.range.end].map(|at| lines.position(at, &text));
+        let mutant = Mutant {
+            name: namer.name(&mutation),
+            file: 0,
+            mutation: index,
+            span: Span { start, end },
+            range: mutation.range,
+            family: mutation.family,
+            description: mutation.description,
+            replacement: mutation.replacement,
+        };
+        if scope.has(&mutant, &path, mutation.in_cargo_mutants) {
+            mutants.push(mutant);
+        } else {
+            omissions.push((mutant.range, Omission::FILTERED));
+        }
+    }
+    mutants.sort_by_key(|it| (it.range.start, it.family));
+    (SourceFile { path, text, project, package, lines, omissions }, mutants)
+}
