@@ -25,6 +25,7 @@ pub const C: Conventions = Conventions {
         BuildCache::Object("o", COMPILED),
         BuildCache::Object("d", COMPILED),
     ],
+    files_with_paths: &["**/{CMakeCache.txt,Makefile,*.cmake,*.ninja}", "**/CMakeFiles/**"],
     tool_caches: &[ToolCache::new(
         &["CMakeLists.txt", "Makefile", "meson.build"],
         "CCACHE_DIR",

@@ -46,7 +46,11 @@ pub struct Conventions {
     pub edits: EditDetection,
     /// What of a pass's output may outlast it.
     pub build_caches: &'static [BuildCache],
+    /// Files that may write to the tree during a build, and run again only once they have changed.
+    pub build_scripts: Names,
     pub tool_caches: &'static [ToolCache],
+    /// Globs for ignored files in which its tools write the tree's own path.
+    pub files_with_paths: Names,
     /// Variables that list folders of code.
     pub search_paths: Names,
     /// Variables that move a build directory.
@@ -141,7 +145,9 @@ impl Conventions {
         by_products: &[],
         edits: EditDetection::EXACT,
         build_caches: &[],
+        build_scripts: &[],
         tool_caches: &[],
+        files_with_paths: &[],
         search_paths: &[],
         build_dir_variables: &[],
     };

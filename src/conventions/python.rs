@@ -24,6 +24,8 @@ pub const PYTHON: Conventions = Conventions {
         ToolCache::new(&["pyproject.toml", "uv.lock"], "UV_CACHE_DIR", ".cache/uv"),
         ToolCache::new(&["noxfile.py", "tox.ini"], "PIP_CACHE_DIR", ".cache/pip"),
     ],
+    files_with_paths: &["**/*.{pth,egg-link}", "**/__editable__*.py", "**/*env*/bin/*"],
     search_paths: &["PYTHONPATH"],
     build_dir_variables: &["UV_PROJECT_ENVIRONMENT"],
+    ..Conventions::NONE
 };

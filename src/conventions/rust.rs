@@ -40,6 +40,7 @@ pub const RUST: Conventions = Conventions {
         BuildCache::Note(".rustc_info.json"),
         BuildCache::Note("CACHEDIR.TAG"),
     ],
+    build_scripts: &["build.rs"],
     tool_caches: &[
         ToolCache {
             folders: &["git", "registry"],

@@ -5,9 +5,23 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{Observer, Setup};
+use super::{Measured, Observer, Setup};
 use crate::archive::event::IsolationRecord;
-use crate::workspace::{Access, Isolation, RunLock, Snapshot, SnapshotPlan, TreeLock, Workspace};
+use crate::workspace::{
+    Access, Isolation, NeedsCopy, RunLock, Snapshot, SnapshotPlan, TreeLock, Workspace,
+};
+
+/// Makes a run, and makes it again in copies if its view proves to be unfit for the suite.
+pub fn in_a_fit_mode(setup: &Setup, run: impl Fn() -> Result<Measured>) -> Result<Measured> {
+    let first = run();
+    let error = first.as_ref().map_or_else(Some, |measured| measured.stopped.as_ref());
+    let Some(why) = error.and_then(|error| error.downcast_ref::<NeedsCopy>()) else { return first };
+    setup.isolation.rule_out_views(why);
+    if let Ok(abandoned) = first {
+        fs_err::remove_dir_all(&abandoned.summary.context().archive)?;
+    }
+    run()
+}
 
 pub struct Trees<'a> {
     setup: &'a Setup,

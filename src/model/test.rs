@@ -18,6 +18,7 @@ pub struct TestId {
     pub group: Arc<str>,
 }
 
+const WHOLE_SUITE: &str = "(all test binaries in turn)";
 const TOGETHER: &str = "(all tests in one process)";
 const SUITE: &str = "(suite)";
 
@@ -40,8 +41,13 @@ impl TestId {
         Self::new(group, TOGETHER)
     }
 
+    /// Stands for every binary, one after another in the same tree.
+    pub fn all_groups() -> Self {
+        Self::new("", WHOLE_SUITE)
+    }
+
     pub fn is_together(&self) -> bool {
-        &*self.name == TOGETHER
+        [TOGETHER, WHOLE_SUITE].contains(&&*self.name)
     }
 
     pub fn is_suite(&self) -> bool {

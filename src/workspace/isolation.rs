@@ -1,8 +1,9 @@
 //! Choosing how passes are isolated, from what the user asks and what the machine allows.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use super::private::{private_dir, tool_caches};
 use super::view;
@@ -15,9 +16,18 @@ use crate::repo::Repo;
 #[derive(Clone, Debug, Default)]
 pub struct IsolationRequest {
     pub mode: IsolationMode,
+    view_ruled_out: OnceLock<String>,
     /// Real paths, without links.
     pub(super) writable: Vec<PathBuf>,
 }
+
+/// A pass failed on something that a view refuses and a copy allows, as this line shows.
+#[derive(Debug, thiserror::Error)]
+#[error("the suite needs what a view refuses: {0}")]
+pub struct NeedsCopy(String);
+
+/// What an overlay says when a rename crosses its edge, or a file has another owner.
+const VIEW_REFUSALS: [&str; 2] = ["cross-device link", "value too large for defined"];
 
 /// What a run's passes get.
 #[derive(Clone, Debug)]
@@ -28,6 +38,8 @@ pub struct Isolation {
     pub writable: Vec<PathBuf>,
     /// Whether Landlock guards a copy.
     pub(super) landlock: bool,
+    /// It is a view that was not asked for, and a copy could take its place.
+    may_fall_back: bool,
 }
 
 impl IsolationRequest {
@@ -49,7 +61,11 @@ impl IsolationRequest {
             );
             Ok(real)
         };
-        Ok(Self { mode, writable: writable.iter().map(real).collect::<Result<_>>()? })
+        Ok(Self {
+            mode,
+            view_ruled_out: OnceLock::new(),
+            writable: writable.iter().map(real).collect::<Result<_>>()?,
+        })
     }
 
     pub fn decide(&self, repo: &Repo) -> Result<Isolation> {
@@ -67,7 +83,10 @@ impl IsolationRequest {
             why: why.into(),
             writable: self.writable.clone(),
             landlock: mode == IsolationMode::Copy && has_landlock(),
+            may_fall_back: self.mode == IsolationMode::Auto && has_landlock(),
         };
+        let allowed_view =
+            || self.view_ruled_out.get().map_or_else(try_view, |why| Err(anyhow!("{why}")));
         Ok(match self.mode {
             IsolationMode::InPlace => {
                 chosen(self.mode, &format!("as asked; {who} can reach your files"))
@@ -84,7 +103,7 @@ impl IsolationRequest {
                 })?;
                 chosen(self.mode, "as asked")
             }
-            IsolationMode::Auto => match try_view() {
+            IsolationMode::Auto => match allowed_view() {
                 Ok(()) => chosen(IsolationMode::View, "the kernel allows it"),
                 Err(why) if has_landlock() => chosen(IsolationMode::Copy, &format!("{why:#}")),
                 Err(why) => Err(Refusal(format!(
@@ -94,6 +113,11 @@ impl IsolationRequest {
                 )))?,
             },
         })
+    }
+
+    /// Has `auto` choose a copy from now on.
+    pub fn rule_out_views(&self, why: &NeedsCopy) {
+        self.view_ruled_out.get_or_init(|| why.to_string());
     }
 
     /// A supervisor for a script that works out a mutant in `dir`, and has no cause to write
@@ -127,6 +151,19 @@ impl Isolation {
         IsolationRecord { mode: self.mode, why: self.why.clone(), writable }
     }
 
+    /// See `Workspace::blame_the_view`.
+    pub(super) fn blame_the_view(&self, output: &[u8]) -> Result<Option<String>> {
+        let text =
+            String::from_utf8_lossy(if self.mode == IsolationMode::View { output } else { &[] });
+        let is_refusal =
+            |line: &&str| VIEW_REFUSALS.iter().any(|it| line.to_ascii_lowercase().contains(it));
+        let Some(line) = text.lines().find(is_refusal) else { return Ok(None) };
+        if self.may_fall_back {
+            return Err(NeedsCopy(line.trim().chars().take(200).collect()).into());
+        }
+        Ok(Some("a test failed on a rename or a write that a view refuses. Pass --isolation copy, or auto".into()))
+    }
+
     pub fn is_in_place(&self) -> bool {
         self.mode == IsolationMode::InPlace
     }
@@ -137,7 +174,7 @@ impl Isolation {
         match self.mode {
             IsolationMode::View => &[
                 ("read-only file system", NAME_IT),
-                ("cross-device link", "a view cannot rename a folder, but --isolation copy can"),
+                ("cross-device link", "a view refuses some renames that --isolation copy allows"),
                 (
                     "value too large for defined",
                     "pass --isolation copy, or name the path with --writable",

@@ -18,7 +18,7 @@ mod view;
 mod watch;
 
 pub use in_place::RunLock;
-pub use isolation::{Isolation, IsolationRequest};
+pub use isolation::{Isolation, IsolationRequest, NeedsCopy};
 pub use journal::{Found, Journal, Target};
 pub use lock::LockState;
 pub use private::files::{Temporary, make_empty, remove};

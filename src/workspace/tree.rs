@@ -1,6 +1,8 @@
 //! A tree in which mutants come and go: a view, a scratch copy, or the user's work tree.
 
+use std::ffi::OsString;
 use std::fs;
+use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
@@ -10,11 +12,13 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::copy::Copy;
 use super::in_place::{InPlace, RunLock};
+use super::private::redirect::redirected;
 use super::refuse::{refuse_read_only, resolve};
 use super::swap::{self, Content};
 use super::view::View;
 use super::watch::Targets;
 use super::{Access, Notify, Snapshot, mtime};
+use crate::conventions;
 use crate::model::FileEdit;
 use crate::process::{Supervisor, Variable};
 use crate::repo::Repo;
@@ -37,6 +41,17 @@ enum Site {
     InPlace(Box<InPlace>),
     View(Box<View>),
     Copy(Box<Copy>),
+}
+
+impl Site {
+    /// In a private tree, writes a file that resets will leave.
+    fn write(&mut self, path: &Path, bytes: &[u8], time: SystemTime) -> Result<()> {
+        match self {
+            Self::InPlace(_) => Ok(()),
+            Self::View(view) => view.write(path, bytes, time),
+            Self::Copy(copy) => copy.write(path, bytes, time),
+        }
+    }
 }
 
 impl Workspace {
@@ -205,11 +220,7 @@ impl Workspace {
     }
 
     fn write_placed(&mut self, bytes: fn(&FileEdit) -> &[u8], time: SystemTime) -> Result<()> {
-        self.placed.iter().try_for_each(|edit| match &mut self.site {
-            Site::InPlace(_) => Ok(()),
-            Site::View(view) => view.write(&edit.path, bytes(edit), time),
-            Site::Copy(copy) => copy.write(&edit.path, bytes(edit), time),
-        })
+        self.placed.iter().try_for_each(|edit| self.site.write(&edit.path, bytes(edit), time))
     }
 
     /// Why the pass that has just ended is void, if it is.
@@ -248,6 +259,35 @@ impl Workspace {
     /// After a reset, no pass will.
     pub fn was_intruded_on(&self) -> Result<bool> {
         if let Site::View(view) = &self.site { view.was_intruded_on() } else { Ok(false) }
+    }
+
+    /// Takes the output of a red pass. If that shows a refusal which a copy would not have met, it
+    /// is the error [`NeedsCopy`] where the mode was left open, and otherwise gives a warning.
+    pub fn blame_the_view(&self, output: &[u8]) -> Result<Option<String>> {
+        self.snapshot().map_or(Ok(None), |snapshot| snapshot.isolation().blame_the_view(output))
+    }
+
+    /// A word of a command, with the work tree's path leading into a copy.
+    pub fn redirect(&self, word: &str) -> OsString {
+        match (&self.site, &self.snapshot) {
+            (Site::Copy(_), Some(Snapshot(stored))) => {
+                OsString::from_vec(redirected(word.as_bytes(), &stored.original, &self.root))
+            }
+            _ => word.into(),
+        }
+    }
+
+    /// In a private tree, makes the next build run the project's build scripts again.
+    pub fn touch_build_scripts(&mut self) -> Result<()> {
+        let Some(Snapshot(stored)) = self.snapshot.clone() else { return Ok(()) };
+        let is_script =
+            |path: &&PathBuf| conventions::all(|it| it.build_scripts).any(|it| path.ends_with(it));
+        for path in stored.sources.iter().filter(is_script) {
+            if let Some(bytes) = swap::read_regular(&self.reach(&self.root).join(path)) {
+                self.site.write(path, &bytes, mtime::now())?;
+            }
+        }
+        Ok(())
     }
 
     /// Takes the result of a pass with no mutant, for [`Self::advice`].
@@ -306,6 +346,15 @@ impl Workspace {
             self.write_placed(|edit| &edit.mutated, time)?;
         }
         Ok(())
+    }
+
+    /// Whether its last command left anything that the next could find.
+    pub fn has_leftovers(&self) -> Result<bool> {
+        match &self.site {
+            Site::InPlace(_) => Ok(false),
+            Site::View(view) => view.is_dirty(),
+            Site::Copy(copy) => Ok(copy.has_leftovers()),
+        }
     }
 
     /// Whether any job may have written to files that it shares with others, since their reset.

@@ -1,6 +1,7 @@
 //! Passes made by the project's own test command, in a private tree or in the work tree.
 
 mod limit;
+mod rebuild;
 mod stopwatch;
 
 use std::path::PathBuf;
@@ -19,6 +20,7 @@ use crate::runner::{
 };
 use crate::workspace::{Reset, Snapshot, Workspace};
 use limit::Limits;
+use rebuild::{Rebuilds, Remedy};
 use stopwatch::Stopwatch;
 
 pub use super::log::Log;
@@ -71,8 +73,7 @@ pub struct CommandExecutor {
     _temporary: Option<TempDir>,
     /// The latest pass has shown a better way to run its tests, and is to be made again.
     again: bool,
-    /// A control has built here, and the caches have not been dropped since.
-    control_built: bool,
+    rebuilds: Rebuilds,
 }
 
 impl CommandExecutor {
@@ -105,7 +106,7 @@ impl CommandExecutor {
             seen,
             built: None,
             made_a_pass: false,
-            control_built: false,
+            rebuilds: Rebuilds::default(),
         })
     }
 
@@ -128,7 +129,7 @@ impl CommandExecutor {
         env.push(set("TRUEKILL_SEED", &request.seed.to_string()));
         env.push(set("TRUEKILL_JOB", &(self.job + 1).to_string()));
         Spec {
-            argv: argv.iter().map(Into::into).collect(),
+            argv: argv.iter().map(|word| self.workspace.redirect(word)).collect(),
             cwd: root.to_owned(),
             env,
             timeout: Some(super::time_limit::UNMEASURED),
@@ -138,9 +139,48 @@ impl CommandExecutor {
         }
     }
 
-    fn attempt(&mut self, request: &Request, reset: Reset) -> Result<Pass> {
+    /// In a private tree, one that does not build is made again with each remedy in turn.
+    fn control(&mut self, request: &Request) -> Result<Pass> {
+        let (after_a_pass, mut cure) = (self.made_a_pass, self.rebuilds.usual);
+        let mut pass = self.attempt(request, cure)?;
+        for remedy in self.rebuilds.to_try() {
+            if pass.outcome == PassOutcome::BuildFailed {
+                (pass, cure) = (self.attempt(request, remedy)?, remedy);
+            }
+        }
+        self.rebuilds
+            .learn((pass.outcome != PassOutcome::BuildFailed).then_some(cure), after_a_pass);
+        self.workspace.note_control(pass.outcome.red() == Some(false), &pass.log);
+        Ok(pass)
+    }
+
+    /// A mutant is not blamed for a build that would have failed after any pass.
+    fn in_private_tree(&mut self, request: &Request) -> Result<Pass> {
+        if request.subject == Subject::Control {
+            return self.control(request);
+        }
+        let usual = self.rebuilds.usual;
+        let pass = self.attempt(request, usual)?;
+        for _ in 0..2 {
+            if pass.outcome == PassOutcome::BuildFailed && !self.rebuilds.is_settled {
+                self.control(&Request { subject: Subject::Control, ..request.clone() })?;
+            }
+        }
+        if self.rebuilds.usual == usual {
+            Ok(pass)
+        } else {
+            self.attempt(request, self.rebuilds.usual)
+        }
+    }
+
+    fn attempt(&mut self, request: &Request, remedy: Remedy) -> Result<Pass> {
         if self.workspace.snapshot().is_some() {
+            let reset =
+                if remedy == Remedy::DropCaches { Reset::CachesToo } else { Reset::Leftovers };
             self.workspace.reset_as(reset, &mut || {})?;
+            if remedy == Remedy::RerunBuildScripts {
+                self.workspace.touch_build_scripts()?;
+            }
             self.built = None;
         }
         match request.subject {
@@ -156,7 +196,7 @@ impl CommandExecutor {
         if let Some(reason) = self.workspace.check(pass.outcome.red() != Some(false))? {
             pass.outcome = PassOutcome::Void { reason };
         } else if std::mem::take(&mut self.again) {
-            return self.attempt(request, Reset::Leftovers);
+            return self.attempt(request, remedy);
         }
         Ok(pass)
     }
@@ -287,19 +327,17 @@ impl CommandExecutor {
 
 impl Executor for CommandExecutor {
     fn run(&mut self, request: &Request) -> Result<Pass> {
-        let mut pass = self.attempt(request, Reset::Leftovers)?;
+        if self.workspace.snapshot().is_none() {
+            return self.attempt(request, Remedy::None);
+        }
+        let mut pass = self.in_private_tree(request)?;
         for _ in 0..MOST_REDOS {
             if self.workspace.was_intruded_on()? {
-                pass = self.attempt(request, Reset::Leftovers)?;
+                pass = self.in_private_tree(request)?;
             }
         }
-        if request.subject == Subject::Control && self.workspace.snapshot().is_some() {
-            // The same sources built before, so a pass has damaged a cache.
-            if pass.outcome == PassOutcome::BuildFailed && self.control_built {
-                pass = self.attempt(request, Reset::CachesToo)?;
-            }
-            self.control_built = pass.outcome != PassOutcome::BuildFailed;
-            self.workspace.note_control(pass.outcome.red() == Some(false), &pass.log);
+        if pass.outcome.red() != Some(false) {
+            pass.warnings.extend(self.workspace.blame_the_view(&pass.log)?);
         }
         Ok(pass)
     }

@@ -4,12 +4,13 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anyhow::Result;
 
-use super::{JobLock, Ran, TestRun, Worker};
+use super::{Ending, JobLock, Ran, TestRun, Worker};
 use crate::model::FileEdit;
 use crate::workspace::Reset;
 
 pub struct CleanRun<'a> {
-    pub run: TestRun<'a>,
+    /// One after another, with no reset between them, until one fails.
+    pub runs: &'a [TestRun<'a>],
     /// What a build that the test makes must find in the sources.
     pub patch: &'a [FileEdit],
     /// No other job may run beside it.
@@ -23,7 +24,7 @@ impl CleanRun<'_> {
         let shares_the_tree = worker.workspace().is_copy();
         if shares_the_tree && !self.alone && !self.writes.load(Relaxed) && self.patch.is_empty() {
             let _guard = job_lock.take(false);
-            let ran = worker.run(&self.run)?;
+            let ran = self.run_noting_leftovers(worker)?;
             worker.reset(Reset::Unshared)?;
             // Otherwise this test or another job's has written, and each may have misled the other.
             if !worker.workspace().is_shared_tree_dirty() {
@@ -34,12 +35,29 @@ impl CleanRun<'_> {
         self.with_the_tree_to_itself(worker)
     }
 
+    fn run_noting_leftovers(&self, worker: &mut dyn Worker) -> Result<Ran> {
+        let mut ran = Ran::unrun(Ending::Passed);
+        for run in self.runs {
+            if ran.ending == Ending::Passed {
+                let earlier = ran.cost.elapsed;
+                ran = worker.run(run)?;
+                ran.cost.elapsed += earlier;
+            }
+        }
+        if ran.ending == Ending::Passed {
+            ran.left_files = worker.workspace().has_leftovers()?;
+        } else {
+            worker.workspace().blame_the_view(&ran.output)?;
+        }
+        Ok(ran)
+    }
+
     fn with_the_tree_to_itself(&self, worker: &mut dyn Worker) -> Result<Ran> {
         if worker.workspace().is_shared_tree_dirty() {
             worker.reset(Reset::Leftovers)?;
         }
         worker.workspace().put(self.patch)?;
-        let ran = worker.run(&self.run)?;
+        let ran = self.run_noting_leftovers(worker)?;
         if self.patch.is_empty() && worker.workspace().is_shared_tree_dirty() {
             self.writes.store(true, Relaxed);
         }

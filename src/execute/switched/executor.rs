@@ -11,10 +11,11 @@ use super::queue::Queue;
 use super::retry::RetryPolicy;
 use super::roster::Roster;
 use super::{
-    Built, Ending, Fate, JobLock, Limits, LruCache, PassBuilder, Ran, Switched, TestRun, Worker,
+    Built, Ending, Fate, JobLock, LimitKind, Limits, LruCache, PassBuilder, Ran, Switched, TestRun,
+    Worker,
 };
 use crate::execute::{Conditions, Executor, Pass};
-use crate::model::{PassOutcome, Purpose, Request, Selection, Subject};
+use crate::model::{PassOutcome, Purpose, Request, Selection, Subject, TestId};
 use crate::mutant::generated::Plan;
 
 /// How many of the latest killers are tried first.
@@ -41,6 +42,8 @@ struct UnitHistory {
     /// Those that have failed, and how each is run next.
     failures: HashMap<(usize, usize), RetryPolicy>,
     ran: HashSet<(usize, usize)>,
+    /// A unit has left files with it, and leaves none without.
+    left_files: bool,
 }
 
 pub struct SwitchedExecutor {
@@ -60,7 +63,7 @@ impl SwitchedExecutor {
         let roster = &self.shared.roster;
         let mut units: Vec<_> = match &request.selection {
             Selection::Whole => (0..roster.units.len()).collect(),
-            Selection::Only(tests) => (tests.iter())
+            Selection::Only(tests) => (tests.iter().filter(|test| **test != TestId::all_groups()))
                 .map(|test| roster.place(test).with_context(|| format!("there is no test {test}")))
                 .collect::<Result<_>>()?,
         };
@@ -120,8 +123,42 @@ impl SwitchedExecutor {
             }
         }
         let patch = mutant.filter(|_| unit.builds_sources).map(|mutant| shared.plan.edit(mutant));
-        let run = CleanRun { run, patch: patch.as_slice(), alone, writes: &unit.writes };
+        let run = CleanRun { runs: &[run], patch: patch.as_slice(), alone, writes: &unit.writes };
         run.make(self.worker.as_mut(), &shared.job_lock).map(Ok)
+    }
+
+    /// Where no test has left a new file, each group would find the clean tree that it has passed
+    /// in already, so a search runs nothing. Nor does one with a build of its own.
+    fn run_all_groups(&mut self, request: &Request, mutant: Option<usize>) -> Result<Ran> {
+        let shared = &*self.shared;
+        let is_harmless = |mutant: usize| {
+            let left_files = self.histories.of(mutant, UnitHistory::default).left_files;
+            shared.fates[mutant].own_build().is_some()
+                || (request.purpose == Purpose::Search && !left_files)
+        };
+        if mutant.is_some_and(is_harmless) {
+            return Ok(Ran::unrun(Ending::Passed));
+        }
+        let runs = shared.roster.steps.iter().map(|step| TestRun {
+            group: step.group,
+            tests: step.members.tests(),
+            switched: mutant.map_or(Switched::Off, Switched::On),
+            limits: Limits::of(
+                step.cost,
+                LimitKind::Long,
+                shared.slowdown,
+                shared.conditions.timeout,
+            ),
+            profile: request.profile,
+            seed: request.seed,
+        });
+        let run = CleanRun {
+            runs: &Vec::from_iter(runs),
+            patch: &[],
+            alone: false,
+            writes: &true.into(),
+        };
+        run.make(self.worker.as_mut(), &shared.job_lock)
     }
 
     fn failure_with(&mut self, mutant: usize, key: (usize, usize)) -> Option<RetryPolicy> {
@@ -130,7 +167,7 @@ impl SwitchedExecutor {
 
     /// Learns from a unit's run with a mutant on. Says whether this is its first failure with it.
     fn note(&mut self, mutant: usize, key: (usize, usize), ending: &Ending) -> bool {
-        let UnitHistory { failures, ran } = self.histories.of(mutant, UnitHistory::default);
+        let UnitHistory { failures, ran, .. } = self.histories.of(mutant, UnitHistory::default);
         ran.insert(key);
         let earlier = failures.get(&key).copied();
         if *ending == Ending::Passed && earlier.is_none() {
@@ -163,7 +200,7 @@ impl Executor for SwitchedExecutor {
         }
         let mut queue = Queue::new(places, request.stop_at_failure && !own_build);
         // The groups whose tests have just passed together.
-        let mut green = HashSet::new();
+        let (mut green, mut is_cut_short) = (HashSet::new(), false);
         while let Some((place, may_put_off)) = queue.pop() {
             let (unit, key) = (&shared.roster.units[place], (request.profile, place));
             let failure = mutant.and_then(|mutant| self.failure_with(mutant, key));
@@ -187,6 +224,9 @@ impl Executor for SwitchedExecutor {
                 continue;
             }
             let failed = ran.ending != Ending::Passed;
+            if let Some(mutant) = mutant.filter(|_| ran.left_files && !unit.leaves_files) {
+                self.histories.of(mutant, UnitHistory::default).left_files = true;
+            }
             match mutant {
                 // One log for each way of failing; the passes that confirm it would only repeat it.
                 Some(mutant) if !self.note(mutant, key, &ran.ending) => ran.output.clear(),
@@ -199,8 +239,14 @@ impl Executor for SwitchedExecutor {
             }
             let goes_on = pass.add(&unit.id, ran);
             if !goes_on || (failed && request.stop_at_failure) {
+                is_cut_short = true;
                 break;
             }
+        }
+        let wants_all =
+            matches!(&request.selection, Selection::Only(it) if it.contains(&TestId::all_groups()));
+        if wants_all && !is_cut_short {
+            pass.add(&TestId::all_groups(), self.run_all_groups(request, mutant)?);
         }
         let void = |reason| Pass::bare(PassOutcome::Void { reason });
         Ok(self.worker.check()?.map_or_else(|| pass.finish(), void))

@@ -10,7 +10,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::clean_run::CleanRun;
-use super::roster::{Members, Roster, Unit};
+use super::roster::{Members, Roster, Step, Unit};
 use super::{Cost, Ending, Fate, Instrumented, JobLock, Limits, Ran, Switched, TestRun, Worker};
 use crate::execute::Conditions;
 use crate::model::{TestId, derive_seed};
@@ -33,6 +33,7 @@ struct Seen {
     cost: Cost,
     passed: u32,
     failed: u32,
+    left_files: bool,
     /// As in `Reached`.
     builds: Option<Vec<PathBuf>>,
     /// The isolation's refusal that its last failure showed.
@@ -68,6 +69,7 @@ impl Trace {
         }
         if ran.ending == Ending::Passed {
             seen.passed += 1;
+            seen.left_files |= ran.left_files;
         } else {
             let snapshot = worker.workspace().snapshot();
             seen.denial = snapshot.and_then(|it| it.isolation().denial_in(&ran.output));
@@ -215,7 +217,7 @@ impl<'a> Tracer<'a> {
                     seed: derive_seed(seed, &[rounds, at as u64]),
                 };
                 let alone = trace.seen().failed > 0;
-                let run = CleanRun { run, patch: &[], alone, writes: &trace.writes };
+                let run = CleanRun { runs: &[run], patch: &[], alone, writes: &trace.writes };
                 trace.note(run.make(worker, &job_lock)?, worker);
             }
             Ok(())
@@ -239,8 +241,9 @@ impl Traces {
 
     pub fn into_roster(self, plan: &Plan, instrumented: &Instrumented) -> Roster {
         let (built, slowest_build) = self.built_by_tests(plan);
+        let steps = self.steps(instrumented);
         let unit = |Trace { group, members, seen, writes }| {
-            let Seen { mut reach, mut cost, passed, failed, builds, .. } =
+            let Seen { mut reach, mut cost, passed, failed, builds, left_files, .. } =
                 seen.into_inner().unwrap_or_else(PoisonError::into_inner);
             let (builds_sources, is_red) = (builds.is_some() && !built.is_empty(), passed == 0);
             if builds_sources {
@@ -259,7 +262,20 @@ impl Traces {
             reach.sort_unstable();
             reach.dedup();
             let runs_alone = (failed > 0).into();
-            (Unit { id, group, members, builds_sources, cost, is_red, runs_alone, writes }, reach)
+            (
+                Unit {
+                    id,
+                    group,
+                    members,
+                    builds_sources,
+                    cost,
+                    leaves_files: left_files,
+                    is_red,
+                    runs_alone,
+                    writes,
+                },
+                reach,
+            )
         };
         let mut units: Vec<_> = self.alone.into_iter().map(unit).collect();
         let reached = BTreeSet::from_iter(units.iter().flat_map(|(_, reach)| reach).copied());
@@ -274,7 +290,24 @@ impl Traces {
         }
         let every_test = needs_every_test(&instrumented.fates);
         units.retain(|(_, reach)| every_test || !reach.is_empty());
-        Roster::new(units)
+        Roster::new(units, steps)
+    }
+
+    /// The groups that are steady with no mutant, in their own order.
+    fn steps(&self, instrumented: &Instrumented) -> Vec<Step> {
+        let only_tests =
+            self.alone.iter().filter(|it| instrumented.groups[it.group].tests.len() == 1);
+        let steps = self.together.iter().chain(only_tests).filter_map(|trace| {
+            let (seen, members) = (trace.seen(), trace.members.clone());
+            (seen.passed > 0 && seen.failed == 0).then(|| Step {
+                group: trace.group,
+                members,
+                cost: seen.cost,
+            })
+        });
+        let mut steps = Vec::from_iter(steps);
+        steps.sort_by_key(|step| step.group);
+        if steps.len() > 1 { steps } else { Vec::new() }
     }
 
     /// The mutants in the sources that any test builds, and the longest that such a test took. They

@@ -17,6 +17,8 @@ pub struct Unit {
     pub builds_sources: bool,
     /// The most that it used with no mutant.
     pub cost: Cost,
+    /// It leaves files behind with no mutant.
+    pub leaves_files: bool,
     /// It never passed while its reach was recorded.
     pub is_red: bool,
     /// It has failed for a reason other than a mutant. That may have been another job's test, so
@@ -32,6 +34,13 @@ pub enum Members {
     One(usize),
     /// Tests that fail by themselves are left out.
     AllBut(Vec<usize>),
+}
+
+/// One group's part in a run of them all, as the test command makes it.
+pub struct Step {
+    pub group: usize,
+    pub members: Members,
+    pub cost: Cost,
 }
 
 impl Members {
@@ -57,6 +66,9 @@ impl Unit {
 pub struct Roster {
     /// Best killer first.
     pub units: Vec<Unit>,
+    /// Every group in turn, since a test may pass with a mutant and leave a file that fails another.
+    /// It is empty if there are not several.
+    pub steps: Vec<Step>,
     places: HashMap<TestId, usize>,
     /// By mutant: the places of the units that reach it.
     reached_by: Vec<Vec<u32>>,
@@ -64,7 +76,7 @@ pub struct Roster {
 
 impl Roster {
     /// Takes each unit with the mutants that it reaches.
-    pub fn new(mut units: Vec<(Unit, Vec<u32>)>) -> Self {
+    pub fn new(mut units: Vec<(Unit, Vec<u32>)>, steps: Vec<Step>) -> Self {
         // A test that reaches little is likelier to check what it reaches.
         units.sort_by_key(|(unit, reach)| (unit.rank(), reach.len()));
         let mutants = units.iter().filter_map(|(_, reach)| reach.last()).max();
@@ -76,7 +88,7 @@ impl Roster {
         }
         let units: Vec<_> = units.into_iter().map(|(unit, _)| unit).collect();
         let places = units.iter().enumerate().map(|(at, unit)| (unit.id.clone(), at)).collect();
-        Self { units, places, reached_by }
+        Self { units, steps, places, reached_by }
     }
 
     pub fn place(&self, test: &TestId) -> Option<usize> {
@@ -104,7 +116,10 @@ impl Roster {
         }
         let mut lists: HashMap<Vec<u32>, Arc<[TestId]>> = HashMap::new();
         let named = |places: &Vec<u32>| {
-            places.iter().map(|place| self.units[*place as usize].id.clone()).collect()
+            let units = places.iter().map(|place| self.units[*place as usize].id.clone());
+            units
+                .chain((!places.is_empty() && !self.steps.is_empty()).then(TestId::all_groups))
+                .collect()
         };
         reached_by.into_iter().map(|it| lists.entry(it).or_insert_with_key(named).clone()).collect()
     }

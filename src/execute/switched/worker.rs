@@ -130,6 +130,8 @@ pub struct Ran {
     pub ending: Ending,
     /// It was the count of loops that ended it.
     pub looped: bool,
+    /// It passed, and left something that a later test could find. The engine fills this in.
+    pub left_files: bool,
     pub exit: Exit,
     pub cost: Cost,
     pub cpu_share: Option<f64>,
@@ -147,6 +149,7 @@ impl Ran {
         Self {
             ending,
             looped: false,
+            left_files: false,
             exit: Exit::Code(0),
             cost,
             cpu_share: None,

@@ -37,6 +37,10 @@ type Jobs = Vec<Box<dyn Executor>>;
 const MUTANT: usize = 0;
 
 pub fn run(setup: &Setup, rating: &Rating, observer: &dyn Observer) -> Result<Measured> {
+    super::trees::in_a_fit_mode(setup, || run_once(setup, rating, observer))
+}
+
+fn run_once(setup: &Setup, rating: &Rating, observer: &dyn Observer) -> Result<Measured> {
     let started = Instant::now();
     let trees = Trees::lock(setup, true, observer)?;
     let mutant = named::anchor(setup, rating.mutant.as_slice())?.pop();

@@ -48,6 +48,10 @@ pub struct Diff<'a> {
 }
 
 pub fn run(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result<Measured> {
+    super::trees::in_a_fit_mode(setup, || run_once(setup, scoring, observer))
+}
+
+fn run_once(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result<Measured> {
     let started = Instant::now();
     let baseline = scoring.baseline.as_ref().map(survivors).transpose()?;
     let trees = Trees::lock(setup, !scoring.named.is_empty(), observer)?;

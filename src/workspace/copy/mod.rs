@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use super::private::caches::{Caches, is_cargo_target};
 use super::private::environment::{self, inherited};
@@ -40,6 +40,17 @@ pub struct Copy {
 
 impl Copy {
     pub fn open(snapshot: &Arc<Stored>, job: &str, access: Access) -> Result<Self> {
+        // Landlock opens a folder with all that it holds.
+        let Stored { isolation, original, .. } = &**snapshot;
+        if let Some(wide) =
+            isolation.writable.iter().find(|it| isolation.landlock && original.starts_with(it))
+        {
+            bail!(
+                "the writable path {} holds the work tree, which a copy could then not protect. Name \
+                 only the paths that passes share",
+                wide.display()
+            );
+        }
         let neighbours = Neighbours::of(&snapshot.original, &snapshot.sources);
         let tree = snapshot.slot.tree(job, neighbours.place())?;
         neighbours.link(&tree)?;
@@ -114,6 +125,11 @@ impl Copy {
     /// Whether any job may have written to the tree since it was last reset.
     pub fn is_tree_dirty(&self) -> bool {
         self.files().is_dirty()
+    }
+
+    pub fn has_leftovers(&self) -> bool {
+        let has_entries = fs::read_dir(&self.temporary).is_ok_and(|mut it| it.next().is_some());
+        has_entries || self.files().has_leftovers()
     }
 
     pub fn reset_tree(&self, keep_caches: bool) -> Result<()> {

@@ -77,6 +77,18 @@ impl Tracked {
         self.changes.as_ref().is_none_or(ChangedDirs::any)
     }
 
+    /// Whether anything was written and not undone by whoever wrote it.
+    pub fn has_leftovers(&self) -> bool {
+        let differs = |(dir, made): (&PathBuf, &BTreeMap<OsString, Stat>)| {
+            let full = self.root().join(dir);
+            let mut names =
+                fs::read_dir(&full).into_iter().flatten().flatten().map(|it| it.file_name());
+            names.any(|name| !made.contains_key(&name))
+                || made.iter().any(|(name, stat)| Stat::of(&full.join(name)) != Some(*stat))
+        };
+        self.is_dirty() && self.made.iter().any(differs)
+    }
+
     pub fn reset(&mut self, keep_caches: bool) -> Result<()> {
         let changed = self.changes.as_mut().and_then(ChangedDirs::take).filter(|_| keep_caches);
         let mut dirs = changed.unwrap_or_else(|| self.made.keys().cloned().collect());

@@ -7,6 +7,7 @@ pub mod files;
 mod links;
 pub mod listing;
 mod outside;
+pub mod redirect;
 mod seal;
 mod snapshot;
 mod store;

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::Result;
 use walkdir::WalkDir;
@@ -73,6 +73,13 @@ impl Survey {
                 wanted.add_whole(root, &path, &|inner| inner.ends_with("__pycache__"))?;
             } else {
                 large.push(path);
+            }
+        }
+        // What was built while the clock was fast would seem newer than any mutant.
+        let limit = mtime::now() + CLOCK_SLACK;
+        for (_, entry) in wanted.entries.iter_mut().filter(|(path, _)| !sources.contains(*path)) {
+            if entry.stat.modified > limit {
+                entry.stat.modified = UNIX_EPOCH + CLOCK_SLACK;
             }
         }
         Ok(Self { wanted, sources, large })

@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use super::files::{remove, same_bytes, set_mode};
 use super::links;
 use super::listing::{Entry, Kind, Listing, Stat};
+use super::redirect::{may_name_the_tree, redirected};
 use crate::model::Refusal;
 use crate::process::check_interrupt;
 use crate::workspace::mtime;
@@ -174,7 +175,16 @@ impl Mirror {
             }
             Kind::Link => symlink(self.link_target(path, entry)?, &copy),
             Kind::File => {
-                reflink_copy::reflink_or_copy(entry.base.join(path), &copy)?;
+                let has_paths = |_: &&PathBuf| {
+                    !self.sources.contains(path) && may_name_the_tree(path, entry.stat.size)
+                };
+                match self.moved_from.as_ref().filter(has_paths) {
+                    Some(original) => fs::write(
+                        &copy,
+                        redirected(&fs::read(entry.base.join(path))?, original, &self.root),
+                    )?,
+                    None => drop(reflink_copy::reflink_or_copy(entry.base.join(path), &copy)?),
+                }
                 set_mode(&copy, mode)?;
                 mtime::forget_bytecode(&copy);
                 mtime::set(&copy, time)

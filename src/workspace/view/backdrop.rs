@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::os::unix::fs::FileTypeExt;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -116,7 +116,11 @@ pub fn coverable(root: &Path, wanted: impl Iterator<Item = PathBuf>) -> Vec<Path
     let mut waiting: BTreeSet<_> = wanted.filter_map(|dir| dir.canonicalize().ok()).collect();
     let (mounts, mut covered) = (mount_points(), Vec::<PathBuf>::new());
     while let Some(dir) = waiting.pop_first() {
-        let is_handled = dir.starts_with(root) || covered.iter().any(|it| dir.starts_with(it));
+        // An ordinary user's overlay cannot write below a folder that is somebody else's.
+        let serves = |overlay: &PathBuf| {
+            dir.starts_with(overlay) && dir.ancestors().take_while(|up| up != overlay).all(is_ours)
+        };
+        let is_handled = dir.starts_with(root) || covered.iter().any(serves);
         if is_handled || dir.parent().is_none() || fs::read_dir(&dir).is_err() {
             continue;
         }
@@ -131,6 +135,11 @@ pub fn coverable(root: &Path, wanted: impl Iterator<Item = PathBuf>) -> Vec<Path
         }
     }
     covered
+}
+
+fn is_ours(dir: &Path) -> bool {
+    let ours = (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw());
+    ours.0 == 0 || fs::metadata(dir).is_ok_and(|found| (found.uid(), found.gid()) == ours)
 }
 
 /// The most directories that are covered one by one in place of their parent.

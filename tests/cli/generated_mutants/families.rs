@@ -124,7 +124,7 @@ fn macros_are_entered_and_what_is_passed_over_is_counted() {
     library(&code)
         .truekill(&["list"])
         .exits(0)
-        .says("1 macro call, 1 unsafe function, 1 constant table");
+        .says("1 constant table, 1 macro call, 1 unsafe function");
 }
 
 #[test]

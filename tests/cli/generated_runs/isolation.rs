@@ -51,14 +51,17 @@ fn a_mutant_that_only_the_tests_together_notice_is_killed_beside_a_listed_red_te
 }
 
 #[test]
-fn a_test_that_runs_cargo_meets_the_mutant_in_every_run() {
+fn a_test_that_runs_cargo_meets_the_mutant_in_every_run_even_with_no_environment() {
     let test = r#"#[test] fn prints() {
-        let output = std::process::Command::new(env!("CARGO")).args(["run", "-q"]).output();
+        let output = std::process::Command::new(env!("CARGO")).CHANGES.args(["run", "-q"]).output();
         assert_eq!(output.unwrap().stdout, b"5");
     }"#;
     let main = "fn shown() -> u8 { 3 + 2 }\nfn idle() -> u8 { 3 + 2 }\nfn main() { idle(); print!(\"{}\", shown()) }";
-    let project = cargo_project(2021, "", &[("src/main.rs", main), ("tests/cli.rs", test)]);
-    for _ in 0..2 {
+    let project = cargo_project(2021, "", &[("src/main.rs", main)]);
+    let cleared =
+        r#"env_clear().envs(std::env::vars().filter(|it| ["PATH", "HOME"].contains(&&*it.0)))"#;
+    for changes in [r#"env("A", "1")"#, r#"env("A", "2")"#, cleared] {
+        project.write("tests/cli.rs", test.replace("CHANGES", changes));
         let scored = Scored::of(&project, "binary", &["--re", "with -", "--alpha", "0.1"]);
         scored.killed("shown", "prints");
         scored.has("idle", &["survived"]);
@@ -134,4 +137,34 @@ fn a_pass_that_could_not_find_its_switch_makes_no_survivor() {
     score.args(["--isolation", "in-place"]).env("COPIES", project.path(".git/truekill/copies"));
     let ran = Ran::of(&mut score).exits(3).says("was removed during the pass");
     assert!(ran.json()["rows"].as_array().unwrap().iter().all(|row| row["verdict"] != "survived"));
+}
+
+#[test]
+fn a_file_that_a_mutant_leaves_for_the_next_binary_kills_it() {
+    let lib = r#"pub fn take() -> bool { std::fs::File::create_new("lock").is_ok() }
+        pub fn release() { let _ = std::fs::remove_file("lock"); }"#;
+    let test = "#[test] fn locks() { assert!(subject::take()); subject::release() }";
+    let files = [("src/lib.rs", lib), ("tests/a.rs", test), ("tests/b.rs", test)];
+    let project = cargo_project(2021, NO_DOCTESTS, &files);
+    for mode in ["auto", "copy"] {
+        Scored::of(&project, "body", &["--re", "release", "--isolation", mode])
+            .killed("release", "in turn");
+    }
+}
+
+#[test]
+fn a_source_that_a_build_script_writes_is_there_for_generated_and_named_mutants() {
+    let script = r#"fn main() {
+        std::fs::write("src/made.rs", "const TWO: u8 = 2;").unwrap();
+        println!("cargo:rerun-if-changed=build.rs");
+    }"#;
+    let code = "pub fn double(n: u8) -> u8 { n * TWO }";
+    let lib = format!(
+        "include!(\"made.rs\");\n{code}\n#[test] fn doubles() {{ assert_eq!(double(3), 6) }}\n"
+    );
+    let project = cargo_project(2021, NO_DOCTESTS, &[("src/lib.rs", &lib), ("build.rs", script)]);
+    Scored::of(&project, "body", &[]).killed("double", "doubles");
+    project.mutant("plus", "", "src/lib.rs", code, &code.replace('*', "+"));
+    project.truekill(&["score", "--quick"]).exits(0).prints("1 killed");
+    assert!(!project.path("src/made.rs").exists());
 }

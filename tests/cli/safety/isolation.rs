@@ -160,3 +160,61 @@ fn a_script_mutant_can_write_only_its_copy_of_the_target() {
     project.truekill(&["score", "wild"]).exits(0).prints("killed");
     assert_eq!(project.git(&["status", "--porcelain"]), "");
 }
+
+#[test]
+fn a_rename_that_a_view_refuses_neither_kills_nor_blocks() {
+    let project = with_prelude("");
+    let rename =
+        "#include <stdio.h>\nint main() { return rename(\"data\", \"moved\") && (perror(0), 1); }";
+    project.write("../rename.c", rename).write("data/file", "");
+    Ran::of(project.program("cc").args(["../rename.c", "-o", "../shared/rename"])).exits(0);
+    let renaming = format!("{PRISTINE_LINE}; {} || exit 9", project.shared("rename").display());
+    project.mutant("renames", "", "lib.sh", PRISTINE_LINE, &renaming).commit();
+    let args = ["score", "renames", "--json", "--isolation", "auto", "--out", "../archive"];
+    let document = project.truekill(&args).exits(2).json();
+    assert_eq!(
+        json!([document["rows"][0]["verdict"], document["isolation"]["mode"]]),
+        json!(["survived", "copy"])
+    );
+}
+
+#[test]
+fn a_tests_output_in_a_build_folder_or_named_like_an_object_hides_no_kill() {
+    let project = with_prelude(
+        ". ./lib.sh; save; ls build/saved saved.o build/generated/a > /dev/null || exit 9",
+    );
+    project.write(".gitignore", "build\n").write("build/CMakeCache.txt", "").write("Makefile", "");
+    let files = ["build/saved", "saved.o", "build/generated/a"];
+    let save = format!("save() {{ mkdir -p build/generated; touch {}; }}", files.join(" "));
+    project.write("lib.sh", format!("{}{save}\n", project.read("lib.sh")));
+    for (file, name) in files.iter().zip(["a", "b", "c"]) {
+        project.mutant(name, "", "lib.sh", &save, &save.replace(&format!(" {file}"), ""));
+    }
+    project.commit().truekill(&["score"]).exits(0).prints("4 killed");
+}
+
+#[test]
+fn the_trees_own_path_in_the_command_or_an_environments_script_leads_to_the_mutant() {
+    let project = private(project());
+    let root = project.root.display();
+    project.write(".gitignore", ".venv").commit();
+    project.write(".venv/bin/run", format!("cd '{root}' && sh test.sh"));
+    let script = format!("{root}/.venv/bin/run");
+    project.truekill(&["score", "--", "sh", &script]).exits(0).prints("1 killed");
+}
+
+#[test]
+fn a_copy_refuses_a_writable_path_that_holds_the_work_tree() {
+    let args = ["score", "--isolation", "copy", "--writable", ".."];
+    project().truekill(&args).exits(1).says("holds the work tree");
+}
+
+#[test]
+fn a_build_from_when_the_clock_was_fast_is_made_again() {
+    let project = with_prelude("[ built -nt lib.sh ] || cp lib.sh built");
+    project.write("test.sh", project.read("test.sh").replace("./lib.sh", "./built"));
+    project.write(".gitignore", "built").commit().write("built", project.read("lib.sh"));
+    let tomorrow = std::time::SystemTime::now() + std::time::Duration::from_secs(86_400);
+    fs::File::open(project.path("built")).unwrap().set_modified(tomorrow).unwrap();
+    project.truekill(&["score"]).exits(0).prints("1 killed");
+}

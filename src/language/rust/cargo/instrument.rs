@@ -45,6 +45,7 @@ pub fn instrument(plan: &SwitchPlan, request: &InstrumentRequest) -> Result<Inst
     let launcher = |job| launcher(&workspace, &builder, &runtime, job, fates.len());
     let launchers = (1..=request.jobs).map(launcher).collect::<Result<Vec<_>>>()?;
 
+    let cargo_folder = builder.workspace.clone();
     // Switches slow down code that is not optimised.
     let slowdown = if builder.optimise { 1 } else { 2 };
     let mutant_builder = base.zip(unlinked).map(|(base, binaries)| MutantBuilder {
@@ -70,7 +71,13 @@ pub fn instrument(plan: &SwitchPlan, request: &InstrumentRequest) -> Result<Inst
     };
     let groups = binaries.iter().map(group).collect();
     let settings = Setting::of_each_profile(&conditions);
-    let shared = Arc::new(SharedBuild { binaries, settings, fates: fates.clone(), mutant_builder });
+    let shared = Arc::new(SharedBuild {
+        binaries,
+        settings,
+        fates: fates.clone(),
+        cargo_folder,
+        mutant_builder,
+    });
     let worker = |launcher| Box::new(CargoWorker::new(launcher, Arc::clone(&shared))) as Box<_>;
     Ok(Instrumented {
         fates,

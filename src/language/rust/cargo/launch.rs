@@ -130,6 +130,7 @@ impl Launcher {
         Ok(Ran {
             ending,
             looped,
+            left_files: false,
             exit: finished.exit,
             cost,
             cpu_share: finished.cpu_share,

@@ -124,6 +124,7 @@ impl Executor for PrebuiltExecutor {
         }
         *longest = slowest.max(*longest);
         let pass = builder.finish();
+        self.launcher.workspace.blame_the_view(&pass.log)?;
         self.launcher.workspace.note_control(pass.outcome.red() == Some(false), &pass.log);
         Ok(self.launcher.check()?.map_or(pass, |reason| Pass::bare(PassOutcome::Void { reason })))
     }

@@ -1,5 +1,6 @@
 //! One job's test binaries, as the engine sees them.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -19,6 +20,8 @@ pub struct SharedBuild {
     /// By profile.
     pub settings: Vec<Setting>,
     pub fates: Vec<Fate>,
+    /// The Cargo workspace, where the tests find it.
+    pub cargo_folder: PathBuf,
     /// `None` if every mutant has a switch.
     pub mutant_builder: Option<MutantBuilder>,
 }
@@ -37,7 +40,12 @@ impl CargoWorker {
 
     fn reached(&self) -> Result<Reached> {
         let Some(channel) = &self.launcher.channel else { return Ok(Reached::default()) };
-        let (calls, root) = (channel.take_compiler_calls()?, self.launcher.workspace.root());
+        let (mut calls, root) = (channel.take_compiler_calls()?, self.launcher.workspace.root());
+        // Only a cargo that was started without our variables writes this, and it tells no more.
+        let trace = self.shared.cargo_folder.join("target/.rustc_info.json");
+        if std::fs::remove_file(self.launcher.workspace.reach(&trace)).is_ok() {
+            calls.push(self.shared.cargo_folder.clone());
+        }
         let inside = calls.iter().filter_map(|folder| Some(folder.strip_prefix(root).ok()?.into()));
         Ok(Reached {
             mutants: channel.reach()?,

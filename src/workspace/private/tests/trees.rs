@@ -113,7 +113,7 @@ fn links_into_the_tree_lead_to_the_mutant_and_others_where_they_did() {
 #[test]
 fn a_reset_undoes_a_pass_but_keeps_the_mutant_and_the_build() {
     in_each_mode(|isolation| {
-        let files = ["target.c", "data", "d/gone", "build/script", "locked/in"];
+        let files = ["target.c", "data", "d/gone", "build/script", "locked/in", "dune-project"];
         let fixture = Fixture::with(&files.map(|path| (path, "0 ")));
         let tree = &mut open(&fixture, isolation, PLAN);
         tree.put(&[edit("target.c", "0 ", "1 ")]).unwrap();
@@ -151,7 +151,7 @@ fn what_the_user_does_after_the_snapshot_never_shows() {
 #[test]
 fn a_second_run_keeps_the_build_and_makes_what_differs_newer_than_that() {
     in_each_mode(|isolation| {
-        let files = ["same", "mutated", "edited", "gone", "swapped/x"];
+        let files = ["same", "mutated", "edited", "gone", "swapped/x", "dune-project"];
         let fixture = Fixture::with(&files.map(|path| (path, "0 ")));
         let mut tree = open(&fixture, isolation, PLAN);
         let same = fs::metadata(file(&tree, "same")).unwrap().mtime_nsec();

@@ -211,7 +211,7 @@ fn keep(config: &ShimConfig, args: Vec<OsString>) -> Result<ExitCode> {
     let is_added = |it: &(OsString, _)| it.0 != CONFIG && !config.inherited.contains(&hash_of(it));
     let env = env::vars_os().filter(is_added).collect();
     let record = Record { program, args, cwd, env, kind };
-    fs_err::write(&records.join(format!("{name}.json")), &serde_json::to_vec(&record)?)?;
+    fs_err::write(records.join(format!("{name}.json")), &serde_json::to_vec(&record)?)?;
     if !fails {
         return Ok(ExitCode::SUCCESS);
     }
