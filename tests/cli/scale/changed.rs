@@ -134,7 +134,8 @@ fn a_base_that_cannot_be_measured_gives_no_verdict() {
 #[test]
 fn a_suite_that_sees_only_the_work_tree_does_not_clear_a_survivor_at_the_base() {
     let project = with_an_old_survivor();
-    project.write("truekill.toml", format!("test = 'cd {}; sh run.sh'", project.root.display()));
+    project.write("truekill.toml", "test = 'sh remote.sh'");
+    project.write("remote.sh", format!("cd {}; sh run.sh", project.root.display()));
     project.commit().write("tests/a.sh", ". ./a.sh\necho 'ok - a is one'\n");
     let ran = project.truekill(&["score", "in-a", "--since", "HEAD", "--isolation", "in-place"]);
     ran.exits(3).prints("may not see a checkout of the base");
