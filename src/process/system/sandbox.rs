@@ -64,13 +64,19 @@ fn mount_all(mounts: &[Mount]) -> Result<()> {
             }
         }
     });
-    let prepared = prepared.collect::<Result<Vec<_>>>()?;
+    let prepared = prepared.collect::<Vec<_>>();
     set_read_only(CWD, "/").context("cannot make the file system read-only")?;
     // A process changes its own settings there. Where that is locked, it was read-only before.
     let _ = rustix::mount::mount_remount("/proc", MountFlags::BIND | proc_flags(), "");
     for (mount, tree) in mounts.iter().zip(prepared) {
-        attach(&tree, mount.at())
-            .with_context(|| format!("cannot mount on {}", mount.at().display()))?;
+        let at = mount.at().display();
+        let attached = tree.and_then(|tree| {
+            attach(&tree, mount.at()).with_context(|| format!("cannot mount on {at}"))
+        });
+        // Another program may have deleted it since it was listed, and then nothing is left to cover.
+        if mount.at().try_exists().unwrap_or(true) {
+            attached?;
+        }
     }
     Ok(())
 }
