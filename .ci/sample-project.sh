@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes a repository in $1 whose mutants get every kind of row, and whose names and source are
-# full of markup. One test fails for every seventh seed.
+# full of markup. One test fails for every seventh seed, which is more than its listed rate.
 set -euo pipefail
 git init -q -b main "$1"
 cd "$1"
@@ -25,7 +25,11 @@ check 3 negates "$(negate 4)" -4
 check 4 'flakes "&" [x](y) {0}' "$((TRUEKILL_SEED % 7 == 0))" 0
 exit "${red:-0}"
 END
-echo 'test = "sh test.sh"' > truekill.toml
+cat > truekill.toml <<'END'
+test = "sh test.sh"
+[flaky]
+'flakes "&" [x](y) {0}' = 0.01
+END
 
 mkdir mutants
 mutant() {

@@ -126,6 +126,9 @@ git add README && git commit -qm 'Change no target'
 exits 0 git push origin main main:other
 exits 0 git push origin :other
 echo '# changed' >> 'lib <&>.sh'
-git commit -qam 'Change the target of a survivor'
+git commit -qam 'Change the target of a mutant that survives at the base too'
+exits 0 git push origin main
+sed -i '/^check 3 /c check 3 negates 0 0' test.sh
+git commit -qam 'Weaken a test'
 exits 1 git push origin main
-grep -q '1 unexpected survivor' "$work/log"
+grep -q '^keep-sign  *survived' "$work/log"
