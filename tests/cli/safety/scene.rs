@@ -52,7 +52,9 @@ pub fn meeting_the_mutant(action: &str) -> Project {
 /// left its session and dropped its environment.
 pub fn lingering() -> Project {
     meeting_the_mutant(
-        "setsid env -i sleep 1000 &\nmkfifo \"$OUT/gate\"\nread -r _ < \"$OUT/gate\"",
+        "setsid env -i sleep 1000 &\n\
+         until [ \"$(tr '\\0' ' ' < /proc/$!/cmdline)\" = 'sleep 1000 ' ]; do sleep 0.01; done\n\
+         mkfifo \"$OUT/gate\"\nread -r _ < \"$OUT/gate\"",
     )
 }
 
