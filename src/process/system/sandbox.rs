@@ -74,7 +74,9 @@ fn mount_all(mounts: &[Mount]) -> Result<()> {
             attach(&tree, mount.at()).with_context(|| format!("cannot mount on {at}"))
         });
         // Another program may have deleted it since it was listed, and then nothing is left to cover.
-        if mount.at().try_exists().unwrap_or(true) {
+        // What passes are to write must be there.
+        let is_needed = matches!(mount, Mount::Bind { writable: true, .. });
+        if is_needed || mount.at().try_exists().unwrap_or(true) {
             attached?;
         }
     }

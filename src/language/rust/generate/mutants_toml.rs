@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
 
-use crate::model::saved::{decode, read_limited};
+use crate::model::saved::{decode_text, read_limited};
 
 pub const PATH: &str = ".cargo/mutants.toml";
 
@@ -36,7 +36,8 @@ impl MutantsToml {
     pub fn read(workspace: &Path) -> Result<Self> {
         let path = workspace.join(PATH);
         let bytes = if path.exists() { read_limited(&path, PATH.as_ref(), 1)? } else { Vec::new() };
-        let mut settings: Self = toml::from_slice(&decode(&bytes))
+        let text = decode_text(&bytes).with_context(|| format!("cannot read {PATH}"))?;
+        let mut settings: Self = toml::from_slice(&text)
             .map_err(|error| anyhow!("cannot read {PATH}: {}", error.to_string().trim_end()))?;
         for value in &settings.error_values {
             syn::parse_str::<syn::Expr>(value).with_context(|| {
