@@ -5,6 +5,9 @@
 //! are the engine's, and the same for all. CONTRIBUTING.md says how to add one.
 
 pub mod rust;
+pub mod splice;
+#[allow(dead_code)]
+pub mod syntax;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -73,6 +73,7 @@ impl Project for TinyProject {
                 .into(),
             variant: String::new(),
             in_cargo_mutants: false,
+            noise: None,
         };
         let file = FileMutations {
             path: self.file.into(),
@@ -80,6 +81,7 @@ impl Project for TinyProject {
             package: String::new(),
             for_tests: false,
             omissions: Vec::new(),
+            skipped: Vec::new(),
             mutations: self.text.match_indices('+').map(mutation).collect(),
         };
         Mutations { files: vec![file], ..Mutations::default() }

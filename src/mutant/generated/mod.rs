@@ -10,11 +10,13 @@ mod name;
 mod omission;
 mod patch;
 mod plan;
+mod skip;
 
 pub use family::Family;
 pub use filter::{Filter, ProjectFilter};
 pub use line_starts::BOM;
-pub use mutation::{FileMutations, Mutation, Mutations};
+pub use mutation::{FileMutations, Mutation, Mutations, excerpt};
 pub use name::looks_generated;
 pub use omission::Omission;
 pub use plan::{Mutant, Plan, SourceFile};
+pub use skip::is_skip_comment;

@@ -25,6 +25,8 @@ pub struct FileMutations {
     /// That package only serves the tests of others.
     pub for_tests: bool,
     pub omissions: Vec<(Range<usize>, Omission)>,
+    /// What comments ask to leave alone. A mutation that starts there is dropped.
+    pub skipped: Vec<Range<usize>>,
     /// Mutations that would get the same name are numbered in this order.
     pub mutations: Vec<Mutation>,
 }
@@ -42,4 +44,16 @@ pub struct Mutation {
     pub variant: String,
     /// Whether `--family cargo-mutants` chooses it.
     pub in_cargo_mutants: bool,
+    /// If nobody should have to test this code, its kind, such as "logging".
+    #[allow(dead_code)]
+    pub noise: Option<&'static str>,
+}
+
+/// Code on one line and cut short, for a description.
+pub fn excerpt(code: &str) -> String {
+    let words = code.split_whitespace().enumerate();
+    let mut line =
+        words.flat_map(|(at, word)| (at > 0).then_some(' ').into_iter().chain(word.chars()));
+    let start: String = line.by_ref().take(60).collect();
+    if line.next().is_some() { start + "…" } else { start }
 }

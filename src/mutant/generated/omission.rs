@@ -21,6 +21,7 @@ const NOTHING_TO_CHANGE: &str = "no family of mutants changes anything there";
 impl Omission {
     pub const NOT_PRODUCT: Self = Self { reason: None, noun: None };
     pub const FILTERED: Self = Self::because("the filters leave it out");
+    pub const SKIPPED: Self = Self::because("a comment says to skip it");
 
     pub const fn because(reason: &'static str) -> Self {
         Self { reason: Some(reason), noun: None }

@@ -1,5 +1,6 @@
 //! The generated mutants of a repository, in all its languages.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -134,8 +135,14 @@ impl Plan {
 }
 
 fn mutants_of(file: FileMutations, project: usize, scope: &Scope) -> (SourceFile, Vec<Mutant>) {
-    let FileMutations { path, text, package, mut omissions, mutations, .. } = file;
+    let FileMutations { path, text, package, mut omissions, mut skipped, mutations, .. } = file;
     let (lines, mut namer) = (LineStarts::new(&text), Namer::new(&path, &text));
+    skipped.sort_by_key(|range| (range.start, Reverse(range.end)));
+    skipped.dedup_by(|inner, outer| inner.end <= outer.end);
+    let is_skipped = |at: usize| {
+        let before = &skipped[..skipped.partition_point(|range| range.start <= at)];
+        before.last().is_some_and(|range| at < range.end)
+    };
     let (mut mutants, mut edits) = (Vec::new(), HashSet::new());
     for (index, mutation) in mutations.into_iter().enumerate() {
         // Two families can arrive at the same text, as for a body that is just `true`.
@@ -154,7 +161,9 @@ fn mutants_of(file: FileMutations, project: usize, scope: &Scope) -> (SourceFile
             description: mutation.description,
             replacement: mutation.replacement,
         };
-        if scope.has(&mutant, &path, mutation.in_cargo_mutants) {
+        if is_skipped(mutant.range.start) {
+            omissions.push((mutant.range, Omission::SKIPPED));
+        } else if scope.has(&mutant, &path, mutation.in_cargo_mutants) {
             mutants.push(mutant);
         } else {
             omissions.push((mutant.range, Omission::FILTERED));

@@ -106,6 +106,7 @@ impl RustProject {
                     function: owner.clone(),
                     variant: file.layout.gates[*gate].predicate.clone(),
                     in_cargo_mutants: *in_cargo_mutants,
+                    noise: None,
                 };
             FileMutations {
                 path: file.path.clone(),
@@ -113,6 +114,7 @@ impl RustProject {
                 package: package.map(|it| it.name.to_string()).unwrap_or_default(),
                 for_tests: package.is_some_and(|it| self.cargo.is_for_tests(it)),
                 omissions: file.layout.omissions.clone(),
+                skipped: Vec::new(),
                 mutations: file.found.iter().map(mutation).collect(),
             }
         };

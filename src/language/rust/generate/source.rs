@@ -5,7 +5,7 @@ use std::ops::Range;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 
-use crate::mutant::generated::BOM;
+use crate::mutant::generated::{BOM, excerpt};
 
 /// Spans are thread-local, so this must be used on the thread that parsed the text.
 #[derive(Clone, Copy)]
@@ -51,11 +51,7 @@ impl<'a> Source<'a> {
 
     /// The same, cut short.
     pub fn excerpt(&self, range: Range<usize>) -> String {
-        let words = self.words_in(range);
-        match words.char_indices().nth(60) {
-            Some((at, _)) => format!("{}…", &words[..at]),
-            None => words,
-        }
+        excerpt(&self.text[range])
     }
 }
 

@@ -7,7 +7,6 @@
 mod blame;
 mod limit;
 mod one_line;
-mod splice;
 mod wrap;
 
 use std::path::Path;
@@ -16,7 +15,7 @@ use rayon::prelude::*;
 
 use super::mutant::ConstFn;
 use super::{RustFile, Switch, SwitchPlan};
-use splice::Spliced;
+use crate::language::splice::Spliced;
 
 pub use blame::Blame;
 

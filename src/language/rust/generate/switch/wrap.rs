@@ -8,9 +8,9 @@ use std::ops::Range;
 use cargo_metadata::Edition;
 
 use super::one_line::one_line;
-use super::splice::{Insertion, Nesting, Rank, Spliced};
 use crate::language::rust::generate::mutant::{Body, Constant, Form, Returns, Site};
 use crate::language::rust::generate::{Family, RustFile, RustMutant, Switch, SwitchPlan};
+use crate::language::splice::{Insertion, Nesting, Rank, Spliced};
 
 /// The bits in a mask.
 const WIDTH: usize = 64;
