@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 
 use super::output;
 use super::place::Place;
-use crate::language::{self, Planned, ProjectOptions};
+use crate::language::{self, Planned, ProjectOptions, locate};
 use crate::measure::generated::Request;
 use crate::model::near_miss;
 use crate::mutant::generated::{Filter, Plan};
@@ -15,6 +15,10 @@ use crate::mutant::generated::{Filter, Plan};
 #[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
 #[command(next_help_heading = "Generated mutants")]
 pub struct GeneratedArgs {
+    /// Only the projects in these languages: rust, python, javascript, go, elixir [default: all]
+    #[arg(long = "language", value_name = "NAME", value_delimiter = ',')]
+    languages: Vec<String>,
+
     /// Only these families: body, binary, assignment, unary, arm, guard, field, boundary,
     /// condition, statement, call, literal, jump, method; or cargo-mutants, for just what that tool
     /// makes
@@ -37,7 +41,7 @@ pub struct GeneratedArgs {
     #[arg(long, value_name = "REGEX")]
     exclude_re: Vec<String>,
 
-    /// Only this package of the workspace, named as for cargo (repeatable) [default: all]
+    /// Only this package of a Cargo workspace (repeatable) [default: all]
     #[arg(short, long = "package", value_name = "SPEC")]
     packages: Vec<String>,
 
@@ -53,7 +57,7 @@ pub struct GeneratedArgs {
     #[arg(long)]
     no_default_features: bool,
 
-    /// The project's manifest [default: the outermost Cargo.toml from the root down to here]
+    /// Only the project with this manifest [default: those below here, and the one around here]
     #[arg(long, value_name = "FILE")]
     manifest_path: Option<PathBuf>,
 }
@@ -65,14 +69,27 @@ impl GeneratedArgs {
     }
 
     pub fn selection(&self, place: &Place) -> ProjectOptions {
-        let typed = self.manifest_path.as_deref().map(|typed| place.path_from_root(typed));
+        let here = env::current_dir().unwrap_or_default();
+        let languages = match &self.languages[..] {
+            [] if !self.packages.is_empty() => vec!["rust".into()],
+            [] if self.manifest_path.is_none() => place.config.generated.languages.clone(),
+            typed => typed.into(),
+        };
         ProjectOptions {
-            manifest_path: typed.or_else(|| outermost_manifest(place.repo.root())),
+            languages,
+            here: here.strip_prefix(place.repo.root()).unwrap_or(Path::new("")).into(),
+            command: place.config.test.clone(),
+            manifest_path: self.manifest_path.as_deref().map(|typed| place.path_from_root(typed)),
             packages: self.packages.clone(),
             features: self.features.clone(),
             all_features: self.all_features,
             no_default_features: self.no_default_features,
+            ..ProjectOptions::default()
         }
+    }
+
+    pub fn finds_a_project(&self, place: &Place) -> Result<bool> {
+        Ok(!locate::search(language::ALL, place.repo.root(), &self.selection(place))?.is_empty())
     }
 
     /// Flags that select mutants replace the config's keys. Flags that exclude mutants add to them.
@@ -140,13 +157,6 @@ pub fn find(place: &Place, manifest_path: Option<&Path>, name: &str) -> Result<(
         bail!("there is no generated mutant named `{name}`. {hint}");
     };
     Ok((plan, id))
-}
-
-/// The manifest of the Cargo project that the current directory is in.
-fn outermost_manifest(root: &Path) -> Option<PathBuf> {
-    let here = env::current_dir().ok()?;
-    let folders = here.strip_prefix(root).unwrap_or(Path::new("")).ancestors();
-    folders.map(|folder| folder.join("Cargo.toml")).filter(|path| root.join(path).is_file()).last()
 }
 
 /// A path that exists relative to the current directory means that path. Anything else is a glob

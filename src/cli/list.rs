@@ -25,7 +25,7 @@ pub struct Args {
     #[arg(long)]
     named: bool,
 
-    /// List generated mutants, in a Cargo project
+    /// List generated mutants
     #[arg(long)]
     generated: bool,
 
@@ -129,9 +129,9 @@ pub fn run(args: Args) -> Result<Status> {
     let place = Place::settled()?;
     let catalogue = args.mutants.catalogue(&place)?;
     let asked = Kinds { named: args.named, generated: args.generated || args.choice.is_given() };
-    let is_cargo = args.choice.selection(&place).manifest_path.is_some();
+    let has_project = catalogue.is_empty() && args.choice.finds_a_project(&place)?;
     let Kinds { named, generated } =
-        asked.or_default(place.config.score.mutants, !catalogue.is_empty(), is_cargo);
+        asked.or_default(place.config.score.mutants, !catalogue.is_empty(), has_project);
     let named = catalogue.iter().filter(|_| named).map(|mutant| listed(&place, mutant));
     let mut mutants: Vec<Listed> = named.collect::<Result<_>>()?;
     if generated {

@@ -48,7 +48,7 @@ use exit::Status;
 const AFTER_HELP: &str = "Examples:
   truekill rate        # how often does the suite fail with nothing changed?
   truekill new off-by-one src/limit.py --find 'size > MAX' --replace 'size >= MAX'
-  truekill score       # does a test notice? A Cargo project needs no `new`
+  truekill score       # does a test notice? Most projects need no `new`
 
 Exit codes:
   0  Everything was measured, and is as expected

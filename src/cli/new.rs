@@ -50,7 +50,7 @@ pub struct Args {
     #[arg(long, value_name = "GENERATED", conflicts_with_all = ["file", "files", "find"])]
     from: Option<String>,
 
-    /// The Cargo project of a generated mutant, if it is not the one that this folder is in
+    /// The manifest of a generated mutant's project, if that is not found from here
     #[arg(long, value_name = "FILE", requires = "from")]
     manifest_path: Option<PathBuf>,
 

@@ -78,6 +78,10 @@ pub fn run(args: Args) -> Result<Status> {
     for idle in profiles.iter_mut().filter(|p| p.load == 0 && args.suite.load.is_empty()) {
         Load::PerCore(1.0).apply(idle);
     }
-    let setup = args.suite.setup(place, profiles, scoring.named.is_empty())?;
+    let setup = args.suite.setup(
+        place,
+        profiles,
+        scoring.generated.as_ref().filter(|_| scoring.named.is_empty()),
+    )?;
     judge(&setup, &scoring, &args.suite, true, false)
 }

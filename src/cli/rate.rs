@@ -136,7 +136,7 @@ pub fn run(args: Args) -> Result<Status> {
         };
         profiles = profiles.into_iter().flat_map(pair).collect();
     }
-    let mut setup = args.suite.setup(place, profiles, false)?;
+    let mut setup = args.suite.setup(place, profiles, None)?;
     setup.suite.conditions.shuffle = args.shuffle;
     if args.suite.dry_run {
         return args.suite.print_forecast(&rate::forecast(&setup, &rating));

@@ -34,7 +34,7 @@ pub struct Args {
     #[arg(long)]
     named: bool,
 
-    /// Judge generated mutants, in a Cargo project
+    /// Judge generated mutants
     #[arg(long)]
     generated: bool,
 
@@ -98,7 +98,9 @@ pub fn run(args: Args, echo: bool) -> Result<Status> {
         (None, Some(file)) => Some(DiffSource::Given(read_diff(file)?, here(&place)?)),
         (None, None) => None,
     };
-    let (config, only_generated) = (place.config.score.clone(), named.is_empty());
+    let config = place.config.score.clone();
+    let only_generated = generated.clone().filter(|_| named.is_empty());
+    let only_generated = only_generated.as_ref();
     let profiles = args.suite.profiles(&place, &default_profiles(&place))?;
     let mut setup = args.suite.setup(place, profiles, only_generated)?;
     if echo {
@@ -123,9 +125,14 @@ pub fn run(args: Args, echo: bool) -> Result<Status> {
 
 /// The setup for the base of a change: the same flags, with the config found at `root`. Each
 /// current profile is matched with the base's profile of that name, or else with its first.
-fn setup_at(root: &Path, today: &Setup, args: &SuiteArgs, only_generated: bool) -> Result<Setup> {
+fn setup_at(
+    root: &Path,
+    today: &Setup,
+    args: &SuiteArgs,
+    only_generated: Option<&Request>,
+) -> Result<Setup> {
     let mut place = Place { repo: today.repo.clone(), config: Config::load(root)? };
-    if !only_generated && detect_test_command(root).is_none() {
+    if only_generated.is_none() && detect_test_command(root).is_none() {
         place.config.test.get_or_insert_with(|| today.suite.command.clone());
     }
     let own = args.profiles(&place, &default_profiles(&place)).unwrap_or_default();
@@ -142,22 +149,19 @@ fn choose(
     catalogue: &[Named],
 ) -> Result<(Vec<Named>, Option<Request>)> {
     let dir = args.judging.mutants.dir(place);
-    let is_cargo = args.choosing.selection(place).manifest_path.is_some();
+    let may_matter = catalogue.is_empty()
+        || args.names.iter().any(|it| mutant::select(catalogue, std::slice::from_ref(it)).is_err());
+    let has_project = may_matter && args.choosing.finds_a_project(place)?;
     let asked = Kinds { named: args.named, generated: args.generated || args.choosing.is_given() };
     // Mutants that are asked for by name may be of a kind that the config leaves out.
-    let by_name = (!args.names.is_empty() && is_cargo).then_some(MutantKinds::Both);
+    let by_name = (!args.names.is_empty() && has_project).then_some(MutantKinds::Both);
     let set = if args.names.is_empty() { place.config.score.mutants } else { by_name };
-    let Kinds { named, generated } = asked.or_default(set, !catalogue.is_empty(), is_cargo);
-    let none_generated = if is_cargo { "" } else { "; only a Cargo project gets generated ones" };
+    let Kinds { named, generated } = asked.or_default(set, !catalogue.is_empty(), has_project);
+    let none_generated = if has_project { "" } else { "; no project here gets generated ones" };
     ensure!(
         !named || !catalogue.is_empty(),
         "{}{none_generated}",
         args.judging.mutants.none_yet(place)
-    );
-    ensure!(
-        !generated || is_cargo,
-        "mutants are generated only for a Cargo project, and there is no Cargo.toml here. \
-         Name one with --manifest-path, or write a mutant with `truekill new`"
     );
 
     // An unknown name is treated as a named mutant, whose error suggests a near miss.
@@ -175,7 +179,9 @@ fn choose(
         output::say(format_args!("scoring named mutants from {}", dir.join("").display()));
     }
     if wanted(generated, &of_generated) {
-        chosen.1 = Some(args.choosing.request(place, of_generated));
+        let mut request = args.choosing.request(place, of_generated);
+        request.options.command = args.suite.typed_command().or(request.options.command);
+        chosen.1 = Some(request);
         output::say("scoring generated mutants");
     }
     Ok(chosen)

@@ -27,7 +27,7 @@ pub struct Args {
     #[command(flatten)]
     mutants: MutantArgs,
 
-    /// The Cargo project of a generated mutant, if it is not the one that this folder is in
+    /// The manifest of a generated mutant's project, if that is not found from here
     #[arg(long, value_name = "FILE")]
     manifest_path: Option<PathBuf>,
 

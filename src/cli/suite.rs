@@ -13,6 +13,8 @@ use crate::archive::event::{ProfileRecord, Shard};
 use crate::config::{self, Load, Profile, detect_test_command, parse_duration};
 use crate::execute::Conditions;
 use crate::execute::command::Suite;
+use crate::language::locate;
+use crate::measure::generated::Request;
 use crate::measure::{Forecast, Resume, Setup, shard};
 use crate::process::{self, parse_size};
 use crate::runner::{Format, TestCommand};
@@ -114,13 +116,12 @@ impl SuiteArgs {
         Profile { load, cpus: self.cpus.or(profile.cpus), ..profile.clone() }.record()
     }
 
-    /// With `only_generated`, the default test command is `cargo test`, even if the root holds a
-    /// project in another language.
+    /// Where only generated mutants are judged, the default command is that of their first project.
     pub fn setup(
         &self,
         place: Place,
         profiles: Vec<ProfileRecord>,
-        only_generated: bool,
+        only_generated: Option<&Request>,
     ) -> Result<Setup> {
         let root = place.repo.root().to_owned();
         let destination = self.destination.resolve(Some(&place.repo))?;
@@ -133,21 +134,17 @@ impl SuiteArgs {
         root: &Path,
         place: Place,
         profiles: Vec<ProfileRecord>,
-        only_generated: bool,
+        only_generated: Option<&Request>,
         destination: Destination,
     ) -> Result<Setup> {
         let isolation = self.isolation.request(&place)?;
         let Place { repo, config } = place;
         repo.head()?;
-        let given = (!self.command.is_empty()).then(|| TestCommand::Argv(self.command.clone()));
-        let chosen = given.or(config.test);
+        let chosen = self.typed_command().or(config.test);
         let detected = chosen.is_none();
-        let command = match chosen {
-            Some(command) => command,
-            None if only_generated && !root.join("Cargo.toml").is_file() => {
-                TestCommand::Shell("cargo test".into())
-            }
-            None => detect(root)?,
+        let (command, folder) = match chosen {
+            Some(command) => (command, PathBuf::new()),
+            None => detect(root, only_generated)?,
         };
         let format = match &self.format {
             Some(name) => Format::named(name, config.junit.as_deref(), config.patterns)?,
@@ -163,6 +160,7 @@ impl SuiteArgs {
         };
         let suite = Suite {
             command,
+            folder,
             build: config.build,
             format,
             conditions,
@@ -196,18 +194,30 @@ impl SuiteArgs {
         })
     }
 
+    pub fn typed_command(&self) -> Option<TestCommand> {
+        (!self.command.is_empty()).then(|| TestCommand::Argv(self.command.clone()))
+    }
+
     pub fn print_forecast(&self, forecast: &Forecast) -> Result<Status> {
         forecast::print(forecast, self.jobs.unwrap_or(1), self.json)
     }
 }
 
-fn detect(root: &Path) -> Result<TestCommand> {
-    let detected = detect_test_command(root).with_context(|| {
-        format!(
-            "found no test command for this project. Give one after `--`, or set `test` in {}",
-            config::FILE_NAME
-        )
-    })?;
-    output::say(format_args!("test command: {} (from {})", detected.command, detected.from));
-    Ok(detected.command)
+/// The command, and the folder in which it runs.
+fn detect(root: &Path, only_generated: Option<&Request>) -> Result<(TestCommand, PathBuf)> {
+    let (detected, folder) = if let Some(request) = only_generated {
+        let first = locate::projects(request.languages, root, &request.options)?.remove(0);
+        (first.own_command()?.clone(), first.folder)
+    } else {
+        let detected = detect_test_command(root).with_context(|| {
+            format!(
+                "found no test command for this project. Give one after `--`, or set `test` in {}",
+                config::FILE_NAME
+            )
+        })?;
+        (detected, PathBuf::new())
+    };
+    let from = folder.join(detected.from);
+    output::say(format_args!("test command: {} (from {})", detected.command, from.display()));
+    Ok((detected.command, folder))
 }

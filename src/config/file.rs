@@ -78,6 +78,8 @@ struct ScoreTable {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 struct GeneratedTable {
+    /// The languages in which to make mutants.
+    languages: Checked<Vec<String>>,
     /// The families of mutation to make.
     families: Checked<Vec<String>>,
     /// Globs for the files to mutate.
@@ -124,6 +126,7 @@ pub struct ScoreConfig {
 
 #[derive(Clone, Debug, Default)]
 pub struct GeneratedConfig {
+    pub languages: Vec<String>,
     pub families: Vec<String>,
     pub files: Vec<String>,
     pub exclude: Vec<String>,
@@ -203,6 +206,7 @@ impl GeneratedTable {
             return Err(source.fault(reason.span().start, "say why this survivor is accepted"));
         }
         Ok(GeneratedConfig {
+            languages: self.languages.0,
             families: self.families.0,
             files: self.files.0,
             exclude: self.exclude.0,

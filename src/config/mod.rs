@@ -1,6 +1,6 @@
 //! The config file, profiles, and detection of the test command.
 
-mod detect;
+pub mod detect;
 mod file;
 mod load;
 mod probe;

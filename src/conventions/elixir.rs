@@ -4,6 +4,7 @@ use super::{BuildCache, Conventions, EditDetection, ToolCache, Toolchain};
 
 pub const ELIXIR: Conventions = Conventions {
     name: "Mix",
+    names: &["elixir"],
     extensions: &["erl", "ex"],
     manifests: &["mix.exs"],
     toolchain: Some(Toolchain {

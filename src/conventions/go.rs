@@ -4,6 +4,7 @@ use super::{Conventions, TestNames, ToolCache, Toolchain};
 
 pub const GO: Conventions = Conventions {
     name: "Go",
+    names: &["go", "golang"],
     extensions: &["go"],
     manifests: &["go.mod", "go.work"],
     tests: TestNames { folders: &["testdata"], words: &["testutil"], ..TestNames::NONE },

@@ -33,6 +33,8 @@ type Names = &'static [&'static str];
 pub struct Conventions {
     /// As in "a … project".
     pub name: &'static str,
+    /// What `--language` takes, the usual one first.
+    pub names: Names,
     /// Of its source files.
     pub extensions: Names,
     /// The files that describe a project, the usual one first. They can name a dependency by a
@@ -138,6 +140,7 @@ impl EditDetection {
 impl Conventions {
     pub const NONE: Self = Self {
         name: "",
+        names: &[],
         extensions: &[],
         manifests: &[],
         tests: TestNames::NONE,
@@ -164,6 +167,22 @@ pub fn any(holds: impl Fn(&Conventions) -> bool) -> bool {
 /// One list, of every language in turn.
 pub fn all<T>(list: fn(&Conventions) -> &'static [T]) -> impl Iterator<Item = &'static T> + Clone {
     ALL.into_iter().flat_map(list)
+}
+
+/// The languages whose tools a command line starts. Of each command in it, the first such word
+/// counts, since later ones are arguments.
+pub fn run_by(line: &str) -> impl Iterator<Item = &'static Conventions> {
+    let of_word = |word: &str| {
+        let program =
+            word.rsplit('/').next()?.trim_end_matches(|c: char| c == '.' || c.is_numeric());
+        let starts = |toolchain: &Toolchain| toolchain.commands.contains(&program);
+        ALL.into_iter().find(|it| it.toolchain.as_ref().is_some_and(starts))
+    };
+    line.split([';', '&', '|', '\n']).filter_map(move |command| {
+        let words = command.split([' ', '(', '\'', '"']).filter(|it| !it.is_empty());
+        let words = words.take_while(|word| *word != "cd");
+        words.filter(|word| !word.contains('=')).find_map(of_word)
+    })
 }
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {

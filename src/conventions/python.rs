@@ -4,6 +4,7 @@ use super::{BuildCache, Conventions, EditDetection, TestNames, ToolCache, Toolch
 
 pub const PYTHON: Conventions = Conventions {
     name: "Python",
+    names: &["python"],
     extensions: &["py"],
     manifests: &["pyproject.toml"],
     tests: TestNames { words: &["conftest"], ..TestNames::NONE },

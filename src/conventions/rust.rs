@@ -4,6 +4,7 @@ use super::{BuildCache, Built, Conventions, ToolCache, Toolchain};
 
 pub const RUST: Conventions = Conventions {
     name: "Cargo",
+    names: &["rust"],
     extensions: &["rs"],
     manifests: &["Cargo.toml"],
     toolchain: Some(Toolchain {

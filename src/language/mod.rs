@@ -4,6 +4,7 @@
 //! those changes behind switches. Names, filters, reach, order, limits, confirmation and the gate
 //! are the engine's, and the same for all. CONTRIBUTING.md says how to add one.
 
+pub mod locate;
 pub mod rust;
 pub mod splice;
 #[allow(dead_code)]
@@ -12,15 +13,17 @@ pub mod syntax;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 
-use crate::conventions::Conventions;
+use crate::config::Detected;
+use crate::conventions::{Conventions, is_test_file};
 use crate::execute::Conditions;
 use crate::execute::switched::Instrumented;
 use crate::model::TestId;
 use crate::mutant::generated::{Filter, Mutant, Mutations, Plan};
 use crate::runner::TestCommand;
 use crate::workspace::Snapshot;
+use locate::Location;
 
 pub type Languages = &'static [&'static dyn Language];
 
@@ -30,7 +33,25 @@ pub const ALL: Languages = &[&rust::Rust];
 pub trait Language: Sync {
     fn conventions(&self) -> &'static Conventions;
 
-    /// Its project in the tree at `root`, if there is one.
+    /// The files that mark a folder as a project, the usual one first.
+    fn manifests(&self) -> &'static [&'static str] {
+        self.conventions().manifests
+    }
+
+    /// Whether the project in the folder `inner` is a part of the one in `outer`.
+    fn includes(&self, _outer: &Path, _inner: &Path) -> bool {
+        true
+    }
+
+    /// What runs the tests of the project in this folder, from there.
+    fn test_command(&self, folder: &Path) -> Option<Detected>;
+
+    /// Takes a path from a project's folder.
+    fn may_hold_tests(&self, file: &Path) -> bool {
+        self.conventions().has_file(file) && is_test_file(file)
+    }
+
+    /// The project in `options.folder` of the tree at `root`, if there is one.
     fn discover(&self, root: &Path, options: &ProjectOptions) -> Result<Option<Box<dyn Project>>>;
 
     /// The tests that a change to one of its files may have weakened; `None` stands for any test.
@@ -63,11 +84,22 @@ pub trait Project {
     }
 }
 
-/// The flags that choose a project, and what of it to build.
+/// What chooses the projects, and what of them to build. Paths are from the root.
 #[derive(Clone, Debug, Default)]
 pub struct ProjectOptions {
-    /// By default the one at the root.
+    /// By default all.
+    pub languages: Vec<String>,
+    /// The current folder. The projects below it are chosen, and the nearest around it.
+    pub here: PathBuf,
+    /// The test command that the user chose.
+    pub command: Option<TestCommand>,
+    /// Chooses one project. `discover` finds that of its own project here.
     pub manifest_path: Option<PathBuf>,
+    /// For `discover`: the project's folder, and its files that git does not ignore.
+    #[allow(dead_code)]
+    pub folder: PathBuf,
+    #[allow(dead_code)]
+    pub files: Vec<PathBuf>,
     /// As the build tool takes them. By default all.
     pub packages: Vec<String>,
     pub features: Vec<String>,
@@ -83,7 +115,10 @@ pub struct InstrumentRequest<'a> {
     /// The tree's files, and a hash of their bytes and of the mutants.
     pub files: &'a [PathBuf],
     pub fingerprint: &'a str,
+    /// The project's test command, and the folder in which it runs, from the root.
     pub command: &'a TestCommand,
+    #[allow(dead_code)]
+    pub folder: &'a Path,
     /// Nobody chose that command.
     pub detected: bool,
     pub conditions: &'a Conditions,
@@ -110,9 +145,17 @@ impl Tests {
     }
 }
 
+/// Where one project of several fails, says which, and how to go on without it.
+pub fn blaming<T>(result: Result<T>, project: Option<&Location>) -> Result<T> {
+    let Some(project) = project else { return result };
+    result.with_context(|| {
+        format!("cannot go on with {project} (--language or --manifest-path chooses others)")
+    })
+}
+
 /// The projects of a tree, and their mutants.
 pub struct Planned {
-    pub projects: Vec<(&'static dyn Language, Box<dyn Project>)>,
+    pub projects: Vec<(Location, Box<dyn Project>)>,
     pub plan: Plan,
 }
 
@@ -124,20 +167,18 @@ impl Planned {
         filter: &Filter,
     ) -> Result<Self> {
         let mut projects = Vec::new();
-        for language in languages {
-            projects.extend(language.discover(root, options)?.map(|found| (*language, found)));
-        }
-        if projects.is_empty() {
-            let usual = languages.iter().filter_map(|it| it.conventions().manifests.first());
-            let usual = Vec::from_iter(usual.map(|name| root.join(name).display().to_string()));
-            let typed =
-                options.manifest_path.as_ref().map(|it| root.join(it).display().to_string());
-            bail!(
-                "mutants are generated for {} projects only, and there is no {}.\n  \
-                 Name another manifest with --manifest-path, or write a mutant with `truekill new`.",
-                Vec::from_iter(languages.iter().map(|it| it.conventions().name)).join(" and "),
-                typed.unwrap_or(usual.join(" or "))
-            );
+        let locations = locate::projects(languages, root, options)?;
+        let is_among_others = locations.len() > 1;
+        for mut location in locations {
+            let own = ProjectOptions {
+                manifest_path: location.manifest.clone(),
+                folder: location.folder.clone(),
+                files: std::mem::take(&mut location.files),
+                ..options.clone()
+            };
+            let found = location.language.discover(root, &own);
+            let found = blaming(found, Some(&location).filter(|_| is_among_others))?;
+            projects.extend(found.map(|project| (location, project)));
         }
         let plan = Plan::make(projects.iter().map(|(_, it)| it.mutations()).collect(), filter)?;
         Ok(Self { projects, plan })

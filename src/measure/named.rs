@@ -11,7 +11,7 @@ use super::batch::{Batch, Entry, State, key};
 use super::trees::{TreeSource, Trees};
 use crate::archive::event::{MutantEvent, Origin, Source};
 use crate::execute::Executor;
-use crate::execute::command::CommandExecutor;
+use crate::execute::command::{CommandExecutor, Suite};
 use crate::model::{FileEdit, Judgement, TestId, Verdict};
 use crate::mutant::{Delta, Named, NotApplied, Targets, describe};
 use crate::schedule::Candidate;
@@ -146,7 +146,18 @@ pub fn executors(
     edits: Arc<[Delta]>,
     most: usize,
 ) -> Result<Vec<CommandExecutor>> {
+    executors_of(&setup.suite, setup, source, edits, most)
+}
+
+/// The same, for a suite other than the setup's.
+pub fn executors_of(
+    suite: &Suite,
+    setup: &Setup,
+    source: &TreeSource,
+    edits: Arc<[Delta]>,
+    most: usize,
+) -> Result<Vec<CommandExecutor>> {
     let executor =
-        |(job, workspace)| CommandExecutor::new(setup.suite.clone(), edits.clone(), job, workspace);
+        |(job, workspace)| CommandExecutor::new(suite.clone(), edits.clone(), job, workspace);
     source.workspaces(setup, most, Access::Nothing)?.into_iter().enumerate().map(executor).collect()
 }

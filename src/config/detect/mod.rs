@@ -12,6 +12,9 @@ use std::path::Path;
 use crate::model::saved::decode;
 use crate::runner::TestCommand;
 
+pub use node::detect as node;
+pub use python::any as python;
+
 #[derive(Clone, Debug)]
 pub struct Detected {
     pub command: TestCommand,
@@ -20,7 +23,7 @@ pub struct Detected {
 }
 
 impl Detected {
-    fn new(from: &'static str, command: impl Into<String>) -> Self {
+    pub fn new(from: &'static str, command: impl Into<String>) -> Self {
         Self { command: TestCommand::Shell(command.into()), from }
     }
 }
@@ -31,13 +34,13 @@ pub fn detect_test_command(root: &Path) -> Option<Detected> {
         mix,
         python::declared,
         go,
-        node::detect,
+        node,
         jvm::gradle,
         jvm::maven,
         ruby,
         cmake,
         make,
-        python::any,
+        python,
     ];
     detectors.iter().find_map(|detect| detect(root))
 }
@@ -52,7 +55,7 @@ fn first_of(root: &Path, files: &[&'static str]) -> Option<&'static str> {
     files.iter().copied().find(|file| root.join(file).exists())
 }
 
-fn cargo(root: &Path) -> Option<Detected> {
+pub fn cargo(root: &Path) -> Option<Detected> {
     let manifest: toml::Table = read(root, "Cargo.toml")?.parse().unwrap_or_default();
     // In a workspace with a root package, plain `cargo test` would skip the other members.
     let has_members = manifest.get("workspace").is_some_and(|workspace| {
@@ -62,11 +65,11 @@ fn cargo(root: &Path) -> Option<Detected> {
     Some(Detected::new("Cargo.toml", format!("cargo test{scope} --no-fail-fast")))
 }
 
-fn mix(root: &Path) -> Option<Detected> {
+pub fn mix(root: &Path) -> Option<Detected> {
     Some(Detected::new(first_of(root, &["mix.exs"])?, "mix test"))
 }
 
-fn go(root: &Path) -> Option<Detected> {
+pub fn go(root: &Path) -> Option<Detected> {
     let from = first_of(root, &["go.work", "go.mod"])?;
     // `./...` does not enter the other modules of a workspace.
     let mut modules = go_modules(&read(root, "go.work").unwrap_or_default());

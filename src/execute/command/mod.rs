@@ -32,6 +32,8 @@ const MOST_REDOS: u32 = 3;
 #[derive(Clone, Debug)]
 pub struct Suite {
     pub command: TestCommand,
+    /// Where the commands run, from the root.
+    pub folder: PathBuf,
     pub build: Option<TestCommand>,
     pub format: Format,
     pub conditions: Conditions,
@@ -41,6 +43,14 @@ pub struct Suite {
 }
 
 impl Suite {
+    /// The command as it would be typed at the root.
+    pub fn line(&self) -> String {
+        match self.folder.to_string_lossy() {
+            folder if folder.is_empty() => self.command.to_string(),
+            folder => format!("(cd {} && {})", shell_words::quote(&folder), self.command),
+        }
+    }
+
     /// Refuses to run something other than what a profile says.
     pub fn check(&self) -> Result<()> {
         let with_args = self.conditions.profiles.iter().find(|profile| !profile.args.is_empty());
@@ -118,10 +128,15 @@ impl CommandExecutor {
         &mut self.suite.conditions
     }
 
+    /// Where the commands run, as they find it.
+    fn folder(&self) -> PathBuf {
+        self.workspace.root().iter().chain(&self.suite.folder).collect()
+    }
+
     fn spec(&self, request: &Request, argv: &[String], more: &[(String, String)]) -> Spec {
         let conditions = &self.suite.conditions;
         let profile = &conditions.profiles[request.profile];
-        let root = self.workspace.root();
+        let root = &self.folder();
         let set = |name: &str, value: &str| -> Variable { (name.into(), Some(value.into())) };
         let mut env = vec![("PWD".into(), Some(root.into()))];
         env.extend(profile.env.iter().map(|(name, value)| set(name, value)));
@@ -234,7 +249,7 @@ impl CommandExecutor {
     fn test(&mut self, request: &Request) -> Result<Pass> {
         let Suite { command, format, conditions, echo, roster, .. } = &self.suite;
         let filter = roster.filter(request);
-        let root = self.workspace.reach(self.workspace.root());
+        let root = self.workspace.reach(&self.folder());
         let extras = Extras {
             root: &root,
             args: &conditions.profiles[request.profile].args,
@@ -264,7 +279,8 @@ impl CommandExecutor {
         let mutated: Vec<_> = match request.subject {
             Subject::Control => Vec::new(),
             Subject::Mutant(i) | Subject::Canary(i) => {
-                self.edits[i].targets().map(|(path, _)| path).collect()
+                let paths = self.edits[i].targets().map(|(path, _)| path);
+                paths.map(|path| path.strip_prefix(&self.suite.folder).unwrap_or(path)).collect()
             }
         };
         let Settled { reading, again, warning } =

@@ -8,6 +8,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{InstrumentRequest, Language, Project, ProjectOptions, Tests};
+use crate::config::{Detected, detect};
 use crate::conventions::{self, Conventions};
 use crate::execute::switched::Instrumented;
 use crate::mutant::generated::{Mutant, Mutations, Plan};
@@ -20,6 +21,14 @@ pub struct Rust;
 impl Language for Rust {
     fn conventions(&self) -> &'static Conventions {
         &conventions::RUST
+    }
+
+    fn test_command(&self, folder: &Path) -> Option<Detected> {
+        detect::cargo(folder)
+    }
+
+    fn may_hold_tests(&self, _: &Path) -> bool {
+        true
     }
 
     fn discover(&self, root: &Path, options: &ProjectOptions) -> Result<Option<Box<dyn Project>>> {

@@ -1,6 +1,7 @@
 //! Generated mutants: which there are, and the batches in which they are judged.
 
 mod prepared;
+mod suites;
 #[cfg(test)]
 mod tests;
 
@@ -19,10 +20,13 @@ use crate::language::{Languages, Planned, ProjectOptions};
 use crate::model::{Expectation, Refusal};
 use crate::mutant::abridged;
 use crate::mutant::generated::{Filter, Plan, SourceFile};
+use crate::process::check_interrupt;
 
 pub use prepared::Prepared;
+pub use suites::command_line;
 
 /// Which generated mutants to judge.
+#[derive(Clone)]
 pub struct Request {
     pub languages: Languages,
     pub options: ProjectOptions,
@@ -96,8 +100,10 @@ pub fn plan(setup: &Setup, request: &Request, changes: Option<&Changes>) -> Resu
     });
     let filter = Filter { lines, ..request.filter.clone() };
     let planned = request.plan_with(setup.repo.root(), &filter)?;
-    for (_, project) in planned.projects.iter().filter(|_| !setup.detected) {
-        project.check_command(&setup.suite.command)?;
+    for ((_, project), own) in planned.projects.iter().zip(suites::of_each(setup, &planned)?) {
+        if !own.detected {
+            project.check_command(&own.suite.command)?;
+        }
     }
     let plan = &planned.plan;
     let is_changed = |path| changes.is_some_and(|changes| changes.touches(path));
@@ -125,9 +131,14 @@ fn stale_acceptances(setup: &Setup, request: &Request, plan: &Plan) -> Result<Ve
         missing.is_empty()
     };
     if !strike(plan) {
-        let everything = ProjectOptions { packages: Vec::new(), ..request.options.clone() };
+        let (languages, here, packages) = Default::default();
+        let everything = ProjectOptions { languages, here, packages, ..request.options.clone() };
         let root = setup.repo.root();
-        strike(&Planned::make(request.languages, root, &everything, &Filter::default())?.plan);
+        // A project that was left out may be one that cannot be read here.
+        match Planned::make(request.languages, root, &everything, &Filter::default()) {
+            Ok(planned) => strike(&planned.plan),
+            Err(_) => return Ok(check_interrupt().map(|()| Vec::new())?),
+        };
     }
     let warning =
         |name| format!("the accepted survivor {name} matches no mutant; remove its entry");

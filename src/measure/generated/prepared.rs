@@ -6,10 +6,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::suites::{self, ProjectSuite};
 use crate::archive::event::{MutantEvent, Settings};
 use crate::execute::Executor;
+use crate::execute::command::Suite;
 use crate::execute::switched::{Fate, SwitchedSuite};
-use crate::language::{InstrumentRequest, Planned};
+use crate::language::{InstrumentRequest, Planned, blaming};
 use crate::measure::batch::{Batch, Entry, State, key};
 use crate::measure::trees::{TreeSource, Trees};
 use crate::measure::{Observer, Setup, TreeState, named};
@@ -32,6 +34,8 @@ struct Part {
     /// `None` if every mutant is a plain patch.
     switched: Option<SwitchedSuite>,
     snapshot: Snapshot,
+    /// What judges its plain patches.
+    suite: Suite,
 }
 
 impl Prepared {
@@ -45,19 +49,19 @@ impl Prepared {
         observer: &dyn Observer,
     ) -> Result<Self> {
         let mut parts = Vec::new();
-        for (index, (language, project)) in planned.projects.iter().enumerate() {
+        for (index, own) in suites::of_each(setup, planned)?.into_iter().enumerate() {
             let plan = Arc::new(planned.plan.part(index));
             if !plan.mutants.is_empty() {
                 let side = if revision.is_some() { "base" } else { "generated" };
-                let name = &format!("{side}-{}", language.conventions().name.to_lowercase());
+                let location = &planned.projects[index].0;
+                let mut name = format!("{side}-{}", location.language.conventions().name);
+                if let Some(folder) = location.folder.to_str().filter(|it| !it.is_empty()) {
+                    name += &format!("-{:x}", key(folder));
+                }
+                let name = &name.to_lowercase();
                 let targets = &Vec::from_iter(plan.files.iter().map(|file| file.path.clone()));
                 let wanted = SnapshotPlan { name, revision, build_caches: false, targets };
-                parts.push((
-                    planned.plan.ids_of(index).start,
-                    project,
-                    plan,
-                    trees.snapshot(&wanted)?,
-                ));
+                parts.push((index, own, plan, trees.snapshot(&wanted)?));
             }
         }
         // The base is planned first, and the work tree has yet to be taken then.
@@ -70,26 +74,35 @@ impl Prepared {
             None => setup.repo.files()?.0,
         };
         let jobs = setup.jobs.unwrap_or_else(|| default_jobs(setup.memory));
-        let mut conditions = setup.suite.conditions.clone();
-        conditions.memory = setup.memory.unwrap_or_else(|| default_memory(jobs));
         let seed = setup.seed.unwrap_or_else(|| fastrand::u64(..));
 
         let mut prepared = Vec::new();
-        for (first, project, plan, snapshot) in parts {
+        for (index, ProjectSuite { suite, detected }, plan, snapshot) in parts {
+            let (location, project) = &planned.projects[index];
+            if suite.line() != setup.suite.line() && revision.is_none() {
+                observer.notice(&format!("test command of {location}: {}", suite.command));
+            }
+            let mut conditions = suite.conditions.clone();
+            conditions.memory = setup.memory.unwrap_or_else(|| default_memory(jobs));
             let names = plan.mutants.iter().map(|mutant| &*mutant.name);
             let instrumented = project.instrument(&InstrumentRequest {
                 plan: &plan,
                 snapshot: &snapshot,
                 files: &files,
                 fingerprint: &tree.fingerprint(&Settings::default(), names)?,
-                command: &setup.suite.command,
-                detected: setup.detected,
+                command: &suite.command,
+                folder: &suite.folder,
+                detected,
                 conditions: &conditions,
                 jobs: jobs as usize,
                 announce: &|what| observer.preparing(what),
-            })?;
+            });
+            let among_others = Some(location).filter(|_| planned.projects.len() > 1);
+            let instrumented = blaming(instrumented, among_others)?;
+            let first = planned.plan.ids_of(index).start;
             let fates = vec![Fate::Patch; plan.mutants.len()];
-            let mut part = Part { first, plan, fates, has_tests: true, switched: None, snapshot };
+            let mut part =
+                Part { first, plan, fates, has_tests: true, switched: None, snapshot, suite };
             if let Some(instrumented) = instrumented {
                 observer.preparing("recording which tests reach which mutants");
                 (part.fates, part.has_tests) =
@@ -156,14 +169,11 @@ impl Prepared {
                 let edits =
                     patch_ids.iter().map(|id| targets.delta(vec![part.plan.edit(*id)])).collect();
                 let source = TreeSource::Snapshot(part.snapshot);
-                let jobs = named::executors(setup, &source, edits, patch_ids.len())?;
+                let jobs =
+                    named::executors_of(&part.suite, setup, &source, edits, patch_ids.len())?;
                 let executors =
                     jobs.into_iter().map(|job| Box::new(job) as Box<dyn Executor>).collect();
-                batches.push(Batch {
-                    executors,
-                    has_build: setup.suite.build.is_some(),
-                    ..patches
-                });
+                batches.push(Batch { executors, has_build: part.suite.build.is_some(), ..patches });
             }
         }
         Ok(batches)

@@ -15,6 +15,7 @@ use super::Request;
 use crate::archive::Destination;
 use crate::archive::event::probe::ProbeRun;
 use crate::archive::event::{MutantEvent, PassEvent, ProfileRecord, ScorePlan, Start};
+use crate::config::Detected;
 use crate::conventions::Conventions;
 use crate::execute::Conditions;
 use crate::execute::command::Suite;
@@ -47,6 +48,10 @@ struct TinyProject {
 impl Language for Tiny {
     fn conventions(&self) -> &'static Conventions {
         self.0
+    }
+
+    fn test_command(&self, _: &Path) -> Option<Detected> {
+        None
     }
 
     fn discover(&self, root: &Path, _: &ProjectOptions) -> Result<Option<Box<dyn Project>>> {
@@ -181,7 +186,15 @@ fn score(filter: Filter) -> Result<BTreeMap<String, Verdict>> {
     let command = TestCommand::Shell("sh test.sh".into());
     let (format, roster) = (Format::Auto, Default::default());
     let setup = Setup {
-        suite: Suite { command, build: None, format, conditions, echo: None, roster },
+        suite: Suite {
+            command,
+            folder: "".into(),
+            build: None,
+            format,
+            conditions,
+            echo: None,
+            roster,
+        },
         destination: Destination::Exactly(fixture.path("../archive")),
         repo: fixture.repo(),
         detected: false,

@@ -41,7 +41,7 @@ pub fn choose(setup: &Setup, scoring: &Scoring) -> Result<Choice> {
     let Some(changes) = changes else { return Ok(Choice { named, plan, gate: None }) };
 
     let risk = changes.risk(
-        &setup.suite.command.to_string(),
+        &generated::command_line(setup, plan.as_ref())?,
         &scoring.named,
         plan.as_ref().map(|it| &it.plan),
     )?;

@@ -20,7 +20,7 @@ use super::trees::Trees;
 use super::{DiffSource, Forecast, Measured, Observer, Setup, TreeState};
 use super::{named, pool, resume, shard};
 use crate::archive::Archive;
-use crate::archive::event::{Event, Kind, ScorePlan, Start};
+use crate::archive::event::{Event, Kind, ScorePlan, Settings, Start};
 use crate::mutant::Named;
 use crate::summary::Summary;
 use base::Base;
@@ -68,6 +68,7 @@ fn run_once(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result
     let changes = gate.as_ref().map(|gate| &gate.changes);
     let since = changes.map(|changes| changes.since.clone());
     let cargo_args = plan.iter().flat_map(|plan| plan.build_args()).collect();
+    let command = generated::command_line(setup, plan.as_ref())?;
     let events: Vec<_> =
         named.iter().filter(|_| changes.is_some()).map(|it| it.event.clone()).collect();
     let mut batches = vec![named::batch(setup, named, scoring.named_total, &trees)?];
@@ -93,7 +94,7 @@ fn run_once(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result
     drop(killers);
 
     let plan = ScorePlan { baseline, since, cargo_args, ..scoring.plan.clone() };
-    let mut start = start(setup, plan, &tree, &batches)?;
+    let mut start = start(setup, command, plan, &tree, &batches)?;
     start.isolation = trees.record();
     let resumed = resume::resumed(setup, &mut start)?;
     let carried = resumed.as_ref().map(Carried::read).transpose()?.unwrap_or_default();
@@ -139,9 +140,15 @@ pub fn forecast(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Re
     Ok(Forecast::new(setup, names, controls + cases * u64::from(fewest), (cases == 0).then_some(0)))
 }
 
-fn start(setup: &Setup, plan: ScorePlan, tree: &TreeState, batches: &[Batch]) -> Result<Start> {
+fn start(
+    setup: &Setup,
+    command: String,
+    plan: ScorePlan,
+    tree: &TreeState,
+    batches: &[Batch],
+) -> Result<Start> {
     let jobs = batches.iter().map(|batch| batch.executors.len()).max().unwrap_or(0);
-    let mut settings = setup.settings(jobs);
+    let mut settings = Settings { command, ..setup.settings(jobs) };
     let catalogue = batches.iter().map(|batch| batch.catalogue).sum();
     settings.score = Some(ScorePlan { catalogue, ..plan });
     let mutants = batches.iter().flat_map(|batch| &batch.entries).map(|entry| &entry.mutant);

@@ -66,7 +66,7 @@ fn a_mistyped_filter_is_an_error_and_not_an_empty_list() {
     refused(&["-p", "subjcet"]).says("Did you mean `subject`?");
     refused(&["--exclude", "a["]).says("`a[` is no glob");
     refused(&["--re", "("]).says("unclosed group");
-    Project::shell().truekill(&["list", "--generated"]).exits(1).says("Cargo projects only");
+    Project::shell().truekill(&["list", "--generated"]).exits(1).says("projects only");
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod flakes;
 mod isolation;
 mod limits;
 mod own_builds;
+mod projects;
 mod rates;
 mod reach;
 mod unmeasured;

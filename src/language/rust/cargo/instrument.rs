@@ -29,8 +29,8 @@ const WORTH_OPTIMISING: usize = 200;
 const TESTS_FOLDER: &str = "target/tmp";
 
 pub fn instrument(plan: &SwitchPlan, request: &InstrumentRequest) -> Result<Instrumented> {
-    let (mut conditions, mut warnings) = (request.conditions.clone(), Vec::new());
-    let recipe = recipe(plan, request, &mut conditions, &mut warnings)?;
+    let mut conditions = request.conditions.clone();
+    let recipe = recipe(plan, request, &mut conditions)?;
     let instrumenter = Instrumenter { plan, request, recipe };
     let mut workspace = request.snapshot.workspace("build", Access::Build)?;
     let (mut builder, runtime) = instrumenter.builder(&mut workspace)?;
@@ -86,7 +86,7 @@ pub fn instrument(plan: &SwitchPlan, request: &InstrumentRequest) -> Result<Inst
         runs_groups_together: instrumenter.recipe.nextest.is_none(),
         slowdown,
         runner: super::RUNNER,
-        warnings,
+        warnings: Vec::new(),
     })
 }
 
@@ -95,20 +95,12 @@ fn recipe(
     plan: &SwitchPlan,
     &InstrumentRequest { command, detected, .. }: &InstrumentRequest,
     conditions: &mut Conditions,
-    warnings: &mut Vec<String>,
 ) -> Result<Recipe> {
     let cargo = &plan.cargo;
     let followed = match detected {
         true => CargoCommand::unconfigured(cargo),
         false => CargoCommand::configured(command, &cargo.root)?,
     };
-    if CargoCommand::of(command, &cargo.root).is_none() {
-        conditions.profiles.iter_mut().for_each(|profile| profile.args.clear());
-        warnings.push(format!(
-            "generated mutants are judged by Cargo's tests, not by the detected `{command}` or a \
-             profile's arguments for it"
-        ));
-    }
     followed.recipe(cargo, !detected, &mut conditions.profiles)
 }
 
