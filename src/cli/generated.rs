@@ -41,6 +41,10 @@ pub struct GeneratedArgs {
     #[arg(long, value_name = "REGEX")]
     exclude_re: Vec<String>,
 
+    /// Also in logging, metrics, debug assertions and output, capacity hints and messages
+    #[arg(long)]
+    include_noise: bool,
+
     /// Only this package of a Cargo workspace (repeatable) [default: all]
     #[arg(short, long = "package", value_name = "SPEC")]
     packages: Vec<String>,
@@ -105,6 +109,8 @@ impl GeneratedArgs {
             exclude: [from_root(&self.exclude), config.exclude.clone()].concat(),
             re: self.re.clone(),
             exclude_re: self.exclude_re.clone(),
+            include_noise: self.include_noise,
+            accepted: config.accept.keys().cloned().collect(),
             ..Filter::default()
         }
     }
@@ -142,7 +148,7 @@ pub fn find(place: &Place, manifest_path: Option<&Path>, name: &str) -> Result<(
         language::ALL,
         place.repo.root(),
         &args.selection(place),
-        &Filter::default(),
+        &Filter::everything(),
     )?
     .plan;
     let names = || plan.mutants.iter().map(|mutant| mutant.name.as_str());

@@ -6,10 +6,11 @@ pub mod switched;
 pub mod time_limit;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::archive::event::ProfileRecord;
-use crate::model::{Exit, PassOutcome, Request};
+use crate::model::{Exit, Explanation, PassOutcome, Request, Verdict};
 use crate::workspace::Workspace;
 
 /// Makes one job's passes, one at a time. It is the one seam between named and generated mutants.
@@ -20,6 +21,11 @@ pub trait Executor: Send {
     /// Whether a pass can be narrowed to chosen tests. It may become true after the first pass.
     fn can_narrow(&self) -> bool;
 
+    /// It is the same for all the jobs of a batch.
+    fn explainer(&self) -> Option<Arc<dyn Explainer>> {
+        None
+    }
+
     /// What the user should know about the run as a whole. Asked once, after the last pass.
     fn warnings(&mut self) -> anyhow::Result<Vec<String>> {
         Ok(Vec::new())
@@ -29,6 +35,12 @@ pub trait Executor: Send {
     fn close(self: Box<Self>) -> anyhow::Result<()> {
         Ok(())
     }
+}
+
+/// Knows what a batch's passes have shown of its mutants, beyond their verdicts.
+pub trait Explainer: Send + Sync {
+    /// Asked once for each verdict, with the mutant as a request names it.
+    fn explain(&self, mutant: usize, profile: usize, verdict: Verdict) -> Option<Explanation>;
 }
 
 pub fn workspace_warnings(workspace: &Workspace) -> anyhow::Result<Vec<String>> {

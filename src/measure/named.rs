@@ -61,6 +61,7 @@ fn event(named: &Named, edits: Option<&[FileEdit]>) -> MutantEvent {
         definition: Some(definition),
         family: None,
         description: None,
+        function: None,
         expected,
         why,
         unchanged: false,

@@ -13,7 +13,7 @@ use crate::archive::event::{
 };
 use crate::archive::{Archive, Destination, Writer};
 use crate::execute::Pass;
-use crate::model::{Exit, Judgement, PassOutcome, Request, Selection, TestId};
+use crate::model::{Exit, Explanation, Judgement, PassOutcome, Request, Selection, TestId};
 use crate::process::Interrupted;
 use crate::summary::Fold;
 
@@ -63,8 +63,23 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn verdict(&mut self, mutant: &str, profile: usize, judgement: Judgement) -> Result<()> {
-        let (mutant, profile) = (mutant.to_owned(), self.profiles[profile].clone());
-        self.event(Event::Verdict(VerdictEvent { mutant, profile, judgement, carried_from: None }))
+        self.explained_verdict(mutant, profile, judgement, None)
+    }
+
+    pub fn explained_verdict(
+        &mut self,
+        mutant: &str,
+        profile: usize,
+        judgement: Judgement,
+        explanation: Option<Explanation>,
+    ) -> Result<()> {
+        self.event(Event::Verdict(VerdictEvent {
+            mutant: mutant.to_owned(),
+            profile: self.profiles[profile].clone(),
+            judgement,
+            explanation: explanation.map(Box::new),
+            carried_from: None,
+        }))
     }
 
     /// Later passes and verdicts are those of the base of a change. Gives the mutants that need one.

@@ -1,6 +1,7 @@
 //! The types that every other module shares: tests, passes, edits and verdicts.
 
 mod edit;
+mod explanation;
 mod hash;
 mod isolation;
 mod outcome;
@@ -14,6 +15,7 @@ mod verdict;
 mod write;
 
 pub use edit::{FileEdit, Position, Span};
+pub use explanation::{Explanation, Needs, Observed, ReachingTest, Truths};
 pub use hash::{derive_seed, sha256_hex};
 pub use isolation::IsolationMode;
 pub use outcome::{Exit, Failure, PassOutcome, Stream, SuiteResult};

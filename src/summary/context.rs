@@ -117,6 +117,8 @@ impl Context {
         if settings.score.as_ref().is_some_and(|plan| plan.quick) {
             caveats.push("--quick: kills are not confirmed, so a flaky test can fake one".into());
         }
+        let earlier = settings.score.as_ref().and_then(|plan| plan.survivors_of.as_ref());
+        caveats.extend(earlier.map(|id| format!("partial: only the survivors of {id}")));
         if self.start.imported {
             caveats.push("imported: these runs were read from saved logs".into());
         }

@@ -9,7 +9,7 @@ mod start;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Expectation, Judgement, Span, TestId, sha256_hex};
+use crate::model::{Expectation, Explanation, Judgement, Span, TestId, sha256_hex};
 
 pub use pass::{FailureRecord, LogRef, Outcome, PassEvent};
 pub use start::{
@@ -78,6 +78,9 @@ pub struct MutantEvent {
     /// What a generated mutant does, in words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
+    /// The function or item around a generated mutant, with `::` between the parts of its path.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
     pub expected: Expectation,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub why: Option<String>,
@@ -113,6 +116,9 @@ pub struct VerdictEvent {
     pub profile: String,
     #[serde(flatten)]
     pub judgement: Judgement,
+    /// For a survivor whose reach was recorded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub explanation: Option<Box<Explanation>>,
     /// The id of the archive in which this verdict was measured, if it was not measured here.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub carried_from: Option<String>,

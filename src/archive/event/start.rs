@@ -181,6 +181,12 @@ pub struct ScorePlan {
     pub prove: bool,
     /// How many mutants there were before a diff or a name selected some. Shards do not count.
     pub catalogue: u64,
+    /// How many mutants were not made because they are noise, by kind.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub noise: BTreeMap<String, u64>,
+    /// The id of the archive whose survivors alone were judged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub survivors_of: Option<String>,
     /// What chose the packages and features of generated mutants.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cargo_args: Vec<String>,

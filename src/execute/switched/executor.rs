@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use anyhow::{Context, Result};
 
 use super::clean_run::CleanRun;
+use super::explain::Observations;
 use super::queue::Queue;
 use super::retry::RetryPolicy;
 use super::roster::Roster;
@@ -14,8 +15,8 @@ use super::{
     Built, Ending, Fate, JobLock, LimitKind, Limits, LruCache, PassBuilder, Ran, Switched, TestRun,
     Worker,
 };
-use crate::execute::{Conditions, Executor, Pass};
-use crate::model::{PassOutcome, Purpose, Request, Selection, Subject, TestId};
+use crate::execute::{Conditions, Executor, Explainer, Pass};
+use crate::model::{PassOutcome, Purpose, Request, Selection, Subject, TestId, derive_seed};
 use crate::mutant::generated::Plan;
 
 /// How many of the latest killers are tried first.
@@ -25,6 +26,9 @@ const KILLERS: usize = 8;
 pub struct Shared {
     pub plan: Arc<Plan>,
     pub roster: Roster,
+    /// By a mutant's id in the plan: the tests to try on it.
+    pub reach: Vec<Arc<[TestId]>>,
+    pub observations: Observations,
     pub conditions: Conditions,
     /// By a mutant's id in the plan.
     pub fates: Vec<Fate>,
@@ -161,6 +165,33 @@ impl SwitchedExecutor {
         run.make(self.worker.as_mut(), &shared.job_lock)
     }
 
+    /// Runs a test again where that would show whether the mutant, or chance, changed the result of
+    /// a condition. These runs count towards no verdict.
+    fn repeat_to_explain(&mut self, request: &Request, mutant: usize) -> Result<()> {
+        let shared = &*self.shared;
+        let Some((place, runs)) = shared.repeats(mutant, request.profile) else { return Ok(()) };
+        let unit = &shared.roster.units[place];
+        let timeout = shared.conditions.timeout;
+        for (switched, number) in runs.into_iter().zip(0..) {
+            let run = TestRun {
+                group: unit.group,
+                tests: unit.members.tests(),
+                switched,
+                limits: Limits::of(unit.cost, LimitKind::Long, shared.slowdown, timeout),
+                profile: request.profile,
+                seed: derive_seed(request.seed, &[number]),
+            };
+            let alone = unit.runs_alone.load(Relaxed);
+            let run = CleanRun { runs: &[run], patch: &[], alone, writes: &unit.writes };
+            let ran = run.make(self.worker.as_mut(), &shared.job_lock)?;
+            shared.observations.note((mutant, request.profile), place, switched, &ran);
+            if ran.ending != Ending::Passed {
+                break;
+            }
+        }
+        Ok(())
+    }
+
     fn failure_with(&mut self, mutant: usize, key: (usize, usize)) -> Option<RetryPolicy> {
         self.histories.of(mutant, UnitHistory::default).failures.get(&key).copied()
     }
@@ -201,6 +232,7 @@ impl Executor for SwitchedExecutor {
         let mut queue = Queue::new(places, request.stop_at_failure && !own_build);
         // The groups whose tests have just passed together.
         let (mut green, mut is_cut_short) = (HashSet::new(), false);
+        let mut has_failed = false;
         while let Some((place, may_put_off)) = queue.pop() {
             let (unit, key) = (&shared.roster.units[place], (request.profile, place));
             let failure = mutant.and_then(|mutant| self.failure_with(mutant, key));
@@ -224,6 +256,11 @@ impl Executor for SwitchedExecutor {
                 continue;
             }
             let failed = ran.ending != Ending::Passed;
+            has_failed |= failed;
+            if let Some(mutant) = mutant {
+                let key = (mutant, request.profile);
+                shared.observations.note(key, place, Switched::On(mutant), &ran);
+            }
             if let Some(mutant) = mutant.filter(|_| ran.left_files && !unit.leaves_files) {
                 self.histories.of(mutant, UnitHistory::default).left_files = true;
             }
@@ -248,8 +285,15 @@ impl Executor for SwitchedExecutor {
         if wants_all && !is_cut_short {
             pass.add(&TestId::all_groups(), self.run_all_groups(request, mutant)?);
         }
+        if let Some(mutant) = searching.filter(|_| !has_failed && !own_build) {
+            self.repeat_to_explain(request, mutant)?;
+        }
         let void = |reason| Pass::bare(PassOutcome::Void { reason });
         Ok(self.worker.check()?.map_or_else(|| pass.finish(), void))
+    }
+
+    fn explainer(&self) -> Option<Arc<dyn Explainer>> {
+        Some(self.shared.clone())
     }
 
     fn can_narrow(&self) -> bool {

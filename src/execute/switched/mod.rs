@@ -3,12 +3,15 @@
 //!
 //! A language gives a `worker` for each job. `reach` records which tests reach which mutants, and
 //! makes a `roster` of them. Each job's `executor` then runs those tests, one process at a time.
+//! `explain` says why a mutant survived, from the `outcomes` of conditions in those runs.
 
 mod clean_run;
 mod executor;
+mod explain;
 mod job_lock;
 mod limits;
 mod lru;
+mod outcomes;
 mod pass_builder;
 mod queue;
 mod reach;
@@ -25,11 +28,13 @@ use super::{Conditions, Executor};
 use crate::model::{TestId, counted};
 use crate::mutant::generated::Plan;
 use executor::{Shared, SwitchedExecutor};
+use explain::Observations;
 use reach::Tracer;
 
 pub use job_lock::JobLock;
 pub use limits::{Cost, Guard, LimitKind, Limits};
 pub use lru::LruCache;
+pub use outcomes::Outcomes;
 pub use pass_builder::PassBuilder;
 pub use worker::{
     Built, Ending, Fate, Instrumented, Ran, Reached, Switched, TestGroup, TestRun, Tests, Worker,
@@ -54,7 +59,8 @@ impl SwitchedSuite {
         conditions: Conditions,
         seed: u64,
     ) -> Result<Self> {
-        let traces = Tracer::new(&mut instrumented, &conditions, seed).record()?;
+        let numbers = plan.condition_numbers();
+        let traces = Tracer::new(&mut instrumented, &conditions, &numbers, seed).record()?;
         let denial = traces.denial();
         let mut roster = traces.into_roster(&plan, &instrumented);
         let Instrumented { fates, groups, workers, slowdown, runner, mut warnings, .. } =
@@ -63,9 +69,21 @@ impl SwitchedSuite {
         let unsteady = roster.units.iter().filter(|unit| unit.runs_alone.load(Relaxed));
         warnings.extend(unsteady_warning(&Vec::from_iter(unsteady.map(|it| it.id.to_string()))));
         warnings.extend(denial);
+        let samples = roster.units.iter_mut().map(|unit| std::mem::take(&mut unit.samples));
+        let observations = Observations::new(numbers, samples.collect());
         let (entries, job_lock) = Default::default();
-        let shared =
-            Shared { plan, roster, conditions, fates, entries, job_lock, slowdown, runner };
+        let shared = Shared {
+            plan,
+            roster,
+            reach: reach.clone(),
+            observations,
+            conditions,
+            fates,
+            entries,
+            job_lock,
+            slowdown,
+            runner,
+        };
         Ok(Self { shared, workers, reach, warnings })
     }
 

@@ -10,6 +10,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::clean_run::CleanRun;
+use super::outcomes::Samples;
 use super::roster::{Members, Roster, Step, Unit};
 use super::{Cost, Ending, Fate, Instrumented, JobLock, Limits, Ran, Switched, TestRun, Worker};
 use crate::execute::Conditions;
@@ -30,6 +31,7 @@ struct Trace {
 #[derive(Default)]
 struct Seen {
     reach: Vec<u32>,
+    samples: Samples,
     cost: Cost,
     passed: u32,
     failed: u32,
@@ -55,7 +57,7 @@ impl Trace {
         !seen.reach.is_empty() || seen.failed > 0 || seen.builds.is_some()
     }
 
-    fn note(&self, ran: Ran, worker: &mut dyn Worker) {
+    fn note(&self, ran: Ran, numbers: &[Option<u32>], worker: &mut dyn Worker) {
         let mut seen = self.seen();
         seen.reach.extend(ran.reached.mutants);
         seen.reach.sort();
@@ -69,6 +71,7 @@ impl Trace {
         }
         if ran.ending == Ending::Passed {
             seen.passed += 1;
+            seen.samples.add(&ran.reached.outcomes, numbers);
             seen.left_files |= ran.left_files;
         } else {
             let snapshot = worker.workspace().snapshot();
@@ -86,6 +89,8 @@ fn needs_every_test(fates: &[Fate]) -> bool {
 pub struct Tracer<'a> {
     instrumented: &'a mut Instrumented,
     conditions: &'a Conditions,
+    /// By mutant: the number of its condition.
+    numbers: &'a [Option<u32>],
     seed: u64,
     rounds: u64,
 }
@@ -98,8 +103,13 @@ pub struct Traces {
 }
 
 impl<'a> Tracer<'a> {
-    pub fn new(instrumented: &'a mut Instrumented, conditions: &'a Conditions, seed: u64) -> Self {
-        Self { instrumented, conditions, seed, rounds: 0 }
+    pub fn new(
+        instrumented: &'a mut Instrumented,
+        conditions: &'a Conditions,
+        numbers: &'a [Option<u32>],
+        seed: u64,
+    ) -> Self {
+        Self { instrumented, conditions, numbers, seed, rounds: 0 }
     }
 
     pub fn record(mut self) -> Result<Traces> {
@@ -202,11 +212,11 @@ impl<'a> Tracer<'a> {
     fn round<'t>(&mut self, traces: impl IntoIterator<Item = &'t Trace>) -> Result<()> {
         let traces = Vec::from_iter(traces);
         self.rounds += 1;
-        let Self { conditions, seed, rounds, .. } = *self;
+        let Self { conditions, numbers, seed, rounds, .. } = *self;
         let (next, job_lock) = (AtomicUsize::new(0), JobLock::default());
         let work = |worker: &mut dyn Worker| -> Result<()> {
-            let numbers = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
-            for at in numbers.take_while(|at| *at < traces.len() * conditions.profiles.len()) {
+            let turns = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
+            for at in turns.take_while(|at| *at < traces.len() * conditions.profiles.len()) {
                 let trace = traces[at % traces.len()];
                 let run = TestRun {
                     group: trace.group,
@@ -218,7 +228,7 @@ impl<'a> Tracer<'a> {
                 };
                 let alone = trace.seen().failed > 0;
                 let run = CleanRun { runs: &[run], patch: &[], alone, writes: &trace.writes };
-                trace.note(run.make(worker, &job_lock)?, worker);
+                trace.note(run.make(worker, &job_lock)?, numbers, worker);
             }
             Ok(())
         };
@@ -243,7 +253,7 @@ impl Traces {
         let (built, slowest_build) = self.built_by_tests(plan);
         let steps = self.steps(instrumented);
         let unit = |Trace { group, members, seen, writes }| {
-            let Seen { mut reach, mut cost, passed, failed, builds, left_files, .. } =
+            let Seen { mut reach, samples, mut cost, passed, failed, builds, left_files, .. } =
                 seen.into_inner().unwrap_or_else(PoisonError::into_inner);
             let (builds_sources, is_red) = (builds.is_some() && !built.is_empty(), passed == 0);
             if builds_sources {
@@ -251,9 +261,12 @@ impl Traces {
                 cost.elapsed += slowest_build / 2;
             }
             let tests = &instrumented.groups[group].tests;
-            let id = match members {
-                Members::One(test) => tests[test].clone(),
-                Members::AllBut(_) => TestId::together(&tests[0].group),
+            let (id, location) = match members {
+                Members::One(test) => {
+                    let worker = instrumented.workers.first();
+                    (tests[test].clone(), worker.and_then(|it| it.locate(group, test)))
+                }
+                Members::AllBut(_) => (TestId::together(&tests[0].group), None),
             };
             // There is no telling what a test would have reached after its failure.
             if is_red && !id.is_together() {
@@ -267,6 +280,9 @@ impl Traces {
                     id,
                     group,
                     members,
+                    location,
+                    reaches: reach.len(),
+                    samples,
                     builds_sources,
                     cost,
                     leaves_files: left_files,

@@ -1,9 +1,11 @@
 //! The tests that bear on a run's mutants, and for each mutant the order in which to try them.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use super::outcomes::Samples;
 use super::{Cost, Fate, TestGroup, Tests};
 use crate::model::TestId;
 use crate::mutant::generated::Plan;
@@ -13,6 +15,12 @@ pub struct Unit {
     pub id: TestId,
     pub group: usize,
     pub members: Members,
+    /// As `Worker::locate` gives it.
+    pub location: Option<(PathBuf, Option<u32>)>,
+    /// How many mutants it reaches.
+    pub reaches: usize,
+    /// What conditions gave while its reach was recorded, until the explainer takes that.
+    pub samples: Samples,
     /// It runs the project's build tool on the tree's own sources.
     pub builds_sources: bool,
     /// The most that it used with no mutant.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Cost, JobLock, LimitKind, Limits};
+use super::{Cost, JobLock, LimitKind, Limits, Outcomes};
 use crate::model::{Exit, TestId};
 use crate::workspace::{Reset, Workspace};
 
@@ -65,6 +65,11 @@ pub trait Worker: Send {
     /// Why the runs since the last check may have had no mutant on.
     fn check(&mut self) -> Result<Option<String>> {
         self.workspace().check(true)
+    }
+
+    /// Where a test is written: its file, from the root, and its line.
+    fn locate(&self, _group: usize, _test: usize) -> Option<(PathBuf, Option<u32>)> {
+        None
     }
 
     /// Comes before each run of a mutant whose fate is `OwnBuild`. A build that other jobs' tests
@@ -138,7 +143,6 @@ pub struct Ran {
     pub output: Vec<u8>,
     /// The lines that match each of the repeats' patterns.
     pub repeats: Vec<u64>,
-    /// Only a run that is `Recording` has this.
     pub reached: Reached,
 }
 
@@ -162,7 +166,11 @@ impl Ran {
 
 #[derive(Default)]
 pub struct Reached {
+    /// Only a run that is `Recording` has these, and `builds`.
     pub mutants: Vec<u32>,
+    /// What conditions gave, each under the id of any mutant that has it as its `condition`: all
+    /// that ran while `Recording`, and with a mutant `On` its own. A language may leave them out.
+    pub outcomes: Vec<(u32, Outcomes)>,
     /// If the test ran the project's build tool: the folders whose sources that compiled, relative
     /// to the root. It may have found the rest built already.
     pub builds: Option<Vec<PathBuf>>,

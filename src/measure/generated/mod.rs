@@ -64,7 +64,8 @@ pub fn batches(
     ensure!(
         !planned.plan.mutants.is_empty() || since.is_some(),
         "there is no generated mutant to judge. `truekill list --generated` shows which the \
-         filters leave"
+         filters leave{}",
+        if planned.plan.noise.is_empty() { "" } else { ", and --include-noise makes more" }
     );
     let prepared = Prepared::make(setup, &planned, None, tree, trees, observer)?;
     ensure!(
@@ -135,7 +136,7 @@ fn stale_acceptances(setup: &Setup, request: &Request, plan: &Plan) -> Result<Ve
         let everything = ProjectOptions { languages, here, packages, ..request.options.clone() };
         let root = setup.repo.root();
         // A project that was left out may be one that cannot be read here.
-        match Planned::make(request.languages, root, &everything, &Filter::default()) {
+        match Planned::make(request.languages, root, &everything, &Filter::everything()) {
             Ok(planned) => strike(&planned.plan),
             Err(_) => return Ok(check_interrupt().map(|()| Vec::new())?),
         };
@@ -162,6 +163,7 @@ pub fn event(plan: &Plan, id: usize, request: &Request) -> MutantEvent {
         definition: None,
         family: Some(mutant.family.name().into()),
         description: Some(mutant.description.clone()),
+        function: Some(mutant.function.clone()).filter(|it| !it.is_empty()),
         expected: if why.is_some() { Expectation::Survived } else { Expectation::Killed },
         why,
         unchanged: false,

@@ -79,6 +79,7 @@ impl Project for TinyProject {
             variant: String::new(),
             in_cargo_mutants: false,
             noise: None,
+            condition: None,
         };
         let file = FileMutations {
             path: self.file.into(),

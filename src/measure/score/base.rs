@@ -262,7 +262,7 @@ impl<'a> Base<'a> {
     fn build(&self, request: &Request, wanted: &dyn Fn(&str) -> bool) -> Result<Option<Built>> {
         let (sources, commit) = (self.snapshot(SOURCES, false, &[])?, self.commit()?);
         let setup = (self.diff.setup_at)(sources.dir())?;
-        let mut planned = request.plan_with(sources.dir(), &Filter::default())?;
+        let mut planned = request.plan_with(sources.dir(), &Filter::everything())?;
         let places = self.places.iter().filter(|(name, _)| wanted(name));
         let today: HashMap<&Place, &String> = places.map(|(name, place)| (place, name)).collect();
         let place = |files: &[SourceFile], it: &Mutant| Place::of(&files[it.file].path, it);

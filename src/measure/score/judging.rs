@@ -1,13 +1,14 @@
 //! Runs the scheduler on one batch: its requests go to the jobs, and its verdicts to the archive.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
 
 use crate::archive::Archive;
 use crate::archive::event::{Event, Start, VerdictEvent};
-use crate::execute::{Executor, Pass};
+use crate::execute::{Executor, Explainer, Pass};
 use crate::measure::batch::{Batch, State};
 use crate::measure::pool::{self, Dealer};
 use crate::measure::recorder::{Recorder, stop_if_void};
@@ -106,8 +107,9 @@ impl Judging {
             }
         }
         let scheduler = Scheduler::new(rules, candidates);
+        let explainer = executors.first().and_then(|executor| executor.explainer());
         let mut dealer =
-            BatchDealer { scheduler, open, id_mask, deadline, doubt, carried, recorder };
+            BatchDealer { scheduler, open, id_mask, deadline, doubt, explainer, carried, recorder };
         pool::drive(executors, &mut dealer)
     }
 }
@@ -120,6 +122,7 @@ struct BatchDealer<'a, 'r> {
     id_mask: PassId,
     deadline: Option<Instant>,
     doubt: Option<&'static str>,
+    explainer: Option<Arc<dyn Explainer>>,
     carried: &'a Carried,
     recorder: &'a mut Recorder<'r>,
 }
@@ -137,14 +140,23 @@ impl BatchDealer<'_, '_> {
 
     fn write_verdicts(&mut self) -> Result<()> {
         for mut decided in self.scheduler.decided() {
-            let name = &self.open[decided.mutant].1;
+            let (entry, name) = &self.open[decided.mutant];
             let Judgement { verdict, notes, passes, controls, .. } = &mut decided.judgement;
             if let (Verdict::NotBuilt, Some(why)) = (*verdict, self.doubt) {
                 (*verdict, *notes) = (Verdict::Unproven, vec![why.into()]);
             }
             passes.iter_mut().chain(controls).for_each(|id| *id ^= self.id_mask);
+            let explanation = self
+                .explainer
+                .as_ref()
+                .and_then(|it| it.explain(*entry, decided.profile, *verdict));
             if self.carried.get(name, self.recorder.profile(decided.profile)).is_none() {
-                self.recorder.verdict(name, decided.profile, decided.judgement)?;
+                self.recorder.explained_verdict(
+                    name,
+                    decided.profile,
+                    decided.judgement,
+                    explanation,
+                )?;
             }
         }
         Ok(())

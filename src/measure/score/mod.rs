@@ -69,6 +69,7 @@ fn run_once(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result
     let since = changes.map(|changes| changes.since.clone());
     let cargo_args = plan.iter().flat_map(|plan| plan.build_args()).collect();
     let command = generated::command_line(setup, plan.as_ref())?;
+    let noise = plan.iter().flat_map(|it| it.plan.noise.clone()).collect();
     let events: Vec<_> =
         named.iter().filter(|_| changes.is_some()).map(|it| it.event.clone()).collect();
     let mut batches = vec![named::batch(setup, named, scoring.named_total, &trees)?];
@@ -93,7 +94,7 @@ fn run_once(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result
     batches.iter_mut().for_each(|batch| killers::hint(batch, &killers));
     drop(killers);
 
-    let plan = ScorePlan { baseline, since, cargo_args, ..scoring.plan.clone() };
+    let plan = ScorePlan { baseline, since, cargo_args, noise, ..scoring.plan.clone() };
     let mut start = start(setup, command, plan, &tree, &batches)?;
     start.isolation = trees.record();
     let resumed = resume::resumed(setup, &mut start)?;

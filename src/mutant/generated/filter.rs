@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 use regex::RegexSet;
 
-use super::{Family, Mutant};
+use super::{Family, Mutant, noise};
 use crate::model::{near_miss, no_such};
 
 /// Stands for exactly the mutants that cargo-mutants makes.
@@ -28,6 +28,12 @@ pub struct Filter {
     pub names: Vec<String>,
     /// The lines of each file, counted from 1, that a mutant must touch.
     pub lines: Option<BTreeMap<PathBuf, Vec<Range<u32>>>>,
+    pub include_noise: bool,
+    /// The names of accepted survivors. Like a mutant asked for by its whole name, each is made
+    /// even if it is noise.
+    pub accepted: Vec<String>,
+    /// Even the mutants that change nothing are made, so that any name can be looked up.
+    pub everything: bool,
 }
 
 /// What a project's own settings choose, such as those that it has for another mutation tool.
@@ -47,6 +53,9 @@ pub struct ProjectFilter {
 pub struct Scope {
     families: BTreeSet<Family>,
     cargo_mutants: bool,
+    include_noise: bool,
+    everything: bool,
+    by_name: HashSet<String>,
     own: Rules,
     /// The project's, and the folder from which their paths count.
     inherited: Rules,
@@ -87,6 +96,9 @@ impl Scope {
         Ok(Self {
             families,
             cargo_mutants,
+            include_noise: filter.include_noise,
+            everything: filter.everything,
+            by_name: filter.names.iter().chain(&filter.accepted).cloned().collect(),
             folder: settings.folder.clone(),
             own: Rules::new(&filter.files, &filter.exclude, &filter.re, &filter.exclude_re)?,
             inherited: inherited.context(settings.source)?,
@@ -101,6 +113,14 @@ impl Scope {
         (self.families.contains(&mutant.family) || (self.cargo_mutants && in_cargo_mutants))
             && self.own.has(mutant, path, &mutant.name)
             && self.inherited.has(mutant, self.in_folder(path), "")
+    }
+
+    /// Whether a mutant is wanted although it is noise of this kind.
+    pub fn has_noise(&self, name: &str, kind: &str, in_cargo_mutants: bool) -> bool {
+        self.everything
+            || (self.include_noise && kind != noise::EQUIVALENT)
+            || (self.cargo_mutants && in_cargo_mutants)
+            || self.by_name.contains(name)
     }
 
     fn in_folder<'p>(&self, path: &'p Path) -> &'p Path {
@@ -166,6 +186,10 @@ fn file_globs(globs: &[String]) -> Result<GlobSet> {
 }
 
 impl Filter {
+    pub fn everything() -> Self {
+        Self { everything: true, ..Self::default() }
+    }
+
     /// Refuses a glob that chooses no file, since a run of no mutants would look like a clean one.
     pub(super) fn check_files(&self, paths: &[&Path]) -> Result<()> {
         for typed in &self.files {

@@ -2,16 +2,19 @@
 //!
 //! A language offers [`Mutations`]. [`Plan::make`] names them, and keeps those that the filter wants.
 
+mod condition;
 mod family;
 mod filter;
 mod line_starts;
 mod mutation;
 mod name;
+pub mod noise;
 mod omission;
 mod patch;
 mod plan;
 mod skip;
 
+pub use condition::ChangedCondition;
 pub use family::Family;
 pub use filter::{Filter, ProjectFilter};
 pub use line_starts::BOM;

@@ -44,9 +44,11 @@ pub struct Mutation {
     pub variant: String,
     /// Whether `--family cargo-mutants` chooses it.
     pub in_cargo_mutants: bool,
-    /// If nobody should have to test this code, its kind, such as "logging".
-    #[allow(dead_code)]
+    /// If nobody should have to test this code, its kind, such as `noise::LOGGING`.
     pub noise: Option<&'static str>,
+    /// The innermost truth-valued expression around it, if it acts only through that value. Workers
+    /// report what it gave, as `Reached::outcomes`.
+    pub condition: Option<Range<usize>>,
 }
 
 /// Code on one line and cut short, for a description.

@@ -1,7 +1,7 @@
 //! The generated mutants of a repository, in all its languages.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::filter::Scope;
 use super::line_starts::LineStarts;
 use super::name::Namer;
-use super::{Family, FileMutations, Filter, Mutations, Omission, omission};
+use super::{Family, FileMutations, Filter, Mutations, Omission, noise, omission};
 use crate::model::Span;
 
 /// A mutant's id is its index. They are in the order of their projects, files and places.
@@ -22,6 +22,8 @@ pub struct Plan {
     pub mutants: Vec<Mutant>,
     /// How many mutants there were before names and lines chose among them.
     pub total: usize,
+    /// How many of the chosen mutants were not made because they are noise, by kind.
+    pub noise: BTreeMap<String, u64>,
     /// The filter's names that chose nothing.
     pub unmatched: Vec<String>,
     /// Code that gets no mutants though nobody excluded it, and why.
@@ -59,6 +61,11 @@ pub struct Mutant {
     pub family: Family,
     pub description: String,
     pub replacement: String,
+    /// These are as in `Mutation`.
+    pub function: String,
+    pub condition: Option<Range<usize>>,
+    /// Its kind of noise, if that is to keep it out of the plan.
+    noise: Option<&'static str>,
 }
 
 impl Plan {
@@ -73,10 +80,21 @@ impl Plan {
             plan.add(index, project, scope);
         }
         plan.warnings.extend(omission::warning(&plan.files));
-        plan.total = plan.mutants.len();
+        plan.total = plan.mutants.iter().filter(|mutant| mutant.noise.is_none()).count();
         plan.unmatched = filter.keep_named(&mut plan.mutants);
         plan.mutants.retain(|mutant| filter.has_lines(mutant, &plan.files[mutant.file].path));
+        plan.drop_noise();
         Ok(plan)
+    }
+
+    fn drop_noise(&mut self) {
+        for mutant in self.mutants.extract_if(.., |mutant| mutant.noise.is_some()) {
+            let kind = mutant.noise.unwrap_or_default();
+            self.files[mutant.file].omissions.push((mutant.range, noise::omission(kind)));
+            if kind != noise::EQUIVALENT {
+                *self.noise.entry(kind.into()).or_default() += 1;
+            }
+        }
     }
 
     fn add(&mut self, index: usize, project: Mutations, scope: &Scope) {
@@ -139,9 +157,11 @@ fn mutants_of(file: FileMutations, project: usize, scope: &Scope) -> (SourceFile
     let (lines, mut namer) = (LineStarts::new(&text), Namer::new(&path, &text));
     skipped.sort_by_key(|range| (range.start, Reverse(range.end)));
     skipped.dedup_by(|inner, outer| inner.end <= outer.end);
-    let is_skipped = |at: usize| {
-        let before = &skipped[..skipped.partition_point(|range| range.start <= at)];
-        before.last().is_some_and(|range| at < range.end)
+    // To skip the first line of a function is not to skip its body.
+    let is_skipped = |Mutant { range, family, .. }: &Mutant| {
+        let before = &skipped[..skipped.partition_point(|it| it.start <= range.start)];
+        let end = if *family == Family::Body { range.end } else { range.start + 1 };
+        before.last().is_some_and(|it| end <= it.end)
     };
     let (mut mutants, mut edits) = (Vec::new(), HashSet::new());
     for (index, mutation) in mutations.into_iter().enumerate() {
@@ -151,8 +171,13 @@ fn mutants_of(file: FileMutations, project: usize, scope: &Scope) -> (SourceFile
         }
         let [start, end] =
             [mutation.range.start, mutation.range.end].map(|at| lines.position(at, &text));
+        let name = namer.name(&mutation);
+        let is_unwanted = |kind: &&str| !scope.has_noise(&name, kind, mutation.in_cargo_mutants);
         let mutant = Mutant {
-            name: namer.name(&mutation),
+            noise: mutation.noise.filter(is_unwanted),
+            name,
+            function: mutation.function,
+            condition: mutation.condition,
             file: 0,
             mutation: index,
             span: Span { start, end },
@@ -161,7 +186,7 @@ fn mutants_of(file: FileMutations, project: usize, scope: &Scope) -> (SourceFile
             description: mutation.description,
             replacement: mutation.replacement,
         };
-        if is_skipped(mutant.range.start) {
+        if is_skipped(&mutant) {
             omissions.push((mutant.range, Omission::SKIPPED));
         } else if scope.has(&mutant, &path, mutation.in_cargo_mutants) {
             mutants.push(mutant);

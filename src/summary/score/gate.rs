@@ -22,6 +22,10 @@ pub struct Totals {
     pub survivors: u64,
     /// `detected / (detected + survivors)`, or null.
     pub score: Option<f64>,
+    /// How many mutants were not made because they are noise, by kind.
+    pub noise: BTreeMap<String, u64>,
+    /// For a partial score: the id of the archive whose survivors alone were judged.
+    pub survivors_of: Option<String>,
 }
 
 impl ScoreSummary {
@@ -68,6 +72,8 @@ impl ScoreSummary {
             judged: self.judged(),
             of: self.plan().map_or(0, |plan| plan.catalogue).max(self.mutants as u64),
             verdicts,
+            noise: self.plan().map(|plan| plan.noise.clone()).unwrap_or_default(),
+            survivors_of: self.plan().and_then(|plan| plan.survivors_of.clone()),
             detected,
             survivors,
             score: (detected + survivors > 0)

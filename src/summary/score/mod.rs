@@ -78,7 +78,14 @@ impl Fold {
         }
         let mutant = self.mutants.get(&key.0)?.clone();
         let controls = self.controls.get(&key.1);
-        let mut row = ScoreRow::new(mutant, &key.1, event.judgement, &self.passes, controls);
+        let mut row = ScoreRow::new(
+            mutant,
+            &key.1,
+            event.judgement,
+            event.explanation,
+            &self.passes,
+            controls,
+        );
         row.carried_from = event.carried_from;
         Some(self.rows.entry(key).insert_entry(row).into_mut())
     }
@@ -107,7 +114,14 @@ impl Fold {
                 rows.push(judged.unwrap_or_else(|| {
                     let why = "the run ended before this mutant was judged; --resume goes on";
                     let judgement = Judgement::unmeasured(Verdict::Unproven, why);
-                    ScoreRow::new(mutant.clone(), &profile.name, judgement, &self.passes, None)
+                    ScoreRow::new(
+                        mutant.clone(),
+                        &profile.name,
+                        judgement,
+                        None,
+                        &self.passes,
+                        None,
+                    )
                 }));
             }
         }

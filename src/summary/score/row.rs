@@ -8,7 +8,10 @@ use serde::Serialize;
 
 use super::{PassRow, controls};
 use crate::archive::event::{MutantEvent, Origin, Outcome};
-use crate::model::{Evidence, Expectation, Judgement, PassId, Purpose, Verdict};
+use crate::model::{
+    Evidence, Expectation, Explanation, Judgement, Needs, Observed, PassId, Purpose, ReachingTest,
+    Verdict,
+};
 use crate::summary::Mean;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -25,6 +28,18 @@ pub struct ScoreRow {
     pub origin: Origin,
     pub file: String,
     pub line: Option<u32>,
+    /// The function or item around a generated mutant.
+    pub function: Option<String>,
+    /// For a survivor: the 20 closest tests that reach it, the closest first.
+    pub reached_by: Vec<ReachingTest>,
+    /// How many tests reach a survivor in all. Null where that is not known.
+    pub reaching_tests: Option<u64>,
+    /// What a survivor lacks. Null where the runs cannot tell.
+    pub needs: Option<Needs>,
+    /// What was seen of that, as a sentence with code in backticks.
+    pub advice: Option<String>,
+    /// The counts behind the advice.
+    pub outcomes: Option<Observed>,
     /// It was selected for a diff but lies on unchanged lines, so it is a finding only if the base
     /// killed it.
     pub unchanged: bool,
@@ -64,6 +79,7 @@ impl ScoreRow {
         mutant: Arc<MutantEvent>,
         profile: &str,
         judgement: Judgement,
+        explanation: Option<Box<Explanation>>,
         known: &HashMap<PassId, Arc<PassRow>>,
         controls: Option<&controls::Fold>,
     ) -> Self {
@@ -74,6 +90,11 @@ impl ScoreRow {
             cited(&judgement.passes).into_iter().partition(|pass| pass.purpose == Purpose::Canary);
         let mut cpu_share = Mean::default();
         passes.iter().for_each(|pass| cpu_share.add(pass.cpu_share));
+        let Explanation { reached_by, reaching_tests, needs, advice, outcomes } = match explanation
+        {
+            _ if judgement.verdict == Verdict::Uncovered => Explanation::of_uncovered(),
+            recorded => *recorded.unwrap_or_default(),
+        };
         let mut row = Self {
             mutant: mutant.name.clone(),
             profile: profile.to_owned(),
@@ -83,6 +104,12 @@ impl ScoreRow {
             origin: mutant.origin,
             file: mutant.file.clone(),
             line: mutant.span.map(|span| span.start.line),
+            function: mutant.function.clone(),
+            reached_by,
+            reaching_tests,
+            needs,
+            advice,
+            outcomes,
             unchanged: mutant.unchanged,
             base: None,
             killed_by: judgement.killers.iter().map(|killer| killer.test.name.clone()).collect(),

@@ -50,6 +50,7 @@ impl CargoWorker {
         Ok(Reached {
             mutants: channel.reach()?,
             builds: (!calls.is_empty()).then(|| inside.collect()),
+            ..Reached::default()
         })
     }
 }

@@ -107,6 +107,7 @@ impl RustProject {
                     variant: file.layout.gates[*gate].predicate.clone(),
                     in_cargo_mutants: *in_cargo_mutants,
                     noise: None,
+                    condition: None,
                 };
             FileMutations {
                 path: file.path.clone(),

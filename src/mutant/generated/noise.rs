@@ -1,0 +1,32 @@
+//! Noise: mutants that nobody should have to kill. Each language has its own rules for these kinds.
+
+use super::Omission;
+
+pub const LOGGING: &str = "logging";
+pub const METRICS: &str = "metrics";
+pub const DEBUG_ASSERTIONS: &str = "debug assertions";
+pub const DEBUG_OUTPUT: &str = "debug output";
+pub const CAPACITY_HINTS: &str = "capacity hints";
+pub const MESSAGES: &str = "messages";
+/// The source shows that it changes nothing. It keeps its name, but is neither counted nor made by
+/// `--include-noise`.
+pub const EQUIVALENT: &str = "equivalent";
+
+/// Why the code has no mutant.
+pub(super) fn omission(kind: &str) -> Omission {
+    macro_rules! only {
+        ($what:literal) => {
+            concat!("it is only ", $what, ", which --include-noise mutates")
+        };
+    }
+    Omission::because(match kind {
+        LOGGING => only!("logging"),
+        METRICS => only!("metrics"),
+        DEBUG_ASSERTIONS => only!("a debug assertion"),
+        DEBUG_OUTPUT => only!("debug output"),
+        CAPACITY_HINTS => only!("a capacity hint"),
+        MESSAGES => only!("the wording of a message"),
+        EQUIVALENT => "its mutants would change nothing",
+        _ => only!("noise"),
+    })
+}
