@@ -7,7 +7,9 @@ use std::sync::Arc;
 use tree_sitter::{Language as Grammar, Node, Parser, Tree};
 
 use crate::model::saved::{position_at, read_limited};
-use crate::mutant::generated::{FileMutations, Mutation, Omission, excerpt, is_skip_comment};
+use crate::mutant::generated::{
+    FileMutations, Mutation, Omission, excerpt, is_skip_comment, line_before,
+};
 
 /// The largest file that gets mutants, in MiB.
 const LARGEST: u64 = 16;
@@ -88,9 +90,8 @@ impl SyntaxFile {
     }
 
     fn marked_by(&self, comment: Node) -> Option<Range<usize>> {
-        let line = self.text[..comment.start_byte()].rfind('\n').map_or(0, |at| at + 1);
-        if comment.start_byte() > line + self.text[line..].find(is_code)? {
-            return Some(line..comment.start_byte());
+        if let Some(line) = line_before(&self.text, comment.start_byte()) {
+            return Some(line);
         }
         let mut below = comment;
         while below.is_extra() || below.kind().contains("comment") {

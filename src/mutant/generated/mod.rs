@@ -22,4 +22,4 @@ pub use mutation::{FileMutations, Mutation, Mutations, excerpt};
 pub use name::looks_generated;
 pub use omission::Omission;
 pub use plan::{Mutant, Plan, SourceFile};
-pub use skip::is_skip_comment;
+pub use skip::{is_skip_comment, line_before};

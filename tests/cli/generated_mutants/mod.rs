@@ -4,6 +4,7 @@ mod families;
 mod filters;
 mod macros;
 mod modules;
+mod noise;
 mod patches;
 mod switches;
 

@@ -3,6 +3,7 @@
 mod building;
 mod changes;
 mod commands;
+mod explanations;
 mod flakes;
 mod isolation;
 mod limits;

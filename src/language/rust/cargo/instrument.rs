@@ -42,7 +42,8 @@ pub fn instrument(plan: &SwitchPlan, request: &InstrumentRequest) -> Result<Inst
     let unlinked = fates.iter().any(|fate| fate.own_build().is_some()).then(|| binaries.clone());
     let base =
         unlinked.is_some().then(|| instrumenter.keep(&build.report, &mut binaries)).transpose()?;
-    let launcher = |job| launcher(&workspace, &builder, &runtime, job, fates.len());
+    let tallies = plan.mutants.iter().map(|mutant| mutant.tally).collect();
+    let launcher = |job| launcher(&workspace, &builder, &runtime, job, &tallies);
     let launchers = (1..=request.jobs).map(launcher).collect::<Result<Vec<_>>>()?;
 
     let cargo_folder = builder.workspace.clone();
@@ -227,9 +228,9 @@ fn launcher(
     builder: &Builder,
     runtime: &Runtime,
     job: usize,
-    mutants: usize,
+    tallies: &Arc<[Option<u32>]>,
 ) -> Result<Launcher> {
-    let mut channel = Channel::create(&runtime.channels, job, mutants)?;
+    let mut channel = Channel::create(&runtime.channels, job, tallies)?;
     let env = builder.watch_nested_cargo(channel.path())?;
     let access = Access::File(channel.path());
     let mut workspace = build.at_the_same_path(&format!("job-{job}"), access)?;

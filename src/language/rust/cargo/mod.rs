@@ -12,6 +12,7 @@ mod hard_links;
 mod includes;
 mod instrument;
 mod launch;
+mod locate;
 mod manifests;
 mod output;
 mod own_build;

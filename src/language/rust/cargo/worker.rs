@@ -1,12 +1,13 @@
 //! One job's test binaries, as the engine sees them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
 
 use super::build::Binary;
 use super::launch::{Launch, Launcher, Setting};
+use super::locate;
 use super::own_build::{MutantBinary, MutantBuilder};
 use crate::execute::switched::{
     Built, Fate, JobLock, LimitKind, Ran, Reached, Switched, TestRun, Worker,
@@ -80,7 +81,21 @@ impl Worker for CargoWorker {
         if switched == Switched::Recording && binary.harness.runs() {
             ran.reached = self.reached()?;
         }
+        if let Some(channel) = self.launcher.channel.as_ref().filter(|_| binary.harness.runs()) {
+            ran.reached.outcomes = channel.outcomes(switched)?;
+        }
         Ok(ran)
+    }
+
+    fn locate(&self, group: usize, test: usize) -> Option<(PathBuf, Option<u32>)> {
+        let (binary, workspace) = (&self.shared.binaries[group], &self.launcher.workspace);
+        let root = workspace.root();
+        let read = |file: &Path| std::fs::read_to_string(workspace.reach(&root.join(file))).ok();
+        if binary.harness.is_doctest() {
+            let folder = self.shared.cargo_folder.strip_prefix(root).ok()?;
+            return locate::doctest(&binary.tests[test], folder, &read);
+        }
+        locate::test(&binary.tests[test], &read)
     }
 
     fn reset(&mut self, reset: Reset) -> Result<()> {

@@ -7,13 +7,17 @@
 mod attributes;
 mod constness;
 mod edition;
+mod equivalent;
 mod family;
 mod metadata;
 mod mutant;
 mod mutants_toml;
+mod noise;
 mod omission;
 mod plan;
 mod project;
+mod purity;
+mod skip;
 mod source;
 mod switch;
 mod test_outline;

@@ -16,6 +16,9 @@ pub struct RustMutant {
     /// The marker that is compiled exactly when this mutant's code is.
     pub gate: usize,
     pub(super) site: Option<Site>,
+    pub(super) condition: Option<Condition>,
+    /// The place of its condition among those that the runtime tallies.
+    pub tally: Option<u32>,
     /// An index into its file's bodies.
     pub(super) body: Option<usize>,
     /// An index into its file's constants.
@@ -62,6 +65,14 @@ pub struct Site {
     /// Whether its context dictates its type, so that a copy of another type is truly wrong.
     pub fixed: bool,
     /// Unique in the file, and larger for a site around another.
+    pub order: usize,
+}
+
+/// A truth-valued expression, whose results show whether a mutant in it made a difference.
+#[derive(Clone, Debug)]
+pub struct Condition {
+    pub range: Range<usize>,
+    /// As a site's.
     pub order: usize,
 }
 

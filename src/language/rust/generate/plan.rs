@@ -57,12 +57,18 @@ impl RustProject {
         let place = |it: &Mutant| with_switch(it, parsed[it.file], files[it.file].first_gate);
         let mut mutants: Vec<_> = plan.mutants.iter().map(place).collect();
         settle_const_fns(&mut files, &mut mutants, &self.cargo.root, &self.cargo.metadata);
+        let mut tallies = HashMap::new();
+        for (mutant, number) in mutants.iter_mut().zip(plan.condition_numbers()) {
+            let next = tallies.len() as u32;
+            mutant.tally = number.map(|number| *tallies.entry(number).or_insert(next));
+        }
         SwitchPlan { cargo: Arc::clone(&self.cargo), files, mutants }
     }
 }
 
 fn with_switch(mutant: &Mutant, file: &ParsedFile, first_gate: usize) -> RustMutant {
-    let Found { mutation, site, body, gate, in_unknown_macro, .. } = &file.found[mutant.mutation];
+    let Found { mutation, site, condition, body, gate, in_unknown_macro, .. } =
+        &file.found[mutant.mutation];
     let holds = |it: &Constant| it.value.contains(&mutant.range.start);
     let constant = file.layout.constants.iter().rposition(holds);
     let switch = match (site, body) {
@@ -80,6 +86,8 @@ fn with_switch(mutant: &Mutant, file: &ParsedFile, first_gate: usize) -> RustMut
         switch,
         gate: first_gate + gate,
         site: site.clone(),
+        condition: condition.clone(),
+        tally: None,
         body: *body,
         constant,
         alters_flow: mutation.alters_flow,

@@ -97,25 +97,26 @@ impl RustProject {
     pub fn offer(&self) -> Mutations {
         let offer = |file: &ParsedFile| {
             let package = self.cargo.package_of(&file.path);
-            let mutation =
-                |Found { mutation, owner, gate, in_cargo_mutants, .. }: &Found| Mutation {
-                    family: mutation.family,
-                    range: mutation.range.clone(),
-                    replacement: mutation.replacement.clone(),
-                    description: mutation.description.clone(),
-                    function: owner.clone(),
-                    variant: file.layout.gates[*gate].predicate.clone(),
-                    in_cargo_mutants: *in_cargo_mutants,
-                    noise: None,
-                    condition: None,
-                };
+            let mutation = |Found {
+                                mutation, owner, gate, condition, in_cargo_mutants, ..
+                            }: &Found| Mutation {
+                family: mutation.family,
+                range: mutation.range.clone(),
+                replacement: mutation.replacement.clone(),
+                description: mutation.description.clone(),
+                function: owner.clone(),
+                variant: file.layout.gates[*gate].predicate.clone(),
+                in_cargo_mutants: *in_cargo_mutants,
+                noise: mutation.noise,
+                condition: condition.as_ref().map(|it| it.range.clone()),
+            };
             FileMutations {
                 path: file.path.clone(),
                 text: Arc::clone(&file.text),
                 package: package.map(|it| it.name.to_string()).unwrap_or_default(),
                 for_tests: package.is_some_and(|it| self.cargo.is_for_tests(it)),
                 omissions: file.layout.omissions.clone(),
-                skipped: Vec::new(),
+                skipped: file.layout.skipped.clone(),
                 mutations: file.found.iter().map(mutation).collect(),
             }
         };

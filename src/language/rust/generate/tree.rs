@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use super::edition;
 use super::mutants_toml::MutantsToml;
+use super::noise::OwnNames;
 use super::source::Source;
 use super::walk::{Module, Walked, walk};
 
@@ -40,6 +41,19 @@ pub struct Tree<'m> {
 
 /// `root` must be canonical.
 pub fn read<'m>(root: &Path, crates: &[Crate<'m>], settings: &MutantsToml) -> Tree<'m> {
+    let tree = read_with(root, crates, settings, &OwnNames::default());
+    // A name may be defined after its uses, and few projects define any of these.
+    let own = tree.files.iter().flat_map(|file| &file.walked.own_names.0).cloned();
+    let own = OwnNames(own.collect());
+    if own.0.is_empty() { tree } else { read_with(root, crates, settings, &own) }
+}
+
+fn read_with<'m>(
+    root: &Path,
+    crates: &[Crate<'m>],
+    settings: &MutantsToml,
+    own_names: &OwnNames,
+) -> Tree<'m> {
     let start =
         |of: &Crate<'m>| (Module::owning_its_folder(of.target.src_path.clone().into(), false), *of);
     let mut level: Vec<_> = crates.iter().map(start).collect();
@@ -54,7 +68,8 @@ pub fn read<'m>(root: &Path, crates: &[Crate<'m>], settings: &MutantsToml) -> Tr
             }
         }
         let read = |(path, module, of): (PathBuf, _, _)| {
-            read_file(root, path.clone(), &module, of, settings).map_err(|warning| (path, warning))
+            read_file(root, path.clone(), &module, of, settings, own_names)
+                .map_err(|warning| (path, warning))
         };
         for outcome in fresh.into_par_iter().map(read).collect::<Vec<_>>() {
             match outcome {
@@ -90,13 +105,14 @@ fn read_file<'m>(
     module: &Module,
     of: Crate<'m>,
     settings: &MutantsToml,
+    own_names: &OwnNames,
 ) -> Result<File<'m>, String> {
     let shown = path.display();
     let text = fs::read_to_string(root.join(&path))
         .map_err(|error| format!("cannot read {shown}, so it gets no mutants: {error}"))?;
     let source = Source::new(&text);
     let walked = match edition::parse(source.code(), of.target.edition) {
-        Ok(syntax) => Ok(walk(&syntax, source, module, of.target.edition, settings)),
+        Ok(syntax) => Ok(walk(&syntax, source, module, of.target.edition, settings, own_names)),
         Err(error) => {
             let at = error.span().start();
             let place = format!("{shown}:{}:{}", at.line, at.column + 1);

@@ -1,7 +1,8 @@
 //! The crate that instrumented code calls. It is no module of truekill: its text is embedded, and
 //! compiled by the project's own toolchain. So it keeps to edition 2018 and needs only libc.
 //!
-//! It maps one file, the channel, which says which mutant is on and takes reach and loop counts.
+//! It maps one file, the channel, which says which mutant is on and takes reach, loop counts
+//! and the results of conditions.
 #![no_std]
 
 use core::ptr::null_mut;
@@ -23,6 +24,8 @@ pub use core::{concat, option_env};
 static DETACHED: Header = Header {
     mutants: 0,
     active: NO_MUTANT,
+    first_tally: 0,
+    tallies: 0,
     loop_limit: !0,
     cpu_floor_ns: 0,
     cpu_limit_ns: 0,
@@ -34,15 +37,28 @@ static CHANNEL: AtomicPtr<Header> = AtomicPtr::new(null_mut());
 
 /// Records that a site was reached. Bit k of `mask` stands for its mutant `first + k`. Returns the
 /// k of the one that is switched on, or 64.
+#[inline(never)]
 pub fn pick(first: u32, mask: u64) -> u32 {
+    let channel = CHANNEL.load(Acquire);
+    // SAFETY: the channel is never unmapped.
+    match unsafe { channel.as_ref() } {
+        Some(it) if it.mutants == 0 && it.active.wrapping_sub(first) >= 64 => 64,
+        _ => pick_and_record(first, mask),
+    }
+}
+
+/// It is apart from `pick`, so that a switch that is off need not even save a register.
+#[inline(never)]
+fn pick_and_record(first: u32, mask: u64) -> u32 {
     let channel = channel();
-    // SAFETY: the channel is never unmapped, and is `mutants` bytes longer than its header.
+    // SAFETY: the channel is never unmapped, and has `mutants` bytes after its tallies.
     unsafe {
         let mut rest = if (*channel).mutants == 0 { 0 } else { mask };
+        let reach = (channel.add(1) as *const Tally).add((*channel).tallies as usize);
         while rest != 0 {
             let id = first + rest.trailing_zeros();
             if id < (*channel).mutants {
-                let reached = &*(channel.add(1) as *const AtomicU8).add(id as usize);
+                let reached = &*(reach as *const AtomicU8).add(id as usize);
                 // Reading first keeps the cache line shared between threads.
                 if reached.load(Relaxed) == 0 {
                     reached.store(1, Relaxed);
@@ -57,6 +73,39 @@ pub fn pick(first: u32, mask: u64) -> u32 {
             tick();
         }
         if on { k } else { 64 }
+    }
+}
+
+const EVERY_CONDITION: u32 = !0;
+const NO_CONDITION: u32 = !1;
+
+/// The condition that `saw` passes to `tally`. It is no atomic, since loading one is a call in a
+/// build that is not optimised.
+static mut WATCHED: u32 = EVERY_CONDITION;
+
+/// Tallies the value of a condition, if that is wanted, and returns it.
+#[inline(always)]
+pub fn saw(condition: u32, value: bool) -> bool {
+    // SAFETY: only `attach` writes this word, and `tally` is right with its old value or its new.
+    let watched = unsafe { WATCHED };
+    if watched == condition || watched == EVERY_CONDITION {
+        tally(condition, value);
+    }
+    value
+}
+
+#[inline(never)]
+fn tally(condition: u32, value: bool) {
+    let channel = channel();
+    // SAFETY: the channel is never unmapped, and has that many tallies after its header.
+    unsafe {
+        let index = condition.wrapping_sub((*channel).first_tally);
+        if index < (*channel).tallies {
+            let tally = &*(channel.add(1) as *const Tally).add(index as usize);
+            if value { &tally.yes } else { &tally.no }.fetch_add(1, Relaxed);
+            let order = tally.order.load(Relaxed).wrapping_mul(31).wrapping_add(value as u64);
+            tally.order.store(order, Relaxed);
+        }
     }
 }
 
@@ -112,6 +161,11 @@ fn attach() -> *const Header {
     unsafe {
         let saved = *errno();
         let channel = find().unwrap_or(&DETACHED);
+        WATCHED = match (*channel).tallies {
+            0 => NO_CONDITION,
+            1 => (*channel).first_tally,
+            _ => EVERY_CONDITION,
+        };
         CHANNEL.store(channel as *mut Header, Release);
         limit_process((*channel).cpu_limit_ns);
         *errno() = saved;

@@ -2,7 +2,7 @@
 
 use syn::{Arm, ExprMatch, Pat};
 
-use super::{Family, Mutation, Needs, Source};
+use super::{Family, Mutation, Needs, Source, equivalent};
 
 pub fn of(arm: &Arm, of: &ExprMatch, source: Source) -> Option<Mutation> {
     if arm.guard.is_some() || is_wildcard(arm) {
@@ -13,7 +13,8 @@ pub fn of(arm: &Arm, of: &ExprMatch, source: Source) -> Option<Mutation> {
     // Behind a guard of its own, `_` may no longer make the match exhaustive.
     let needs = if wildcard.guard.is_none() { Needs::Guard(pattern.end) } else { Needs::Body };
     let description = format!("delete match arm {}", source.words_in(pattern));
-    Some(Mutation::new(Family::Arm, source.range(arm), "", description).needing(needs))
+    let deletion = Mutation::new(Family::Arm, source.range(arm), "", description).needing(needs);
+    Some(deletion.equivalent_if(equivalent::arm(arm, of)))
 }
 
 fn is_wildcard(arm: &Arm) -> bool {

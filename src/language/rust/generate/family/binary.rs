@@ -2,7 +2,7 @@
 
 use syn::{BinOp, Expr, ExprBinary};
 
-use super::{Family, Mutation, Source};
+use super::{Family, Mutation, Source, equivalent};
 
 pub fn of(binary: &ExprBinary, source: Source) -> impl Iterator<Item = Mutation> {
     let (family, operators): (_, &[&str]) = match binary.op {
@@ -34,7 +34,9 @@ pub fn of(binary: &ExprBinary, source: Source) -> impl Iterator<Item = Mutation>
         BinOp::BitXorAssign(_) => (Family::Assignment, &["|=", "&="]),
         _ => (Family::Binary, &[]),
     };
-    operators.iter().map(move |operator| swap(family, binary, operator, source))
+    operators.iter().map(move |operator| {
+        swap(family, binary, operator, source).equivalent_if(equivalent::operator(binary, operator))
+    })
 }
 
 pub fn swap(family: Family, binary: &ExprBinary, operator: &str, source: Source) -> Mutation {

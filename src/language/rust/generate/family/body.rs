@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use syn::{GenericArgument, Path, PathArguments, ReturnType, Signature, Type, TypeParamBound};
 
-use super::{Family, Mutation, Needs, Source};
+use super::{Family, Mutation, Needs, Source, equivalent};
 
 const UNSIGNED: [&str; 6] = ["u8", "u16", "u32", "u64", "u128", "usize"];
 const SIGNED: [&str; 6] = ["i8", "i16", "i32", "i64", "i128", "isize"];
@@ -36,7 +36,7 @@ impl Values<'_> {
             if signature.constness.is_some() && NOT_CONST.iter().any(|it| value.contains(it)) {
                 mutation.unviable = Some("a const fn cannot compute this value");
             }
-            mutation.needing(Needs::Body)
+            mutation.needing(Needs::Body).equivalent_if(equivalent::body(&original, &solid(value)))
         };
         values.iter().filter(|value| solid(value) != original).map(replace).collect()
     }

@@ -2,7 +2,7 @@
 
 use syn::ExprMethodCall;
 
-use super::{Family, Mutation, Needs, Source};
+use super::{Family, Mutation, Needs, Source, equivalent};
 
 /// Each with its number of arguments, which tells `Iterator::take` from `Option::take`.
 const SAME_TYPE: [(&str, usize); 12] = [
@@ -42,5 +42,6 @@ pub fn of(call: &ExprMethodCall, source: Source) -> Option<Mutation> {
     let start = source.of_span(call.dot_token.span).start;
     let range = start..source.of_span(call.paren_token.span.join()).end;
     let description = format!("delete call {}", source.excerpt(range.clone()));
-    Some(Mutation::new(Family::Call, range, "", description).needing(needs))
+    let deletion = Mutation::new(Family::Call, range, "", description).needing(needs);
+    Some(deletion.equivalent_if(equivalent::call(call)))
 }

@@ -18,8 +18,10 @@ use std::ops::Range;
 
 use syn::Expr;
 
+use super::equivalent;
 use super::source::Source;
 pub use crate::mutant::generated::Family;
+use crate::mutant::generated::noise::EQUIVALENT;
 
 /// One change to a file's text.
 #[derive(Clone, Debug)]
@@ -31,6 +33,7 @@ pub struct Mutation {
     pub needs: Needs,
     pub unviable: Option<&'static str>,
     pub alters_flow: bool,
+    pub noise: Option<&'static str>,
 }
 
 /// The least that a switch must wrap.
@@ -54,6 +57,7 @@ impl Mutation {
             needs: Needs::Expression,
             unviable: None,
             alters_flow: false,
+            noise: None,
         }
     }
 
@@ -64,6 +68,10 @@ impl Mutation {
 
     fn needing(self, needs: Needs) -> Self {
         Self { needs, ..self }
+    }
+
+    fn equivalent_if(self, changes_nothing: bool) -> Self {
+        Self { noise: changes_nothing.then_some(EQUIVALENT), ..self }
     }
 
     fn altering_flow(self) -> Self {

@@ -18,6 +18,7 @@ use super::{RustFile, Switch, SwitchPlan};
 use crate::language::splice::Spliced;
 
 pub use blame::Blame;
+pub use one_line::comments;
 
 pub struct Instrumented<'a> {
     plan: &'a SwitchPlan,

@@ -1,6 +1,7 @@
 //! Puts a copy of some code on one line, without changing its meaning.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 /// Drops comments, and spells out the line breaks in strings. `code` must be whole tokens.
 pub fn one_line(code: &str) -> Cow<'_, str> {
@@ -21,6 +22,17 @@ pub fn one_line(code: &str) -> Cow<'_, str> {
         rest = after;
     }
     Cow::Owned(line)
+}
+
+/// The comments in a file.
+pub fn comments(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0;
+    let pieces = std::iter::from_fn(move || {
+        let start = end;
+        end += next(text.get(start..).filter(|rest| !rest.is_empty())?).1;
+        Some(start..end)
+    });
+    pieces.filter(|piece| text[piece.start..].starts_with('/') && piece.len() > 1)
 }
 
 enum Kind {

@@ -1,5 +1,5 @@
 //! The text of the switches. `pick(first, mask)` answers which mutant of a switch is on: `k` for
-//! the mutant `first + k`, and 64 for none.
+//! the mutant `first + k`, and 64 for none. `saw(tally, value)` passes on a condition's value.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -8,7 +8,7 @@ use std::ops::Range;
 use cargo_metadata::Edition;
 
 use super::one_line::one_line;
-use crate::language::rust::generate::mutant::{Body, Constant, Form, Returns, Site};
+use crate::language::rust::generate::mutant::{Body, Condition, Constant, Form, Returns, Site};
 use crate::language::rust::generate::{Family, RustFile, RustMutant, Switch, SwitchPlan};
 use crate::language::splice::{Insertion, Nesting, Rank, Spliced};
 
@@ -44,9 +44,11 @@ pub fn file(
     let mut sites: BTreeMap<usize, (&Site, Vec<usize>)> = BTreeMap::new();
     let mut bodies: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
     let mut computed: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    let mut conditions = BTreeMap::new();
     for id in ids.clone() {
         match (switches[id], &plan.mutants[id]) {
-            (Switch::Narrow, RustMutant { site: Some(site), .. }) => {
+            (Switch::Narrow, RustMutant { site: Some(site), tally, condition, .. }) => {
+                conditions.extend(tally.zip(condition.as_ref()));
                 sites.entry(site.order).or_insert((site, Vec::new())).1.push(id);
             }
             (Switch::Wide, RustMutant { body: Some(body), .. }) => {
@@ -75,6 +77,7 @@ pub fn file(
     for (site, ids) in sites.values() {
         windows(ids).for_each(|ids| wrapper.narrow(site, ids));
     }
+    conditions.into_iter().for_each(|(tally, condition)| wrapper.tally(tally, condition));
     for (body, ids) in &bodies {
         wrapper.wide(&file.layout.bodies[*body], ids);
     }
@@ -112,11 +115,35 @@ impl Wrapper<'_> {
         format!("{}::pick({}, {mask})", self.runtime, ids[0])
     }
 
-    /// The original text of `range` with one mutant's change, and no switch.
+    /// The space keeps it apart from a keyword or a colon before it.
+    fn saw(&self, tally: u32) -> String {
+        format!(" {}::saw({tally}, ", self.runtime)
+    }
+
+    fn tally(&mut self, tally: u32, Condition { range, order }: &Condition) {
+        let nesting = (*order, 0);
+        let close = Insertion::new(range.end, Rank::Close(nesting), ")");
+        self.insertions.extend([open(range.start, nesting, self.saw(tally)), close]);
+    }
+
+    /// The original text of `range` with one mutant's change, and no switch. If the mutant's
+    /// condition is only a part of that text, the copy tallies it.
     fn copy(&self, range: &Range<usize>, id: usize) -> String {
         let (text, mutant) = (&self.file.text, &self.mutants[id]);
-        let (before, after) = (range.start..mutant.range.start, mutant.range.end..range.end);
-        one_line(&[&text[before], &mutant.replacement, &text[after]].concat()).into_owned()
+        let changed = |range: &Range<usize>| {
+            let (before, after) = (range.start..mutant.range.start, mutant.range.end..range.end);
+            [&text[before], &mutant.replacement, &text[after]].concat()
+        };
+        let condition = mutant.condition.as_ref().map(|it| &it.range);
+        let inside = condition.filter(|it| it.len() < range.len());
+        let copy = match mutant.tally.zip(inside) {
+            Some((tally, it)) => {
+                let (before, after) = (&text[range.start..it.start], &text[it.end..range.end]);
+                [before, &self.saw(tally), &changed(it), ")", after].concat()
+            }
+            None => changed(range),
+        };
+        one_line(&copy).into_owned()
     }
 
     /// The original comes first, so that its type is the one that the copies are held to.

@@ -6,13 +6,14 @@
 use std::mem;
 
 use syn::visit::{self, Visit};
-use syn::{Expr, ExprBinary, ExprMatch};
+use syn::{Expr, ExprBinary, ExprIf, ExprMatch};
 
 use super::{Context, Walker, shape};
 use crate::language::rust::generate::family::{self, Mutation, Needs};
 use crate::language::rust::generate::mutant::Form;
-use crate::language::rust::generate::omission;
 use crate::language::rust::generate::source::Source;
+use crate::language::rust::generate::{equivalent, noise, omission};
+use crate::mutant::generated::noise::EQUIVALENT;
 
 /// A list of more constants than this is data, and its literals are left alone.
 const LONGEST_LIST: usize = 16;
@@ -39,6 +40,7 @@ impl Walker<'_> {
 
     fn expression_since(&mut self, mark: usize, expression: &Expr, role: Role, fixed: bool) {
         let before = mem::take(&mut self.temporaries);
+        self.noise_in_expression(expression);
         self.under(shape::attributes(expression), |walker| {
             if walker.is_skipped_call(expression) {
                 walker.omit(walker.source.range(expression), omission::SKIPPED_CALL);
@@ -47,15 +49,34 @@ impl Walker<'_> {
             }
             let sealed = role == Role::Place && shape::is_promotable(expression);
             let sealed = sealed || walker.context.sealed;
-            walker.within(Context { sealed, ..walker.context }, |walker| {
+            let in_error = walker.context.in_error || noise::makes_an_error(expression);
+            walker.within(Context { sealed, in_error, ..walker.context }, |walker| {
+                let outside = walker.contained.len();
                 walker.add(family::of_expression(expression, walker.source));
+                let own = walker.contained.len();
                 walker.children(expression, role, fixed);
+                if !shape::only_computes(expression) {
+                    walker.contained.truncate(own);
+                }
                 walker.try_claim(mark, expression, role, fixed);
+                if let Expr::Binary(it) = expression
+                    && (shape::compares(it) || (shape::is_lazy(it) && role != Role::Part))
+                {
+                    walker.tally(outside, expression);
+                }
             });
         });
         self.temporaries = before
             || (self.temporaries && role != Role::Scope)
             || (role == Role::Place && shape::makes_temporary(expression));
+    }
+
+    /// Makes an expression that is known to be a `bool` the condition of the changes since `mark`.
+    fn tally(&mut self, mark: usize, expression: &Expr) {
+        let source = self.source;
+        if !shape::binds(expression) && shape::attributes(expression).is_empty() {
+            self.claim_as_condition(mark, || source.range(expression));
+        }
     }
 
     fn try_claim(&mut self, mark: usize, expression: &Expr, role: Role, fixed: bool) {
@@ -140,7 +161,10 @@ impl Walker<'_> {
             Expr::MethodCall(it) => {
                 self.place(&it.receiver);
                 it.turbofish.iter().for_each(|it| self.visit_angle_bracketed_generic_arguments(it));
-                it.args.iter().for_each(|argument| self.visit_expr(argument));
+                let in_error = self.context.in_error || noise::takes_an_error(it);
+                self.within(Context { in_error, ..self.context }, |walker| {
+                    it.args.iter().for_each(|argument| walker.visit_expr(argument));
+                });
             }
             Expr::Struct(it) => {
                 for field in &it.fields {
@@ -165,7 +189,10 @@ impl Walker<'_> {
                 body => walker.expression(body, Role::Scope, false),
             }),
             Expr::If(it) => {
+                let first = self.out.found.len();
                 self.condition(&it.cond, family::condition::of_if);
+                self.mark_equivalents(it, first);
+                self.noise_in_guard(it, first);
                 self.block(&it.then_branch, true, fixed);
                 match it.else_branch.as_ref().map(|(_, branch)| &**branch) {
                     Some(Expr::Block(branch)) => self.block(&branch.block, true, fixed),
@@ -204,7 +231,9 @@ impl Walker<'_> {
             match operand {
                 Expr::Binary(inner) if shape::is_lazy(inner) => self.part(operand),
                 _ if shape::is_lazy(binary) && !shape::binds(operand) => {
+                    let outside = self.contained.len();
                     self.expression(operand, Role::Scope, true);
+                    self.tally(outside, operand);
                 }
                 _ => self.part(operand),
             }
@@ -217,9 +246,29 @@ impl Walker<'_> {
         if shape::binds(condition) {
             return self.let_chain(condition);
         }
-        let mark = self.open.len();
+        let (mark, outside) = (self.open.len(), self.contained.len());
         self.add(family(condition, self.source));
         self.expression_since(mark, condition, Role::Scope, true);
+        self.tally(outside, condition);
+    }
+
+    /// `first` is the first mutation in its condition.
+    fn mark_equivalents(&mut self, it: &ExprIf, first: usize) {
+        let (source, (start, end)) = (self.source, self.context.function);
+        let is_idle = equivalent::branches(it);
+        let tie = equivalent::tie(it, &source.text[start..end], source);
+        let tie = tie.map(|comparison| source.range(&comparison.op));
+        for Mutation { range, replacement, noise, .. } in
+            self.out.found[first..].iter_mut().map(|it| &mut it.mutation)
+        {
+            let (old, new) = (&source.text[range.clone()], replacement.trim());
+            let moves_the_tie = tie.as_ref() == Some(range)
+                && old.starts_with(['<', '>'])
+                && old.get(..1) == new.get(..1);
+            if is_idle || moves_the_tie {
+                *noise = Some(EQUIVALENT);
+            }
+        }
     }
 
     fn let_chain(&mut self, chain: &Expr) {

@@ -13,7 +13,7 @@ use crate::language::rust::generate::attributes;
 use crate::language::rust::generate::family::Needs;
 use crate::language::rust::generate::family::body::{Values, is_integer, iterator_item};
 use crate::language::rust::generate::mutant::{Body, ConstFn, Constant, Returns};
-use crate::language::rust::generate::omission;
+use crate::language::rust::generate::{noise, omission};
 use crate::mutant::generated::Omission;
 
 impl Walker<'_> {
@@ -51,7 +51,13 @@ impl Walker<'_> {
 
     fn implementation(&mut self, block: &ItemImpl) {
         let mut name = self.source.words(&block.self_ty);
-        let mut is_default = false;
+        let (source, mut is_default) = (self.source, false);
+        self.note_noise(noise::of_implementation(block, source), || source.range(block));
+        for item in &block.items {
+            if let ImplItem::Fn(it) = item {
+                self.note_noise(noise::of_method_in(block, &it.sig.ident), || source.range(it));
+            }
+        }
         if let Some((_, of, _)) = &block.trait_ {
             name = format!("<impl {} for {name}>", self.source.words(of));
             is_default = of.segments.last().is_some_and(|last| last.ident == "Default");
@@ -134,6 +140,7 @@ impl Walker<'_> {
         block: &Block,
         constructs: bool,
     ) {
+        self.out.own_names.note_function(&signature.ident);
         let (Some(first), Some(last)) = (block.stmts.first(), block.stmts.last()) else { return };
         self.under(attrs, |walker| {
             if signature.unsafety.is_some() {
@@ -166,17 +173,24 @@ impl Walker<'_> {
                 no_literals: false,
                 beyond_cargo_mutants: walker.context.beyond_cargo_mutants || constructs,
                 in_unknown_macro: walker.context.in_unknown_macro,
+                in_error: false,
+                function: (walker.source.of_span(signature.fn_token.span).start, range.end),
                 inside: (walker.context.in_unknown_macro && !sealed).then_some(range.start),
             };
             let outer = (mem::take(&mut walker.open), mem::take(&mut walker.locals));
+            let (assignments, first_noise) =
+                (mem::take(&mut walker.assignments), walker.noise.len());
+            walker.note_noise(walker.own_names.of_block(block), || range.clone());
             walker.named(signature.ident.to_string(), |walker| {
                 walker
                     .within(Context { body: None, ..context }, |it| it.visit_signature(signature));
                 if !constructs {
-                    walker.replace_body(signature, range, context);
+                    walker.replace_body(signature, range.clone(), context);
                 }
                 walker.within(context, |walker| walker.block(block, true, fixed));
             });
+            walker.noise_in_variables(range, first_noise);
+            walker.assignments = assignments;
             (walker.open, walker.locals) = outer;
         });
     }

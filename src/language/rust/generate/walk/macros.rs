@@ -55,6 +55,7 @@ impl Walker<'_> {
     pub(super) fn macro_call(&mut self, call: &Macro) {
         let name = name(call);
         let name = name.as_str();
+        self.noise_in_macro(call);
         let sealed = self.context.sealed || QUOTING.contains(&name);
         self.within(Context { sealed, beyond_cargo_mutants: true, ..self.context }, |walker| {
             if !INERT.contains(&name) && walker.arguments(name, call).is_none() {
@@ -130,7 +131,10 @@ impl Walker<'_> {
         };
         match (name.as_str(), Branch::all_of(&name, call)) {
             ("compile_error", _) => {}
-            ("macro_rules", _) => self.omit(self.source.range(item), omission::MACRO_DEFINITION),
+            ("macro_rules", _) => {
+                item.ident.iter().for_each(|it| self.out.own_names.note_macro(it, &call.tokens));
+                self.omit(self.source.range(item), omission::MACRO_DEFINITION)
+            }
             ("include", _) if let Ok(path) = call.parse_body::<LitStr>() => {
                 self.include(&path.value())
             }

@@ -9,6 +9,7 @@ mod fragments;
 mod item;
 mod macros;
 mod module;
+mod noise;
 mod shape;
 mod statement;
 
@@ -17,13 +18,14 @@ use std::path::Path;
 
 use cargo_metadata::Edition;
 
-use super::attributes;
 use super::family::statement::Locals;
 use super::family::{Family, Mutation, Needs};
-use super::mutant::{Body, Constant, Form, Site};
+use super::mutant::{Body, Condition, Constant, Form, Site};
 use super::mutants_toml::MutantsToml;
+use super::noise::{Kind, OwnNames};
 use super::omission;
 use super::source::Source;
+use super::{attributes, skip};
 use crate::mutant::generated::Omission;
 
 pub use module::{Folders, Module};
@@ -34,6 +36,8 @@ pub struct Walked {
     pub found: Vec<Found>,
     pub layout: Layout,
     pub modules: Vec<Module>,
+    /// Those that the file defines.
+    pub own_names: OwnNames,
 }
 
 /// What instrumenting needs to know of a file, apart from its mutants.
@@ -45,6 +49,7 @@ pub struct Layout {
     pub loops: Vec<(usize, Option<usize>)>,
     pub gates: Vec<Gate>,
     pub omissions: Vec<(Range<usize>, Omission)>,
+    pub skipped: Vec<Range<usize>>,
 }
 
 /// A condition under which mutants are compiled.
@@ -62,6 +67,7 @@ pub struct Found {
     pub owner: String,
     pub gate: usize,
     pub site: Option<Site>,
+    pub condition: Option<Condition>,
     pub body: Option<usize>,
     /// Whether cargo-mutants makes it too.
     pub in_cargo_mutants: bool,
@@ -80,6 +86,10 @@ struct Context {
     no_literals: bool,
     beyond_cargo_mutants: bool,
     in_unknown_macro: bool,
+    /// In an argument from which an error is made.
+    in_error: bool,
+    /// Where the text of the function around it starts and ends.
+    function: (usize, usize),
     /// As in `Gate`.
     inside: Option<usize>,
 }
@@ -89,6 +99,7 @@ struct Walker<'a> {
     path: &'a Path,
     edition: Edition,
     settings: &'a MutantsToml,
+    own_names: &'a OwnNames,
     out: Walked,
     context: Context,
     folders: Folders,
@@ -98,6 +109,11 @@ struct Walker<'a> {
     /// The changes that have no site yet, as indices into `out.found`.
     open: Vec<usize>,
     sites: usize,
+    /// The changes that have no condition yet, and act only through the value of the expression so far.
+    contained: Vec<usize>,
+    noise: Vec<(Range<usize>, Kind)>,
+    /// Those of the function so far.
+    assignments: Vec<noise::Assignment>,
     /// Whether the expression so far leaves temporaries that are dropped after it.
     temporaries: bool,
 }
@@ -108,12 +124,14 @@ pub fn walk(
     module: &Module,
     edition: Edition,
     settings: &MutantsToml,
+    own_names: &OwnNames,
 ) -> Walked {
     let mut walker = Walker {
         source,
         path: &module.path,
         edition,
         settings,
+        own_names,
         out: Walked::default(),
         context: Context::default(),
         folders: module.folders.clone(),
@@ -122,10 +140,15 @@ pub fn walk(
         locals: Locals::default(),
         open: Vec::new(),
         sites: 0,
+        contained: Vec::new(),
+        noise: Vec::new(),
+        assignments: Vec::new(),
         temporaries: false,
     };
     walker.note_skipped(&file.attrs, || 0..source.text.len());
     walker.under(&file.attrs, |walker| file.items.iter().for_each(|item| walker.item(item)));
+    walker.mark_noise();
+    walker.out.layout.skipped = skip::skipped(source);
     walker.out
 }
 
@@ -202,7 +225,9 @@ impl Walker<'_> {
                 mutation,
                 owner,
                 site,
+                condition: None,
             };
+            self.contained.push(self.out.found.len());
             self.out.found.push(found);
         }
     }
@@ -220,6 +245,17 @@ impl Walker<'_> {
     fn site(&mut self, range: Range<usize>, form: Form, fixed: bool) -> Site {
         self.sites += 1;
         Site { range, form, fixed, order: self.sites }
+    }
+
+    /// Makes a truth-valued expression the condition of the changes contained in it since `mark`.
+    fn claim_as_condition(&mut self, mark: usize, range: impl FnOnce() -> Range<usize>) {
+        if self.can_switch() && self.contained.len() > mark {
+            self.sites += 1;
+            let condition = Condition { range: range(), order: self.sites };
+            for index in self.contained.drain(mark..) {
+                self.out.found[index].condition = Some(condition.clone());
+            }
+        }
     }
 
     /// Makes a node the site of the changes opened since `mark`, as far as it satisfies them.

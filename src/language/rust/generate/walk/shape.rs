@@ -2,6 +2,9 @@
 
 use syn::{Attribute, BinOp, Expr, ExprBinary, UnOp};
 
+use crate::language::rust::generate::family::statement::assigns;
+use crate::language::rust::generate::purity::only_reads;
+
 /// Methods that use up an iterator or a range, so that their result does not show its type.
 const CONSUMERS: [&str; 22] = [
     "all", "any", "collect", "contains", "count", "extend", "find", "find_map", "fold", "for_each",
@@ -86,6 +89,25 @@ pub fn is_lazy(binary: &ExprBinary) -> bool {
 pub fn compares(binary: &ExprBinary) -> bool {
     use BinOp::{Eq, Ge, Gt, Le, Lt, Ne};
     matches!(binary.op, Eq(_) | Ne(_) | Lt(_) | Le(_) | Gt(_) | Ge(_))
+}
+
+/// Whether all that it does with its parts is to compute its own value from them.
+pub fn only_computes(expression: &Expr) -> bool {
+    match expression {
+        Expr::Binary(it) => !assigns(it.op),
+        Expr::MethodCall(it) => only_reads(it),
+        _ => matches!(
+            expression,
+            Expr::Cast(_)
+                | Expr::Field(_)
+                | Expr::Index(_)
+                | Expr::Lit(_)
+                | Expr::Paren(_)
+                | Expr::Range(_)
+                | Expr::Reference(_)
+                | Expr::Unary(_)
+        ),
+    }
 }
 
 /// Whether it is a `let`, or a chain of `&&` with one.

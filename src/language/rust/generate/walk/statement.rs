@@ -50,6 +50,7 @@ impl Walker<'_> {
 
     fn statement(&mut self, statement: &Stmt) {
         let (mark, source) = (self.open.len(), self.source);
+        self.noise_in_statement(statement);
         match statement {
             Stmt::Item(item) => return self.item(item),
             Stmt::Local(local) => return self.under(&local.attrs, |walker| walker.local(local)),
