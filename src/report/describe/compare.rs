@@ -4,12 +4,13 @@ use super::compare_rehearsals;
 use crate::archive::event::Kind;
 use crate::report::document::{Block, Cell, Document, Dot, Tone};
 use crate::report::words;
+use crate::summary::Conclusion;
 use crate::summary::compare::{Change, Comparison, Row};
 
 const DRAWN_ROWS: usize = 12;
 
 pub fn describe(comparison: &Comparison) -> Document {
-    let mut document = Document::new(&comparison.headline.text, comparison.conclusion().into());
+    let mut document = Document::new(&comparison.headline.text, tone(comparison));
     let rows = || comparison.rows.iter();
     if rows().all(|row| row.change == Change::Same) {
         document.push(Block::Text("No row changed.".into()));
@@ -45,6 +46,20 @@ pub fn describe(comparison: &Comparison) -> Document {
         table(&mut document, comparison);
     }
     document
+}
+
+/// Green only if nothing is left to do, although a comparison exits 0 whenever nothing got worse.
+fn tone(comparison: &Comparison) -> Tone {
+    let after = comparison.after.result;
+    let unsettled = |row: &Row| {
+        matches!(row.change, Change::StillFailing | Change::Improved | Change::NotShownToDiffer)
+    };
+    match comparison.conclusion() {
+        _ if after == Conclusion::Finding.word() => Tone::Bad,
+        Conclusion::AsExpected if after == Conclusion::NoVerdict.word() => Tone::Doubt,
+        Conclusion::AsExpected if comparison.rows.iter().any(unsettled) => Tone::Doubt,
+        conclusion => conclusion.into(),
+    }
 }
 
 fn name(row: &Row) -> String {
@@ -85,8 +100,8 @@ fn context(document: &mut Document, comparison: &Comparison) {
 fn change(row: &Row) -> Cell {
     let tone = match row.change {
         Change::Regressed | Change::StillFailing => Tone::Bad,
-        Change::Fixed | Change::Improved => Tone::Good,
-        Change::NoVerdict | Change::NotShownToDiffer => Tone::Doubt,
+        Change::Fixed => Tone::Good,
+        Change::Improved | Change::NoVerdict | Change::NotShownToDiffer => Tone::Doubt,
         Change::Accepted | Change::Added | Change::Removed | Change::Same => Tone::Plain,
     };
     Cell::toned(row.change.words(), tone)

@@ -6,18 +6,23 @@ mod context;
 pub mod history;
 mod probe;
 pub mod rate;
+mod rate_cards;
 pub mod rehearsal;
 pub mod score;
 
-use super::document::Document;
+use super::document::{Document, Medium};
 use crate::summary::Summary;
 
 /// The document never holds the archive's path, so a quoted report verifies in every clone.
 pub fn describe(summary: &Summary) -> Document {
+    describe_for(Medium::Text, summary)
+}
+
+pub fn describe_for(medium: Medium, summary: &Summary) -> Document {
     match summary {
-        Summary::Score(score) => score::describe(score),
-        Summary::Rate(rate) => rate::describe(rate, summary.conclusion()),
+        Summary::Score(score) => score::describe(score, medium),
+        Summary::Rate(rate) => rate::describe(rate, summary.conclusion(), medium),
         Summary::Probe(probe) => probe::describe(probe),
-        Summary::Rehearsal(rehearsal) => rehearsal::describe(rehearsal),
+        Summary::Rehearsal(rehearsal) => rehearsal::describe(rehearsal, medium),
     }
 }

@@ -1,18 +1,16 @@
 //! A rate as a document.
 
 use super::context::{caveats, provenance};
+use super::rate_cards::{cards, marks};
 use crate::model::counted;
-use crate::report::document::{Block, Cell, Document, Dot, Mark, Tone};
+use crate::report::document::{Block, Cell, Document, Dot, Medium, Tone};
 use crate::report::words;
 use crate::summary::rate::replay_command;
 use crate::summary::{Conclusion, RateRow, RateSummary};
 
-const STRIP_MARKS: usize = 1000;
-/// How many of a profile's tests get a dot and a strip. The table has them all.
-const DRAWN_TESTS: usize = 12;
 const LISTED_RED_RUNS: usize = 20;
 
-pub(super) fn describe(summary: &RateSummary, conclusion: Conclusion) -> Document {
+pub(super) fn describe(summary: &RateSummary, conclusion: Conclusion, medium: Medium) -> Document {
     let mut title = format!("rate {}", conclusion.word());
     let findings = summary.findings();
     if !findings.is_empty() {
@@ -20,8 +18,9 @@ pub(super) fn describe(summary: &RateSummary, conclusion: Conclusion) -> Documen
     }
     let mut document = Document::new(title, conclusion.into());
     caveats(&mut document, &summary.context);
-    profiles(&mut document, summary);
-    tests(&mut document, summary);
+    profiles(&mut document, summary, medium);
+    let tests = if medium == Medium::Page { cards(summary) } else { tests(summary) };
+    document.section("Tests that failed", tests);
     contrasts(&mut document, summary);
     machines(&mut document, summary);
     let diagnoses = summary.diagnoses.iter().map(words::diagnosis).collect();
@@ -40,15 +39,19 @@ pub fn tone(summary: &RateSummary, row: &RateRow) -> Tone {
     }
 }
 
-fn profiles(document: &mut Document, summary: &RateSummary) {
+fn profiles(document: &mut Document, summary: &RateSummary, medium: Medium) {
     let cells = |row: &RateRow| {
         let mut notes = Vec::from_iter(words::load(row.load, row.cpu_share));
         notes.extend((row.tolerated > 0).then(|| format!("{} tolerated", row.tolerated)));
         notes.extend(row.repeats.iter().map(|(label, count)| words::repeat(label, *count)));
         notes.extend(words::irregular_runs(row));
+        let mut result = words::rate(row, summary.plan.stop);
+        if medium == Medium::Page && row.rate.is_some() {
+            result = format!("{}: {result}", words::share(row.tally()));
+        }
         vec![
             (&row.profile).into(),
-            Cell::toned(words::rate(row, summary.plan.stop), tone(summary, row)),
+            Cell::toned(result, tone(summary, row)),
             row.population.map_or("unknown".into(), |tests| counted(tests, "test")).into(),
             notes.join(" · ").into(),
         ]
@@ -57,45 +60,21 @@ fn profiles(document: &mut Document, summary: &RateSummary) {
     let rows = summary.rows.iter().map(cells).collect();
     document.section("Profiles", Block::Table { columns, rows });
     let exact = summary.rows.iter().filter(|row| row.interval.is_some());
-    dots(document, exact.map(|row| Dot { label: row.profile.clone(), tally: row.tally() }));
-    for row in &summary.rows {
-        document.push(strip(&row.profile, &row.strip));
-    }
-}
-
-fn dots(document: &mut Document, dots: impl Iterator<Item = Dot>) {
-    let dots: Vec<_> = dots.collect();
+    let dots: Vec<_> =
+        exact.map(|row| Dot { label: row.profile.clone(), tally: row.tally() }).collect();
     if !dots.is_empty() {
         document.push(Block::Intervals(dots));
     }
+    for RateRow { profile, strip, .. } in &summary.rows {
+        let label =
+            format!("{profile}: {} in order; red ones are tall", counted(strip.len(), "run"));
+        document.push(Block::Strip { label, marks: marks(strip) });
+    }
 }
 
-fn strip(label: &str, runs: &str) -> Block {
-    let (marks, runs_a_mark) = words::condensed(runs, STRIP_MARKS);
-    let mark = |(at, mark): (usize, &u8)| {
-        let (tone, what) = match mark {
-            b'.' => (Tone::Good, "green"),
-            b'X' => (Tone::Bad, "red"),
-            b'?' => (Tone::Doubt, "no result"),
-            _ => (Tone::Doubt, "not run"),
-        };
-        let (first, last) = (at * runs_a_mark + 1, ((at + 1) * runs_a_mark).min(runs.len()));
-        let title = match runs_a_mark {
-            1 => format!("run {first}: {what}"),
-            _ => format!("the worst of runs {first} to {last}: {what}"),
-        };
-        Mark { tone, title }
-    };
-    let label = format!("{label}: {} in order; red ones are tall", counted(runs.len(), "run"));
-    Block::Strip { label, marks: marks.iter().enumerate().map(mark).collect() }
-}
-
-fn tests(document: &mut Document, summary: &RateSummary) {
-    let each = |most| {
-        (summary.rows.iter())
-            .flat_map(move |row| row.tests.iter().take(most).map(move |test| (row, test)))
-    };
-    let rows = each(usize::MAX).map(|(row, test)| {
+fn tests(summary: &RateSummary) -> Block {
+    let each = summary.rows.iter().flat_map(|row| row.tests.iter().map(move |test| (row, test)));
+    let rows = each.map(|(row, test)| {
         let tone = if test.tolerated { Tone::Doubt } else { Tone::Bad };
         vec![
             Cell::code(words::test_name(test, row)),
@@ -104,14 +83,7 @@ fn tests(document: &mut Document, summary: &RateSummary) {
             words::messages(test).join(" · ").into(),
         ]
     });
-    let columns = vec!["test", "profile", "result", "messages"];
-    document.section("Tests that failed", Block::Table { columns, rows: rows.collect() });
-    let label = |row, test| format!("{} · {}", words::test_name(test, row), row.profile);
-    let exact = each(DRAWN_TESTS).filter(|(_, test)| test.interval.is_some());
-    dots(document, exact.map(|(row, test)| Dot { label: label(row, test), tally: test.tally() }));
-    for (row, test) in each(DRAWN_TESTS).filter(|(row, test)| test.strip != row.strip) {
-        document.push(strip(&label(row, test), &test.strip));
-    }
+    Block::Table { columns: vec!["test", "profile", "result", "messages"], rows: rows.collect() }
 }
 
 fn contrasts(document: &mut Document, summary: &RateSummary) {
@@ -150,7 +122,7 @@ fn red_runs(document: &mut Document, summary: &RateSummary) {
                 (&row.profile).into(),
                 red.run.to_string().into(),
                 Cell::code(red.failing.join(", ")),
-                Cell::code(replay_command(start, &row.profile, red.seed).unwrap_or_default()),
+                Cell::command(replay_command(start, &row.profile, red.seed).unwrap_or_default()),
             ]
         })
     });

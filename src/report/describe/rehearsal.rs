@@ -3,24 +3,38 @@
 use super::context::{caveats, provenance};
 use crate::archive::event::rehearsal::{DrillVerdict, Requirement, Setting};
 use crate::model::counted;
-use crate::report::document::{Block, Cell, Document, Tone};
+use crate::report::document::{Block, Cell, Document, Medium, Tone};
 use crate::report::words::rehearsal::{
     AS_YOU, facts, headline, limits, met, pass_rate, recovery, remarks,
 };
 use crate::summary::rehearsal::{DrillRow, Rehearsal};
 
-pub(super) fn describe(rehearsal: &Rehearsal) -> Document {
+pub(super) fn describe(rehearsal: &Rehearsal, medium: Medium) -> Document {
     let Rehearsal { context, setting, rows } = rehearsal;
     let title = format!("rehearse · {}", headline(rehearsal));
     let mut document = Document::new(title, tone(rehearsal.verdict()));
     caveats(&mut document, context);
     document.push(Block::Caveat(limits(rehearsal).into()));
-    let mut columns = vec!["row", "verdict", "recovery"];
-    columns.extend((setting.trials > 1).then_some("pass rate"));
-    document.push(Block::Table { columns, rows: rows.iter().map(overview).collect() });
+    let table = |first, rows: Vec<&DrillRow>| {
+        let mut columns = vec![first, "verdict", "recovery"];
+        columns.extend((setting.trials > 1).then_some("pass rate"));
+        Block::Table { columns, rows: rows.into_iter().map(overview).collect() }
+    };
+    if medium == Medium::Page {
+        let (drills, phases) = rows.iter().partition(|row| row.is_drill());
+        document.section("Phases: the job is killed once, then resumed", table("phase", phases));
+        document.section("Drills: each meets the job with one fault", table("drill", drills));
+    } else {
+        document.push(table("row", rows.iter().collect()));
+    }
     document.section("Setting", Block::Facts(facts(setting)));
     for row in rows {
-        document.push(Block::Heading(format!("{}: {}", row.name, row.verdict)));
+        let kind = match medium {
+            Medium::Page if row.is_drill() => "Drill ",
+            Medium::Page => "Phase ",
+            Medium::Text => "",
+        };
+        document.push(Block::Heading(format!("{kind}{}: {}", row.name, row.verdict)));
         if !row.requirements.is_empty() {
             let rows = row.requirements.iter().map(requirement).collect();
             document.push(Block::Table { columns: vec!["met", "requirement", "seen"], rows });

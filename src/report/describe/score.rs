@@ -5,15 +5,19 @@ use std::collections::HashSet;
 use super::context::{caveats, provenance};
 use crate::archive::event::Origin;
 use crate::model::counted;
-use crate::report::document::{Block, Cell, Document, Tone};
+use crate::report::document::{Block, Cell, Document, Medium, Tone};
 use crate::report::words;
 use crate::summary::score::Controls;
 use crate::summary::{ScoreRow, ScoreSummary};
 
 const SHOWN_DIFFS: usize = 10;
 
-pub(super) fn describe(summary: &ScoreSummary) -> Document {
+pub(super) fn describe(summary: &ScoreSummary, medium: Medium) -> Document {
     let mut document = opening(summary);
+    // The page shows the mutants in its explorer.
+    if medium == Medium::Page {
+        return closing(document, summary);
+    }
     let (urgent, rest): (Vec<_>, Vec<_>) =
         by_urgency(summary).into_iter().partition(|row| row.needs_attention());
     document.section("Needs attention", table(summary, &urgent));
@@ -23,11 +27,6 @@ pub(super) fn describe(summary: &ScoreSummary) -> Document {
     let rest: Vec<_> = rest.into_iter().filter(listed).collect();
     document.section("As expected", table(summary, &rest));
     closing(document, summary)
-}
-
-/// The document without its tables of mutants. The HTML page shows those in its explorer.
-pub fn overview(summary: &ScoreSummary) -> Document {
-    closing(opening(summary), summary)
 }
 
 /// Survivors first, new ones ahead of a baseline's; then the other surprises; then the rest.

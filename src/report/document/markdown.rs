@@ -90,7 +90,9 @@ fn render(block: &Block, most: usize) -> Option<String> {
             let rest = left_out(text.lines().count(), most, "line");
             format!("{fence}{language}\n{shown}\n{fence}{rest}")
         }
-        Block::Heading(_) | Block::Intervals(_) | Block::Strip { .. } => return None,
+        Block::Heading(_) | Block::Intervals(_) | Block::Cards(_) | Block::Strip { .. } => {
+            return None;
+        }
     })
 }
 

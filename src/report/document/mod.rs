@@ -56,6 +56,8 @@ pub enum Block {
     },
     /// Rates as dots with their intervals. Only HTML draws it, so give the figures in a table too.
     Intervals(Vec<Dot>),
+    /// Only HTML draws them, so describe them only for a `Medium::Page`.
+    Cards(Vec<Card>),
     /// Runs in their order. Only HTML draws it.
     Strip {
         label: String,
@@ -69,6 +71,36 @@ pub struct Cell {
     pub tone: Tone,
     /// A name or a command, set in a fixed-width font.
     pub code: bool,
+    /// A command to run. HTML gives it a copy button.
+    pub copy: bool,
+}
+
+/// What a document is described for. A page has room to set things side by side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Medium {
+    Text,
+    Page,
+}
+
+/// One thing, measured under several conditions.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Card {
+    pub title: String,
+    pub figures: Vec<Figure>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Figure {
+    /// The condition.
+    pub label: String,
+    pub value: String,
+    pub tone: Tone,
+    /// The counts behind the value.
+    pub detail: String,
+    pub marks: Vec<Mark>,
+    pub notes: Vec<String>,
+    /// The command that shows it again.
+    pub command: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -98,6 +130,7 @@ impl Document {
         let empty = match &block {
             Block::List(items) => items.is_empty(),
             Block::Table { rows, .. } => rows.is_empty(),
+            Block::Cards(cards) => cards.is_empty(),
             _ => false,
         };
         if !empty {
@@ -118,11 +151,15 @@ impl From<Conclusion> for Tone {
 
 impl Cell {
     pub fn code(text: impl Into<String>) -> Self {
-        Self { text: text.into(), tone: Tone::Plain, code: true }
+        Self { text: text.into(), code: true, ..Self::default() }
+    }
+
+    pub fn command(text: impl Into<String>) -> Self {
+        Self { copy: true, ..Self::code(text) }
     }
 
     pub fn toned(text: impl Into<String>, tone: Tone) -> Self {
-        Self { text: text.into(), tone, code: false }
+        Self { text: text.into(), tone, ..Self::default() }
     }
 }
 

@@ -30,7 +30,7 @@ impl Document {
                     all.extend_from_slice(rows);
                     lines.extend(aligned(&all));
                 }
-                Block::Intervals(_) | Block::Strip { .. } => {}
+                Block::Intervals(_) | Block::Cards(_) | Block::Strip { .. } => {}
             }
         }
         lines.join("\n")

@@ -1,12 +1,14 @@
-//! A document as one HTML file that needs no network, and no script but to explore mutants.
+//! A document as one HTML file that needs no network, and no script but to explore mutants and
+//! copy commands.
 
 mod explorer;
 
 use anyhow::{Context, Result};
 use minijinja::{Environment, Value, context};
 
-use super::describe::{self, describe};
-use super::document::{Block, Cell, Document, Dot};
+use super::describe::describe_for;
+use super::document::{Block, Card, Cell, Document, Dot, Figure, Mark, Medium};
+use super::words;
 use crate::model::printable;
 use crate::stats;
 use crate::summary::Summary;
@@ -24,15 +26,16 @@ impl Document {
 
 /// The page of an archive.
 pub fn render(summary: &Summary) -> Result<String> {
+    let document = describe_for(Medium::Page, summary);
     match summary {
         Summary::Score(score) => {
-            let mut html = page(&describe::score::overview(score), true)?;
+            let mut html = page(&document, true)?;
             let opened = html.find(DATA).context("the page has no place for its data")?;
             let rest = html.split_off(opened + DATA.len());
             explorer::append(score, &mut html)?;
             Ok(html + &rest)
         }
-        other => describe(other).html(),
+        _ => document.html(),
     }
 }
 
@@ -49,6 +52,7 @@ fn page(document: &Document, explorer: bool) -> Result<String> {
         lead => each(lead, block),
         sections => each(sections, block),
         style => Value::from_safe_string(include_str!("page.css").to_owned()),
+        copy => Value::from_safe_string(include_str!("copy.js").to_owned()),
         explorer,
         script => Value::from_safe_string(include_str!("explorer.js").to_owned()),
     };
@@ -81,6 +85,9 @@ fn block(block: &Block) -> Value {
             rows => each(rows, |row| each(row, cell)),
             all => rows.len(),
         },
+        Block::Code { language: "sh", text: command } => {
+            context! { kind => "command", text => text(command) }
+        }
         Block::Code { language, text: code } => {
             let lines: Vec<_> = code.lines().collect();
             let line = |line: &&str| {
@@ -95,15 +102,36 @@ fn block(block: &Block) -> Value {
         }
         Block::Intervals(dots) => intervals(dots),
         Block::Strip { label, marks } => {
-            let rows =
-                each(marks, |mark| vec![mark.tone.css_class().into(), text(&mark.title)].into());
-            context! { kind => "strip", label => text(label), rows }
+            context! { kind => "strip", label => text(label), rows => each(marks, mark) }
+        }
+        Block::Cards(cards) => {
+            context! { kind => "cards", rows => each(cards, card), all => cards.len() }
         }
     }
 }
 
 fn cell(cell: &Cell) -> Value {
-    context! { text => text(&cell.text), tone => cell.tone.css_class(), code => cell.code }
+    let Cell { tone, code, copy, .. } = cell;
+    context! { text => text(&cell.text), tone => tone.css_class(), code => *code, copy => *copy }
+}
+
+fn mark(mark: &Mark) -> Value {
+    vec![mark.tone.css_class().into(), text(&mark.title)].into()
+}
+
+fn card(card: &Card) -> Value {
+    let figure = |figure: &Figure| {
+        context! {
+            label => text(&figure.label),
+            value => text(&figure.value),
+            tone => figure.tone.css_class(),
+            detail => text(&figure.detail),
+            marks => each(&figure.marks, mark),
+            notes => each(&figure.notes, |note| each(&Vec::from_iter(note.lines()), |it| text(it))),
+            command => text(figure.command.as_deref().unwrap_or_default()),
+        }
+    };
+    context! { title => text(&card.title), figures => each(&card.figures, figure) }
 }
 
 /// Places each rate and its interval, in percent of an axis that ends at a round number.
@@ -120,8 +148,8 @@ fn intervals(dots: &[Dot]) -> Value {
         let place = |rate: f64| format!("{:.2}", 100.0 * rate / end);
         context! {
             label => text(&dot.label),
-            figure => format!("{} of {}", dot.tally.failed, dot.tally.ran),
-            tone => if dot.tally.failed > 0 { "bad" } else { "good" },
+            figure => format!("{} ({} of {})", words::percent(rate), dot.tally.failed, dot.tally.ran),
+            tone => if dot.tally.failed > 0 { "bad" } else { "plain" },
             low => place(low),
             width => place(high - low),
             at => place(rate),

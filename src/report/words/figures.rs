@@ -1,6 +1,6 @@
 //! Numbers as words: shares, intervals, durations and loads.
 
-use crate::model::counted;
+use crate::model::{Tally, counted};
 
 /// How many tests are listed under a row before the rest are counted.
 pub(super) const LISTED: usize = 5;
@@ -14,6 +14,11 @@ pub fn percent(share: f64) -> String {
         nearly_all if nearly_all >= 99.95 => ">99.9%".into(),
         other => format!("{other:.1}%"),
     }
+}
+
+/// The failures as a percentage of the runs, or a dash if there was no run.
+pub fn share(Tally { failed, ran }: Tally) -> String {
+    if ran == 0 { "–".into() } else { percent(failed as f64 / ran as f64) }
 }
 
 pub fn interval([low, high]: [f64; 2]) -> String {

@@ -5,6 +5,8 @@ mod rate;
 mod rehearsal;
 mod score;
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -12,6 +14,7 @@ use serde::Serialize;
 use super::rate::Difference;
 use super::{Conclusion, Summary};
 use crate::archive::event::Kind;
+use crate::model::{TestId, counted};
 
 pub use facts::Fact;
 pub use rehearsal::{DrillPair, Rehearsed};
@@ -147,9 +150,9 @@ impl Comparison {
         let names = |change| having(change).map(|row| row.name.clone()).collect();
         let told = [Fixed, Improved, Regressed, StillFailing, NotShownToDiffer, NoVerdict];
         let counts: Vec<String> = (told.into_iter().chain([Accepted, Added, Removed]))
-            .map(|change| (having(change).count(), change.words()))
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, words)| format!("{count} {words}"))
+            .filter_map(|change| {
+                Some(format!("{} {}", how_many(kind, having(change))?, change.words()))
+            })
             .collect();
         let mut text = format!("{} → {}", before.result, after.result);
         if !counts.is_empty() {
@@ -178,5 +181,18 @@ impl Comparison {
         } else {
             Conclusion::AsExpected
         }
+    }
+}
+
+/// Counts a mutant or a test once, whatever its profiles. The suite's row repeats those of its
+/// tests, so it is told only where it stands alone.
+fn how_many<'a>(kind: Kind, rows: impl Iterator<Item = &'a Row>) -> Option<String> {
+    let names: BTreeSet<&str> = rows.map(|row| &*row.name).collect();
+    if kind != Kind::Rate {
+        return (!names.is_empty()).then(|| names.len().to_string());
+    }
+    match names.iter().filter(|name| !TestId::named(name).is_suite()).count() {
+        0 => (!names.is_empty()).then(|| "the suite".to_owned()),
+        tests => Some(counted(tests, "test")),
     }
 }

@@ -72,7 +72,7 @@ impl DrillRow {
     }
 
     /// Drills are numbered, and phases are not.
-    pub(super) fn is_drill(&self) -> bool {
+    pub fn is_drill(&self) -> bool {
         self.name.starts_with(|c: char| c.is_ascii_digit())
     }
 }

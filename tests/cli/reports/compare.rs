@@ -67,7 +67,8 @@ fn a_lost_verdict_or_an_unfinished_run_exits_3() {
 #[test]
 fn two_of_a_hundred_against_none_is_no_change_either_way() {
     let (flaky, green) = (|| Written::rate("t", 2, 100), || Written::rate("t", 0, 100));
-    let ran = compare(flaky(), green(), &[]).exits(0).prints("FAIL → PASS: 2 not shown to differ");
+    let ran =
+        compare(flaky(), green(), &[]).exits(0).prints("FAIL → PASS: 1 test not shown to differ");
     assert!(!ran.prints("(p = 0.497)").prints("would settle it").stdout.contains("fixed"));
     assert_eq!(compare(green(), flaky(), &["--json"]).exits(0).json()["regressed"], json!([]));
 }
