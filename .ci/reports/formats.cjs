@@ -17,12 +17,12 @@ function validate(Ajv, schema, files, spoil) {
 
 test("Stryker reports satisfy mutation-testing-report-schema", () => {
   const { schema } = require("mutation-testing-report-schema");
-  validate(Draft7, schema, ["score.stryker", "crashed.stryker"], (text) => text.replace('"Survived"', '"Alive"'));
+  validate(Draft7, schema, ["score.stryker", "crate.stryker", "crashed.stryker"], (text) => text.replace('"Survived"', '"Alive"'));
 });
 
 test("SARIF reports satisfy the schema of 2.1.0", () => {
   const schema = require("@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json");
-  validate(Draft4, schema, ["score.sarif", "rate.sarif", "crashed.sarif"], (text) => text.replace('"error"', '"fatal"'));
+  validate(Draft4, schema, ["score.sarif", "crate.sarif", "rate.sarif", "crashed.sarif"], (text) => text.replace('"error"', '"fatal"'));
 });
 
 test("names in Markdown render as text", () => {

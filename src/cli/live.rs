@@ -20,12 +20,13 @@ use crate::summary::{Conclusion, ScoreRow};
 
 /// Without a terminal, a line of progress is printed at least this often.
 const SILENCE: Duration = Duration::from_secs(15);
+const FEWEST_TO_ESTIMATE: u64 = 10;
 
 pub struct Live {
-    /// Hidden without a terminal, where it still counts and estimates.
+    /// Hidden without a terminal, where it still counts.
     bar: ProgressBar,
     json: bool,
-    every_row: bool,
+    verbose: bool,
     /// Set once a score has begun.
     table: OnceLock<Table>,
     /// Runs read from saved logs have no seed.
@@ -36,21 +37,28 @@ pub struct Live {
 struct Counts {
     passes: u64,
     red: u64,
-    /// How many mutants were judged without a pass. They are left out of the estimate of time.
-    free: u64,
+    survivors: u64,
+    /// When the first run ended. It may have included a build, so the estimate of time starts here.
+    first_ended: Option<Instant>,
     spoke: Instant,
 }
 
 impl Live {
     /// `echoing` means that the suite's output goes to the terminal, so no bar is drawn.
-    pub fn new(json: bool, every_row: bool, echoing: bool) -> Self {
+    pub fn new(json: bool, verbose: bool, echoing: bool) -> Self {
         let draws = std::io::stderr().is_terminal() && !echoing && std::env::var_os("CI").is_none();
         let bar = if draws { ProgressBar::new_spinner() } else { ProgressBar::hidden() };
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(200));
         }
-        let counts = Mutex::new(Counts { passes: 0, red: 0, free: 0, spoke: Instant::now() });
-        Self { bar, json, every_row, table: OnceLock::new(), imported: false.into(), counts }
+        let counts = Mutex::new(Counts {
+            passes: 0,
+            red: 0,
+            survivors: 0,
+            first_ended: None,
+            spoke: Instant::now(),
+        });
+        Self { bar, json, verbose, table: OnceLock::new(), imported: false.into(), counts }
     }
 
     /// Prints what is left to print, and gives the exit status.
@@ -59,7 +67,7 @@ impl Live {
         let Measured { summary, stopped } = measured;
         let passes = self.counts.lock().unwrap_or_else(PoisonError::into_inner).passes;
         let mut status = Status::from(summary.conclusion());
-        let closing = (!self.json).then(|| terminal::closing(&summary));
+        let closing = (!self.json).then(|| terminal::closing(&summary, self.table.get()));
         if let Some(error) = stopped {
             status = match error.downcast_ref::<Interrupted>() {
                 Some(interrupted) => Status::Interrupted(interrupted.0),
@@ -98,17 +106,26 @@ impl Live {
             counts.spoke = Instant::now();
             let done = self.bar.position();
             let of = self.bar.length().map(|length| format!(" of {length}")).unwrap_or_default();
-            let to_do = self.bar.length().map_or(0, |length| length.saturating_sub(done));
-            let left = time_left(self.bar.elapsed(), done.saturating_sub(counts.free), to_do);
-            output::say(format_args!("{done}{of} done, {message}{}", left.unwrap_or_default()));
+            output::say(format_args!("{done}{of} done, {message}"));
         }
         self.bar.set_message(message);
     }
+
+    /// Counts one of many like runs, which can tell the time left. Mutants cannot: one takes a
+    /// millisecond and the next a build of its own, so a score gives no estimate.
+    fn ran(&self, counts: &mut Counts, message: String) {
+        self.bar.inc(1);
+        let (since, done) =
+            (counts.first_ended.get_or_insert_with(Instant::now), self.bar.position());
+        let to_do = self.bar.length().map_or(0, |length| length.saturating_sub(done));
+        let left = time_left(since.elapsed(), done.saturating_sub(1), to_do);
+        self.progress(counts, message + &left.unwrap_or_default());
+    }
 }
 
-/// `, about 5 min left`, if `measured` items took `elapsed`. `None` if either count is zero.
+/// `, about 5 min left`, if `measured` items took `elapsed`. `None` while they are too few.
 fn time_left(elapsed: Duration, measured: u64, to_do: u64) -> Option<String> {
-    (measured > 0 && to_do > 0).then(|| {
+    (measured >= FEWEST_TO_ESTIMATE && to_do > 0).then(|| {
         let each = elapsed.as_secs_f64() / measured as f64;
         format!(", about {} left", words::duration(each * to_do as f64))
     })
@@ -143,7 +160,7 @@ impl Observer for Live {
     fn begun(&self, start: &Start, mutants: &[&MutantEvent], work: Option<u64>) {
         self.imported.store(start.imported, Relaxed);
         let template = match work {
-            Some(_) => "{bar:24} {pos}/{len} · ETA {eta} · {wide_msg}",
+            Some(_) => "{bar:24} {pos}/{len} · {elapsed} · {wide_msg}",
             None => "{spinner} {pos} · {elapsed} · {wide_msg}",
         };
         if let Ok(style) = ProgressStyle::with_template(template) {
@@ -153,7 +170,7 @@ impl Observer for Live {
         self.bar.set_message("first pass");
         self.bar.reset();
         if start.kind == Kind::Score {
-            let table = Table::new(start, mutants.iter().copied(), self.every_row);
+            let table = Table::new(start, mutants.iter().copied(), self.verbose);
             self.row(self.table.get_or_init(|| table).heading());
         }
     }
@@ -163,10 +180,11 @@ impl Observer for Live {
         counts.passes += 1;
         if self.table.get().is_some() {
             let last = pass.mutant.as_deref().unwrap_or("control");
-            let message = format!("{} (last: {})", counted(counts.passes, "pass"), printable(last));
+            let (survivors, passes) =
+                (counted(counts.survivors, "survivor"), counted(counts.passes, "pass"));
+            let message = format!("{survivors}, {passes} (last: {})", printable(last));
             self.progress(&mut counts, message);
         } else if pass.purpose == Purpose::Rate {
-            self.bar.inc(1);
             if pass.outcome.red() == Some(true) {
                 counts.red += 1;
                 let names: Vec<&str> = pass.failing.iter().map(|f| &*f.test.name).take(3).collect();
@@ -181,23 +199,20 @@ impl Observer for Live {
                 self.notice(&format!("red under {} {run}{why}", pass.profile));
             }
             let message = format!("{} red", counts.red);
-            self.progress(&mut counts, message);
+            self.ran(&mut counts, message);
         }
     }
 
     fn probed(&self, run: &ProbeRun) {
         let mut counts = self.counts.lock().unwrap_or_else(PoisonError::into_inner);
         counts.passes += 1;
-        self.bar.inc(1);
-        self.progress(&mut counts, format!("round {}", run.round));
+        self.ran(&mut counts, format!("round {}", run.round));
     }
 
     fn judged(&self, row: &ScoreRow) {
         self.bar.inc(1);
-        if row.passes.is_empty() {
-            self.counts.lock().unwrap_or_else(PoisonError::into_inner).free += 1;
-            self.bar.reset_eta();
-        }
+        self.counts.lock().unwrap_or_else(PoisonError::into_inner).survivors +=
+            u64::from(row.is_gap());
         if let Some(text) = self.table.get().and_then(|table| table.row(row)) {
             self.row(text);
         }
@@ -209,9 +224,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_time_left_is_given_only_between_the_first_item_and_the_last() {
+    fn the_time_left_is_given_only_from_the_tenth_run_to_the_last() {
         let left = |measured, to_do| time_left(Duration::from_secs(120), measured, to_do);
-        assert_eq!(left(2, 3).as_deref(), Some(", about 3 min left"));
-        assert_eq!((left(0, 5), left(5, 0)), (None, None));
+        assert_eq!(left(10, 15).as_deref(), Some(", about 3 min left"));
+        assert_eq!((left(9, 500), left(50, 0)), (None, None));
     }
 }

@@ -35,7 +35,7 @@ pub fn run(args: Args) -> Result<Status> {
     if args.json {
         output::print_json(&json::document(&summary))?;
     } else {
-        output::print(terminal::closing(&summary))?;
+        output::print(terminal::closing(&summary, None))?;
     }
     let Some(why) = summary.context().why_incomplete() else { return Ok(Status::Ok) };
     output::say(format_args!(

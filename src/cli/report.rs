@@ -20,6 +20,7 @@ use crate::summary::history::History;
 #[command(after_help = "\
 Examples:
   truekill report                      # the latest run, as it was printed
+  truekill report -v                   # with every finding
   truekill report -o report.html       # one page that works offline
   truekill report --format markdown    # for a pull-request comment
   truekill report merged --gate        # exit as the run did
@@ -45,6 +46,10 @@ pub struct Args {
     /// Exit as the run did: 2 for a finding, 3 for a missing verdict
     #[arg(long, group = "mode")]
     gate: bool,
+
+    /// In a terminal, give every row, file and finding of a score, with the counts of each pass
+    #[arg(short, long)]
+    verbose: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -82,14 +87,20 @@ pub fn run(args: Args) -> Result<Status> {
         output::say(format_args!("archive: {}", archive.dir().display()));
     }
     let summary = Summary::read(&archive)?;
-    render(&archive, &summary, format, &sink)?;
+    render(&archive, &summary, format, args.verbose, &sink)?;
     Ok(if args.gate { summary.conclusion().into() } else { Status::Ok })
 }
 
-fn render(archive: &Archive, summary: &Summary, format: Format, sink: &Sink) -> Result<()> {
+fn render(
+    archive: &Archive,
+    summary: &Summary,
+    format: Format,
+    verbose: bool,
+    sink: &Sink,
+) -> Result<()> {
     let markdown = || quote::marked(&describe(summary), archive.id());
     match format {
-        Format::Terminal => sink.styled(&terminal::render(summary)),
+        Format::Terminal => sink.styled(&terminal::render(summary, verbose)),
         Format::Json => sink.json(&json::document(summary)),
         Format::Markdown => sink.text(&markdown()),
         Format::Html => sink.text(&html::render(summary)?),

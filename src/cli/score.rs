@@ -62,7 +62,7 @@ pub struct Args {
     #[arg(long, value_name = "ARCHIVE")]
     baseline: Option<PathBuf>,
 
-    /// Print a row for every generated mutant, not only for those that need attention
+    /// Print every row, file and finding, with the counts of each pass
     #[arg(short, long)]
     verbose: bool,
 

@@ -62,7 +62,7 @@ fn chained(input: &[u8]) -> Vec<u8> {
 fn render(summary: &Summary, id: &str, choice: usize) {
     summary.conclusion();
     match choice % 8 {
-        0 => drop(terminal::render(summary)),
+        0 => drop(terminal::render(summary, false)),
         1 => drop(serde_json::to_vec(&json::document(summary)).unwrap()),
         2 => drop(html::render(summary).unwrap()),
         3 => drop(sarif::log(summary).unwrap()),

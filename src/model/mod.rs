@@ -23,6 +23,6 @@ pub use pass::{PassId, Purpose, Request, Selection, Subject};
 pub use path::normalised;
 pub use refusal::Refusal;
 pub use test::TestId;
-pub use text::{counted, near_miss, no_such, printable, some_of};
+pub use text::{counted, joined, near_miss, no_such, printable, some_of};
 pub use verdict::{Evidence, Expectation, Judgement, Tally, Verdict};
 pub use write::{write_new, write_over};

@@ -36,6 +36,14 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     }
 }
 
+/// `a, b and c`.
+pub fn joined(parts: &[String]) -> String {
+    match parts {
+        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        _ => parts.concat(),
+    }
+}
+
 /// `a, b, c`, or the first few and how many more there are.
 pub fn some_of(names: &[String]) -> String {
     const SHOWN: usize = 5;

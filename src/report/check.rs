@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use super::describe::score::by_urgency;
 use super::words;
 use super::words::rehearsal::{pass_rate, remarks, requirement_line};
 use crate::archive::event::rehearsal::DrillVerdict;
@@ -121,6 +120,7 @@ fn of_score(summary: &ScoreSummary) -> Vec<Check> {
         };
         let mut said = vec![row.verdict.to_string()];
         said.extend(row.definition.description.clone());
+        said.extend(words::explanation(row));
         said.extend(words::population(row));
         said.extend(words::reasons(row));
         let mut check = Check::new(&row.profile, &row.mutant, status, rule, said.join(" · "));
@@ -132,7 +132,7 @@ fn of_score(summary: &ScoreSummary) -> Vec<Check> {
         check.seconds = row.passes.iter().fold(0.0, |sum, pass| sum + pass.seconds);
         check
     };
-    by_urgency(summary).into_iter().map(check).collect()
+    summary.by_urgency().into_iter().map(|(_, row)| check(row)).collect()
 }
 
 fn of_rate(summary: &RateSummary) -> Vec<Check> {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::words;
-use crate::model::{Expectation, Position, Span, TestId, Verdict};
+use crate::model::{Expectation, Position, Span, Verdict};
 use crate::summary::{ScoreRow, Summary};
 
 #[derive(Serialize)]
@@ -43,6 +43,9 @@ struct Mutant<'a> {
     status: &'static str,
     status_reason: String,
     killed_by: Vec<String>,
+    /// Left out where the tests that reach it are not known.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    covered_by: Vec<String>,
 }
 
 #[derive(Default, Serialize)]
@@ -56,6 +59,24 @@ struct Test<'a> {
     name: &'a str,
 }
 
+/// The tests that mutants cite, under their file or binary.
+#[derive(Default)]
+struct Tests<'a> {
+    files: BTreeMap<&'a str, TestFile<'a>>,
+    ids: HashMap<(&'a str, &'a str), String>,
+}
+
+impl<'a> Tests<'a> {
+    fn id(&mut self, group: &'a str, name: &'a str) -> String {
+        let next = self.ids.len().to_string();
+        let id = self.ids.entry((group, name)).or_insert_with(|| {
+            self.files.entry(group).or_default().tests.push(Test { id: next.clone(), name });
+            next
+        });
+        id.clone()
+    }
+}
+
 pub fn report(summary: &Summary) -> Result<StrykerDocument<'_>> {
     let context = summary.context();
     let Summary::Score(score) = summary else {
@@ -66,8 +87,7 @@ pub fn report(summary: &Summary) -> Result<StrykerDocument<'_>> {
             context.start.kind
         );
     };
-    let (mut files, mut test_files) = (BTreeMap::new(), BTreeMap::<_, TestFile>::new());
-    let mut test_ids = HashMap::<&TestId, String>::new();
+    let (mut files, mut tests) = (BTreeMap::new(), Tests::default());
     for row in &score.rows {
         let file = files.entry(&*row.file).or_insert_with(|| {
             let source = score.sources.get(&row.file).map_or("", |text| text);
@@ -76,15 +96,10 @@ pub fn report(summary: &Summary) -> Result<StrykerDocument<'_>> {
             File { language: language(&row.file), source, mutants: Vec::new(), lines }
         });
         let mut mutant = mutant(row, &file.lines, score.controls.len() > 1);
-        for test in row.evidence.iter().map(|killer| &killer.test) {
-            let next = test_ids.len().to_string();
-            let id = test_ids.entry(test).or_insert_with(|| {
-                let listed = Test { id: next.clone(), name: &test.name };
-                test_files.entry(&*test.group).or_default().tests.push(listed);
-                next
-            });
-            mutant.killed_by.push(id.clone());
-        }
+        let killers = row.evidence.iter().map(|killer| &killer.test);
+        mutant.killed_by = killers.map(|test| tests.id(&test.group, &test.name)).collect();
+        mutant.covered_by =
+            row.reached_by.iter().map(|test| tests.id(&test.group, &test.name)).collect();
         file.mutants.push(mutant);
     }
     let floor = context.start.settings.score.as_ref().and_then(|plan| plan.min_score);
@@ -99,7 +114,7 @@ pub fn report(summary: &Summary) -> Result<StrykerDocument<'_>> {
             "warnings": context.warnings,
         }),
         files,
-        test_files,
+        test_files: tests.files,
     })
 }
 
@@ -110,7 +125,7 @@ fn mutant<'a>(row: &'a ScoreRow, lines: &[&str], profiled: bool) -> Mutant<'a> {
     let id =
         if profiled { format!("{} ({})", row.mutant, row.profile) } else { row.mutant.clone() };
     let mut reasons = vec![row.verdict.to_string()];
-    reasons.extend(words::reasons(row));
+    reasons.extend(words::explanation(row).chain(words::reasons(row)));
     Mutant {
         description: definition.description.iter().fold(id.clone(), |id, d| format!("{id}: {d}")),
         id,
@@ -120,6 +135,7 @@ fn mutant<'a>(row: &'a ScoreRow, lines: &[&str], profiled: bool) -> Mutant<'a> {
         status: status(row),
         status_reason: reasons.join(" · "),
         killed_by: Vec::new(),
+        covered_by: Vec::new(),
     }
 }
 

@@ -86,7 +86,7 @@ pub fn run(args: Args) -> Result<Status> {
     if args.json {
         output::print_json(&json::document(&summary))?;
     } else {
-        output::print(terminal::render(&summary))?;
+        output::print(terminal::render(&summary, false))?;
     }
     Ok(match check_interrupt() {
         Err(Interrupted(signal)) => Status::Interrupted(signal),

@@ -36,7 +36,7 @@ pub fn describe(comparison: &Comparison) -> Document {
         ("Not shown to differ", Change::NotShownToDiffer),
         ("No verdict now", Change::NoVerdict),
     ] {
-        let changed = rows().filter(|row| row.change == change);
+        let changed = comparison.told(change).into_iter();
         document.section(heading, Block::List(changed.map(sentence).collect()));
     }
     context(&mut document, comparison);

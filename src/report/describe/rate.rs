@@ -45,18 +45,19 @@ fn profiles(document: &mut Document, summary: &RateSummary, medium: Medium) {
         notes.extend((row.tolerated > 0).then(|| format!("{} tolerated", row.tolerated)));
         notes.extend(row.repeats.iter().map(|(label, count)| words::repeat(label, *count)));
         notes.extend(words::irregular_runs(row));
-        let mut result = words::rate(row, summary.plan.stop);
-        if medium == Medium::Page && row.rate.is_some() {
-            result = format!("{}: {result}", words::share(row.tally()));
-        }
-        vec![
-            (&row.profile).into(),
-            Cell::toned(result, tone(summary, row)),
+        let mut cells = vec![Cell::from(&row.profile)];
+        let rate = Cell::toned(words::share(row.tally()), tone(summary, row));
+        cells.extend((medium == Medium::Page).then_some(rate));
+        cells.extend([
+            Cell::toned(words::rate(row, summary.plan.stop), tone(summary, row)),
             row.population.map_or("unknown".into(), |tests| counted(tests, "test")).into(),
             notes.join(" · ").into(),
-        ]
+        ]);
+        cells
     };
-    let columns = vec!["profile", "result", "population", "notes"];
+    let mut columns = vec!["profile"];
+    columns.extend((medium == Medium::Page).then_some("rate"));
+    columns.extend(["result", "population", "notes"]);
     let rows = summary.rows.iter().map(cells).collect();
     document.section("Profiles", Block::Table { columns, rows });
     let exact = summary.rows.iter().filter(|row| row.interval.is_some());

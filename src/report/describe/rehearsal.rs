@@ -23,7 +23,7 @@ pub(super) fn describe(rehearsal: &Rehearsal, medium: Medium) -> Document {
     if medium == Medium::Page {
         let (drills, phases) = rows.iter().partition(|row| row.is_drill());
         document.section("Phases: the job is killed once, then resumed", table("phase", phases));
-        document.section("Drills: each meets the job with one fault", table("drill", drills));
+        document.section("Drills: one fault each", table("drill", drills));
     } else {
         document.push(table("row", rows.iter().collect()));
     }

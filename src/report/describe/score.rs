@@ -1,16 +1,15 @@
 //! A score as a document.
 
-use std::collections::HashSet;
-
 use super::context::{caveats, provenance};
 use crate::archive::event::Origin;
 use crate::model::counted;
 use crate::report::document::{Block, Cell, Document, Medium, Tone};
 use crate::report::words;
-use crate::summary::score::Controls;
+use crate::summary::score::{Controls, FileTotals, Finding};
 use crate::summary::{ScoreRow, ScoreSummary};
 
 const SHOWN_DIFFS: usize = 10;
+const LINES_OF_A_SIGN: usize = 6;
 
 pub(super) fn describe(summary: &ScoreSummary, medium: Medium) -> Document {
     let mut document = opening(summary);
@@ -18,30 +17,24 @@ pub(super) fn describe(summary: &ScoreSummary, medium: Medium) -> Document {
     if medium == Medium::Page {
         return closing(document, summary);
     }
+    let (rows, findings) = (summary.by_urgency(), summary.grouped_survivors());
     let (urgent, rest): (Vec<_>, Vec<_>) =
-        by_urgency(summary).into_iter().partition(|row| row.needs_attention());
+        rows.into_iter().map(|(_, row)| row).partition(|row| row.needs_attention());
+    let files = summary.by_file();
+    if files.len() > 1 && !findings.is_empty() {
+        let (columns, rows) = file_table(&files);
+        document.section("By file", Block::Table { columns, rows });
+    }
+    // Generated survivors appear only as findings, which group them.
+    let ungrouped = |row: &&ScoreRow| row.origin == Origin::Named || !row.is_gap();
+    let urgent: Vec<_> = urgent.into_iter().filter(ungrouped).collect();
     document.section("Needs attention", table(summary, &urgent));
-    diffs(&mut document, &urgent);
+    survivors(&mut document, &findings);
     // Killed generated mutants appear only in the totals, because there may be thousands.
     let listed = |row: &&ScoreRow| row.origin == Origin::Named || row.verdict.is_survivor();
     let rest: Vec<_> = rest.into_iter().filter(listed).collect();
     document.section("As expected", table(summary, &rest));
     closing(document, summary)
-}
-
-/// Survivors first, new ones ahead of a baseline's; then the other surprises; then the rest.
-pub fn by_urgency(summary: &ScoreSummary) -> Vec<&ScoreRow> {
-    let new: HashSet<&str> = summary.new_survivors().iter().map(|row| &*row.mutant).collect();
-    let mut rows: Vec<_> = summary.rows.iter().collect();
-    rows.sort_by_key(|row| match row {
-        row if row.is_gap() => u8::from(!new.contains(&*row.mutant)),
-        row if row.is_unexpected_kill() => 2,
-        row if row.lacks_verdict() => 3,
-        row if row.verdict.is_survivor() => 4,
-        row if row.verdict.is_detected() => 5,
-        _ => 6,
-    });
-    rows
 }
 
 pub fn tone(row: &ScoreRow) -> Tone {
@@ -60,6 +53,7 @@ fn opening(summary: &ScoreSummary) -> Document {
     let mut totals = vec![words::totals(&summary.totals())];
     totals.extend(words::detected(summary));
     document.push(Block::Text(totals.join(" · ")));
+    document.blocks.extend(words::noise(&summary.totals()).map(Block::Text));
     caveats(&mut document, &summary.context);
     document
 }
@@ -117,23 +111,65 @@ fn table(summary: &ScoreSummary, rows: &[&ScoreRow]) -> Block {
     Block::Table { columns, rows: rows.iter().map(cells).collect() }
 }
 
-fn diffs(document: &mut Document, urgent: &[&ScoreRow]) {
-    let mut seen = HashSet::new();
-    let survivors: Vec<_> = (urgent.iter())
-        .filter(|row| row.is_gap() && !row.definition.diff.is_empty())
-        .filter(|row| seen.insert(&row.mutant))
-        .collect();
-    if !survivors.is_empty() {
+/// The columns and rows of a table of files.
+pub fn file_table(files: &[(&str, FileTotals)]) -> (Vec<&'static str>, Vec<Vec<Cell>>) {
+    let unjudged = files.iter().any(|(_, totals)| totals.no_verdict > 0);
+    let mut columns = vec!["file", "score", "detected", "survivors", "of them uncovered"];
+    columns.extend(unjudged.then_some("no verdict"));
+    let cells = |(file, totals): &(&str, FileTotals)| {
+        let tone = if totals.survivors > 0 { Tone::Bad } else { Tone::Plain };
+        let mut cells = vec![
+            Cell::code(*file),
+            totals.score().map_or("none".into(), words::percent).into(),
+            totals.detected.to_string().into(),
+            Cell::toned(totals.survivors.to_string(), tone),
+            totals.uncovered.to_string().into(),
+        ];
+        cells.extend(unjudged.then(|| totals.no_verdict.to_string().into()));
+        cells
+    };
+    (columns, files.iter().map(cells).collect())
+}
+
+fn survivors(document: &mut Document, findings: &[Finding]) {
+    if !findings.is_empty() {
         document.push(Block::Heading("Survivors".into()));
     }
-    for row in survivors.iter().take(SHOWN_DIFFS) {
-        document.push(Block::Text(format!("{}:", row.mutant)));
-        document.push(Block::Code { language: "diff", text: row.definition.diff.clone() });
+    let (first, rest) = findings.split_at(findings.len().min(SHOWN_DIFFS));
+    for finding in first {
+        let lead = finding.lead();
+        if lead.origin == Origin::Named {
+            document.push(Block::Text(format!("{}:", lead.mutant)));
+            document.push(Block::Code { language: "diff", text: lead.definition.diff.clone() });
+            document.blocks.extend(words::explanation(lead).map(Block::Text));
+            continue;
+        }
+        let (title, size) = (words::finding_title(finding), words::finding_size(finding));
+        document.push(Block::Text(format!("{title} · {size}")));
+        let text = words::short_change(lead, LINES_OF_A_SIGN).join("\n");
+        document.push(Block::Code { language: "diff", text });
+        let mut said = Vec::from_iter(words::run_by(lead));
+        said.push(words::finding_advice(finding));
+        said.extend(words::finding_remarks(lead));
+        document.push(Block::List(said));
     }
-    if survivors.len() > SHOWN_DIFFS {
-        let all = survivors.len();
+    if !rest.is_empty() {
+        let all = findings.len();
         document.push(Block::Text(format!(
             "The first {SHOWN_DIFFS} of {all} diffs. The HTML report has them all."
         )));
     }
+    let mut rest: Vec<_> = rest.iter().filter(|it| it.lead().origin == Origin::Generated).collect();
+    rest.sort_by_key(|it| (it.standing, &it.lead().file, it.lead().line));
+    let cells = |finding: &Finding| {
+        vec![
+            Cell::code(words::finding_title(finding)),
+            Cell::code(words::finding_size(finding)),
+            words::finding_advice(finding).into(),
+            words::run_by(finding.lead()).unwrap_or_default().into(),
+        ]
+    };
+    let columns = vec!["finding", "mutants", "advice", "tests"];
+    let rows = rest.into_iter().map(cells).collect();
+    document.section("Other findings", Block::Table { columns, rows });
 }

@@ -1,7 +1,7 @@
 //! A report before it has a format. Its text is plain: each format does its own escaping.
 
 mod markdown;
-mod terminal;
+pub(super) mod terminal;
 
 use crate::model::Tally;
 use crate::summary::Conclusion;

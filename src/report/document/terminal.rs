@@ -25,11 +25,7 @@ impl Document {
                     let row = |(label, value): &(String, String)| vec![label.into(), value.into()];
                     lines.extend(aligned(&facts.iter().map(row).collect::<Vec<_>>()));
                 }
-                Block::Table { columns, rows } => {
-                    let mut all = vec![columns.iter().map(|&column| column.into()).collect()];
-                    all.extend_from_slice(rows);
-                    lines.extend(aligned(&all));
-                }
+                Block::Table { columns, rows } => lines.extend(table_lines(columns, rows)),
                 Block::Intervals(_) | Block::Cards(_) | Block::Strip { .. } => {}
             }
         }
@@ -46,6 +42,12 @@ impl Tone {
             Self::Doubt => DOUBT,
         }
     }
+}
+
+pub fn table_lines(columns: &[&str], rows: &[Vec<Cell>]) -> Vec<String> {
+    let mut all = vec![columns.iter().map(|&column| column.into()).collect()];
+    all.extend_from_slice(rows);
+    aligned(&all)
 }
 
 fn indented(text: &str) -> String {

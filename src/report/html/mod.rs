@@ -54,7 +54,7 @@ fn page(document: &Document, explorer: bool) -> Result<String> {
         style => Value::from_safe_string(include_str!("page.css").to_owned()),
         copy => Value::from_safe_string(include_str!("copy.js").to_owned()),
         explorer,
-        script => Value::from_safe_string(include_str!("explorer.js").to_owned()),
+        script => Value::from_safe_string(explorer::script()),
     };
     templates.get_template("page.html")?.render(values).context("cannot render the HTML page")
 }
@@ -79,12 +79,7 @@ fn block(block: &Block) -> Value {
             let rows = each(facts, |(label, value)| vec![text(label), text(value)].into());
             context! { kind => "facts", rows }
         }
-        Block::Table { columns, rows } => context! {
-            kind => "table",
-            columns => each(columns, |column| text(column)),
-            rows => each(rows, |row| each(row, cell)),
-            all => rows.len(),
-        },
+        Block::Table { columns, rows } => table(columns, rows),
         Block::Code { language: "sh", text: command } => {
             context! { kind => "command", text => text(command) }
         }
@@ -107,6 +102,19 @@ fn block(block: &Block) -> Value {
         Block::Cards(cards) => {
             context! { kind => "cards", rows => each(cards, card), all => cards.len() }
         }
+    }
+}
+
+/// A column with nothing in it is left out, since a phone has no room for it.
+fn table(columns: &[&str], rows: &[Vec<Cell>]) -> Value {
+    let is_used =
+        |at: &usize| rows.iter().filter_map(|row| row.get(*at)).any(|it| !it.text.is_empty());
+    let used: Vec<usize> = (0..columns.len()).filter(is_used).collect();
+    context! {
+        kind => "table",
+        columns => each(&used, |at| text(columns[*at])),
+        rows => each(rows, |row| each(&used, |at| cell(row.get(*at).unwrap_or(&Cell::default())))),
+        all => rows.len(),
     }
 }
 

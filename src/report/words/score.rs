@@ -2,7 +2,7 @@
 
 use super::figures::{LISTED, percent, repeat};
 use crate::archive::event::{Outcome, Start};
-use crate::model::{Evidence, Expectation, counted};
+use crate::model::{Evidence, Expectation, counted, joined};
 use crate::summary::score::{PassRow, Totals};
 use crate::summary::{Conclusion, ScoreRow, ScoreSummary, VOID};
 
@@ -42,6 +42,21 @@ pub fn population(row: &ScoreRow) -> Option<String> {
 
 /// What to say of a row beside its verdict and its evidence, a phrase each.
 pub fn remarks(row: &ScoreRow) -> Vec<String> {
+    remarks_with(row, row.rules_out)
+}
+
+/// The same, with the kill rate that is ruled out only where something flaked.
+pub fn brief_remarks(row: &ScoreRow) -> Vec<String> {
+    remarks_with(row, row.rules_out.filter(|_| flaked(row)))
+}
+
+/// Whether a test failed by chance, or a killer failed only some of the time.
+pub fn flaked(row: &ScoreRow) -> bool {
+    let unsteady = |it: &Evidence| it.with.failed < it.with.ran || it.without.failed > 0;
+    !row.flaky.is_empty() || row.evidence.iter().any(unsteady)
+}
+
+fn remarks_with(row: &ScoreRow, rules_out: Option<f64>) -> Vec<String> {
     let mut remarks = Vec::new();
     if row.is_unexpected_kill() {
         remarks.push("expected to survive".into());
@@ -52,8 +67,7 @@ pub fn remarks(row: &ScoreRow) -> Vec<String> {
     if row.verdict.is_detected() && !row.confirmed {
         remarks.push("not confirmed".into());
     }
-    remarks
-        .extend(row.rules_out.map(|rate| format!("rules out a kill rate over {}", percent(rate))));
+    remarks.extend(rules_out.map(|rate| format!("rules out a kill rate over {}", percent(rate))));
     remarks.extend(
         (row.population_differs)
             .map(|usual| format!("population differs: controls ran {}", counted(usual, "test"))),
@@ -79,11 +93,15 @@ fn at_base(row: &ScoreRow) -> Option<String> {
     Some(format!("{lost}{} at the base{by}", base.verdict))
 }
 
+/// `src/limit.rs:12`.
+pub fn location(row: &ScoreRow) -> String {
+    row.line.map_or_else(|| row.file.clone(), |line| format!("{}:{line}", row.file))
+}
+
 /// `src/limit.rs:12: replace > with >=`.
 pub fn place(row: &ScoreRow) -> String {
     let what = row.definition.description.as_ref().map(|what| format!(": {what}"));
-    let line = row.line.map(|line| format!(":{line}")).unwrap_or_default();
-    format!("{}{line}{}", row.file, what.unwrap_or_default())
+    location(row) + &what.unwrap_or_default()
 }
 
 /// What is known of a row beyond its first killer and its remarks, a line each.
@@ -155,6 +173,18 @@ pub fn detected(summary: &ScoreSummary) -> Option<String> {
         .map(|(count, place)| format!("; {} also {place}", counted(count, "survivor")))
         .collect();
     Some(format!("detected {detected} of {all} expected to be killed ({score}){old}"))
+}
+
+/// `left out as noise: 14 mutants in logging (12) and messages (2); --include-noise makes them`.
+pub fn noise(totals: &Totals) -> Option<String> {
+    let kinds: Vec<String> = match Vec::from_iter(&totals.noise)[..] {
+        [] => return None,
+        [(kind, _)] => vec![kind.clone()],
+        ref several => several.iter().map(|(kind, count)| format!("{kind} ({count})")).collect(),
+    };
+    let all = totals.noise.values().fold(0, |sum: u64, count| sum.saturating_add(*count));
+    let all = counted(all, "mutant");
+    Some(format!("left out as noise: {all} in {}; --include-noise makes them", joined(&kinds)))
 }
 
 /// The conclusion, and its headline: `FAIL: 1 unexpected survivor`.

@@ -109,6 +109,12 @@ impl Change {
     }
 }
 
+impl Row {
+    fn is_suite(&self) -> bool {
+        TestId::named(&self.name).is_suite()
+    }
+}
+
 impl Side {
     pub fn of(summary: &Summary) -> Self {
         let context = summary.context();
@@ -148,10 +154,10 @@ impl Comparison {
         use Change::*;
         let having = |change| rows.iter().filter(move |row| row.change == change);
         let names = |change| having(change).map(|row| row.name.clone()).collect();
-        let told = [Fixed, Improved, Regressed, StillFailing, NotShownToDiffer, NoVerdict];
-        let counts: Vec<String> = (told.into_iter().chain([Accepted, Added, Removed]))
+        let order = [Fixed, Improved, Regressed, StillFailing, NotShownToDiffer, NoVerdict];
+        let counts: Vec<String> = (order.into_iter().chain([Accepted, Added, Removed]))
             .filter_map(|change| {
-                Some(format!("{} {}", how_many(kind, having(change))?, change.words()))
+                Some(format!("{} {}", how_many(kind, &told(&rows, change))?, change.words()))
             })
             .collect();
         let mut text = format!("{} → {}", before.result, after.result);
@@ -173,6 +179,11 @@ impl Comparison {
         }
     }
 
+    /// The rows that the headline counts for a change.
+    pub fn told(&self, change: Change) -> Vec<&Row> {
+        told(&self.rows, change)
+    }
+
     pub fn conclusion(&self) -> Conclusion {
         if !self.regressed.is_empty() {
             Conclusion::Finding
@@ -184,15 +195,20 @@ impl Comparison {
     }
 }
 
-/// Counts a mutant or a test once, whatever its profiles. The suite's row repeats those of its
-/// tests, so it is told only where it stands alone.
-fn how_many<'a>(kind: Kind, rows: impl Iterator<Item = &'a Row>) -> Option<String> {
-    let names: BTreeSet<&str> = rows.map(|row| &*row.name).collect();
-    if kind != Kind::Rate {
-        return (!names.is_empty()).then(|| names.len().to_string());
-    }
-    match names.iter().filter(|name| !TestId::named(name).is_suite()).count() {
-        0 => (!names.is_empty()).then(|| "the suite".to_owned()),
-        tests => Some(counted(tests, "test")),
-    }
+/// The rows with a change. The suite's row repeats those of its tests, so it is told only where it
+/// stands alone.
+fn told(rows: &[Row], change: Change) -> Vec<&Row> {
+    let changed = rows.iter().filter(|row| row.change == change);
+    let (suite, others): (Vec<_>, Vec<_>) = changed.partition(|row| row.is_suite());
+    if others.is_empty() { suite } else { others }
+}
+
+/// Counts a mutant or a test once, whatever its profiles.
+fn how_many(kind: Kind, rows: &[&Row]) -> Option<String> {
+    let count = BTreeSet::from_iter(rows.iter().map(|row| &row.name)).len();
+    Some(match rows.first()? {
+        row if row.is_suite() => "the suite".to_owned(),
+        _ if kind == Kind::Rate => counted(count, "test"),
+        _ => count.to_string(),
+    })
 }

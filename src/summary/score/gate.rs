@@ -107,6 +107,14 @@ impl ScoreSummary {
         self.new_survivors().into_iter().filter(|row| !by_floor || row.is_lost_kill()).collect()
     }
 
+    /// What one of the `new_survivors` is called.
+    pub fn survivor_noun(&self) -> &'static str {
+        match self.plan().and_then(|plan| plan.baseline.as_ref()) {
+            Some(_) => "new survivor",
+            None => "unexpected survivor",
+        }
+    }
+
     /// Why the gates fail, a phrase each. Empty when they pass.
     pub fn findings(&self) -> Vec<String> {
         let floor = self.plan().and_then(|plan| plan.min_score);
@@ -116,8 +124,9 @@ impl ScoreSummary {
         let mut findings = Vec::new();
         match new.len() {
             0 => {}
-            new if has_baseline => findings.push(counted(new, "new survivor")),
-            all if floor.is_none() => findings.push(counted(all, "unexpected survivor")),
+            new if has_baseline || floor.is_none() => {
+                findings.push(counted(new, self.survivor_noun()))
+            }
             _ => {}
         }
         findings.extend((!lost.is_empty()).then(|| counted(lost.len(), "lost kill")));

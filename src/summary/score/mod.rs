@@ -1,9 +1,11 @@
 //! The rows of a score: one per mutant and profile, each with the passes that its verdict cites.
 
 mod controls;
+mod finding;
 mod gate;
 mod pass;
 mod row;
+mod standing;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -13,9 +15,11 @@ use crate::archive::event::{AT_BASE, Event, MutantEvent, PassEvent, VerdictEvent
 use crate::model::{Judgement, PassId, Purpose, Verdict};
 
 pub use controls::Controls;
+pub use finding::{Extent, Finding};
 pub use gate::Totals;
 pub use pass::PassRow;
 pub use row::{AtBase, ScoreRow};
+pub use standing::{FileTotals, Standing};
 
 #[derive(Debug)]
 pub struct ScoreSummary {

@@ -24,7 +24,7 @@ fn narrowed_passes_are_counted_apart_from_whole_ones() {
     let mut narrowed = score.events[3].clone();
     (narrowed.1["id"], narrowed.1["only"]) = (json!(2), json!("a roster"));
     score.events.insert(4, narrowed);
-    report(&score.alone(), "terminal").prints("11 tests  1, narrowed 1|1  rejects");
+    score.alone().truekill(&["report", "run", "-v"]).prints("11 tests  1, narrowed 1|1  rejects");
 }
 
 #[test]

@@ -6,4 +6,5 @@ mod formats;
 mod merge;
 mod samples;
 mod snapshots;
+mod survivors;
 mod written;

@@ -21,7 +21,7 @@ fn a_failure_that_no_control_shows_is_unproven_until_the_test_is_listed_as_flaky
 #[test]
 fn a_row_shows_its_killer_with_evidence_and_the_flake_below_it() {
     let ran = suite("wobbles() { [ $((pass % 3)) != 2 ]; }").truekill(&["score", "--seed", "1"]);
-    let ran = ran.exits(0).prints("flaky: wobbles: ").prints("rules out a kill rate over ");
+    let ran = ran.exits(0).prints("flaky: wobbles: ");
     let killed = ran.stdout.lines().find(|line| line.starts_with("broken-add")).unwrap();
     assert!(killed.contains("adds: ") && killed.contains(" with, 0/"), "{killed}");
     assert!(!killed.contains("wobbles"), "{killed}");
