@@ -1,5 +1,7 @@
 //! The executor for generated mutants: a pass is a series of tests, each in its own process.
 
+mod series;
+
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -18,6 +20,8 @@ use super::{
 use crate::execute::{Conditions, Executor, Explainer, Pass};
 use crate::model::{PassOutcome, Purpose, Request, Selection, Subject, TestId, derive_seed};
 use crate::mutant::generated::Plan;
+
+pub use series::Series;
 
 /// How many of the latest killers are tried first.
 const KILLERS: usize = 8;
@@ -38,6 +42,8 @@ pub struct Shared {
     /// As in `Instrumented`.
     pub slowdown: u64,
     pub runner: &'static str,
+    /// Set if the workers run series.
+    pub series: Option<Series>,
 }
 
 /// What one mutant's passes have shown of the units, by profile and place.
@@ -56,11 +62,13 @@ pub struct SwitchedExecutor {
     histories: LruCache<UnitHistory>,
     /// The units that last failed first with a mutant, latest first.
     killers: Vec<usize>,
+    /// As in `TestRun`.
+    pub fresh: bool,
 }
 
 impl SwitchedExecutor {
     pub fn new(shared: Arc<Shared>, worker: Box<dyn Worker>) -> Self {
-        Self { shared, worker, histories: LruCache::new(1), killers: Vec::new() }
+        Self { shared, worker, histories: LruCache::new(1), killers: Vec::new(), fresh: false }
     }
 
     fn order(&self, request: &Request, own_build: bool) -> Result<Vec<usize>> {
@@ -106,17 +114,22 @@ impl SwitchedExecutor {
         policy: RetryPolicy,
         ends_loops_early: bool,
     ) -> Result<Result<Ran, String>> {
-        let shared = &*self.shared;
+        let shared = Arc::clone(&self.shared);
         let unit = &shared.roster.units[place];
+        if shared.series.is_some() && unit.is_together() {
+            return self.run_group(request, mutant, place, policy.runs_alone()).map(Ok);
+        }
+        let cost = self.cost_alone(request, place)?.unwrap_or(unit.cost);
         let limits =
-            Limits::of(unit.cost, policy.limit_kind, shared.slowdown, shared.conditions.timeout);
+            Limits::of(cost, policy.limit_kind, shared.slowdown, shared.conditions.timeout);
         let run = TestRun {
             group: unit.group,
             tests: unit.members.tests(),
             switched: mutant.map_or(Switched::Off, Switched::On),
-            limits: if ends_loops_early { limits.ending_loops_early(unit.cost) } else { limits },
+            limits: if ends_loops_early { limits.ending_loops_early(cost) } else { limits },
             profile: request.profile,
             seed: request.seed,
+            fresh: self.fresh,
         };
         let mut alone = policy.runs_alone() || unit.runs_alone.load(Relaxed);
         if let Some(mutant) = mutant.filter(|id| shared.fates[*id].own_build().is_some()) {
@@ -155,6 +168,7 @@ impl SwitchedExecutor {
             ),
             profile: request.profile,
             seed: request.seed,
+            fresh: self.fresh,
         });
         let run = CleanRun {
             runs: &Vec::from_iter(runs),
@@ -180,6 +194,7 @@ impl SwitchedExecutor {
                 limits: Limits::of(unit.cost, LimitKind::Long, shared.slowdown, timeout),
                 profile: request.profile,
                 seed: derive_seed(request.seed, &[number]),
+                fresh: self.fresh,
             };
             let alone = unit.runs_alone.load(Relaxed);
             let run = CleanRun { runs: &[run], patch: &[], alone, writes: &unit.writes };
@@ -190,6 +205,13 @@ impl SwitchedExecutor {
             }
         }
         Ok(())
+    }
+
+    /// Where a whole series reaches a mutant, one test's tallies do not tell what it changed.
+    fn observe(&self, mutant: usize, (profile, place): (usize, usize), ran: &Ran) {
+        if !self.shared.series.as_ref().is_some_and(|series| series.is_wide(mutant)) {
+            self.shared.observations.note((mutant, profile), place, Switched::On(mutant), ran);
+        }
     }
 
     fn failure_with(&mut self, mutant: usize, key: (usize, usize)) -> Option<RetryPolicy> {
@@ -226,13 +248,18 @@ impl Executor for SwitchedExecutor {
         let own_build = mutant.is_some_and(|mutant| shared.fates[mutant].own_build().is_some());
         let mut places = self.order(request, own_build)?;
         let searching = mutant.filter(|_| request.purpose == Purpose::Search);
+        let mut has_failed = false;
         if let Some(mutant) = searching {
+            self.add_guesses(request, mutant, &mut places);
             self.together_when_due(mutant, request.profile, &mut places);
+            if shared.series.is_some() {
+                let places = std::mem::take(&mut places);
+                has_failed = self.search_in_series(request, mutant, places, &mut pass)?;
+            }
         }
         let mut queue = Queue::new(places, request.stop_at_failure && !own_build);
         // The groups whose tests have just passed together.
         let (mut green, mut is_cut_short) = (HashSet::new(), false);
-        let mut has_failed = false;
         while let Some((place, may_put_off)) = queue.pop() {
             let (unit, key) = (&shared.roster.units[place], (request.profile, place));
             let failure = mutant.and_then(|mutant| self.failure_with(mutant, key));
@@ -258,8 +285,7 @@ impl Executor for SwitchedExecutor {
             let failed = ran.ending != Ending::Passed;
             has_failed |= failed;
             if let Some(mutant) = mutant {
-                let key = (mutant, request.profile);
-                shared.observations.note(key, place, Switched::On(mutant), &ran);
+                self.observe(mutant, key, &ran);
             }
             if let Some(mutant) = mutant.filter(|_| ran.left_files && !unit.leaves_files) {
                 self.histories.of(mutant, UnitHistory::default).left_files = true;

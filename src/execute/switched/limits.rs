@@ -23,6 +23,22 @@ impl Cost {
         (self.cpu.as_millis() / 8 + 1).ilog2()
     }
 
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            elapsed: self.elapsed + other.elapsed,
+            cpu: self.cpu + other.cpu,
+            loops: self.loops.saturating_add(other.loops),
+        }
+    }
+
+    pub fn less(self, other: Self) -> Self {
+        Self {
+            elapsed: self.elapsed.saturating_sub(other.elapsed),
+            cpu: self.cpu.saturating_sub(other.cpu),
+            loops: self.loops.saturating_sub(other.loops),
+        }
+    }
+
     pub fn max(self, other: Self) -> Self {
         Self {
             elapsed: self.elapsed.max(other.elapsed),

@@ -9,6 +9,7 @@ mod clean_run;
 mod executor;
 mod explain;
 mod job_lock;
+mod lane;
 mod limits;
 mod lru;
 mod outcomes;
@@ -27,8 +28,9 @@ use anyhow::Result;
 use super::{Conditions, Executor};
 use crate::model::{TestId, counted};
 use crate::mutant::generated::Plan;
-use executor::{Shared, SwitchedExecutor};
+use executor::{Series, Shared, SwitchedExecutor};
 use explain::Observations;
+use lane::Lane;
 use reach::Tracer;
 
 pub use job_lock::JobLock;
@@ -50,6 +52,8 @@ pub struct SwitchedSuite {
     /// By mutant: the tests to try on it.
     pub reach: Vec<Arc<[TestId]>>,
     pub warnings: Vec<String>,
+    /// The mutants that must be on before the code is loaded, in order.
+    at_load: Vec<u32>,
 }
 
 impl SwitchedSuite {
@@ -61,7 +65,10 @@ impl SwitchedSuite {
     ) -> Result<Self> {
         let numbers = plan.condition_numbers();
         let traces = Tracer::new(&mut instrumented, &conditions, &numbers, seed).record()?;
-        let denial = traces.denial();
+        let (denial, loading) = (traces.denial(), traces.loading.clone());
+        if let Some(loading) = &loading {
+            loading.give_up_on_disturbing_files(&plan, &mut instrumented);
+        }
         let mut roster = traces.into_roster(&plan, &instrumented);
         let Instrumented { fates, groups, workers, slowdown, runner, mut warnings, .. } =
             instrumented;
@@ -69,6 +76,8 @@ impl SwitchedSuite {
         let unsteady = roster.units.iter().filter(|unit| unit.runs_alone.load(Relaxed));
         warnings.extend(unsteady_warning(&Vec::from_iter(unsteady.map(|it| it.id.to_string()))));
         warnings.extend(denial);
+        let series = loading.is_some().then(|| Series::new(&plan, &roster, &reach));
+        let at_load = loading.map(|it| it.at_load).unwrap_or_default();
         let samples = roster.units.iter_mut().map(|unit| std::mem::take(&mut unit.samples));
         let observations = Observations::new(numbers, samples.collect());
         let (entries, job_lock) = Default::default();
@@ -83,16 +92,29 @@ impl SwitchedSuite {
             job_lock,
             slowdown,
             runner,
+            series,
         };
-        Ok(Self { shared, workers, reach, warnings })
+        Ok(Self { shared, workers, reach, warnings, at_load })
     }
 
-    /// One executor per job. A request's mutant is an index into `entries`, which holds ids.
-    pub fn into_executors(self, entries: Vec<usize>) -> Vec<Box<dyn Executor>> {
-        let shared = Arc::new(Shared { entries, ..self.shared });
-        let executor =
-            |worker| Box::new(SwitchedExecutor::new(Arc::clone(&shared), worker)) as Box<_>;
-        self.workers.into_iter().map(executor).collect()
+    /// By mutant. Recording may have changed some.
+    pub fn fates(&self) -> &[Fate] {
+        &self.shared.fates
+    }
+
+    pub fn is_at_load(&self, mutant: usize) -> bool {
+        self.at_load.binary_search(&(mutant as u32)).is_ok()
+    }
+
+    /// One executor per job, for the mutants that are not `at_load`, and then for those that are. A
+    /// request's mutant is an index into its own list of `entries`, which holds ids.
+    pub fn into_executors(self, entries: [Vec<usize>; 2]) -> [Vec<Box<dyn Executor>>; 2] {
+        let shared = Arc::new(Shared { entries: entries.concat(), ..self.shared });
+        let executor = |worker| SwitchedExecutor::new(Arc::clone(&shared), worker);
+        let executors = self.workers.into_iter().map(executor);
+        let lanes = executors.map(|executor| Lane::pair(executor, entries[0].len()));
+        let (warm, fresh) = lanes.map(|[warm, fresh]| (warm, fresh)).unzip();
+        [warm, fresh]
     }
 }
 

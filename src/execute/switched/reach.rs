@@ -1,5 +1,7 @@
 //! Recording, with no mutant on, which tests reach which mutants and what each test costs.
 
+mod series;
+
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -12,13 +14,15 @@ use anyhow::{Result, bail};
 use super::clean_run::CleanRun;
 use super::outcomes::Samples;
 use super::roster::{Members, Roster, Step, Unit};
-use super::{Cost, Ending, Fate, Instrumented, JobLock, Limits, Ran, Switched, TestRun, Worker};
+use super::{Cost, Ending, Fate, Instrumented, JobLock, Limits, Ran, Switched, TestRun, Tests, Worker};
 use crate::execute::Conditions;
 use crate::model::{TestId, derive_seed};
 use crate::mutant::generated::Plan;
 
+pub use series::Loading;
+
 /// How often a test that passes among the others is tried alone, before it is taken to need them.
-const RETRIES_ALONE: u32 = 7;
+pub const RETRIES_ALONE: u32 = 7;
 
 /// A test, or all the tests of a group, and what its runs have shown.
 struct Trace {
@@ -86,6 +90,8 @@ fn needs_every_test(fates: &[Fate]) -> bool {
     fates.iter().any(|fate| matches!(fate, Fate::OwnBuild(_) | Fate::Unchanged))
 }
 
+type Making<'a, T> = dyn Fn(&T, TestRun, &mut dyn Worker, &JobLock) -> Result<()> + Sync + 'a;
+
 pub struct Tracer<'a> {
     instrumented: &'a mut Instrumented,
     conditions: &'a Conditions,
@@ -100,6 +106,8 @@ pub struct Traces {
     alone: Vec<Trace>,
     /// The groups of several tests.
     together: Vec<Trace>,
+    /// Set if the workers run series.
+    pub loading: Option<Loading>,
 }
 
 impl<'a> Tracer<'a> {
@@ -113,6 +121,17 @@ impl<'a> Tracer<'a> {
     }
 
     pub fn record(mut self) -> Result<Traces> {
+        let in_series = self.instrumented.workers.iter().any(|worker| worker.runs_series());
+        let traces = if in_series { self.record_in_series()? } else { self.record_singly()? };
+        for worker in &mut self.instrumented.workers {
+            if let Some(reason) = worker.check()? {
+                bail!(reason);
+            }
+        }
+        Ok(traces)
+    }
+
+    fn record_singly(&mut self) -> Result<Traces> {
         let mut traces = self.run_groups()?;
         self.run_singly(&mut traces)?;
         self.run_twice_at_once(&traces)?;
@@ -122,11 +141,6 @@ impl<'a> Tracer<'a> {
             self.leave_failing_out_of_groups(&mut traces)?;
         } else {
             traces.together.clear();
-        }
-        for worker in &mut self.instrumented.workers {
-            if let Some(reason) = worker.check()? {
-                bail!(reason);
-            }
         }
         Ok(traces)
     }
@@ -139,7 +153,7 @@ impl<'a> Tracer<'a> {
         self.round(&wholes)?;
         let (together, alone): (_, Vec<_>) = wholes.into_iter().partition(|it| sizes[it.group] > 1);
         let alone = alone.into_iter().map(|trace| Trace { members: Members::One(0), ..trace });
-        Ok(Traces { alone: alone.collect(), together })
+        Ok(Traces { alone: alone.collect(), together, loading: None })
     }
 
     fn run_singly(&mut self, traces: &mut Traces) -> Result<()> {
@@ -196,9 +210,7 @@ impl<'a> Tracer<'a> {
         let mut to_run = Vec::new();
         for whole in &mut traces.together {
             let own = failing.iter().filter(|test| test.group == whole.group);
-            let index =
-                |it: &&Trace| if let Members::One(at) = it.members { Some(at) } else { None };
-            let left_out: Vec<_> = own.filter_map(index).collect();
+            let left_out: Vec<_> = own.filter_map(|test| test.members.single()).collect();
             let has_others = left_out.len() < self.instrumented.groups[whole.group].tests.len();
             if !left_out.is_empty() {
                 *whole = Trace::new(whole.group, Members::AllBut(left_out));
@@ -210,31 +222,40 @@ impl<'a> Tracer<'a> {
 
     /// Runs each trace under each profile, spread over the jobs.
     fn round<'t>(&mut self, traces: impl IntoIterator<Item = &'t Trace>) -> Result<()> {
-        let traces = Vec::from_iter(traces);
+        let numbers = self.numbers;
+        self.spread(&Vec::from_iter(traces), &|trace, run, worker, job_lock| {
+            let run = TestRun { group: trace.group, tests: trace.members.tests(), ..run };
+            let alone = trace.seen().failed > 0;
+            let run = CleanRun { runs: &[run], patch: &[], alone, writes: &trace.writes };
+            trace.note(run.make(worker, job_lock)?, numbers, worker);
+            Ok(())
+        })
+    }
+
+    /// Has the jobs do each task under each profile. The run that they get lacks only its tests.
+    fn spread<T: Sync>(&mut self, tasks: &[T], make: &Making<T>) -> Result<()> {
         self.rounds += 1;
-        let Self { conditions, numbers, seed, rounds, .. } = *self;
+        let Self { conditions, seed, rounds, .. } = *self;
         let (next, job_lock) = (AtomicUsize::new(0), JobLock::default());
         let work = |worker: &mut dyn Worker| -> Result<()> {
             let turns = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
-            for at in turns.take_while(|at| *at < traces.len() * conditions.profiles.len()) {
-                let trace = traces[at % traces.len()];
+            for at in turns.take_while(|at| *at < tasks.len() * conditions.profiles.len()) {
                 let run = TestRun {
-                    group: trace.group,
-                    tests: trace.members.tests(),
+                    group: 0,
+                    tests: Tests::AllBut(&[]),
                     switched: Switched::Recording,
                     limits: Limits::unmeasured(conditions.timeout),
-                    profile: at / traces.len(),
+                    profile: at / tasks.len(),
                     seed: derive_seed(seed, &[rounds, at as u64]),
+                    fresh: false,
                 };
-                let alone = trace.seen().failed > 0;
-                let run = CleanRun { runs: &[run], patch: &[], alone, writes: &trace.writes };
-                trace.note(run.make(worker, &job_lock)?, numbers, worker);
+                make(&tasks[at % tasks.len()], run, worker, &job_lock)?;
             }
             Ok(())
         };
         thread::scope(|scope| {
             let workers =
-                self.instrumented.workers.iter_mut().take(traces.len() * conditions.profiles.len());
+                self.instrumented.workers.iter_mut().take(tasks.len() * conditions.profiles.len());
             let jobs: Vec<_> = workers.map(|it| scope.spawn(|| work(it.as_mut()))).collect();
             jobs.into_iter()
                 .try_for_each(|job| job.join().unwrap_or_else(|it| std::panic::resume_unwind(it)))
@@ -251,7 +272,8 @@ impl Traces {
 
     pub fn into_roster(self, plan: &Plan, instrumented: &Instrumented) -> Roster {
         let (built, slowest_build) = self.built_by_tests(plan);
-        let steps = self.steps(instrumented);
+        let in_series = self.loading.is_some();
+        let steps = if in_series { Vec::new() } else { self.steps(instrumented) };
         let unit = |Trace { group, members, seen, writes }| {
             let Seen { mut reach, samples, mut cost, passed, failed, builds, left_files, .. } =
                 seen.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -304,7 +326,7 @@ impl Traces {
                 units.push((unit, reach));
             }
         }
-        let every_test = needs_every_test(&instrumented.fates);
+        let every_test = in_series || needs_every_test(&instrumented.fates);
         units.retain(|(_, reach)| every_test || !reach.is_empty());
         Roster::new(units, steps)
     }

@@ -52,6 +52,10 @@ pub struct Step {
 }
 
 impl Members {
+    pub fn single(&self) -> Option<usize> {
+        if let Self::One(test) = self { Some(*test) } else { None }
+    }
+
     pub fn tests(&self) -> Tests<'_> {
         match self {
             Self::One(test) => Tests::One(*test),

@@ -57,6 +57,17 @@ pub trait Worker: Send {
 
     fn run(&mut self, run: &TestRun) -> Result<Ran>;
 
+    /// Whether it takes `Tests::Series` in the place of `Tests::AllBut`. Its tests are then run
+    /// alone only to confirm a failure, which suits a language whose processes are dear.
+    fn runs_series(&self) -> bool {
+        false
+    }
+
+    /// Runs a series on the code as it was written, to tell whether instrumenting breaks a test.
+    fn run_uninstrumented(&mut self, _run: &TestRun) -> Result<Option<Ran>> {
+        Ok(None)
+    }
+
     /// A worker that keeps processes in its workspace must end them before a view is mounted anew.
     fn reset(&mut self, reset: Reset) -> Result<()> {
         self.workspace().reset_as(reset, &mut || {})
@@ -103,6 +114,8 @@ pub struct TestRun<'a> {
     pub limits: Limits,
     pub profile: usize,
     pub seed: u64,
+    /// The code must be loaded anew: the run is of a mutant that is `at_load`, or is its control.
+    pub fresh: bool,
 }
 
 /// By their indices in the group.
@@ -110,6 +123,8 @@ pub struct TestRun<'a> {
 pub enum Tests<'a> {
     One(usize),
     AllBut(&'a [usize]),
+    /// In this order, each with its own limits. It stops at a failure, unless it is `Recording`.
+    Series(&'a [(usize, Limits)]),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -144,6 +159,9 @@ pub struct Ran {
     /// The lines that match each of the repeats' patterns.
     pub repeats: Vec<u64>,
     pub reached: Reached,
+    /// Of a series: one for each test that came to an end, in order. Its own `ending` is that of
+    /// the first which did not pass.
+    pub each: Vec<Ran>,
 }
 
 impl Ran {
@@ -160,6 +178,7 @@ impl Ran {
             output,
             repeats,
             reached,
+            each: Vec::new(),
         }
     }
 }
@@ -174,4 +193,8 @@ pub struct Reached {
     /// If the test ran the project's build tool: the folders whose sources that compiled, relative
     /// to the root. It may have found the rest built already.
     pub builds: Option<Vec<PathBuf>>,
+    /// Of a series as a whole: the mutants that must be on before the code is loaded.
+    pub at_load: Vec<u32>,
+    /// Likewise, those whose effect may outlast the test that reaches them, as in a cache.
+    pub lasting: Vec<u32>,
 }

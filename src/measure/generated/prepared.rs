@@ -105,11 +105,10 @@ impl Prepared {
                 Part { first, plan, fates, has_tests: true, switched: None, snapshot, suite };
             if let Some(instrumented) = instrumented {
                 observer.preparing("recording which tests reach which mutants");
-                (part.fates, part.has_tests) =
-                    (instrumented.fates.clone(), !instrumented.groups.is_empty());
+                part.has_tests = !instrumented.groups.is_empty();
                 let plan = Arc::clone(&part.plan);
-                part.switched =
-                    Some(SwitchedSuite::record(plan, instrumented, conditions.clone(), seed)?);
+                let suite = SwitchedSuite::record(plan, instrumented, conditions.clone(), seed)?;
+                (part.fates, part.switched) = (suite.fates().to_vec(), Some(suite));
             }
             prepared.push(part);
         }
@@ -153,16 +152,18 @@ impl Prepared {
             let (patches, others): (Vec<_>, Vec<_>) =
                 wanted.partition(|(id, _)| part.fates[*id] == Fate::Patch);
             let (patch_ids, patches) = part.batch(patches);
-            let (ids, others) = part.batch(others);
-            if let Some(suite) = part.switched.filter(|_| !ids.is_empty()) {
-                let executors = suite.into_executors(ids);
-                batches.push(Batch {
+            let is_at_load = |id| part.switched.as_ref().is_some_and(|it| it.is_at_load(id));
+            let (fresh, warm) = others.into_iter().partition(|(id, _)| is_at_load(*id));
+            let [(warm_ids, warm), (fresh_ids, fresh)] = [warm, fresh].map(|it| part.batch(it));
+            let lanes = part.switched.map(|suite| suite.into_executors([warm_ids, fresh_ids]));
+            for (executors, batch) in lanes.into_iter().flatten().zip([warm, fresh]) {
+                batches.extend((!batch.entries.is_empty()).then(|| Batch {
                     executors,
                     free_switching: true,
                     process_per_test: true,
                     has_build: true,
-                    ..others
-                });
+                    ..batch
+                }));
             }
             if !patch_ids.is_empty() {
                 let mut targets = Targets::default();

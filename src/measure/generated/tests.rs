@@ -135,6 +135,7 @@ impl Worker for Evaluator {
         let is_chosen = |at: &usize| match run.tests {
             Tests::One(test) => *at == test,
             Tests::AllBut(left_out) => !left_out.contains(at),
+            Tests::Series(_) => unreachable!("it runs no series"),
         };
         for check in (0..self.checks.len()).filter(is_chosen).map(|at| &self.checks[at]) {
             let (name, wanted) = check.split_once(' ').unwrap_or((check, ""));

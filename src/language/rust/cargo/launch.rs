@@ -137,6 +137,7 @@ impl Launcher {
             output,
             repeats,
             reached: Reached::default(),
+            each: Vec::new(),
         })
     }
 

@@ -62,7 +62,7 @@ impl Worker for CargoWorker {
     }
 
     fn run(&mut self, run: &TestRun) -> Result<Ran> {
-        let TestRun { group, tests, switched, limits, profile, seed } = *run;
+        let TestRun { group, tests, switched, limits, profile, seed, .. } = *run;
         let own = self.own_binary.as_ref().filter(|(mutant, _)| switched == Switched::On(*mutant));
         let binary = own.map_or(&self.shared.binaries[group], |(_, own)| &own.binary);
         let setting = &self.shared.settings[profile];
