@@ -326,7 +326,7 @@ impl Workspace {
         match &mut self.site {
             Site::InPlace(_) => return Ok(()),
             Site::View(view) => {
-                if matches!(reset, Reset::Afresh | Reset::CachesToo) || view.is_dirty()? {
+                if matches!(reset, Reset::Afresh | Reset::CachesToo) || !view.tidy()? {
                     unmounting();
                     view.remount(&mut self.supervisor, keep_caches)?;
                 }

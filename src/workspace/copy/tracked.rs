@@ -83,7 +83,8 @@ impl Tracked {
             let full = self.root().join(dir);
             let mut names =
                 fs::read_dir(&full).into_iter().flatten().flatten().map(|it| it.file_name());
-            names.any(|name| !made.contains_key(&name))
+            let is_cache = |path: PathBuf| self.caches.is_cache(&path, path.is_dir(), &[&path]);
+            names.any(|name| !made.contains_key(&name) && !is_cache(full.join(&name)))
                 || made.iter().any(|(name, stat)| Stat::of(&full.join(name)) != Some(*stat))
         };
         self.is_dirty() && self.made.iter().any(differs)

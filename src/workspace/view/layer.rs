@@ -125,6 +125,20 @@ impl Layer {
         })
     }
 
+    /// Removes these leftovers through the overlay, which is `mounted` there, if none hides a file
+    /// below. Only entries of this layer are named, so nothing that is mounted on it can be reached.
+    pub fn remove_new(&self, leftovers: &[PathBuf], mounted: &Path) -> bool {
+        let inner = |path: &Path| path.strip_prefix(&self.upper).unwrap_or(path).to_owned();
+        let remove = |entry: walkdir::Result<walkdir::DirEntry>| {
+            let entry = entry?;
+            let path = mounted.join(inner(entry.path()));
+            if entry.file_type().is_dir() { fs::remove_dir(path) } else { fs::remove_file(path) }
+        };
+        let entries = |path| WalkDir::new(path).follow_root_links(false).contents_first(true);
+        leftovers.iter().all(|path| self.below(&inner(path)).is_none())
+            && leftovers.iter().flat_map(entries).try_for_each(remove).is_ok()
+    }
+
     /// Removes these leftovers. The layer must not be mounted. Returns the files that had been
     /// given another time, from which a kept build may have been made.
     pub fn clear(&self, leftovers: &[PathBuf]) -> io::Result<Vec<PathBuf>> {

@@ -116,6 +116,17 @@ impl View {
         Ok(self.layers.iter().any(written) || self.was_intruded_on()?)
     }
 
+    /// Removes what passes have only added. That needs no new mount, so processes that wait in the
+    /// view can stay. Says whether it is clean now.
+    pub fn tidy(&self) -> Result<bool> {
+        let tidy = |layer: &Layer| {
+            let leftovers = || layer.leftovers(&self.caches, Keep::AllCaches);
+            let found = leftovers();
+            found.is_empty() || layer.remove_new(&found, &self.reach(&layer.at)) && leftovers().is_empty()
+        };
+        Ok(self.layers.iter().all(tidy) && !self.was_intruded_on()?)
+    }
+
     /// Mounts it anew, with nothing left in it but the placed files and, if asked, the caches.
     pub fn remount(&mut self, supervisor: &mut Supervisor, keep_caches: bool) -> Result<()> {
         supervisor.stop();
