@@ -14,11 +14,12 @@ mod rust;
 
 use std::path::Path;
 
+pub use python::PYTHON;
 pub use rust::RUST;
 
 pub const ALL: [&Conventions; 9] = [
     &RUST,
-    &python::PYTHON,
+    &PYTHON,
     &go::GO,
     &javascript::JAVASCRIPT,
     &elixir::ELIXIR,

@@ -5,9 +5,9 @@
 //! are the engine's, and the same for all. CONTRIBUTING.md says how to add one.
 
 pub mod locate;
+pub mod python;
 pub mod rust;
 pub mod splice;
-#[allow(dead_code)]
 pub mod syntax;
 
 use std::path::{Path, PathBuf};
@@ -28,7 +28,7 @@ use locate::Location;
 pub type Languages = &'static [&'static dyn Language];
 
 /// Those for which mutants are generated.
-pub const ALL: Languages = &[&rust::Rust];
+pub const ALL: Languages = &[&rust::Rust, &python::Python];
 
 pub trait Language: Sync {
     fn conventions(&self) -> &'static Conventions;
@@ -96,9 +96,7 @@ pub struct ProjectOptions {
     /// Chooses one project. `discover` finds that of its own project here.
     pub manifest_path: Option<PathBuf>,
     /// For `discover`: the project's folder, and its files that git does not ignore.
-    #[allow(dead_code)]
     pub folder: PathBuf,
-    #[allow(dead_code)]
     pub files: Vec<PathBuf>,
     /// As the build tool takes them. By default all.
     pub packages: Vec<String>,
@@ -117,7 +115,6 @@ pub struct InstrumentRequest<'a> {
     pub fingerprint: &'a str,
     /// The project's test command, and the folder in which it runs, from the root.
     pub command: &'a TestCommand,
-    #[allow(dead_code)]
     pub folder: &'a Path,
     /// Nobody chose that command.
     pub detected: bool,

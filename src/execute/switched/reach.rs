@@ -14,7 +14,9 @@ use anyhow::{Result, bail};
 use super::clean_run::CleanRun;
 use super::outcomes::Samples;
 use super::roster::{Members, Roster, Step, Unit};
-use super::{Cost, Ending, Fate, Instrumented, JobLock, Limits, Ran, Switched, TestRun, Tests, Worker};
+use super::{
+    Cost, Ending, Fate, Instrumented, JobLock, Limits, Ran, Switched, TestRun, Tests, Worker,
+};
 use crate::execute::Conditions;
 use crate::model::{TestId, derive_seed};
 use crate::mutant::generated::Plan;

@@ -16,10 +16,12 @@ pub enum Family {
     Literal,
     Jump,
     Method,
+    Return,
+    Argument,
 }
 
 impl Family {
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 16] = [
         Self::Body,
         Self::Binary,
         Self::Assignment,
@@ -34,6 +36,8 @@ impl Family {
         Self::Literal,
         Self::Jump,
         Self::Method,
+        Self::Return,
+        Self::Argument,
     ];
 
     pub fn name(self) -> &'static str {
@@ -52,6 +56,8 @@ impl Family {
             Self::Literal => "literal",
             Self::Jump => "jump",
             Self::Method => "method",
+            Self::Return => "return",
+            Self::Argument => "argument",
         }
     }
 

@@ -129,7 +129,7 @@ impl Layer {
     /// below. Only entries of this layer are named, so nothing that is mounted on it can be reached.
     pub fn remove_new(&self, leftovers: &[PathBuf], mounted: &Path) -> bool {
         let inner = |path: &Path| path.strip_prefix(&self.upper).unwrap_or(path).to_owned();
-        let remove = |entry: walkdir::Result<walkdir::DirEntry>| {
+        let remove = |entry: Result<walkdir::DirEntry, walkdir::Error>| {
             let entry = entry?;
             let path = mounted.join(inner(entry.path()));
             if entry.file_type().is_dir() { fs::remove_dir(path) } else { fs::remove_file(path) }

@@ -122,7 +122,8 @@ impl View {
         let tidy = |layer: &Layer| {
             let leftovers = || layer.leftovers(&self.caches, Keep::AllCaches);
             let found = leftovers();
-            found.is_empty() || layer.remove_new(&found, &self.reach(&layer.at)) && leftovers().is_empty()
+            found.is_empty()
+                || layer.remove_new(&found, &self.reach(&layer.at)) && leftovers().is_empty()
         };
         Ok(self.layers.iter().all(tidy) && !self.was_intruded_on()?)
     }

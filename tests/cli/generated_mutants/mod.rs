@@ -6,6 +6,7 @@ mod macros;
 mod modules;
 mod noise;
 mod patches;
+mod python;
 mod switches;
 
 use serde_json::Value;

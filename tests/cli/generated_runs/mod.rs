@@ -9,6 +9,7 @@ mod isolation;
 mod limits;
 mod own_builds;
 mod projects;
+mod python;
 mod rates;
 mod reach;
 mod unmeasured;

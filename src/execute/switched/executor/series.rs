@@ -61,7 +61,8 @@ impl Series {
         let (mut guesses, mut near) = (HashMap::new(), (usize::MAX, Arc::default()));
         for (id, tests) in reach.iter().enumerate().rev() {
             let places = tests.iter().filter_map(|test| roster.place(test));
-            let is_plain = |it: &usize| !roster.units[*it].is_together() && !roster.units[*it].is_red;
+            let is_plain =
+                |it: &usize| !roster.units[*it].is_together() && !roster.units[*it].is_red;
             let own: Arc<[_]> = places.filter(is_plain).take(GUESSES).collect();
             let file = plan.mutants[id].file;
             if !own.is_empty() || near.0 != file {
@@ -99,7 +100,12 @@ struct Search<'a, 'p> {
 
 impl SwitchedExecutor {
     /// Before a whole group is run for a mutant, the tests likeliest to fail with it are tried.
-    pub(super) fn add_guesses(&mut self, request: &Request, mutant: usize, places: &mut Vec<usize>) {
+    pub(super) fn add_guesses(
+        &mut self,
+        request: &Request,
+        mutant: usize,
+        places: &mut Vec<usize>,
+    ) {
         let guesses = self.shared.series.as_ref().and_then(|series| series.guesses.get(&mutant));
         let is_first_pass = self.histories.of(mutant, UnitHistory::default).ran.is_empty();
         let Some(guesses) = guesses.filter(|_| is_first_pass && request.stop_at_failure) else {
@@ -245,7 +251,8 @@ impl SwitchedExecutor {
     /// A test that fails in the group and alone too takes the blame, since it is quicker to confirm.
     fn try_group(&mut self, search: &mut Search, place: usize) -> Result<Option<(usize, Ran)>> {
         search.groups.insert(self.shared.roster.units[place].group);
-        let is_suspect = self.failure_with(search.mutant, (search.request.profile, place)).is_some();
+        let is_suspect =
+            self.failure_with(search.mutant, (search.request.profile, place)).is_some();
         let mut ran = self.run_with_mutant(search, place)?;
         let (places, each) = (self.members_of(place), std::mem::take(&mut ran.each));
         let failed = self.credit(search, &places, each)?.map(|(test, _)| test);
@@ -346,7 +353,8 @@ impl SwitchedExecutor {
         // One that has failed before is in no group's run, so it has to be judged by itself.
         let mut cost = unit.runs_alone.load(Relaxed).then_some(unit.cost);
         for tries in 0..=RETRIES_ALONE {
-            let clean = CleanRun { runs: &[run], patch: &[], alone: tries > 0, writes: &unit.writes };
+            let clean =
+                CleanRun { runs: &[run], patch: &[], alone: tries > 0, writes: &unit.writes };
             let ran = clean.make(self.worker.as_mut(), &shared.job_lock)?;
             match ran.ending {
                 Ending::Passed => cost = Some(unit.cost.max(ran.cost)),

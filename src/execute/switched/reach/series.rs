@@ -71,7 +71,11 @@ impl Tracer<'_> {
             }
         }
         together.retain(|whole| whole.seen().passed > 0);
-        Ok(Traces { alone: alone.into_iter().flatten().collect(), together, loading: Some(loading) })
+        Ok(Traces {
+            alone: alone.into_iter().flatten().collect(),
+            together,
+            loading: Some(loading),
+        })
     }
 
     /// Of the tests that have never passed, those that do on the code as it was written.
@@ -99,7 +103,7 @@ impl Task<'_> {
         numbers: &[Option<u32>],
         at_load: &Mutex<BTreeSet<u32>>,
     ) -> Result<()> {
-        let (Self { whole, mut tests }, group) = (*self, self.whole.group);
+        let (whole, mut tests, group) = (self.whole, self.tests, self.whole.group);
         let alone = tests.len() == 1 && tests[0].seen().failed > 0;
         while !tests.is_empty() {
             let series = tests.iter().filter_map(|it| Some((it.members.single()?, run.limits)));

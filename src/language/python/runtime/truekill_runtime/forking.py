@@ -1,0 +1,94 @@
+"""What it takes for a fork of the test runner to behave as the runner itself would."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import os
+import random
+import signal
+import stat
+import sys
+import threading
+from typing import Any
+
+PR_SET_CHILD_SUBREAPER = 36
+
+
+def descriptors() -> dict[int, os.stat_result]:
+    found = {}
+    for name in os.listdir("/dev/fd"):
+        with contextlib.suppress(OSError):
+            found[int(name)] = os.fstat(int(name))
+    return found
+
+
+def has_children() -> bool:
+    """Collects those that have ended."""
+    try:
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    except ChildProcessError:
+        return False
+    return True
+
+
+class Forks:
+    """It is made when the process starts, and `ready` is called where it is to fork."""
+
+    def __init__(self) -> None:
+        self.inherited = {(it.st_dev, it.st_ino) for it in descriptors().values()}
+        self.offsets: dict[int, int] = {}
+        self.folder = ""
+        # A fork seeds `random` anew, which is wrong if the suite has seeded it.
+        self.is_seeded = False
+        self.seed = random.seed
+        random.seed = self.note_seed  # type: ignore[assignment]
+
+    def note_seed(self, a: Any = None, version: int = 2) -> None:
+        self.is_seeded = a is not None
+        self.seed(a, version)
+
+    def obstacle(self) -> str | None:
+        tasks = os.listdir("/proc/self/task") if sys.platform == "linux" else []
+        if max(threading.active_count(), len(tasks)) > 1:
+            return "starts a thread"
+        if has_children():
+            return "starts a process"
+        for found in descriptors().values():
+            is_plain = stat.S_IFMT(found.st_mode) in (stat.S_IFREG, stat.S_IFCHR, stat.S_IFDIR)
+            if not is_plain and (found.st_dev, found.st_ino) not in self.inherited:
+                return "opens a socket or a pipe"
+        return None
+
+    def ready(self) -> None:
+        if random.seed == self.note_seed:
+            random.seed = self.seed
+        self.folder = os.getcwd()
+        files = (number for number, it in descriptors().items() if stat.S_ISREG(it.st_mode))
+        self.offsets = {number: os.lseek(number, 0, os.SEEK_CUR) for number in files}
+        if sys.platform == "linux":
+            ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        sys.stdout.flush()
+        sys.stderr.flush()
+
+    def fork(self) -> int:
+        seeded = random.getstate() if self.is_seeded else None
+        child = os.fork()
+        if not child:
+            os.setpgid(0, 0)
+            # A reset may have put a new folder in the place of this one.
+            os.chdir(self.folder)
+            if seeded:
+                random.setstate(seeded)
+        return child
+
+    def clear_up(self, child: int) -> bool:
+        """Ends what a fork has left running, and says whether any process is beyond that."""
+        for number, offset in self.offsets.items():
+            os.lseek(number, offset, os.SEEK_SET)
+        with contextlib.suppress(ProcessLookupError, PermissionError, ChildProcessError):
+            os.killpg(child, signal.SIGKILL)
+            while True:
+                os.waitpid(-child, 0)
+        return has_children()

@@ -1,0 +1,211 @@
+//! A test runner that waits at one point of its start, and forks there for each run. The other end
+//! is `runtime/truekill_runtime/server.py`.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, PipeReader, Read, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::execute::log::Log;
+use crate::execute::switched::Guard;
+use crate::process::{Finished, Spec, Supervisor, check_interrupt, readable};
+
+const LONGEST_WAIT: Duration = Duration::from_millis(100);
+
+/// Where a server forks. The later that is, the less each run has to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Point {
+    /// The interpreter has just started.
+    Start,
+    /// It is about to import the first file that has mutants.
+    Import,
+    /// It has collected the tests, and run none.
+    Collected,
+}
+
+#[derive(Serialize)]
+pub struct Request {
+    pub tests: Vec<(usize, Limit)>,
+    pub loading: Limit,
+    pub mutant: Option<usize>,
+    pub recording: bool,
+    pub twice: bool,
+    pub shows_output: bool,
+    pub seed: String,
+}
+
+/// A `Guard`, in seconds. Zero is no limit.
+#[derive(Serialize)]
+pub struct Limit(u64, f64, f64);
+
+impl From<Guard> for Limit {
+    fn from(Guard { loops, looping_cpu, cpu }: Guard) -> Self {
+        Self(
+            if loops == u64::MAX { 0 } else { loops },
+            looping_cpu.as_secs_f64(),
+            cpu.as_secs_f64(),
+        )
+    }
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Test {
+    pub name: String,
+    family: String,
+    pub file: Option<PathBuf>,
+    pub line: Option<u32>,
+}
+
+/// `unseen` lists files, by their places in the runtime's index, that were run past its loader.
+#[derive(Deserialize)]
+#[serde(tag = "event", rename_all = "lowercase")]
+pub enum Event {
+    Ready { obstacle: Option<String>, unseen: Vec<usize> },
+    Refused { why: String },
+    Loaded(Loaded),
+    Test(Tested),
+    Again { position: usize, reached: Vec<u32> },
+    Exit { status: i32, cpu: f64, looped: Option<u64>, orphans: bool },
+}
+
+#[derive(Deserialize)]
+pub struct Loaded {
+    pub at_load: Vec<u32>,
+    pub unseen: Vec<usize>,
+    /// What loading has taken.
+    pub cpu: f64,
+    pub loops: u64,
+    pub tests: Vec<Test>,
+    pub errors: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+pub struct Tested {
+    pub failure: Option<String>,
+    pub elapsed: f64,
+    pub cpu: f64,
+    pub loops: u64,
+    pub reached: Vec<u32>,
+    pub lasting: Vec<u32>,
+    pub unseen: Vec<usize>,
+    pub outcomes: Vec<(u32, u64, u64, u32)>,
+}
+
+pub struct Server {
+    requests: File,
+    events: File,
+    /// What has been read of the events, and how much of that has been handed on.
+    unread: Vec<u8>,
+    handed_on: usize,
+    /// `None` once every process that had it has ended.
+    output: Option<PipeReader>,
+    log: Log,
+    /// Limits the memory of the tests, and ends whatever they leave behind.
+    supervisor: Supervisor,
+}
+
+impl Server {
+    /// The names of its pipes start with `pipes`.
+    pub fn start(mut supervisor: Supervisor, spec: &Spec, pipes: &Path) -> Result<Self> {
+        let [requests, events] =
+            ["requests", "events"].map(|it| named_pipe(&pipes.with_extension(it)));
+        let (requests, events) = (requests?, events?);
+        let (output, theirs) = io::pipe()?;
+        rustix::io::ioctl_fionbio(&output, true)?;
+        supervisor.launch(spec, [theirs.as_fd(), theirs.as_fd()])?;
+        let (unread, log) = Default::default();
+        Ok(Self { requests, events, unread, handed_on: 0, output: Some(output), log, supervisor })
+    }
+
+    /// If it is gone, waiting for an event shows that.
+    pub fn send(&mut self, request: &Request) -> Result<()> {
+        let line = serde_json::to_string(request)? + "\n";
+        let mut rest = line.as_bytes();
+        while !rest.is_empty() && self.output.is_some() {
+            match self.requests.write(rest) {
+                Ok(written) => rest = &rest[written..],
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                    self.wait(Duration::from_micros(200))?;
+                }
+                Err(error) => return Err(error).context("cannot reach the test runner"),
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` if the time ran out or the server is gone.
+    pub fn next(&mut self, within: Duration) -> Result<Option<Event>> {
+        let started = Instant::now();
+        loop {
+            while let Some(length) = memchr::memchr(b'\n', &self.unread[self.handed_on..]) {
+                let line = &self.unread[self.handed_on..][..length];
+                self.handed_on += length + 1;
+                // A fork that is killed may leave half a line.
+                if let Ok(event) = serde_json::from_slice(line) {
+                    return Ok(Some(event));
+                }
+            }
+            self.unread.drain(..std::mem::take(&mut self.handed_on));
+            let left = within.checked_sub(started.elapsed()).filter(|_| self.output.is_some());
+            let Some(left) = left else { return Ok(None) };
+            self.wait(left.min(LONGEST_WAIT))?;
+        }
+    }
+
+    fn wait(&mut self, at_most: Duration) -> Result<()> {
+        let fds = [Some(self.events.as_fd()), self.output.as_ref().map(AsFd::as_fd)];
+        readable(fds, Some(at_most))?;
+        check_interrupt()?;
+        let mut buffer = [0; 16 << 10];
+        // A flood must not keep the clock from being read. This is as much as a pipe holds.
+        for _ in 0..64 {
+            match self.output.as_mut().map(|output| output.read(&mut buffer)) {
+                Some(Ok(0)) => self.output = None,
+                Some(Ok(length)) => self.log.push(&buffer[..length]),
+                _ => break,
+            }
+        }
+        while let Ok(length @ 1..) = self.events.read(&mut buffer) {
+            self.unread.extend_from_slice(&buffer[..length]);
+        }
+        Ok(())
+    }
+
+    pub fn is_gone(&self) -> bool {
+        self.output.is_none()
+    }
+
+    /// What has been printed since the last call.
+    pub fn take_output(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.log).into_bytes()
+    }
+
+    pub fn stop(mut self) -> Result<Finished> {
+        self.supervisor.recall()
+    }
+
+    /// Lets an idle server end its session, which may have things to take down.
+    pub fn dismiss(mut self, within: Duration) {
+        if self.requests.write_all(b"\n").is_ok() {
+            while let Ok(Some(_)) = self.next(within) {}
+        }
+    }
+}
+
+/// It is open at both ends, so that neither side waits for the other to open it.
+fn named_pipe(path: &Path) -> Result<File> {
+    let _ = std::fs::remove_file(path);
+    let name = std::ffi::CString::new(path.as_os_str().as_encoded_bytes())?;
+    // SAFETY: mkfifo only reads the name, which ends in a zero.
+    let made = unsafe { libc::mkfifo(name.as_ptr(), 0o600) } == 0;
+    let mut options = File::options();
+    options.read(true).write(true).custom_flags(libc::O_NONBLOCK);
+    let pipe = if made { options.open(path) } else { Err(io::Error::last_os_error()) };
+    pipe.with_context(|| format!("cannot make the pipe {}", path.display()))
+}
