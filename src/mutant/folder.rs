@@ -51,6 +51,8 @@ pub fn entries(root: &Path, dir: &Path) -> Result<Vec<Entry>> {
         let name = entry.file_name().to_string_lossy();
         entry.depth() == 0 || !(name.starts_with(['.', '#']) || name.ends_with('~'))
     };
+    // mutmut keeps its copy of the project in a folder of the same name.
+    let is_mutmuts = folder.join("mutmut-stats.json").exists();
     let mut entries = Vec::new();
     for found in WalkDir::new(&folder).sort_by_file_name().into_iter().filter_entry(visible) {
         let found = found.with_context(|| format!("cannot read the folder {}", dir.display()))?;
@@ -58,7 +60,10 @@ pub fn entries(root: &Path, dir: &Path) -> Result<Vec<Entry>> {
         let extension = within.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         let metadata = fs::metadata(found.path()).ok().filter(fs::Metadata::is_file);
         let wanted = metadata.is_some() || (is_patch(&extension) && !found.file_type().is_dir());
-        if !wanted || QUIET_EXTENSIONS.contains(&extension.as_str()) {
+        if !wanted
+            || QUIET_EXTENSIONS.contains(&extension.as_str())
+            || is_mutmuts && !is_patch(&extension)
+        {
             continue;
         }
         let path = dir.join(within);

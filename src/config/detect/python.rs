@@ -48,13 +48,18 @@ fn a_test_file(root: &Path) -> Option<PathBuf> {
 fn command(root: &Path, test: Option<&Path>) -> String {
     let settings: String = MARKERS.iter().filter_map(|file| read(root, file)).collect();
     let venv = first_of(root, &[".venv/bin/python", "venv/bin/python"]);
-    let python = venv.unwrap_or("python3");
+    // Poetry keeps its environments outside the project.
+    let is_poetrys = root.join("poetry.lock").exists()
+        && env::var_os("VIRTUAL_ENV").is_none()
+        && folder_on_path("poetry").is_some();
+    let python = venv.unwrap_or(if is_poetrys { "poetry run python" } else { "python3" });
     let wanted = settings.contains("pytest") || root.join("conftest.py").exists();
     if !wanted && root.join("manage.py").exists() {
         return format!("{python} manage.py test -v 2");
     }
     let has_pytest = match venv {
         Some(venv) => root.join(venv).with_file_name("pytest").exists().then(|| venv.to_owned()),
+        None if is_poetrys => None,
         None => python_with_pytest(),
     };
     let source = test.and_then(|test| read(root, test.to_str()?)).unwrap_or_default();
@@ -75,17 +80,22 @@ fn command(root: &Path, test: Option<&Path>) -> String {
     let stops = words.any(|word| matches!(word, "-x" | "--exitfirst" | "--maxfail"));
     let go_on = if stops { " --maxfail=0" } else { "" };
     // Unlike plain `pytest`, `-m pytest` lets tests import modules that lie at the root.
-    format!("{} -m pytest -v{go_on}", shell_words::quote(has_pytest.as_deref().unwrap_or(python)))
+    format!(
+        "{} -m pytest -v{go_on}",
+        has_pytest.as_deref().map_or(python.into(), shell_words::quote)
+    )
+}
+
+fn folder_on_path(program: &str) -> Option<PathBuf> {
+    env::split_paths(&env::var_os("PATH")?).find(|dir| dir.join(program).is_file())
 }
 
 /// The interpreter of the `pytest` on the PATH, which pipx, for one, keeps apart from `python3`.
 fn python_with_pytest() -> Option<String> {
-    let path = env::var_os("PATH")?;
-    let find = |program: &str| env::split_paths(&path).find(|dir| dir.join(program).is_file());
-    let launcher = read(&find("pytest")?, "pytest")?;
+    let launcher = read(&folder_on_path("pytest")?, "pytest")?;
     let own = launcher.strip_prefix("#!").and_then(|line| line.split_whitespace().next());
     let apart = own.filter(|own| {
-        own.contains("python") && Path::new(own).parent() != find("python3").as_deref()
+        own.contains("python") && Path::new(own).parent() != folder_on_path("python3").as_deref()
     });
     Some(apart.unwrap_or("python3").to_owned())
 }

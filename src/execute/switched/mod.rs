@@ -32,6 +32,7 @@ use executor::{Series, Shared, SwitchedExecutor};
 use explain::Observations;
 use lane::Lane;
 use reach::Tracer;
+use roster::Unit;
 
 pub use job_lock::JobLock;
 pub use limits::{Cost, Guard, LimitKind, Limits};
@@ -44,6 +45,8 @@ pub use worker::{
 
 /// The most tests that one warning names.
 const NAMED_AT_MOST: usize = 5;
+const RED: &str = "never passed with no mutant, which leaves every survivor unproven. Mend, deselect \
+                   or list under [flaky]";
 
 /// An instrumented project whose reach is known.
 pub struct SwitchedSuite {
@@ -74,7 +77,12 @@ impl SwitchedSuite {
             instrumented;
         let reach = roster.take_reach(&plan, &fates, &groups);
         let unsteady = roster.units.iter().filter(|unit| unit.runs_alone.load(Relaxed));
-        warnings.extend(unsteady_warning(&Vec::from_iter(unsteady.map(|it| it.id.to_string()))));
+        let (red, unsteady): (Vec<_>, _) = unsteady.partition(|it| it.is_red && loading.is_some());
+        warnings.extend(warning(
+            &unsteady,
+            "failed with no mutant, and will run with no other job beside",
+        ));
+        warnings.extend(warning(&red, RED));
         warnings.extend(denial);
         let series = loading.is_some().then(|| Series::new(&plan, &roster, &reach));
         let at_load = loading.map(|it| it.at_load).unwrap_or_default();
@@ -118,13 +126,9 @@ impl SwitchedSuite {
     }
 }
 
-fn unsteady_warning(tests: &[String]) -> Option<String> {
-    let more = if tests.len() > NAMED_AT_MOST { ", …" } else { "" };
-    (!tests.is_empty()).then(|| {
-        format!(
-            "{} failed with no mutant, and will run with no other job beside: {}{more}",
-            counted(tests.len(), "test"),
-            tests[..tests.len().min(NAMED_AT_MOST)].join(", ")
-        )
-    })
+fn warning(units: &[&Unit], what: &str) -> Option<String> {
+    let more = if units.len() > NAMED_AT_MOST { ", …" } else { "" };
+    let names = Vec::from_iter(units.iter().take(NAMED_AT_MOST).map(|it| it.id.to_string()));
+    (!units.is_empty())
+        .then(|| format!("{} {what}: {}{more}", counted(units.len(), "test"), names.join(", ")))
 }

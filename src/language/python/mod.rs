@@ -5,6 +5,7 @@ mod generate;
 mod instrument;
 mod layout;
 mod mutmut;
+mod outline;
 mod server;
 mod worker;
 
@@ -13,7 +14,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::{InstrumentRequest, Language, Project, ProjectOptions};
+use super::{InstrumentRequest, Language, Project, ProjectOptions, Tests};
 use crate::config::{Detected, detect};
 use crate::conventions::{self, Conventions};
 use crate::execute::switched::Instrumented;
@@ -44,6 +45,10 @@ impl Language for Python {
 
     fn test_command(&self, folder: &Path) -> Option<Detected> {
         detect::python(folder)
+    }
+
+    fn weakened(&self, path: &Path, old: &str, new: &str, product: bool) -> Option<Vec<Tests>> {
+        outline::weakened(path, old, new, product)
     }
 
     fn discover(&self, root: &Path, options: &ProjectOptions) -> Result<Option<Box<dyn Project>>> {

@@ -1,7 +1,7 @@
 //! A test runner that waits at one point of its start, and forks there for each run. The other end
 //! is `runtime/truekill_runtime/server.py`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
 use std::io::{self, PipeReader, Read, Write};
 use std::os::fd::AsFd;
@@ -77,6 +77,8 @@ pub enum Event {
 #[derive(Deserialize)]
 pub struct Loaded {
     pub at_load: Vec<u32>,
+    /// The mutants in code that is loaded and cannot be replaced.
+    pub unswappable: HashSet<u32>,
     pub unseen: Vec<usize>,
     /// What loading has taken.
     pub cpu: f64,

@@ -108,7 +108,8 @@ impl<'a> Base<'a> {
             *known.entry(Arc::as_ptr(reach)).or_insert_with(|| {
                 let reaches = |it: &Tests| reach.iter().any(|test| it.include(test));
                 unseen.retain(|it| !reaches(it));
-                tests.iter().any(reaches)
+                // A whole suite in one process holds every test.
+                tests.iter().any(reaches) || reach.contains(&TestId::together(""))
             })
         };
         let reached = (0..names.len()).filter(|id| is_reached(*id));

@@ -43,11 +43,16 @@ fn what_mutmut_was_told_holds() {
                 # pragma: no mutate start\nc = 3\n# pragma: no mutate end\nd = 4  # truekill: skip\ne = 5\n";
     let files = [("pkg/a.py", code), ("pkg/deep/gen_b.py", "b = 1\n"), ("other.py", "c = 1\n")];
     let configs = [
-        ("pyproject.toml", "[tool.mutmut]\nsource_paths = ['pkg/']\ndo_not_mutate = ['*gen_*.py']\n"),
+        (
+            "pyproject.toml",
+            "[tool.mutmut]\nsource_paths = ['pkg/']\ndo_not_mutate = ['*gen_*.py']\n",
+        ),
         ("setup.cfg", "[mutmut]\npaths_to_mutate=pkg/\ndo_not_mutate =\n    pkg/deep/*\n"),
     ];
     for config in configs {
         let project = project(&[&files[..], &[config]].concat());
+        project.write("mutants/mutmut-stats.json", "{}").write("mutants/pkg/a.py", code);
+        project.truekill(&["list"]).exits(0).prints("replace 5 with 6");
         assert_eq!(listed(&project, &[]), ["pkg/a.py:8 replace 5 with 6"], "{}", config.0);
     }
 }

@@ -1,7 +1,9 @@
 //! Python's mutants, put into a test runner that is forked for each pass.
 
+use serde_json::Value;
+
 use super::Scored;
-use crate::support::Project;
+use crate::support::{Project, Ran};
 
 fn python_project(files: &[(&str, &str)]) -> Project {
     let own = [("pyproject.toml", "[tool.pytest.ini_options]\n"), (".gitignore", "__pycache__\n")];
@@ -98,7 +100,11 @@ def test_runs(n, tmp_path):
 fn every_shape_of_python_code_gets_its_verdict() {
     let options = "[tool.pytest.ini_options]\npythonpath = ['src']\nfilterwarnings = ['error']\n\
                    addopts = '--doctest-modules --cov=shapes --cov-fail-under=100'\n";
-    let files = [("pyproject.toml", options), ("src/shapes.py", SHAPES), ("tests/test_it.py", SHAPES_TESTS)];
+    let files = [
+        ("pyproject.toml", options),
+        ("src/shapes.py", SHAPES),
+        ("tests/test_it.py", SHAPES_TESTS),
+    ];
     let project = python_project(&files);
     let scored = Scored::of(&project, "binary", &[]);
     let killers = [
@@ -113,7 +119,10 @@ fn every_shape_of_python_code_gets_its_verdict() {
         ("documented", "shapes.documented"),
     ];
     killers.iter().for_each(|(item, killer)| _ = scored.killed(item, killer));
-    scored.has("unchecked", &["survived"]).has("unreached", &["uncovered"]).has("endless", &["timeout"]);
+    scored
+        .has("unchecked", &["survived"])
+        .has("unreached", &["uncovered"])
+        .has("endless", &["timeout"]);
     let verdict_at = |line: u64| {
         let row = scored.rows_in("shapes").into_iter().find(|row| row["line"] == line);
         row.unwrap_or_else(|| panic!("{:#?}", scored.rows))["verdict"].as_str().unwrap()
@@ -177,8 +186,13 @@ fn a_mutant_is_seen_through_caches_shared_state_and_child_processes() {
     ]);
     let scored = Scored::of(&project, "binary", &["--isolation", "copy"]);
     scored.killed("cached", "test_cache").killed("for_fixture", "test_fixture");
-    scored.killed("in_child", "test_child").killed("tool", "test_script").killed("late", "test_later");
-    scored.killed("leaked", "all tests in one process").killed("in_turn", "all tests in one process");
+    scored
+        .killed("in_child", "test_child")
+        .killed("tool", "test_script")
+        .killed("late", "test_later");
+    scored
+        .killed("leaked", "all tests in one process")
+        .killed("in_turn", "all tests in one process");
 }
 
 const ADDS: &str = "def adds(n):\n    return n + 1\n\ndef spare(n):\n    return n + 1\n";
@@ -189,7 +203,8 @@ fn a_suite_that_starts_a_thread_while_it_loads_is_not_forked_after_that() {
     let tests = "import concurrent.futures as futures, sums\npool = futures.ThreadPoolExecutor(1)\n\
                  pool.submit(int).result()\ndef test_adds():\n    \
                  assert pool.submit(sums.adds, 1).result() == 2 and sums.spare(5)\n";
-    let scored = Scored::of(&python_project(&[("sums.py", ADDS), ("test_sums.py", tests)]), "binary", &[]);
+    let scored =
+        Scored::of(&python_project(&[("sums.py", ADDS), ("test_sums.py", tests)]), "binary", &[]);
     scored.killed("adds", "test_adds").has("spare", &["survived"]);
     scored.ran.prints("loading the tests starts a thread");
 }
@@ -199,7 +214,8 @@ fn a_suite_that_starts_a_thread_while_it_loads_is_not_forked_after_that() {
 fn a_file_that_a_test_can_tell_from_its_instrumented_form_is_judged_by_patches() {
     let tests = "import sums\ndef test_names():\n    assert sums.adds.__code__.co_names == ()\n\
                  \x20   assert sums.adds(1) == 2\n";
-    let project = python_project(&[("sums.py", "def adds(n):\n    return n + 1\n"), ("test_sums.py", tests)]);
+    let project =
+        python_project(&[("sums.py", "def adds(n):\n    return n + 1\n"), ("test_sums.py", tests)]);
     let scored = Scored::of(&project, "binary", &["--quick"]);
     scored.killed("adds", "test_names");
     scored.ran.prints("test_names fails on instrumented code alone, so the mutants of sums.py");
@@ -216,7 +232,6 @@ fn unittest_runs_by_itself() {
     scored.killed("adds", "test_sums.Sums.test_two").has("spare", &["survived"]);
 }
 
-/// The draws follow from the run's seed, so the result is the same each time.
 #[test]
 #[ignore = "needs pytest"]
 fn a_python_test_that_checks_nothing_and_flakes_kills_nothing() {
@@ -224,17 +239,23 @@ fn a_python_test_that_checks_nothing_and_flakes_kills_nothing() {
                  assert random.Random(os.environ['TRUEKILL_SEED']).random() > 0.4\n";
     let sums = format!("{ADDS}LIMIT = 1 + 1\n");
     let project = python_project(&[("sums.py", &sums), ("test_sums.py", tests)]);
-    let scored = Scored::of(&project, "binary", &["--seed", "1", "--jobs", "1"]);
-    scored.has("adds", &["survived"]).has("spare", &["survived"]).has("sums", &["survived"]);
+    let scored = Scored::of(&project, "binary", &["--seed", "1", "--alpha", "1e-9"]);
+    let is_undetected =
+        |row: &&Value| ["survived", "unproven"].contains(&row["verdict"].as_str().unwrap());
+    assert_eq!(scored.rows.iter().filter(is_undetected).count(), 3, "{:#?}", scored.rows);
 }
 
 #[test]
 #[ignore = "needs pytest"]
 fn a_python_suite_that_cannot_load_says_what_to_do() {
     let project = python_project(&[("sums.py", ADDS), ("test_sums.py", "import sums, absent\n")]);
-    project.truekill(&["score"]).exits(1).says("test_sums.py: ModuleNotFoundError").says("pip install -e .");
+    project
+        .truekill(&["score"])
+        .exits(1)
+        .says("test_sums.py: ModuleNotFoundError")
+        .says("pip install -e .");
     let bare = project.outside("bare");
-    crate::support::Ran::of(project.program("python3").args(["-m", "venv", "--without-pip"]).arg(&bare)).exits(0);
+    Ran::of(project.program("python3").args(["-m", "venv", "--without-pip"]).arg(&bare)).exits(0);
     let python = bare.join("bin/python");
     let args = ["score", "--", python.to_str().unwrap(), "-m", "pytest"];
     project.truekill(&args).exits(1).says("No module named pytest").says("Install pytest");

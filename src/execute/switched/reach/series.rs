@@ -60,15 +60,18 @@ impl Tracer<'_> {
         let at_load: BTreeSet<u32> = at_load.into_inner().unwrap_or_else(PoisonError::into_inner);
         let mut loading = Loading { at_load: Vec::from_iter(at_load), disturbed: Vec::new() };
         for (whole, tests) in together.iter_mut().zip(&mut alone) {
+            let disturbed = self.passing_uninstrumented(whole.group, tests)?;
+            for test in &disturbed {
+                let id = self.instrumented.groups[whole.group].tests[*test].clone();
+                loading.disturbed.push((id, tests[*test].seen().reach.clone()));
+            }
             let failing = (0..tests.len()).filter(|test| tests[*test].seen().failed > 0);
             let failing = Vec::from_iter(failing);
+            // They are left out of the group's run, so they have to meet its mutants by themselves.
+            failing.iter().for_each(|test| tests[*test].seen().reach.extend(&whole.seen().reach));
             whole.seen().passed = u32::from(failing.len() < tests.len());
             whole.members = Members::AllBut(failing);
-            for test in self.passing_uninstrumented(whole.group, tests)?.into_iter().rev() {
-                let id = self.instrumented.groups[whole.group].tests[test].clone();
-                let reach = std::mem::take(&mut tests.remove(test).seen().reach);
-                loading.disturbed.push((id, reach));
-            }
+            disturbed.into_iter().rev().for_each(|test| drop(tests.remove(test)));
         }
         together.retain(|whole| whole.seen().passed > 0);
         Ok(Traces {

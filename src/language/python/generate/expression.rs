@@ -82,11 +82,11 @@ impl<'t> Walk<'t> {
             "call" => self.call(node, place),
             "slice" => self.slice(node, place),
             "default_parameter" | "typed_default_parameter" => self.default_value(node, place),
-            "list" | "tuple" | "set" | "dictionary" | "expression_list" => {
-                if node.named_child_count() > LONGEST_TABLE && is_constant(node) {
-                    self.omissions.push((node.byte_range(), TABLE));
-                    return false;
-                }
+            "list" | "tuple" | "set" | "dictionary" | "expression_list"
+                if node.named_child_count() > LONGEST_TABLE && is_constant(node) =>
+            {
+                self.omissions.push((node.byte_range(), TABLE));
+                return false;
             }
             _ => {}
         }

@@ -6,7 +6,6 @@ mod series;
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -47,8 +46,8 @@ pub struct Suite {
     /// By mutant: whether its function writes to something that tests share.
     lasting: Vec<bool>,
     collected: OnceLock<Collected>,
-    /// Whether any job has begun the run that finds what is reached only the first time.
-    has_run_twice: AtomicBool,
+    /// The seed of the first run that records reach. It also finds what is reached only once.
+    first_seed: OnceLock<u64>,
 }
 
 /// What collecting the tests has shown.
@@ -69,8 +68,8 @@ impl Suite {
         files: Vec<PathBuf>,
         lasting: Vec<bool>,
     ) -> Self {
-        let (collected, has_run_twice) = Default::default();
-        Self { command, folder, conditions, files, lasting, collected, has_run_twice }
+        let (collected, first_seed) = Default::default();
+        Self { command, folder, conditions, files, lasting, collected, first_seed }
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
@@ -13,7 +12,7 @@ use crate::execute::switched::{
     Cost, Ending, Guard, Limits, Outcomes, Ran, Reached, Switched, TestRun, Tests,
 };
 use crate::execute::time_limit::TimeLimit;
-use crate::language::python::server::{Event, Point, Request, Server, Tested};
+use crate::language::python::server::{Event, Point, Request, Tested};
 use crate::model::Exit;
 use crate::process::Ended;
 
@@ -42,6 +41,8 @@ struct Progress<'a> {
     whole: Ran,
     /// By position, what each test has reached and not yet reached again.
     once: Vec<HashSet<u32>>,
+    /// As in `Loaded`, less those that a test has reached.
+    unswappable: HashSet<u32>,
 }
 
 impl PythonWorker {
@@ -58,7 +59,7 @@ impl PythonWorker {
         let (kind, mut ready) = self.take_server(Kind { point, profile: run.profile, is_plain })?;
 
         let recording = run.switched == Switched::Recording;
-        let twice = recording && !suite.has_run_twice.swap(true, Relaxed);
+        let twice = recording && *suite.first_seed.get_or_init(|| run.seed) == run.seed;
         let loading = with_loading(run.limits, collected.cost);
         ready.server.send(&Request {
             tests: tests.iter().map(|(test, limits)| (*test, limits.guard.into())).collect(),
@@ -70,8 +71,9 @@ impl PythonWorker {
             seed: run.seed.to_string(),
         })?;
         let (started, whole) = (Instant::now(), Ran::unrun(Ending::Passed));
+        let (is_loaded, once, unswappable) = Default::default();
         let mut progress =
-            Progress { tests, loading, is_loaded: false, since: started, whole, once: Vec::new() };
+            Progress { tests, loading, is_loaded, since: started, whole, once, unswappable };
         let end = loop {
             match ready.server.next(progress.allowed())? {
                 Some(Event::Exit { status, cpu, looped, orphans }) => {
@@ -115,8 +117,7 @@ impl PythonWorker {
         // A load lasts as long as its command.
         let is_reusable =
             is_pristine && profile.load == 0 && matches!(end, End::Exited { orphans: false, .. });
-        let Ready { server, .. } = &ready;
-        let was_gone = Server::is_gone(server);
+        let was_gone = ready.server.is_gone();
         let mut stopped = None;
         if is_reusable {
             self.servers.insert(kind, ready);
@@ -169,9 +170,12 @@ impl Progress<'_> {
         self.since = Instant::now();
         match event {
             Event::Loaded(loaded) => {
-                (self.is_loaded, self.whole.reached.at_load) = (true, loaded.at_load)
+                (self.is_loaded, self.unswappable) = (true, loaded.unswappable);
+                self.whole.reached.at_load = loaded.at_load;
             }
             Event::Test(tested) => {
+                let fixed = tested.reached.iter().filter(|id| self.unswappable.remove(id));
+                self.whole.reached.at_load.extend(fixed);
                 let writing = tested.reached.iter().filter(|id| suite.lasting[**id as usize]);
                 self.whole.reached.lasting.extend(writing.chain(&tested.lasting));
                 self.once.extend(twice.then(|| tested.reached.iter().copied().collect()));

@@ -189,14 +189,13 @@ def pytest_runtestloop(session: Any) -> bool:
     has_own_end = any(
         it.plugin_name.endswith("conftest.py") for end in ends for it in end.get_hookimpls()
     )
-    is_own_session = SERVER.request is not None
     if reporter := plugins.get_plugin("terminalreporter"):
         silence(plugins, reporter)
     DRIVER.serve()
-    # What a conftest sets up for the session is to be taken down by the process that set it up.
-    if has_own_end and (is_own_session or not SERVER.request):
-        return True
-    return bool(state.real.exit(0))
+    # Ending the session takes time, and is needed only if a conftest has things to take down.
+    if not has_own_end:
+        state.real.exit(0)
+    return True
 
 
 def silence(plugins: Any, reporter: Any) -> None:

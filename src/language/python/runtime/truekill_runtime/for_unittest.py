@@ -70,6 +70,7 @@ class Unittest(Driver[Any]):
             self.result = Result(self)
         for why in failures:
             state.write(2, f"FAILED {item.id()}: {why}\n".encode(errors="replace"))
+        sys.stdout.flush()
         return failures[0] if failures else None
 
     def abandon(self) -> None:
@@ -94,7 +95,6 @@ def install() -> None:
         if runner.warnings:
             warnings.simplefilter(runner.warnings)
         Unittest(test).serve()
-        sys.stdout.flush()
-        state.real.exit(0)
+        return unittest.TestResult()
 
     unittest.TextTestRunner.run = run  # type: ignore[method-assign, assignment]

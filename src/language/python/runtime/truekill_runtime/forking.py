@@ -43,7 +43,7 @@ class Forks:
         # A fork seeds `random` anew, which is wrong if the suite has seeded it.
         self.is_seeded = False
         self.seed = random.seed
-        random.seed = self.note_seed  # type: ignore[assignment]
+        random.seed = self.note_seed
 
     def note_seed(self, a: Any = None, version: int = 2) -> None:
         self.is_seeded = a is not None

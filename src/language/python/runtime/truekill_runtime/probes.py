@@ -104,7 +104,8 @@ def build(tree: ast.Module, path: str, flags: int = 0) -> CodeType:
     count_turns(tree)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return compile(tree, path, "exec", flags, dont_inherit=True)
+        code: CodeType = compile(tree, path, "exec", flags, dont_inherit=True)
+    return code
 
 
 def count_turns(node: ast.AST) -> None:

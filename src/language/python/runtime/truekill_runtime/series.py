@@ -99,22 +99,26 @@ class Driver(ABC, Generic[Item]):
         return self.by_place
 
     def serve(self) -> None:
-        """Returns in a fork that has done its work, or when truekill is done with the server."""
+        """Returns only in the process that began the session, so that it can end it."""
+        is_own_session = SERVER.request is not None
         SERVER.reach(server.COLLECTED, self.match)
         if request := SERVER.request:
             self.report_loading(request)
             if request["tests"]:
                 self.run_all(request)
+            if not is_own_session:
+                state.real.exit(0)
             server.arm(request["loading"])
 
     def report_loading(self, request: Request) -> None:
         at_load: list[int] = []
         unseen: list[int] = []
+        unswappable: list[int] = []
         if request["recording"]:
             at_load, conditions, unseen = mutants({*SERVER.flags, *state.take_flags()})
             for condition in conditions:
                 state.take_tally(condition)
-            at_load += SERVER.loaded.unswappable() if SERVER.loaded else ()
+            unswappable = SERVER.loaded.unswappable() if SERVER.loaded else []
         listed = () if request["tests"] else self.items
         tests = [self.describe(item) for item in listed]
         errors = {} if request["tests"] else self.errors
@@ -122,6 +126,7 @@ class Driver(ABC, Generic[Item]):
         SERVER.send(
             "loaded",
             at_load=at_load,
+            unswappable=unswappable,
             unseen=unseen,
             tests=tests,
             errors=errors,

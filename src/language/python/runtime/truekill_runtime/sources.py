@@ -52,7 +52,7 @@ class Source:
                 from . import probes
 
                 self._table = probes.instrument(self.text(), self.path, self.mutants())
-                keep(kept, marshal.dumps(self._table))
+                keep(kept, marshal.dumps(self._table))  # type: ignore[arg-type]
         assert self._table is not None
         return self._table
 
@@ -70,7 +70,7 @@ class Source:
         if not is_mutated and filename in self.loaded:
             return self.loaded[filename]
         code: CodeType = marshal.loads(self.patched(mutant) if is_mutated else self.table()["code"])
-        _imp._fix_co_filename(code, filename)
+        _imp._fix_co_filename(code, filename)  # type: ignore[attr-defined]
         ours[id(code)] = code
         if not is_mutated:
             self.loaded[filename] = code
