@@ -68,6 +68,7 @@ TOUR = [
     (0, "merge ../one ../two --out ../merged --json"),
     (0, "compare ../score ../merged --json"),
     (0, "rate -n 2 --json --out ../rate"),
+    (0, "hunt -n 4 --json"),
     (2, "import red.log --json"),
     (0, "compare ../rate ../rate --json"),
     (0, "probe echo -n 2 --json"),

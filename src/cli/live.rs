@@ -184,6 +184,9 @@ impl Observer for Live {
                 (counted(counts.survivors, "survivor"), counted(counts.passes, "pass"));
             let message = format!("{survivors}, {passes} (last: {})", printable(last));
             self.progress(&mut counts, message);
+        } else if pass.purpose == Purpose::Diagnose {
+            self.bar.inc(self.bar.length().is_none().into());
+            self.progress(&mut counts, "varying the conditions".into());
         } else if pass.purpose == Purpose::Rate {
             if pass.outcome.red() == Some(true) {
                 counts.red += 1;

@@ -1,6 +1,7 @@
 //! The command line. One file per command: arguments to settings, outcome to exit code.
 
 mod archives;
+mod chosen_tests;
 mod destination;
 mod exit;
 mod forecast;
@@ -17,6 +18,7 @@ mod check;
 mod clean;
 mod compare;
 mod completions;
+mod hunt;
 mod import;
 mod init;
 mod list;
@@ -47,6 +49,7 @@ use exit::Status;
 
 const AFTER_HELP: &str = "Examples:
   truekill rate        # how often does the suite fail with nothing changed?
+  truekill hunt        # which tests can be made to fail, and why?
   truekill new off-by-one src/limit.py --find 'size > MAX' --replace 'size >= MAX'
   truekill score       # does a test notice? Most projects need no `new`
 
@@ -65,6 +68,7 @@ enum Command {
     #[command(after_help = "Example:\n  truekill run off-by-one")]
     Run(score::Args),
     Rate(rate::Args),
+    Hunt(hunt::Args),
     Prove(prove::Args),
     New(new::Args),
     List(list::Args),
@@ -94,6 +98,7 @@ impl Command {
             Self::Score(args) => score::run(args, false),
             Self::Run(args) => score::run(args, true),
             Self::Rate(args) => rate::run(args),
+            Self::Hunt(args) => hunt::run(args),
             Self::Prove(args) => prove::run(args),
             Self::New(args) => new::run(args),
             Self::List(args) => list::run(args),

@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use super::Status;
+use super::chosen_tests::TestArgs;
 use super::judging::parse_share;
 use super::live::Live;
 use super::place::{MutantArgs, Place};
@@ -50,9 +51,8 @@ pub struct Args {
     #[arg(long, value_name = "COLOUR", value_enum, default_value_t, ignore_case = true)]
     expect: Colour,
 
-    /// Run only this test. It can be repeated
-    #[arg(long, value_name = "NAME")]
-    test: Vec<String>,
+    #[command(flatten)]
+    tests: TestArgs,
 
     /// Apply this named mutant during every run
     #[arg(long, value_name = "NAME")]
@@ -70,7 +70,7 @@ pub struct Args {
     #[arg(long, value_name = "SEED", conflicts_with = "seed")]
     replay: Option<u64>,
 
-    /// Rerun each test that failed, to say whether it depends on order or on load
+    /// Rerun each test that failed, to find the cause as `hunt` does
     #[arg(long)]
     diagnose: bool,
 
@@ -120,11 +120,12 @@ pub fn run(args: Args) -> Result<Status> {
     let plan = RatePlan {
         stop: args.stop()?,
         expect_red: args.expect == Colour::Red,
-        tests: args.test.clone(),
+        tests: Vec::new(),
+        since: args.tests.since.clone(),
         mutant: mutant.as_ref().map(|named| named.name.clone()),
         shuffle: args.shuffle,
     };
-    let rating = Rating { plan, mutant, replay: args.replay, diagnose: args.diagnose };
+    let mut rating = Rating { plan, mutant, replay: args.replay, diagnose: args.diagnose };
 
     let all: Vec<String> = place.config.profiles.iter().map(|known| known.name.clone()).collect();
     let mut profiles = args.suite.profiles(&place, &all)?;
@@ -142,6 +143,10 @@ pub fn run(args: Args) -> Result<Status> {
         return args.suite.print_forecast(&rate::forecast(&setup, &rating));
     }
     let live = Live::new(args.suite.json, false, false);
+    rating.plan.tests = args.tests.names(&setup, &live)?;
+    if rating.plan.since.is_some() && rating.plan.tests.is_empty() {
+        rating.plan.stop = Stop::Runs { runs: 0 };
+    }
     let measured = rate::run(&setup, &rating, &live)?;
     live.finish(measured)
 }

@@ -30,6 +30,7 @@ const SCHEMAS: &[(&str, Make)] = &[
     ("clean", document::<clean::CleanDocument>),
     ("compare", document::<Comparison>),
     ("history", document::<History>),
+    ("hunt", document::<json::HuntDocument>),
     ("init", document::<init::InitDocument>),
     ("list", document::<list::ListDocument>),
     ("new", document::<new::NewDocument>),

@@ -16,6 +16,7 @@ use crate::execute::command::Suite;
 use crate::language::locate;
 use crate::measure::generated::Request;
 use crate::measure::{Forecast, Resume, Setup, shard};
+use crate::model::Condition;
 use crate::process::{self, parse_size};
 use crate::runner::{Format, TestCommand};
 
@@ -33,6 +34,10 @@ pub struct SuiteArgs {
     /// Confine the suite and the load to this many cores
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     cpus: Option<u32>,
+
+    /// A condition for every pass: pause, order, repeat, timezone, locale, date or seed
+    #[arg(long, value_name = "KEY=VALUE", value_parser = Condition::read_assignment)]
+    with: Vec<(Condition, String)>,
 
     /// The time limit of one pass, such as 90s [default: derived from the controls]
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
@@ -113,7 +118,8 @@ impl SuiteArgs {
     }
 
     fn record(&self, profile: &Profile, load: Load) -> ProfileRecord {
-        Profile { load, cpus: self.cpus.or(profile.cpus), ..profile.clone() }.record()
+        let conditions = profile.conditions.and(&self.with.iter().cloned().collect());
+        Profile { load, cpus: self.cpus.or(profile.cpus), conditions, ..profile.clone() }.record()
     }
 
     /// Where only generated mutants are judged, the default command is that of their first project.

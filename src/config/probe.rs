@@ -75,6 +75,15 @@ impl Probe {
         let path = find(root, typed)?;
         let source = TomlFile::read(&root.join(&path), &path)?;
         let file: ProbeFile = source.parse()?;
+        let variants = profiles(file.variant);
+        if let Some(Profile { name, conditions, .. }) =
+            variants.iter().find(|variant| !variant.conditions.is_empty())
+        {
+            bail!(
+                "{}: variant {name} has {conditions}, which only a suite's profile takes",
+                path.display()
+            );
+        }
         Ok(Self {
             name: stem(&path),
             path,
@@ -85,7 +94,7 @@ impl Probe {
             timeout: file.timeout.map_or(TIME_LIMIT, |limit| limit.0),
             memory: file.memory.map(|Checked(Bytes(bytes))| bytes),
             keep: file.keep.0.into_iter().map(PathBuf::from).collect(),
-            variants: profiles(file.variant),
+            variants,
         })
     }
 }

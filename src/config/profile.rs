@@ -8,8 +8,9 @@ use toml::Spanned;
 
 use super::Load;
 use super::toml_file::in_file_order;
-use super::value::{Checked, Count, Environment, Words};
+use super::value::{Checked, ConditionValue, Count, Environment, Words};
 use crate::archive::event::ProfileRecord;
+use crate::model::{Condition, ConditionSet};
 use crate::process::cores;
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -23,6 +24,33 @@ pub(super) struct ProfileTable {
     load: Checked<Load>,
     /// Confines the command and the load to this many cores.
     cpus: Option<Checked<Count>>,
+    /// Pauses the suite, a process or a thread at random, each time for up to this long.
+    pause: Value<{ Condition::Pause as usize }>,
+    /// The order of the tests: "declared", "reversed" or "shuffled".
+    order: Value<{ Condition::Order as usize }>,
+    /// Runs each test this many times in one process.
+    repeat: Value<{ Condition::Repeat as usize }>,
+    /// A time zone such as "Asia/Kathmandu", or "varied".
+    timezone: Value<{ Condition::Timezone as usize }>,
+    /// A locale such as "tr_TR.UTF-8", or "varied".
+    locale: Value<{ Condition::Locale as usize }>,
+    /// The time at which the suite's clock starts, or "varied".
+    date: Value<{ Condition::Date as usize }>,
+    /// Gives every pass this very seed.
+    seed: Value<{ Condition::Seed as usize }>,
+}
+
+type Value<const CONDITION: usize> = Option<Checked<ConditionValue<CONDITION>>>;
+
+impl ProfileTable {
+    fn conditions(&self) -> ConditionSet {
+        fn entry<const CONDITION: usize>(value: &Value<CONDITION>) -> Option<(Condition, &str)> {
+            value.as_ref().map(|value| (Condition::ALL[CONDITION], value.0.0.as_str()))
+        }
+        let Self { pause, order, repeat, timezone, locale, date, seed, .. } = self;
+        let run = [entry(pause), entry(order), entry(repeat), entry(seed)];
+        run.into_iter().chain([entry(timezone), entry(locale), entry(date)]).flatten().collect()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -32,6 +60,7 @@ pub struct Profile {
     pub env: BTreeMap<String, String>,
     pub load: Load,
     pub cpus: Option<u32>,
+    pub conditions: ConditionSet,
 }
 
 impl Profile {
@@ -43,6 +72,7 @@ impl Profile {
             args: self.args.clone(),
             env: self.env.clone(),
             cpus,
+            conditions: self.conditions.clone(),
             cpus_asked: self.cpus.filter(|_| self.cpus != cpus),
             ..ProfileRecord::default()
         };
@@ -59,6 +89,7 @@ pub(super) fn profiles(tables: BTreeMap<Spanned<String>, ProfileTable>) -> Vec<P
     }
     let profile = |(name, table): (String, ProfileTable)| Profile {
         name,
+        conditions: table.conditions(),
         args: table.args.0.0,
         env: table.env.0.0,
         load: table.load.0,

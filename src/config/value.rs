@@ -13,6 +13,7 @@ use toml::Value;
 
 use super::Load;
 use super::toml_file::NO_BREAK_SPACE;
+use crate::model::Condition;
 use crate::process::parse_size;
 use crate::runner::TestCommand;
 
@@ -201,6 +202,22 @@ impl FromToml for Regex {
 
     fn schema() -> Schema {
         json_schema!({"type": "string", "minLength": 1})
+    }
+}
+
+/// The value of the condition at this index of `Condition::ALL`.
+#[derive(Clone, Debug)]
+pub struct ConditionValue<const CONDITION: usize>(pub String);
+
+impl<const CONDITION: usize> FromToml for ConditionValue<CONDITION> {
+    fn from_toml(value: Value) -> Result<Self> {
+        let text =
+            if let Value::Datetime(time) = value { time.to_string() } else { scalar(value)? };
+        Condition::ALL[CONDITION].read(&text).map(Self)
+    }
+
+    fn schema() -> Schema {
+        json_schema!({"type": ["string", "integer"]})
     }
 }
 

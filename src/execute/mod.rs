@@ -2,6 +2,7 @@
 
 pub mod command;
 pub mod log;
+pub mod provoke;
 pub mod switched;
 pub mod time_limit;
 

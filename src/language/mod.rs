@@ -78,6 +78,12 @@ pub trait Project {
     /// mutants that `first` picks are the last to go.
     fn limit(&self, _plan: &mut Plan, _project: usize, _first: &dyn Fn(&Mutant) -> bool) {}
 
+    /// Whether its workers give each test a profile's pauses, time zone, locale and seed. If not, its
+    /// mutants are judged as plain patches under a profile that has such conditions.
+    fn takes_conditions(&self) -> bool {
+        false
+    }
+
     /// Builds the mutants behind switches. With `None`, each is judged as a plain patch.
     fn instrument(&self, _request: &InstrumentRequest) -> Result<Option<Instrumented>> {
         Ok(None)

@@ -9,15 +9,18 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail, ensure};
 use flate2::bufread::MultiGzDecoder;
 use regex::Regex;
+use sha2::{Digest, Sha256};
 
 use super::recorder::Recorder;
 use super::{Measured, Observer};
 use crate::archive::Destination;
-use crate::archive::event::{Kind, Machine, ProfileRecord, RatePlan, Settings, Start, Stop};
+use crate::archive::event::{
+    Event, Imported, Kind, Machine, ProfileRecord, RatePlan, Settings, Start, Stop,
+};
 use crate::execute::Pass;
 use crate::execute::command::Log;
 use crate::model::saved::{ensure_text, honour_bom};
-use crate::model::{PassOutcome, Purpose, Request, Selection, Subject, sha256_hex};
+use crate::model::{PassId, PassOutcome, Purpose, Request, Selection, Subject, sha256_hex};
 use crate::process::check_interrupt;
 use crate::runner::{Format, Reading, saved};
 
@@ -48,6 +51,7 @@ pub fn run(import: &Import, observer: &dyn Observer) -> Result<Measured> {
             seed: 0,
             stop_at_failure: false,
         };
+        recorder.event(Event::Imported(origin(id, path)?))?;
         recorder.pass(0, &request, None, &import.pass(path)?)
     });
     Ok(recorder.close(recorded))
@@ -122,9 +126,8 @@ impl Import {
     }
 
     fn read(&self, path: &Path, log: &mut Log) -> Result<Reading> {
-        let files = if path.is_dir() { saved::reports_in(path) } else { vec![path.to_owned()] };
         let mut reports = saved::Reports::default();
-        for file in &files {
+        for file in &files_of(path) {
             log.push(format!("[imported from {}]\n", file.display()).as_bytes());
             let mut text = BufReader::new(Copied { from: open(file)?, to: log });
             if !saved::is_xml(text.fill_buf()?) && !path.is_dir() {
@@ -134,6 +137,32 @@ impl Import {
         }
         Ok(reports.finish(&self.repeats))
     }
+}
+
+fn files_of(run: &Path) -> Vec<PathBuf> {
+    if run.is_dir() { saved::reports_in(run) } else { vec![run.to_owned()] }
+}
+
+/// A run that is dated is known by its text. Undated runs may well read alike, so one of those is
+/// known by its file too.
+fn origin(pass: PassId, run: &Path) -> Result<Imported> {
+    let (mut hash, mut time, mut places) = (Sha256::new(), None, Vec::new());
+    for file in files_of(run) {
+        let mut text = open(&file)?;
+        while let chunk @ [_, ..] = text.fill_buf()? {
+            let length = chunk.len();
+            hash.update(chunk);
+            text.consume(length);
+        }
+        let mut head = Vec::new();
+        open(&file)?.take(64 << 10).read_to_end(&mut head)?;
+        time = time.into_iter().chain(saved::time_of(&String::from_utf8_lossy(&head))).min();
+        places.push((file.canonicalize()?, file.metadata()?.modified()?));
+    }
+    if time.is_none() {
+        hash.update(format!("{places:?}"));
+    }
+    Ok(Imported { pass, identity: sha256_hex(&hash.finalize()), time })
 }
 
 /// The file's text, unpacked and in UTF-8.

@@ -2,10 +2,12 @@
 
 mod batch;
 mod changes;
+pub mod chosen_tests;
 pub mod clean;
 mod forecast;
 pub mod generated;
 mod history;
+pub mod hunt;
 pub mod import;
 mod named;
 mod pool;

@@ -74,6 +74,7 @@ impl Setup {
             flaky: self.flaky.clone(),
             score: None,
             rate: None,
+            hunt: None,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The types that every other module shares: tests, passes, edits and verdicts.
 
+mod condition;
 mod edit;
 mod explanation;
 mod hash;
@@ -14,6 +15,7 @@ mod text;
 mod verdict;
 mod write;
 
+pub use condition::{Condition, ConditionSet, FlakeCause, Order, VARIED};
 pub use edit::{FileEdit, Position, Span};
 pub use explanation::{Explanation, Needs, Observed, ReachingTest, Truths};
 pub use hash::{derive_seed, sha256_hex};

@@ -10,6 +10,7 @@ mod interrupt;
 mod load;
 mod mark;
 mod memory;
+mod pause;
 mod poll;
 mod sandbox;
 mod serve;
@@ -28,6 +29,7 @@ pub use helper::{helper_arguments, helper_command};
 pub use interrupt::{Interrupted, catch_interrupts, check_interrupt};
 pub use mark::Mark;
 pub use memory::{default_jobs, default_memory, parse_size};
+pub use pause::{Pauses, can_pause};
 pub use poll::readable;
 pub use sandbox::{Mount, Overlay, Sandbox};
 pub use serve::supervisor_main;
@@ -53,6 +55,8 @@ pub struct Spec {
     pub cpus: Option<u32>,
     /// Busy loops that compete with the command.
     pub load: u32,
+    /// The time that they take is added to the time limit.
+    pub pauses: Option<Pauses>,
 }
 
 /// What the observer of a running command wants next.

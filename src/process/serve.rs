@@ -16,8 +16,9 @@ use rustix::process::{Pid, WaitOptions};
 use super::family::{self, GRACE, HURRIED_GRACE};
 use super::helper::set_env;
 use super::load::Load;
+use super::pause::Pauser;
 use super::system::{self, Confinement};
-use super::wire::{self, Instruction, Reply, Task, TaskResult};
+use super::wire::{self, Instruction, Notice, Reply, Task, TaskResult};
 use super::{Ended, helper_arguments, memory, poll};
 
 pub(super) const ROLE: &str = "supervisor";
@@ -51,7 +52,7 @@ fn serve(mark: u64, turn: usize) -> io::Result<()> {
             }
             Instruction::Run(task) => {
                 let reply: Reply = server.run(&task, fds).map_err(in_words);
-                wire::send(&server.socket, &reply, &[])?;
+                wire::send(&server.socket, &Notice::Over(reply), &[])?;
             }
             Instruction::End { .. } => {}
         }
@@ -75,13 +76,13 @@ impl Server {
         let cpu_before = children_cpu();
         let started = Instant::now();
         let mut leader = Leader { pid: spawn(task, fds)?, status: None };
-        let (ended, grace) = self.wait(&mut leader, task.memory);
+        let (ended, grace) = self.wait(&mut leader, task);
         let elapsed = started.elapsed();
         let cpu_share = load.map(|load| load.share_left(children_cpu() - cpu_before));
 
         let settled = Instant::now() + SETTLE;
         while ended == Ended::Exited && leader.reap() && Instant::now() < settled {
-            self.pause(None, Some(settled));
+            self.sleep(None, Some(settled));
         }
         let group = leader.pid;
         let mut remaining = || {
@@ -100,11 +101,13 @@ impl Server {
     }
 
     /// Waits until the command exits or must be ended. Returns why, and the grace that it gets.
-    fn wait(&self, leader: &mut Leader, memory: Option<u64>) -> (Ended, Duration) {
+    fn wait(&self, leader: &mut Leader, task: &Task) -> (Ended, Duration) {
+        let (memory, mut pauser) = (task.memory, task.pauses.map(Pauser::new));
         let [often, seldom] = MEMORY_INTERVAL;
         let mut next_look = memory.map(|_| Instant::now() + often);
         loop {
-            let ordered = self.pause(Some(&self.socket), next_look);
+            let due = next_look.into_iter().chain(pauser.as_ref().map(|it| it.due)).min();
+            let ordered = self.sleep(Some(&self.socket), due);
             leader.reap();
             if leader.status.is_some() {
                 return (Ended::Exited, GRACE);
@@ -114,6 +117,9 @@ impl Server {
                     Ok((Instruction::End { why, grace }, _)) => (why, grace),
                     _ => (Ended::Stopped, HURRIED_GRACE),
                 };
+            }
+            if let Some(pauser) = pauser.as_mut().filter(|it| it.due <= Instant::now()) {
+                pauser.pause(&self.socket);
             }
             let now = Instant::now();
             if next_look.is_some_and(|due| due <= now) {
@@ -126,7 +132,7 @@ impl Server {
     }
 
     /// Sleeps until a child ends, the time comes, or `socket` is readable, which it returns.
-    fn pause(&self, socket: Option<&UnixStream>, until: Option<Instant>) -> bool {
+    fn sleep(&self, socket: Option<&UnixStream>, until: Option<Instant>) -> bool {
         let fds = [Some(self.child_ended.as_fd()), socket.map(AsFd::as_fd)];
         let at_most = until.map(|until| until.saturating_duration_since(Instant::now()));
         let [child_ended, readable] = poll::readable(fds, at_most).unwrap_or_default();

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow};
 
 use super::family::GRACE;
 use super::helper::set_env;
-use super::wire::{self, Instruction, Reply, Task, TaskResult};
+use super::wire::{self, Instruction, Notice, Reply, Task, TaskResult};
 use super::{Ended, Finished, Flow, Mark, Sandbox, Spec, Variable};
 use super::{check_interrupt, helper_command, interrupt, mark, poll, serve};
 use crate::model::{Exit, Stream};
@@ -121,9 +121,12 @@ impl Supervisor {
     /// Kills what is left of a launched command, and says how it ended.
     pub fn recall(&mut self) -> Result<Finished> {
         let end = Instruction::End { why: Ended::Stopped, grace: Duration::ZERO };
-        let reply = wire::send(&self.socket, &end, &[]).and_then(|()| wire::receive(&self.socket));
-        let (reply, _): (Reply, _) = reply.context(LOST)?;
-        reply.map(finished).map_err(|message| anyhow!(message))
+        wire::send(&self.socket, &end, &[]).context(LOST)?;
+        loop {
+            if let (Notice::Over(reply), _) = wire::receive(&self.socket).context(LOST)? {
+                return reply.map(finished).map_err(|message| anyhow!(message));
+            }
+        }
     }
 
     fn attend(
@@ -151,11 +154,19 @@ impl Supervisor {
                 run.deadline = run.deadline.and_then(|due| due.checked_add(before.elapsed()));
             }
             if replied {
-                let (reply, _) = wire::receive(&self.socket)?;
-                for pipe in &mut pipes {
-                    pipe.drain(&mut self.buffer, output);
+                match wire::receive(&self.socket)?.0 {
+                    Notice::Pausing(lost) => {
+                        run.deadline = run.deadline.and_then(|due| due.checked_add(lost));
+                        // Further pauses may be waiting to be read.
+                        continue;
+                    }
+                    Notice::Over(reply) => {
+                        for pipe in &mut pipes {
+                            pipe.drain(&mut self.buffer, output);
+                        }
+                        return Ok(reply);
+                    }
                 }
-                return Ok(reply);
             }
             for (pipe, ready) in pipes.iter_mut().zip([stdout, stderr]) {
                 if let Some(bytes) = ready.then(|| pipe.read(&mut self.buffer)).flatten() {
@@ -171,7 +182,10 @@ impl Supervisor {
                 }
                 next_tick = after(Some(tick)).filter(|_| !run.ending);
             }
-            if run.deadline.is_some_and(|due| due <= Instant::now()) {
+            // A notice that waits may move the deadline.
+            if run.deadline.is_some_and(|due| due <= Instant::now())
+                && poll::readable([Some(self.socket.as_fd())], Some(Duration::ZERO))? == [false]
+            {
                 run.end(Ended::TimedOut, GRACE)?;
             }
         }
@@ -185,8 +199,8 @@ impl Supervisor {
     }
 
     fn send(&self, spec: &Spec, outputs: [BorrowedFd; 2]) -> io::Result<()> {
-        let Spec { argv, cwd, env, memory, cpus, load, timeout: _ } = spec.clone();
-        let task = Task { argv, cwd: cwd.into(), env, memory, cpus, load };
+        let Spec { argv, cwd, env, memory, cpus, load, pauses, timeout: _ } = spec.clone();
+        let task = Task { argv, cwd: cwd.into(), env, memory, cpus, load, pauses };
         wire::send(&self.socket, &Instruction::Run(task), &outputs)
     }
 }

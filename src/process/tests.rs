@@ -84,6 +84,26 @@ fn a_stop_is_sigterm_from_the_output_and_sigkill_from_the_watch() {
 }
 
 #[test]
+fn a_pause_is_added_to_the_time_limit() {
+    let pauses = Some(Pauses { longest: Duration::from_secs(1), seed: 1 });
+    let spec = Spec { pauses, ..shell("echo $$; exec sleep 1000") };
+    let mut paused = None;
+    let finished = Supervisor::start().unwrap().run(&spec, &mut |_, pid| {
+        let status = format!("/proc/{}/status", String::from_utf8_lossy(pid).trim());
+        // Three pauses begin while the supervisor's notices are not read. None is under 7 ms.
+        for is_held in [false, true].repeat(3) {
+            while std::fs::read_to_string(&status).unwrap().contains("tracing stop") != is_held {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+        }
+        paused = Some(std::time::Instant::now());
+        Flow::Deadline(Some(Duration::ZERO))
+    });
+    assert_eq!(finished.unwrap().ended, Ended::TimedOut);
+    assert!(paused.unwrap().elapsed() >= Duration::from_millis(21));
+}
+
+#[test]
 fn memory_is_counted_over_all_descendants() {
     // tail keeps a line until it ends, and this one never does.
     let script = "(head -c 200000000 /dev/zero; sleep 1000) | tail -n 1";

@@ -16,7 +16,7 @@ use rustix::net::{
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Ended, Sandbox, Variable};
+use super::{Ended, Pauses, Sandbox, Variable};
 
 #[derive(Serialize, Deserialize)]
 pub enum Instruction {
@@ -36,6 +36,15 @@ pub struct Task {
     pub memory: Option<u64>,
     pub cpus: Option<u32>,
     pub load: u32,
+    pub pauses: Option<Pauses>,
+}
+
+/// What a supervisor says about the command that it runs.
+#[derive(Serialize, Deserialize)]
+pub enum Notice {
+    /// The command is about to lose this much time to a pause.
+    Pausing(Duration),
+    Over(Reply),
 }
 
 pub type Reply = Result<TaskResult, String>;

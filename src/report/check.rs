@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 
+use super::describe::hunt;
 use super::words;
 use super::words::rehearsal::{pass_rate, remarks, requirement_line};
 use crate::archive::event::rehearsal::DrillVerdict;
 use crate::model::{Span, Verdict};
+use crate::summary::hunt::{HuntRow, HuntSummary};
 use crate::summary::probe::{ProbeSummary, VariantRow};
 use crate::summary::rehearsal::{DrillRow, Rehearsal};
 use crate::summary::{RateSummary, ScoreRow, ScoreSummary, Summary};
@@ -76,7 +78,7 @@ const RED_RUNS: Rule = Rule {
 const FLAKY: Rule = Rule {
     id: "failing-test",
     description: "A test failed in some of the runs",
-    advice: "`truekill rate --diagnose` says whether it depends on order or on load.",
+    advice: "`truekill rate --diagnose` looks for the cause.",
 };
 
 impl Check {
@@ -96,6 +98,7 @@ pub fn checks(summary: &Summary) -> Vec<Check> {
     match summary {
         Summary::Score(score) => of_score(score),
         Summary::Rate(rate) => of_rate(rate),
+        Summary::Hunt(hunt) => of_hunt(hunt),
         Summary::Probe(probe) => of_probe(probe),
         Summary::Rehearsal(rehearsal) => of_rehearsal(rehearsal),
     }
@@ -171,6 +174,24 @@ fn of_rate(summary: &RateSummary) -> Vec<Check> {
         unmeasured.map(|why| Check::new("run", "--test", CheckStatus::NoVerdict, NO_VERDICT, why)),
     );
     checks
+}
+
+fn of_hunt(summary: &HuntSummary) -> Vec<Check> {
+    const FOUND: Rule = Rule {
+        id: "flaky-test",
+        description: "A test both failed and passed",
+        advice: "Fix the cause, and run the `truekill rate --against` command that proves it.",
+    };
+    let found = |row: &HuntRow| {
+        let (with, without) = (hunt::rate(row.with), hunt::rate(row.without));
+        let said = hunt::explanation(row);
+        let message = format!("{}: failed {with} with it, {without} without. {said}", row.cause);
+        let detail = Vec::from_iter(row.message.as_deref().into_iter().chain([&*row.prove]));
+        let check = Check::new("hunt", &row.test, CheckStatus::Failed, FOUND, message);
+        Check { detail: detail.join("\n"), ..check }
+    };
+    let gap = |why| Check::new("hunt", "search", CheckStatus::NoVerdict, NO_VERDICT, why);
+    summary.rows.iter().map(found).chain(hunt::gaps(summary).into_iter().map(gap)).collect()
 }
 
 fn of_probe(summary: &ProbeSummary) -> Vec<Check> {

@@ -1,11 +1,13 @@
-//! The JSON documents of scores, rates, probes and rehearsals.
+//! The JSON documents of scores, rates, hunts, probes and rehearsals.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::words::rehearsal::limits;
+use crate::archive::event::hunt::Searched;
 use crate::archive::event::rehearsal::{DrillVerdict, Setting};
 use crate::archive::event::{Diagnosis, IsolationRecord, Shard, Stop};
+use crate::summary::hunt::{HuntRow, HuntSummary};
 use crate::summary::probe::{ProbeSummary, VariantContrast, VariantRow};
 use crate::summary::rate::Contrast;
 use crate::summary::rehearsal::{DrillRow, Rehearsal};
@@ -17,6 +19,7 @@ use crate::summary::{Context, RateRow, RateSummary, ScoreRow, ScoreSummary, Summ
 pub enum Document<'a> {
     Score(ScoreDocument<'a>),
     Rate(RateDocument<'a>),
+    Hunt(HuntDocument<'a>),
     Probe(ProbeDocument<'a>),
     Rehearsal(RehearsalDocument<'a>),
 }
@@ -25,6 +28,7 @@ pub fn document(summary: &Summary) -> Document<'_> {
     match summary {
         Summary::Score(summary) => Document::Score(ScoreDocument::of(summary)),
         Summary::Rate(summary) => Document::Rate(RateDocument::of(summary)),
+        Summary::Hunt(summary) => Document::Hunt(HuntDocument::of(summary)),
         Summary::Probe(summary) => Document::Probe(ProbeDocument::of(summary)),
         Summary::Rehearsal(summary) => Document::Rehearsal(RehearsalDocument::of(summary)),
     }
@@ -126,6 +130,34 @@ impl<'a> RateDocument<'a> {
             rows: &summary.rows,
             contrasts: &summary.contrasts,
             diagnoses: &summary.diagnoses,
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct HuntDocument<'a> {
+    #[serde(flatten)]
+    head: Head<'a>,
+    passes: u64,
+    /// The tests that the search was narrowed to. Empty for the whole suite.
+    narrowed: &'a [String],
+    #[serde(flatten)]
+    searched: &'a Searched,
+    /// The tests that never passed.
+    always_failing: Vec<&'a str>,
+    /// One for each flaky test.
+    rows: &'a [HuntRow],
+}
+
+impl<'a> HuntDocument<'a> {
+    fn of(summary: &'a HuntSummary) -> Self {
+        Self {
+            head: Head::new("truekill/hunt/1", &summary.context),
+            passes: summary.passes,
+            narrowed: &summary.plan.tests,
+            searched: &summary.searched,
+            always_failing: summary.always_failing.iter().map(|test| &*test.name).collect(),
+            rows: &summary.rows,
         }
     }
 }

@@ -7,8 +7,12 @@ use crate::model::Tally;
 
 /// The two-sided 95% Clopper-Pearson interval. `None` without a run.
 pub fn interval(failed: u64, ran: u64) -> Option<[f64; 2]> {
+    interval_at(failed, ran, LEVEL)
+}
+
+pub(super) fn interval_at(failed: u64, ran: u64, level: f64) -> Option<[f64; 2]> {
     let passed = ran.checked_sub(failed).filter(|_| ran > 0)?;
-    Some([lower_limit(failed, ran, LEVEL / 2.0), 1.0 - lower_limit(passed, ran, LEVEL / 2.0)])
+    Some([lower_limit(failed, ran, level / 2.0), 1.0 - lower_limit(passed, ran, level / 2.0)])
 }
 
 /// The one-sided 95% Clopper-Pearson bound: higher rates are ruled out.

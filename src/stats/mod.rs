@@ -3,10 +3,14 @@
 mod binomial;
 mod compare;
 mod evidence;
+mod looks;
+mod periods;
 
 pub use binomial::{exceeds, interval, runs_to_rule_out, upper_bound};
 pub use compare::{fisher, holm, runs_to_settle};
 pub use evidence::{e_value, split_ratio};
+pub use looks::{LOOKS, interval_after_looks, is_raised};
+pub use periods::periods;
 
 /// The level of every interval and comparison of rates. Verdicts have their own alpha.
 pub const LEVEL: f64 = 0.05;

@@ -16,9 +16,12 @@ pub fn has(start: &Start, name: &str) -> bool {
     split(start).0.iter().any(|word| flag(word) == name)
 }
 
-/// The value that was given for a flag, in either spelling.
-pub fn value<'a>(start: &'a Start, name: &str) -> Option<&'a str> {
-    let mut words = split(start).0.iter().skip_while(|word| flag(word) != name);
-    let joined = words.next()?.split_once('=').map(|(_, value)| value);
-    joined.or_else(|| words.next().map(String::as_str))
+/// The values that were given for a flag, in either spelling.
+pub fn values<'a>(start: &'a Start, name: &str) -> Vec<&'a str> {
+    let words = split(start).0;
+    let value = |(at, word): (usize, &'a String)| {
+        let joined = word.split_once('=').map(|(_, value)| value);
+        joined.or_else(|| words.get(at + 1).map(String::as_str))
+    };
+    words.iter().enumerate().filter(|(_, word)| flag(word) == name).filter_map(value).collect()
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::argv::{self, flag};
 use crate::archive::event::{End, Ending, Event, Machine, Start};
-use crate::model::counted;
+use crate::model::{counted, some_of};
 
 #[derive(Clone, Debug)]
 pub struct Context {
@@ -122,12 +122,19 @@ impl Context {
         if self.start.imported {
             caveats.push("imported: these runs were read from saved logs".into());
         }
-        if let Some(plan) = &settings.rate {
-            if !plan.tests.is_empty() {
-                caveats.push(format!("narrowed to {}", plan.tests.join(", ")));
+        let of_rate = settings.rate.as_ref().map(|plan| (&plan.tests, &plan.since));
+        match of_rate.or(settings.hunt.as_ref().map(|plan| (&plan.tests, &plan.since))) {
+            Some((tests, Some(since))) if tests.is_empty() => {
+                caveats
+                    .push(format!("no test was added or altered since {since}, so none was run"));
             }
-            caveats.extend(plan.mutant.as_ref().map(|name| format!("with mutant {name} applied")));
+            Some((tests, _)) if !tests.is_empty() => {
+                caveats.push(format!("narrowed to {}", some_of(tests)));
+            }
+            _ => {}
         }
+        let mutant = settings.rate.as_ref().and_then(|plan| plan.mutant.as_ref());
+        caveats.extend(mutant.map(|name| format!("with mutant {name} applied")));
         caveats.extend(self.start.shard.map(|shard| format!("shard {}/{}", shard.index, shard.of)));
         caveats
     }

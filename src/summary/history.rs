@@ -1,17 +1,19 @@
 //! Each test's flake rate across many archives: their rates' runs and their scores' controls.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Context, RateRow, rate};
+use super::{Context, RateRow, RateSummary, argv, rate};
 use crate::archive::Archive;
-use crate::archive::event::{Event, Kind, PassEvent};
-use crate::model::{Purpose, Tally, TestId};
+use crate::archive::event::{Event, Kind, PassEvent, ProfileRecord, Start};
+use crate::model::{Condition, Order, Purpose, Tally, TestId};
+use crate::stats;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct History {
@@ -30,15 +32,29 @@ pub struct TestHistory {
     #[serde(flatten)]
     pub test: TestId,
     pub profile: String,
+    /// Its record since the rate last changed.
     #[serde(flatten)]
     pub tally: Tally,
     /// Pooled over commits and stopping rules, so it has no interval.
     pub rate: f64,
+    /// The stretches of `archives` between the places where its rate is shown to change.
+    pub periods: Vec<Period>,
     /// Oldest first.
     pub archives: Vec<ArchiveTally>,
 }
 
-/// A test's record in one archive.
+/// Archives in a row, over which a test's rate is not shown to change.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Period {
+    /// The time and the commit of its first runs.
+    #[schemars(with = "String")]
+    pub time: Timestamp,
+    pub commit: Option<String>,
+    #[serde(flatten)]
+    pub tally: Tally,
+}
+
+/// A test's record in one archive, or in one day of the runs that an archive imported.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct ArchiveTally {
     pub archive: String,
@@ -49,7 +65,12 @@ pub struct ArchiveTally {
     pub tally: Tally,
 }
 
-type Counted = (Context, Vec<RateRow>);
+/// The runs of one archive that have one date.
+struct Counted {
+    context: Context,
+    time: Timestamp,
+    rows: Vec<RateRow>,
+}
 
 impl History {
     pub fn read(dirs: &[PathBuf]) -> Self {
@@ -60,42 +81,69 @@ impl History {
                 Err(error) => unread.push(format!("{error:#}")),
             }
         }
-        counted.sort_by_key(|(context, _)| context.start.time);
-        let rows = || counted.iter().flat_map(|(_, rows)| rows);
+        counted.sort_by_key(|counted: &Counted| counted.time);
+        let rows = || counted.iter().flat_map(|counted| &counted.rows);
         let failed: BTreeSet<_> = rows().flat_map(|row| &row.tests).map(|row| &row.test).collect();
         let mut tests: Vec<_> = failed.into_iter().flat_map(|test| of(test, &counted)).collect();
         tests.sort_by(|a, b| b.rate.total_cmp(&a.rate));
         let runs = rows().map(|row| row.tally().ran).sum();
-        Self { schema: "truekill/history/1", archives: counted.len(), runs, tests, unread }
+        let archives = BTreeSet::from_iter(counted.iter().map(|it| &it.context.archive)).len();
+        Self { schema: "truekill/history/1", archives, runs, tests, unread }
     }
 }
 
-/// Counts the chains that are not in `seen`: resumed and merged archives carry others' runs.
-fn count(archive: &Archive, seen: &mut HashSet<String>) -> Result<Option<Counted>> {
+/// Counts the chains and the imported runs that are not in `seen`: resumed and merged archives carry
+/// others' runs, and a file may be imported twice.
+fn count(archive: &Archive, seen: &mut HashSet<String>) -> Result<Vec<Counted>> {
     let start = archive.start();
     let mutated = start.settings.rate.as_ref().is_some_and(|plan| plan.mutant.is_some());
     if mutated || !matches!(start.kind, Kind::Score | Kind::Rate) {
-        return Ok(None);
+        return Ok(Vec::new());
     }
-    let mut fold = rate::Fold::default();
+    let mut days = BTreeMap::<_, (Timestamp, rate::Fold)>::new();
+    let (mut rosters, mut time, mut is_copy) = (HashMap::new(), start.time, false);
     let (mut chains, mut fresh, mut runs) = (archive.chains(), false, 0);
     archive.for_each(&mut |event| {
         match event {
             Event::Start(_) => fresh = chains.next().is_some_and(|one| !seen.contains(&one.id)),
-            Event::Pass(mut pass) if fresh && is_plain_run(&pass) => {
+            Event::Imported(run) => {
+                (time, is_copy) = (run.time.unwrap_or(start.time), !seen.insert(run.identity));
+            }
+            Event::Pass(mut pass) if fresh && !is_copy && is_plain_run(&pass) => {
                 runs += 1;
                 (pass.id, pass.purpose) = (runs, Purpose::Rate);
-                fold.take(Event::Pass(pass));
+                let day = time.to_zoned_datetime(TimeZone::UTC).date();
+                let (_, fold) = days.entry(day).or_insert_with(|| (time, rate::Fold::default()));
+                let roster = pass.ran.as_ref().filter(|id| !fold.has_roster(id));
+                let roster = roster.and_then(|id| rosters.get(id)).cloned().map(Event::Roster);
+                roster.into_iter().chain([Event::Pass(pass)]).for_each(|event| fold.take(event));
             }
-            Event::Roster(_) => fold.take(event),
+            Event::Roster(roster) => drop(rosters.insert(roster.id.clone(), roster)),
             _ => {}
         }
         Ok(())
     })?;
     seen.extend(archive.chains().map(|chain| chain.id.clone()));
-    let mut summary = fold.finish(Context::new(archive.dir(), start));
-    summary.rows.retain(|row| row.revision.is_none() && row.rate.is_some());
-    Ok((!summary.rows.is_empty()).then_some((summary.context, summary.rows)))
+    let counted = |(time, fold): (Timestamp, rate::Fold)| {
+        let RateSummary { context, mut rows, .. } = fold.finish(Context::new(archive.dir(), start));
+        rows.retain(|row| row.revision.is_none() && row.rate.is_some());
+        rows.iter_mut().for_each(|row| row.profile = label(start, &row.profile));
+        (!rows.is_empty()).then_some(Counted { context, time, rows })
+    };
+    Ok(days.into_values().filter_map(counted).collect())
+}
+
+/// A profile's name with its conditions, so that provoked runs are never pooled with natural ones.
+fn label(start: &Start, name: &str) -> String {
+    let profile = start.settings.profiles.iter().find(|profile| profile.name == name);
+    let mut conditions = profile.map(ProfileRecord::all_conditions).unwrap_or_default();
+    if start.settings.rate.as_ref().is_some_and(|plan| plan.shuffle) {
+        conditions = conditions.with(Condition::Order, Order::Shuffled);
+    }
+    if let Some(seed) = argv::values(start, "--replay").first() {
+        conditions = conditions.with(Condition::Seed, seed);
+    }
+    if conditions.is_empty() { name.to_owned() } else { format!("{name} ({conditions})") }
 }
 
 /// Narrowed controls are left out: they were run because a test had just failed.
@@ -109,7 +157,7 @@ fn is_plain_run(pass: &PassEvent) -> bool {
 
 fn of(test: &TestId, counted: &[Counted]) -> Vec<TestHistory> {
     let mut profiles = BTreeMap::<&str, Vec<ArchiveTally>>::new();
-    for (context, rows) in counted {
+    for Counted { context, time, rows } in counted {
         let start = &context.start;
         let narrowed = start.settings.rate.as_ref().is_some_and(|plan| !plan.tests.is_empty());
         for row in rows {
@@ -119,7 +167,7 @@ fn of(test: &TestId, counted: &[Counted]) -> Vec<TestHistory> {
             if tally.ran > 0 && (named || !narrowed) {
                 profiles.entry(&row.profile).or_default().push(ArchiveTally {
                     archive: context.archive.clone(),
-                    time: start.time,
+                    time: *time,
                     commit: start.tree.as_ref().map(|tree| tree.commit.clone()),
                     tally,
                 });
@@ -127,12 +175,23 @@ fn of(test: &TestId, counted: &[Counted]) -> Vec<TestHistory> {
         }
     }
     let pooled = |(profile, archives): (&str, Vec<ArchiveTally>)| {
-        let tally = Tally {
-            failed: archives.iter().map(|seen| seen.tally.failed).sum(),
-            ran: archives.iter().map(|seen| seen.tally.ran).sum(),
+        let tallies = Vec::from_iter(archives.iter().map(|seen| seen.tally));
+        let period = |(first, tally): (usize, Tally)| Period {
+            time: archives[first].time,
+            commit: archives[first].commit.clone(),
+            tally,
         };
+        let periods = Vec::from_iter(stats::periods(&tallies).into_iter().map(period));
+        let tally = periods.last().map(|period| period.tally).unwrap_or_default();
         let rate = tally.failed as f64 / tally.ran as f64;
-        TestHistory { test: test.clone(), profile: profile.to_owned(), tally, rate, archives }
+        TestHistory {
+            test: test.clone(),
+            profile: profile.to_owned(),
+            tally,
+            rate,
+            periods,
+            archives,
+        }
     };
     profiles.into_iter().map(pooled).collect()
 }

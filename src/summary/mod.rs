@@ -5,6 +5,7 @@ mod argv;
 pub mod compare;
 mod context;
 pub mod history;
+pub mod hunt;
 pub mod probe;
 pub mod rate;
 pub mod rehearsal;
@@ -26,6 +27,7 @@ pub use score::{ScoreRow, ScoreSummary};
 pub enum Summary {
     Score(ScoreSummary),
     Rate(RateSummary),
+    Hunt(hunt::HuntSummary),
     Probe(probe::ProbeSummary),
     Rehearsal(Rehearsal),
 }
@@ -62,6 +64,7 @@ impl Summary {
         match self {
             Self::Score(summary) => &summary.context,
             Self::Rate(summary) => &summary.context,
+            Self::Hunt(summary) => &summary.context,
             Self::Probe(summary) => &summary.context,
             Self::Rehearsal(summary) => &summary.context,
         }
@@ -71,6 +74,7 @@ impl Summary {
         let rows = match self {
             Self::Score(summary) => summary.conclusion(),
             Self::Rate(summary) => summary.conclusion(),
+            Self::Hunt(summary) => summary.conclusion(),
             Self::Probe(summary) => summary.conclusion(),
             Self::Rehearsal(summary) => rehearsal::conclusion(&summary.rows),
         };
@@ -87,6 +91,7 @@ pub struct Fold {
 enum Rows {
     Score(score::Fold),
     Rate(rate::Fold),
+    Hunt(hunt::Fold),
     Probe(probe::Fold),
     Rehearsal(rehearsal::Fold),
 }
@@ -97,6 +102,7 @@ impl Fold {
         let rows = match start.kind {
             Kind::Score => Rows::Score(score::Fold::default()),
             Kind::Rate => Rows::Rate(rate::Fold::default()),
+            Kind::Hunt => Rows::Hunt(hunt::Fold::default()),
             Kind::Probe => Rows::Probe(probe::Fold::default()),
             Kind::Rehearse => Rows::Rehearsal(rehearsal::Fold::default()),
         };
@@ -109,6 +115,7 @@ impl Fold {
         match &mut self.rows {
             Rows::Score(fold) => return fold.take(event),
             Rows::Rate(fold) => fold.take(event),
+            Rows::Hunt(fold) => fold.take(event),
             Rows::Probe(fold) => fold.take(event),
             Rows::Rehearsal(fold) => fold.take(event),
         }
@@ -124,6 +131,7 @@ impl Fold {
         match self.rows {
             Rows::Score(fold) => Summary::Score(fold.finish(self.context)),
             Rows::Rate(fold) => Summary::Rate(fold.finish(self.context)),
+            Rows::Hunt(fold) => Summary::Hunt(fold.finish(self.context)),
             Rows::Probe(fold) => Summary::Probe(fold.finish(self.context)),
             Rows::Rehearsal(fold) => Summary::Rehearsal(fold.finish(self.context)),
         }

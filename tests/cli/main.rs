@@ -5,6 +5,7 @@ mod support;
 mod evidence;
 mod generated_mutants;
 mod generated_runs;
+mod hunts;
 mod install;
 mod layers;
 mod mutants;

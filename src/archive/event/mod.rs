@@ -1,6 +1,7 @@
 //! The events of format version 1. These types are the file format: add optional fields, and
 //! never rename or remove one.
 
+pub mod hunt;
 mod pass;
 pub mod probe;
 pub mod rehearsal;
@@ -9,7 +10,7 @@ mod start;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Expectation, Explanation, Judgement, Span, TestId, sha256_hex};
+use crate::model::{Expectation, Explanation, Judgement, PassId, Span, Tally, TestId, sha256_hex};
 
 pub use pass::{FailureRecord, LogRef, Outcome, PassEvent};
 pub use start::{
@@ -31,7 +32,10 @@ pub enum Event {
     Roster(Roster),
     Pass(Box<PassEvent>),
     Verdict(VerdictEvent),
-    Diagnosis(Diagnosis),
+    Replay(Replay),
+    Diagnosis(Box<Diagnosis>),
+    Hunt(hunt::HuntEvent),
+    Imported(Imported),
     /// Something the reader of the run should know, such as a file that changed during it.
     Warning {
         text: String,
@@ -124,6 +128,27 @@ pub struct VerdictEvent {
     pub carried_from: Option<String>,
 }
 
+/// How a test that failed in a rate did when that run was made again with its seed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Replay {
+    pub profile: String,
+    pub test: TestId,
+    pub seed: u64,
+    #[serde(flatten)]
+    pub tally: Tally,
+}
+
+/// Where the imported pass with this id came from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Imported {
+    pub pass: PassId,
+    /// The same whenever that run is imported.
+    pub identity: String,
+    /// When it ran, if its log says.
+    #[schemars(with = "Option<String>")]
+    pub time: Option<jiff::Timestamp>,
+}
+
 /// What reruns showed about a test that failed in a rate.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Diagnosis {
@@ -136,13 +161,20 @@ pub struct Diagnosis {
     pub polluter: Option<TestId>,
     /// The counts behind the cause, as a sentence.
     pub detail: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub finding: Option<hunt::Finding>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Cause {
     OrderDependent,
+    /// On timing: on load, pauses or the number of cores.
     LoadDependent,
+    Repeat,
+    Environment,
+    Random,
+    /// It fails under no condition, and none is shown to change its rate.
     Neither,
     /// The reruns could not tell.
     Unproven,

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::IsolationMode;
+use crate::model::{Condition, ConditionSet, IsolationMode};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Start {
@@ -45,6 +45,7 @@ pub struct Start {
 pub enum Kind {
     Score,
     Rate,
+    Hunt,
     Probe,
     Rehearse,
 }
@@ -54,6 +55,7 @@ impl fmt::Display for Kind {
         f.pad(match self {
             Self::Score => "score",
             Self::Rate => "rate",
+            Self::Hunt => "hunt",
             Self::Probe => "probe",
             Self::Rehearse => "rehearse",
         })
@@ -127,6 +129,8 @@ pub struct Settings {
     pub score: Option<ScorePlan>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rate: Option<RatePlan>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hunt: Option<super::hunt::HuntPlan>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -145,12 +149,34 @@ pub struct ProfileRecord {
     /// The cores that were asked for, if the machine had fewer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cpus_asked: Option<u32>,
+    /// All but the load and the cores.
+    #[serde(skip_serializing_if = "ConditionSet::is_empty")]
+    pub conditions: ConditionSet,
     /// The profile that this one varies, by its load or its revision.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base: Option<String>,
     /// The commit measured instead of the working tree.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,
+}
+
+impl ProfileRecord {
+    /// Its conditions, with the load and the cores among them.
+    pub fn all_conditions(&self) -> ConditionSet {
+        let load = (self.load > 0).then_some((Condition::Load, self.load));
+        let cpus = self.cpus.map(|cpus| (Condition::Cpus, cpus));
+        self.conditions.and(&load.into_iter().chain(cpus).collect())
+    }
+
+    /// The profile with just these conditions.
+    pub fn under(&self, all: &ConditionSet) -> Self {
+        Self {
+            load: all.get(Condition::Load).unwrap_or(0),
+            cpus: all.get(Condition::Cpus),
+            conditions: all.without(Condition::Load).without(Condition::Cpus),
+            ..self.clone()
+        }
+    }
 }
 
 impl Settings {
@@ -209,6 +235,9 @@ pub struct RatePlan {
     pub expect_red: bool,
     /// The tests that the runs were narrowed to.
     pub tests: Vec<String>,
+    /// The revision since which those tests were added or altered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
     /// The mutant applied during every run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mutant: Option<String>,

@@ -11,8 +11,9 @@ use anyhow::{Result, bail, ensure};
 use tempfile::TempDir;
 
 use super::log::telling_line;
+use super::provoke::{self, Provocation};
 use super::{Conditions, Executor, Pass, workspace_warnings};
-use crate::model::{Exit, PassOutcome, Request, Subject};
+use crate::model::{Exit, Order, PassOutcome, Request, Subject};
 use crate::mutant::{Delta, canary};
 use crate::process::{Ended, Flow, Spec, Variable};
 use crate::runner::{
@@ -139,9 +140,9 @@ impl CommandExecutor {
         let root = &self.folder();
         let set = |name: &str, value: &str| -> Variable { (name.into(), Some(value.into())) };
         let mut env = vec![("PWD".into(), Some(root.into()))];
-        env.extend(profile.env.iter().map(|(name, value)| set(name, value)));
+        let provocation = Provocation::new(profile, request.seed, self.abilities());
+        env.extend(provocation.variables());
         env.extend(more.iter().map(|(name, value)| set(name, value)));
-        env.push(set("TRUEKILL_SEED", &request.seed.to_string()));
         env.push(set("TRUEKILL_JOB", &(self.job + 1).to_string()));
         Spec {
             argv: argv.iter().map(|word| self.workspace.redirect(word)).collect(),
@@ -151,6 +152,7 @@ impl CommandExecutor {
             memory: Some(conditions.memory),
             cpus: profile.cpus,
             load: profile.load,
+            pauses: provocation.pauses(),
         }
     }
 
@@ -222,7 +224,8 @@ impl CommandExecutor {
         let Some(command) = self.suite.build.as_ref().filter(|_| self.built != wanted) else {
             return Ok(None);
         };
-        let spec = Spec { cpus: None, load: 0, ..self.spec(request, &command.plain(), &[]) };
+        let spec = self.spec(request, &command.plain(), &[]);
+        let spec = Spec { cpus: None, load: 0, pauses: None, ..spec };
         let (mut log, echo) = (Log::default(), self.suite.echo);
         let finished = self.workspace.supervisor().run(&spec, &mut |_, bytes| {
             echo.inspect(|echo| echo(bytes));
@@ -250,11 +253,15 @@ impl CommandExecutor {
         let Suite { command, format, conditions, echo, roster, .. } = &self.suite;
         let filter = roster.filter(request);
         let root = self.workspace.reach(&self.folder());
+        let able = self.abilities();
+        let given = Provocation::new(&conditions.profiles[request.profile], request.seed, able);
+        let shuffles = conditions.shuffle && able.shuffle;
         let extras = Extras {
             root: &root,
             args: &conditions.profiles[request.profile].args,
-            seed: Some(request.seed),
-            shuffle: conditions.shuffle,
+            seed: Some(given.seed),
+            shuffle: given.conditions.order().map_or(shuffles, |order| order == Order::Shuffled),
+            conditions: &given.conditions,
             only: filter.only.as_deref(),
             vetted: filter.vetted,
             plugins: &self.plugins,
@@ -375,6 +382,14 @@ impl Executor for CommandExecutor {
             let command = &self.suite.command;
             warnings
                 .push(format!("`{command}` cannot be told to shuffle, so only the seed varied"));
+        }
+        if self.made_a_pass {
+            let (profiles, command) = (&self.suite.conditions.profiles, &self.suite.command);
+            warnings.extend(provoke::not_tried(
+                profiles,
+                self.abilities(),
+                &format!("`{command}`"),
+            ));
         }
         warnings.extend(workspace_warnings(&self.workspace)?);
         Ok(warnings)

@@ -17,9 +17,11 @@ use super::{
     Built, Ending, Fate, JobLock, LimitKind, Limits, LruCache, PassBuilder, Ran, Switched, TestRun,
     Worker,
 };
+use crate::execute::provoke::not_tried;
 use crate::execute::{Conditions, Executor, Explainer, Pass};
 use crate::model::{PassOutcome, Purpose, Request, Selection, Subject, TestId, derive_seed};
 use crate::mutant::generated::Plan;
+use crate::runner::Abilities;
 
 pub use series::Series;
 
@@ -320,6 +322,11 @@ impl Executor for SwitchedExecutor {
 
     fn explainer(&self) -> Option<Arc<dyn Explainer>> {
         Some(self.shared.clone())
+    }
+
+    fn warnings(&mut self) -> Result<Vec<String>> {
+        let profiles = &self.shared.conditions.profiles;
+        Ok(not_tried(profiles, Abilities::default(), "a mutant behind a switch"))
     }
 
     fn can_narrow(&self) -> bool {

@@ -54,6 +54,10 @@ impl Project for RustProject {
         CargoCommand::configured(command, &self.cargo.root).map(drop)
     }
 
+    fn takes_conditions(&self) -> bool {
+        true
+    }
+
     fn build_args(&self) -> Vec<String> {
         self.cargo.selection.clone()
     }

@@ -85,7 +85,7 @@ impl Prepared {
             let mut conditions = suite.conditions.clone();
             conditions.memory = setup.memory.unwrap_or_else(|| default_memory(jobs));
             let names = plan.mutants.iter().map(|mutant| &*mutant.name);
-            let instrumented = project.instrument(&InstrumentRequest {
+            let request = InstrumentRequest {
                 plan: &plan,
                 snapshot: &snapshot,
                 files: &files,
@@ -96,7 +96,14 @@ impl Prepared {
                 conditions: &conditions,
                 jobs: jobs as usize,
                 announce: &|what| observer.preparing(what),
-            });
+            };
+            let is_provoked = conditions.profiles.iter().any(|it| !it.conditions.is_empty());
+            let instrumented = if is_provoked && !project.takes_conditions() {
+                observer.notice("the conditions need the test command, so each mutant is a patch");
+                Ok(None)
+            } else {
+                project.instrument(&request)
+            };
             let among_others = Some(location).filter(|_| planned.projects.len() > 1);
             let instrumented = blaming(instrumented, among_others)?;
             let first = planned.plan.ids_of(index).start;

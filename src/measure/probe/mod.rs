@@ -116,6 +116,7 @@ impl Experiment {
             memory: Some(probe.memory.unwrap_or_else(|| default_memory(1))),
             cpus: variant.cpus,
             load: variant.load,
+            pauses: None,
         };
         let (mut reading, mut log) = (Reading::new(probe.outcome.as_ref()), Log::default());
         let finished = workspace.supervisor().run(&spec, &mut |stream, bytes| {

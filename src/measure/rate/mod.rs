@@ -4,6 +4,7 @@ mod against;
 mod canary;
 mod diagnose;
 mod prebuilt;
+mod replays;
 mod runs;
 
 use std::time::Instant;
@@ -69,7 +70,8 @@ fn run_once(setup: &Setup, rating: &Rating, observer: &dyn Observer) -> Result<M
             check.run(&start, executors[0].as_mut(), &mut recorder)?;
         }
         warm_up(&start, rating, &mut executors, &mut recorder)?;
-        runs.make(&mut executors, &mut recorder)
+        runs.make(&mut executors, &mut recorder)?;
+        replays::check(&runs, executors[0].as_mut(), &mut recorder)
     })();
     ran = pool::close(executors, ran, &mut recorder);
     if rating.diagnose {

@@ -24,7 +24,8 @@ pub fn executors(
         && matches!(suite.format, Format::Auto)
         && (rating.mutant.is_none() && rating.plan.tests.is_empty())
         && !(rating.diagnose || conditions.shuffle)
-        && conditions.profiles.iter().all(|profile| profile.revision.is_none());
+        && conditions.profiles.iter().all(|profile| profile.revision.is_none())
+        && conditions.profiles.iter().all(|profile| profile.conditions.is_empty());
     let command = CargoCommand::of(&suite.command, setup.repo.root());
     let Some(command) = command.filter(|it| plain && !it.nextest) else { return Ok(None) };
     let recipe = Recipe::common(&command.args, false, &conditions.profiles)?;

@@ -11,6 +11,7 @@ use super::{MUTANT, Rating, selection};
 use crate::archive::Archive;
 use crate::archive::event::{Event, ProfileRecord, Shard, Start, Stop};
 use crate::execute::{Executor, Pass};
+use crate::measure::hunt::failures;
 use crate::measure::pool::{self, Dealer};
 use crate::measure::recorder::{Recorder, stop_if_void};
 use crate::measure::shard;
@@ -29,6 +30,9 @@ pub struct Progress {
     seconds: f64,
     /// Each test that failed in the working tree, with the profile and seed of its first failure.
     failures: BTreeMap<TestId, (usize, u64)>,
+    /// How many runs of the working tree each test failed in, and how many had a result.
+    times_failed: BTreeMap<TestId, u64>,
+    results: u64,
 }
 
 impl Progress {
@@ -42,6 +46,7 @@ impl Progress {
                 progress.seconds += pass.seconds / f64::from(settings.jobs.max(1));
                 let is_own = |p: &ProfileRecord| p.name == pass.profile && p.revision.is_none();
                 let profile = settings.profiles.iter().position(is_own);
+                progress.results += u64::from(profile.is_some() && pass.outcome.red().is_some());
                 if let (Some(profile), Some(true)) = (profile, pass.outcome.red()) {
                     progress.red(profile, pass.seed, pass.failing.iter().map(|it| &it.test));
                 }
@@ -55,6 +60,7 @@ impl Progress {
         let mut failed: Vec<TestId> = failed.cloned().collect();
         failed.extend(failed.is_empty().then(TestId::suite));
         for test in failed {
+            *self.times_failed.entry(test.clone()).or_default() += 1;
             self.failures.entry(test).or_insert((profile, seed));
         }
     }
@@ -100,6 +106,11 @@ impl Runs {
     pub fn failures(&self) -> impl ExactSizeIterator<Item = (&TestId, Request)> {
         (self.progress.failures.iter())
             .map(|(test, &(profile, seed))| (test, Request { profile, seed, ..self.request(0) }))
+    }
+
+    /// Whether the runs leave it open if the test's failure follows its seed.
+    pub fn needs_replay(&self, test: &TestId) -> bool {
+        self.replay.is_none() && self.progress.times_failed.get(test) < Some(&self.progress.results)
     }
 
     pub fn make(
@@ -176,10 +187,10 @@ impl Dealer for Dealing<'_, '_> {
         self.recorder.pass(job, request, runs.mutant.as_deref(), &pass)?;
         let red = pass.outcome.red();
         runs.blanks = if red.is_none() { runs.blanks + 1 } else { 0 };
+        runs.progress.results += u64::from(red.is_some() && runs.own[request.profile]);
         // Another revision is there to be compared with, so its red runs end no search.
         if red == Some(true) && runs.own[request.profile] {
-            let failed = pass.outcome.result().into_iter().flat_map(|result| &result.failed);
-            runs.progress.red(request.profile, request.seed, failed.map(|failure| &failure.test));
+            runs.progress.red(request.profile, request.seed, failures(&pass).keys());
         }
         stop_if_void(&pass)
     }

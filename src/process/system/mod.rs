@@ -1,11 +1,13 @@
 //! The calls that differ between systems. Linux has them all; elsewhere truekill gets by with
-//! process groups, and has no memory limit, no `--cpus` and no sandbox.
+//! process groups, and has no memory limit, no `--cpus`, no pauses and no sandbox.
 
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "posix.rs")]
 mod calls;
 #[cfg(target_os = "linux")]
 mod changed_dirs;
+#[cfg(target_os = "linux")]
+mod hold;
 #[cfg(target_os = "linux")]
 mod inotify;
 #[cfg(target_os = "linux")]
@@ -15,7 +17,7 @@ use rustix::process::Pid;
 
 pub use calls::*;
 #[cfg(target_os = "linux")]
-pub use {changed_dirs::ChangedDirs, inotify::FileEvents, sandbox::*};
+pub use {changed_dirs::ChangedDirs, hold::*, inotify::FileEvents, sandbox::*};
 
 /// A process that has not ended.
 #[derive(Clone, Copy, Debug)]

@@ -37,6 +37,22 @@ pub fn mark_of(_pid: Pid) -> Option<u64> {
     None
 }
 
+pub fn threads(_process: Pid) -> Vec<Pid> {
+    Vec::new()
+}
+
+pub fn is_runnable(_thread: Pid) -> bool {
+    false
+}
+
+pub fn hold(
+    _threads: &[Pid],
+    _length: std::time::Duration,
+    _cancel: Option<std::os::fd::BorrowedFd>,
+) -> bool {
+    false
+}
+
 pub struct Confinement;
 
 impl Confinement {

@@ -1,11 +1,15 @@
 //! The history of flaky tests as a document.
 
-use crate::model::counted;
+use jiff::Timestamp;
+
+use crate::model::{Tally, counted};
 use crate::report::document::{Block, Cell, Document, Tone};
 use crate::report::words;
-use crate::summary::history::{History, TestHistory};
+use crate::summary::history::{ArchiveTally, History, TestHistory};
 
-const RECENT_ARCHIVES: usize = 8;
+const RECENT_COMMITS: usize = 8;
+/// How many tests get a table of their own.
+const DETAILED_TESTS: usize = 20;
 
 pub fn describe(history: &History) -> Document {
     let (runs, archives) = (counted(history.runs, "run"), counted(history.archives, "archive"));
@@ -14,28 +18,58 @@ pub fn describe(history: &History) -> Document {
     for unread in &history.unread {
         document.push(Block::Caveat(format!("left out: {unread}")));
     }
-    let columns =
-        vec!["test", "profile", "failed", "rate", "last failed", "by archive, newest last"];
+    let columns = vec!["test", "profile", "failed", "rate", "last failed", "changed"];
     let rows = history.tests.iter().map(cells).collect();
     document.section("Tests that failed with no mutant in place", Block::Table { columns, rows });
+    let rows = history.tests.iter().take(DETAILED_TESTS).flat_map(by_commit).collect();
+    let columns = vec!["test", "profile", "date", "commit", "failed"];
+    document.section("By commit and date, newest last", Block::Table { columns, rows });
     document
 }
 
+fn name(TestHistory { test, .. }: &TestHistory) -> Cell {
+    Cell::code(if test.group.is_empty() {
+        test.to_string()
+    } else {
+        format!("{test} in {}", test.group)
+    })
+}
+
+fn date(time: Timestamp) -> String {
+    time.strftime("%Y-%m-%d").to_string()
+}
+
+fn share(tally: Tally) -> String {
+    format!("{} of {}", tally.failed, tally.ran)
+}
+
 fn cells(test: &TestHistory) -> Vec<Cell> {
-    let earlier = test.archives.len().saturating_sub(RECENT_ARCHIVES);
-    let recent = test.archives[earlier..].iter().map(|seen| seen.tally.to_string());
-    let recent: Vec<_> = (earlier > 0).then(|| "…".to_owned()).into_iter().chain(recent).collect();
     let last = test.archives.iter().rfind(|seen| seen.tally.failed > 0);
-    let group = &test.test.group;
+    let change = test.periods.last_chunk().map(|[before, now]| {
+        let commit = now.commit.as_ref().map(|commit| format!(" at {commit:.12}"));
+        format!("on {}{}, from {}", date(now.time), commit.unwrap_or_default(), share(before.tally))
+    });
     vec![
-        Cell::code(match &**group {
-            "" => test.test.to_string(),
-            _ => format!("{} in {group}", test.test),
-        }),
+        name(test),
         (&test.profile).into(),
-        format!("{} of {}", test.tally.failed, test.tally.ran).into(),
+        share(test.tally).into(),
         words::percent(test.rate).into(),
-        last.map(|seen| seen.time.strftime("%Y-%m-%d").to_string()).unwrap_or_default().into(),
-        recent.join(" ").into(),
+        last.map(|seen| date(seen.time)).unwrap_or_default().into(),
+        change.unwrap_or_default().into(),
     ]
+}
+
+fn by_commit(test: &TestHistory) -> Vec<Vec<Cell>> {
+    let place = |seen: &ArchiveTally| (date(seen.time), seen.commit.clone());
+    let row = |same: &[ArchiveTally]| {
+        let (date, commit) = place(&same[0]);
+        let commit = commit.map_or("imported".into(), |commit| format!("{commit:.12}"));
+        let tally = Tally {
+            failed: same.iter().map(|seen| seen.tally.failed).sum(),
+            ran: same.iter().map(|seen| seen.tally.ran).sum(),
+        };
+        vec![name(test), (&test.profile).into(), date.into(), commit.into(), share(tally).into()]
+    };
+    let recent = test.archives.chunk_by(|a, b| place(a) == place(b)).rev().take(RECENT_COMMITS);
+    Vec::from_iter(recent.map(row)).into_iter().rev().collect()
 }

@@ -4,6 +4,7 @@ pub mod compare;
 mod compare_rehearsals;
 mod context;
 pub mod history;
+pub mod hunt;
 mod probe;
 pub mod rate;
 mod rate_cards;
@@ -22,6 +23,7 @@ pub fn describe_for(medium: Medium, summary: &Summary) -> Document {
     match summary {
         Summary::Score(score) => score::describe(score, medium),
         Summary::Rate(rate) => rate::describe(rate, summary.conclusion(), medium),
+        Summary::Hunt(hunt) => hunt::describe(hunt, summary.conclusion()),
         Summary::Probe(probe) => probe::describe(probe),
         Summary::Rehearsal(rehearsal) => rehearsal::describe(rehearsal, medium),
     }

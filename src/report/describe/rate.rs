@@ -2,13 +2,10 @@
 
 use super::context::{caveats, provenance};
 use super::rate_cards::{cards, marks};
-use crate::model::counted;
+use crate::model::{counted, some_of};
 use crate::report::document::{Block, Cell, Document, Dot, Medium, Tone};
 use crate::report::words;
-use crate::summary::rate::replay_command;
 use crate::summary::{Conclusion, RateRow, RateSummary};
-
-const LISTED_RED_RUNS: usize = 20;
 
 pub(super) fn describe(summary: &RateSummary, conclusion: Conclusion, medium: Medium) -> Document {
     let mut title = format!("rate {}", conclusion.word());
@@ -115,23 +112,23 @@ fn machines(document: &mut Document, summary: &RateSummary) {
     document.section("By machine", Block::Table { columns, rows: rows.collect() });
 }
 
+/// Grouped by test, with one replay for each.
 fn red_runs(document: &mut Document, summary: &RateSummary) {
-    let start = summary.context.asked();
     let rows = summary.rows.iter().flat_map(|row| {
-        row.red_runs.iter().take(LISTED_RED_RUNS).map(|red| {
+        row.tests.iter().map(move |test| {
+            let runs = test.strip.match_indices('X').map(|(at, _)| (at + 1).to_string());
             vec![
                 (&row.profile).into(),
-                red.run.to_string().into(),
-                Cell::code(red.failing.join(", ")),
-                Cell::command(replay_command(start, &row.profile, red.seed).unwrap_or_default()),
+                some_of(&Vec::from_iter(runs)).into(),
+                Cell::code(words::test_name(test, row)),
+                match words::replay(summary.context.asked(), row, test) {
+                    Some(Ok(command)) => Cell::command(command),
+                    Some(Err(why)) => format!("none, since {why}").into(),
+                    None => Cell::default(),
+                },
             ]
         })
     });
-    let columns = vec!["profile", "run", "failed", "replay"];
+    let columns = vec!["profile", "runs", "failed", "replay"];
     document.section("Red runs", Block::Table { columns, rows: rows.collect() });
-    if summary.rows.iter().any(|row| row.red_runs.len() > LISTED_RED_RUNS) {
-        document.push(Block::Text(format!(
-            "The first {LISTED_RED_RUNS} of each profile. The JSON report has them all."
-        )));
-    }
 }

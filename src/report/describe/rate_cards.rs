@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use crate::model::{TestId, counted};
 use crate::report::document::{Block, Card, Figure, Mark, Tone};
 use crate::report::words;
-use crate::summary::rate::{TestRow, replay_command};
+use crate::summary::rate::TestRow;
 use crate::summary::{RateRow, RateSummary};
 
 const STRIP_MARKS: usize = 1000;
@@ -50,7 +50,7 @@ pub(super) fn cards(summary: &RateSummary) -> Block {
                 detail: words::test_rate(record),
                 marks: if place < DRAWN_TESTS { marks(&record.strip) } else { Vec::new() },
                 notes: words::messages(record),
-                command: replay(summary, row, record),
+                command: words::replay(summary.context.asked(), row, record).and_then(Result::ok),
             });
         }
         card
@@ -65,13 +65,6 @@ fn never_failed(row: &RateRow, test: &TestId) -> Figure {
         ran => format!("failed 0 of {}", counted(ran, "run")),
     };
     Figure { label: row.profile.clone(), value: words::share(tally), detail, ..Figure::default() }
-}
-
-/// The command that makes the test's first failing run again.
-fn replay(summary: &RateSummary, row: &RateRow, test: &TestRow) -> Option<String> {
-    let first = test.strip.find('X')? as u64 + 1;
-    let red = row.red_runs.iter().find(|red| red.run == first)?;
-    replay_command(summary.context.asked(), &row.profile, red.seed)
 }
 
 pub(super) fn marks(runs: &str) -> Vec<Mark> {

@@ -6,6 +6,7 @@ mod rate;
 mod rehearsal;
 mod score;
 
+use super::describe::hunt::results;
 use super::style::{Lines, PLAIN};
 use crate::summary::Summary;
 
@@ -28,6 +29,7 @@ pub fn closing(summary: &Summary, table: Option<&Table>) -> String {
     match summary {
         Summary::Score(summary) => score::closing(summary, table, &mut lines),
         Summary::Rate(summary) => rate::closing(summary, &mut lines),
+        Summary::Hunt(hunt) => lines.add_styled(&results(hunt, summary.conclusion()).terminal()),
         Summary::Probe(summary) => probe::closing(summary, &mut lines),
         Summary::Rehearsal(summary) => rehearsal::closing(summary, &mut lines),
     }

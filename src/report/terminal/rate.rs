@@ -4,14 +4,13 @@ use crate::model::counted;
 use crate::report::describe::rate::tone;
 use crate::report::style::{BAD, BOLD, DOUBT, Lines, PLAIN};
 use crate::report::words;
-use crate::summary::rate::{Contrast, Difference, TestRow, replay_command};
+use crate::summary::rate::{Contrast, Difference, TestRow};
 use crate::summary::{RateRow, RateSummary};
 
 const STRIP_WIDTH: usize = 100;
 const MESSAGE_LINES: usize = 8;
 /// A longer strip is drawn with several runs to a mark.
 const STRIP_MARKS: usize = 5 * STRIP_WIDTH;
-const LISTED_RED_RUNS: usize = 50;
 
 pub(super) fn closing(summary: &RateSummary, lines: &mut Lines) {
     for row in &summary.rows {
@@ -22,6 +21,9 @@ pub(super) fn closing(summary: &RateSummary, lines: &mut Lines) {
     }
     for diagnosis in &summary.diagnoses {
         lines.add(PLAIN, format_args!("diagnosis: {}", words::diagnosis(diagnosis)));
+        if let Some(command) = words::proof(summary.context.asked(), diagnosis) {
+            lines.add(PLAIN, format_args!("  to prove a fix: {command}"));
+        }
     }
     lines.caveats(&summary.context);
     if summary.plan.expect_red {
@@ -54,6 +56,11 @@ fn profile(summary: &RateSummary, row: &RateRow, lines: &mut Lines) {
     }
     for test in &row.tests {
         test_row(test, row, lines);
+        match words::replay(summary.context.asked(), row, test) {
+            Some(Ok(command)) => lines.add(PLAIN, format_args!("    replay: {command}")),
+            Some(Err(why)) => lines.add(PLAIN, format_args!("    no replay: {why}")),
+            None => {}
+        }
     }
     for (label, count) in &row.repeats {
         lines.add(PLAIN, format_args!("  {}", words::repeat(label, *count)));
@@ -65,15 +72,6 @@ fn profile(summary: &RateSummary, row: &RateRow, lines: &mut Lines) {
         let (host, runs) = (&each.machine.host, counted(each.ran, "run"));
         let bounds = words::bracketed(each.interval);
         lines.add(PLAIN, format_args!("  on {host}: {} of {runs} red{bounds}", each.red));
-    }
-    for red in row.red_runs.iter().take(LISTED_RED_RUNS) {
-        if let Some(replay) = replay_command(summary.context.asked(), &row.profile, red.seed) {
-            lines.add(PLAIN, format_args!("  replay run {}: {replay}", red.run));
-        }
-    }
-    if row.red_runs.len() > LISTED_RED_RUNS {
-        let more = counted(row.red_runs.len() - LISTED_RED_RUNS, "more red run");
-        lines.add(PLAIN, format_args!("  {more}: --json gives every seed"));
     }
 }
 

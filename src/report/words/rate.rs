@@ -1,10 +1,11 @@
 //! Phrases about a rate, its tests and their differences.
 
 use super::figures::{LISTED, bracketed, duration, interval, percent, shown_to_differ};
-use crate::archive::event::{Cause, Diagnosis, Stop};
-use crate::model::{Verdict, counted};
+use crate::archive::event::{Cause, Diagnosis, Start, Stop};
+use crate::model::{FlakeCause, Verdict, counted};
 use crate::summary::RateRow;
-use crate::summary::rate::{Difference, TestRow, Varied};
+use crate::summary::hunt::HuntRow;
+use crate::summary::rate::{Difference, TestRow, Varied, replay_command};
 
 /// `2 of 100 runs red (0.2% to 7.0%)`, with the stopping rule where there is no interval.
 pub fn rate(row: &RateRow, stop: Stop) -> String {
@@ -102,11 +103,35 @@ pub fn condensed(strip: &str, marks: usize) -> (Vec<u8>, usize) {
     (strip.as_bytes().chunks(runs_a_mark).map(worst).collect(), runs_a_mark)
 }
 
+/// The command that replays a test's first red run, or why there is none. `None` if it was imported, or
+/// is a flake of another revision, whose runs are not made again.
+pub fn replay(start: &Start, row: &RateRow, test: &TestRow) -> Option<Result<String, String>> {
+    let is_unchecked = row.revision.is_some() && test.failed < test.ran;
+    let command =
+        replay_command(start, &row.profile, test.replay.seed).filter(|_| !is_unchecked)?;
+    let why = || {
+        format!(
+            "the failure does not follow its seed: it passed with seed {} too",
+            test.replay.seed
+        )
+    };
+    Some(if test.replay.may_follow_seed() { Ok(command) } else { Err(why()) })
+}
+
+/// The command that proves a fix of what was diagnosed, if that has a cause.
+pub fn proof(start: &Start, diagnosis: &Diagnosis) -> Option<String> {
+    let finding = diagnosis.finding.clone().filter(|it| it.cause != FlakeCause::Unknown)?;
+    Some(HuntRow::new(start, &diagnosis.profile, finding).prove)
+}
+
 pub fn diagnosis(diagnosis: &Diagnosis) -> String {
     let cause = match diagnosis.cause {
         Cause::OrderDependent => "order-dependent",
-        Cause::LoadDependent => "load-dependent",
-        Cause::Neither => "neither order- nor load-dependent",
+        Cause::LoadDependent => "timing-dependent",
+        Cause::Repeat => "fails on a repeat",
+        Cause::Environment => "depends on the environment",
+        Cause::Random => "depends on a random seed",
+        Cause::Neither => "no condition is shown to matter",
         Cause::Unproven => Verdict::Unproven.word(),
     };
     let polluter = diagnosis.polluter.as_ref().map(|test| format!(", polluted by {test}"));

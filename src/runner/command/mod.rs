@@ -12,7 +12,7 @@ use super::caches;
 use super::events::Naming;
 use super::format::JUNIT;
 use super::known::{self, Runner};
-use crate::model::TestId;
+use crate::model::{ConditionSet, TestId};
 use call::Extension;
 use shell::Word;
 
@@ -42,6 +42,8 @@ pub struct Extras<'a> {
     pub args: &'a [String],
     pub seed: Option<u64>,
     pub shuffle: bool,
+    /// Only those that the command's `Abilities` allow.
+    pub conditions: &'a ConditionSet,
     /// The tests to run. The runner may run more, where its filter is coarse.
     pub only: Option<&'a [TestId]>,
     /// Whether every test in `only` has run under the project's own selection. If so, our filter
@@ -60,6 +62,17 @@ pub struct Abilities {
     pub shuffle: bool,
     /// A narrowed pass runs its tests in the order given.
     pub order: bool,
+    /// It can run tests one after another as it lists them, and in the reverse of that.
+    pub declared: bool,
+    pub reverse: bool,
+    /// It can run a test twice in one process.
+    pub repeat: bool,
+    /// Its clock can be set.
+    pub date: bool,
+    /// The language's default random generator follows the seed.
+    pub random: bool,
+    /// Its runtime has locales of its own, so that none need be installed.
+    pub any_locale: bool,
 }
 
 /// The command of one pass.
@@ -134,8 +147,8 @@ impl TestCommand {
         Abilities {
             args: true,
             narrow: able.narrow && names_fit,
-            shuffle: able.shuffle,
             order: able.order && names_fit,
+            ..able
         }
     }
 

@@ -1,13 +1,17 @@
 //! `cargo test`, and the test binaries that it runs.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+use std::{env, fs};
 
-use super::{Ending, ParseState, Parser, Runner, names, parser};
+use super::{Ending, NARROWS, ParseState, Parser, Runner, names, parser, seed};
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
-use crate::runner::command::{Call, Extras};
+use crate::runner::command::{Abilities, Call, Extras};
 use crate::runner::libtest::{self, ResultLine, result_line};
 use crate::runner::messages::Messages;
+use crate::runner::plugins;
 use crate::runner::report::RunnerReport;
 use crate::runner::scan::{clipped, count, number};
 
@@ -16,6 +20,11 @@ pub static CARGO: Runner = Runner {
     aliases: &["cargo-test", "cargo test", "libtest"],
     parser: parser::<Output>,
     invoked: |program, args| program == "cargo" && matches!(subcommand(args), Some("test" | "t")),
+    abilities: |call| Abilities {
+        declared: call.takes_plugins,
+        shuffle: call.takes_plugins && !call.has(&["--config"]) && !*HAS_OWN_RUNNER,
+        ..NARROWS
+    },
     may_filter,
     arrange,
     compiles: true,
@@ -23,6 +32,23 @@ pub static CARGO: Runner = Runner {
 };
 
 const MOST_BINARIES: usize = 4096;
+
+/// Whether the user has cargo start tests through a program, whose place ours would need.
+static HAS_OWN_RUNNER: LazyLock<bool> = LazyLock::new(|| {
+    let is_runner = |name: &str| name.starts_with("CARGO_TARGET_") && name.ends_with("_RUNNER");
+    let here = env::current_dir().unwrap_or_default();
+    let home = env::var_os("CARGO_HOME").map(PathBuf::from);
+    let home = home.or_else(|| Some(env::home_dir()?.join(".cargo")));
+    let dirs = here.ancestors().map(|dir| dir.join(".cargo")).chain(home);
+    let files = dirs.flat_map(|dir| [dir.join("config.toml"), dir.join("config")]);
+    let mut configs = files.filter_map(|file| fs::read_to_string(file).ok()?.parse().ok());
+    let has_runner = |config: toml::Table| {
+        let targets = config.get("target").and_then(toml::Value::as_table).into_iter().flatten();
+        let is_ours = |target: &str| target.starts_with("cfg(") || target.contains(env::consts::OS);
+        targets.into_iter().any(|(target, table)| is_ours(target) && table.get("runner").is_some())
+    };
+    env::vars_os().any(|(name, _)| name.to_str().is_some_and(is_runner)) || configs.any(has_runner)
+});
 
 pub fn subcommand<'a>(args: &[&'a str]) -> Option<&'a str> {
     args.iter().copied().find(|arg| !arg.starts_with(['+', '-']))
@@ -50,6 +76,15 @@ fn arrange(call: &mut Call, extras: &Extras) {
             call.pass_on(["--show-output"]);
         }
         call.shows_output = Some(true);
+    }
+    // Tests that run side by side have no order.
+    if extras.shuffle || extras.conditions.order().is_some() {
+        call.set_variable("RUST_TEST_THREADS", "1");
+    }
+    if let Some(seed) = seed(extras).filter(|_| extras.shuffle) {
+        let runner = ["sh".into(), plugins::path(extras, plugins::LIBTEST), seed.to_string()];
+        let runner = toml::Value::from(runner.to_vec());
+        call.put_before("--", [format!("--config=target.'cfg(all())'.runner={runner}")]);
     }
     let Some(tests) = extras.only else { return };
     let names = names(tests);

@@ -1,9 +1,9 @@
 //! Elixir's ExUnit, as `mix test` runs it.
 
 use super::{Ending, ParseState, Parser, Runner, SHUFFLES, names, parser, project_file, seed};
-use crate::model::{Stream, TestId};
+use crate::model::{Order, Stream, TestId};
 use crate::runner::cases::Cases;
-use crate::runner::command::{Call, Extras};
+use crate::runner::command::{Abilities, Call, Extras};
 use crate::runner::report::RunnerReport;
 use crate::runner::runs::Runs;
 use crate::runner::scan::{clipped, count, counts, number, numbered};
@@ -13,7 +13,7 @@ pub static EXUNIT: Runner = Runner {
     aliases: &["mix", "mix test", "elixir"],
     parser: parser::<Output>,
     invoked: |program, args| program == "mix" && args.first() == Some(&"test"),
-    abilities: |_| SHUFFLES,
+    abilities: |_| Abilities { declared: true, random: true, ..SHUFFLES },
     may_filter,
     arrange,
     ..Runner::USUAL
@@ -57,6 +57,13 @@ fn may_be_excluded(call: &Call, extras: &Extras, tests: &[TestId]) -> bool {
 
 fn arrange(call: &mut Call, extras: &Extras) {
     call.push(extras.args);
+    // Modules that run side by side have no order.
+    if extras.conditions.order().is_some() && !call.has(&["--max-cases"]) {
+        call.push(["--max-cases", "1"]);
+    }
+    if extras.conditions.order() == Some(Order::Declared) {
+        call.push(["--seed", "0"]);
+    }
     // A project that sets a seed of its own has chosen its order.
     let pinned = !extras.shuffle && project_file(extras, "test/test_helper.exs").contains("seed:");
     if let Some(seed) = seed(extras).filter(|_| !pinned && !call.has(&["--seed"])) {

@@ -7,9 +7,9 @@ use std::{env, fs};
 use serde::Deserialize;
 
 use super::{Ending, ParseState, Parser, Runner, SHUFFLES, names, parser, seed};
-use crate::model::{Stream, TestId};
+use crate::model::{Condition, Stream, TestId};
 use crate::runner::cases::Cases;
-use crate::runner::command::{Call, Extras};
+use crate::runner::command::{Abilities, Call, Extras};
 use crate::runner::messages::Messages;
 use crate::runner::report::RunnerReport;
 use crate::runner::scan::{any_of, clipped, without_time};
@@ -22,7 +22,7 @@ pub static GO: Runner = Runner {
     aliases: &["go-test", "go test", "gotest"],
     parser: parser::<Output>,
     invoked: |program, args| program == "go" && args.first() == Some(&"test"),
-    abilities: |_| SHUFFLES,
+    abilities: |_| Abilities { repeat: true, ..SHUFFLES },
     may_filter,
     arrange,
     set_variables,
@@ -39,7 +39,9 @@ fn may_filter(call: &Call, extras: &Extras) -> bool {
 
 fn arrange(call: &mut Call, extras: &Extras) {
     call.push(extras.args);
-    if !call.has(&["-count", "--count"]) {
+    if let Some(times) = extras.conditions.get::<u32>(Condition::Repeat) {
+        call.put_before("-args", [format!("-count={times}")]);
+    } else if !call.has(&["-count", "--count"]) {
         call.put_before("-args", [UNCACHED]);
     }
     // Both `-json` and `-v` name the passing tests, and show which test was running at a crash.
@@ -319,6 +321,14 @@ impl Parser for Output {
         } else {
             ParseState::Unseen
         }
+    }
+
+    fn running(&self, _: &str) -> Option<TestId> {
+        let mut busy = self.open.iter().filter(|(_, package)| !package.unfinished.is_empty());
+        let (name, package) = busy.next().filter(|_| busy.next().is_none())?;
+        let (test, earlier) = package.unfinished.split_last()?;
+        let is_parent = |other: &String| test.starts_with(&format!("{other}/"));
+        earlier.iter().all(is_parent).then(|| TestId::new(name, test))
     }
 
     fn finish(mut self: Box<Self>, _: Ending) -> RunnerReport {

@@ -1,8 +1,8 @@
 //! Jest.
 
 use super::{
-    Ending, ParseState, Parser, Runner, SHUFFLES, files, names, parser, project_file, seed,
-    settings_mention,
+    Ending, ParseState, Parser, Runner, files, names, parser, project_file, seed, settings_mention,
+    with_setup_file,
 };
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
@@ -10,7 +10,7 @@ use crate::runner::command::{Call, Extras};
 use crate::runner::diagnostics::{is_compile_error, is_import_error};
 use crate::runner::messages::Messages;
 use crate::runner::outline::Outline;
-use crate::runner::plugins;
+use crate::runner::plugins::{self, PluginOptions};
 use crate::runner::report::RunnerReport;
 use crate::runner::runs::Runs;
 use crate::runner::scan::{any_of, clipped, count, indented, literal, without_time};
@@ -19,7 +19,7 @@ pub static JEST: Runner = Runner {
     name: "jest",
     parser: parser::<Output>,
     invoked: |program, _| program == "jest",
-    abilities: |_| SHUFFLES,
+    abilities: with_setup_file,
     may_filter,
     arrange,
     ..Runner::USUAL
@@ -56,6 +56,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
             call.push(["--reporters=default"]);
         }
         call.push([format!("--reporters={}", plugins::path(extras, plugins::JEST))]);
+        PluginOptions::of_conditions(extras).give(call);
         call.events = Some(str::to_owned);
     }
 }

@@ -105,8 +105,25 @@ impl fmt::Debug for Runner {
     }
 }
 
-const NARROWS: Abilities = Abilities { args: true, narrow: true, shuffle: false, order: false };
+const NARROWS: Abilities = Abilities {
+    args: true,
+    narrow: true,
+    shuffle: false,
+    order: false,
+    declared: false,
+    reverse: false,
+    repeat: false,
+    date: false,
+    random: false,
+    any_locale: false,
+};
 const SHUFFLES: Abilities = Abilities { shuffle: true, ..NARROWS };
+
+/// Of a JavaScript runner to which our reporter adds a setup file.
+fn with_setup_file(call: &Call) -> Abilities {
+    let has_it = call.reads_events && !call.has(&["--"]);
+    Abilities { date: has_it, random: has_it, any_locale: true, ..SHUFFLES }
+}
 
 fn parser<P: Parser + Default + 'static>() -> Box<dyn Parser> {
     Box::<P>::default()

@@ -20,6 +20,11 @@ pub static PYTEST: Runner = Runner {
     abilities: |call| Abilities {
         order: call.takes_plugins,
         shuffle: call.takes_plugins,
+        declared: call.takes_plugins,
+        reverse: call.takes_plugins,
+        repeat: call.takes_plugins,
+        date: call.takes_plugins,
+        random: call.reads_events,
         ..SHUFFLES
     },
     may_filter,
@@ -48,14 +53,15 @@ fn arrange(call: &mut Call, extras: &Extras) {
         call.push(["-rfEP"]);
     }
     let shuffle = seed(extras).filter(|_| extras.shuffle);
-    if !call.reads_events && shuffle.is_none() {
+    if !call.reads_events && shuffle.is_none() && extras.conditions.is_empty() {
         return;
     }
+    let conditions = plugins::Conditions::of(extras);
     let files = names
         .as_ref()
         .and_then(|names| names.iter().map(|it| Some(it.split_once("::")?.0)).collect());
     let only = names.as_ref().map(|names| names.iter().map(|name| pattern(name)).collect());
-    PluginOptions { only, files, shuffle, silent: !call.reads_events }.give(call);
+    PluginOptions { only, files, shuffle, silent: !call.reads_events, conditions }.give(call);
     call.extend_variable("PYTHONPATH", ":", &extras.plugins.to_string_lossy());
     call.put_before("--", ["-p", plugins::PYTEST]);
     call.events = call.reads_events.then_some(str::to_owned);

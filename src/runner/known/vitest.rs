@@ -1,12 +1,13 @@
 //! Vitest.
 
 use super::{
-    Ending, ParseState, Parser, Runner, SHUFFLES, files, names, parser, seed, settings_mention,
+    Ending, ParseState, Parser, Runner, files, names, parser, seed, settings_mention,
+    with_setup_file,
 };
 use crate::model::{Stream, TestId};
 use crate::runner::cases::Cases;
-use crate::runner::command::{Call, Extras};
-use crate::runner::plugins;
+use crate::runner::command::{Abilities, Call, Extras};
+use crate::runner::plugins::{self, PluginOptions};
 use crate::runner::report::RunnerReport;
 use crate::runner::runs::Runs;
 use crate::runner::scan::{clipped, count, literal, number};
@@ -15,7 +16,7 @@ pub static VITEST: Runner = Runner {
     name: "vitest",
     parser: parser::<Output>,
     invoked: |program, _| program == "vitest",
-    abilities: |_| SHUFFLES,
+    abilities: |call| Abilities { repeat: call.reads_events, ..with_setup_file(call) },
     may_filter,
     arrange,
     ..Runner::USUAL
@@ -55,6 +56,9 @@ fn arrange(call: &mut Call, extras: &Extras) {
             call.push(["--reporter=default"]);
         }
         call.push([format!("--reporter={}", plugins::path(extras, plugins::VITEST))]);
+        let setup = serde_json::Value::from(plugins::path(extras, plugins::VITEST_SETUP));
+        call.extend_variable("NODE_OPTIONS", " ", &format!("--require={setup}"));
+        PluginOptions::of_conditions(extras).give(call);
         call.events = Some(full_name);
     }
 }

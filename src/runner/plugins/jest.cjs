@@ -11,10 +11,18 @@ const { send } = require('./channel.cjs')
  */
 
 const root = process.cwd()
+const SETUP = require.resolve('./jest_setup.cjs')
 
 module.exports = class {
   onRunStart() {
     send('start')
+  }
+
+  /** @param {{context: {config: {setupFilesAfterEnv: string[]}}}} test */
+  onTestStart(test) {
+    // The flag for setup files would replace the project's own.
+    const files = test.context.config.setupFilesAfterEnv
+    if (!files.includes(SETUP) && !Object.isFrozen(files)) files.unshift(SETUP)
   }
 
   /**

@@ -7,17 +7,25 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::command::{Call, Extras};
+use crate::model::{Condition, Order};
 
 pub const PYTEST: &str = "truekill_pytest";
 pub const JEST: &str = "jest.cjs";
 pub const VITEST: &str = "vitest.mjs";
+pub const VITEST_SETUP: &str = "vitest_setup.cjs";
 pub const MOCHA: &str = "mocha.cjs";
 pub const NODE: &str = "node.cjs";
 pub const RSPEC: &str = "rspec.rb";
+pub const LIBTEST: &str = "libtest.sh";
 pub const GRADLE: &str = "init.gradle";
 
-const FILES: [(&str, &str); 8] = [
+const FILES: [(&str, &str); 13] = [
     ("truekill_pytest.py", include_str!("truekill_pytest.py")),
+    ("truekill_clock.py", include_str!("truekill_clock.py")),
+    (LIBTEST, include_str!("libtest.sh")),
+    ("conditions.cjs", include_str!("conditions.cjs")),
+    ("jest_setup.cjs", include_str!("jest_setup.cjs")),
+    (VITEST_SETUP, include_str!("vitest_setup.cjs")),
     ("channel.cjs", include_str!("channel.cjs")),
     (JEST, include_str!("jest.cjs")),
     (VITEST, include_str!("vitest.mjs")),
@@ -47,9 +55,37 @@ pub struct PluginOptions<'a> {
     pub shuffle: Option<u64>,
     /// No events are wanted.
     pub silent: bool,
+    #[serde(flatten)]
+    pub conditions: Conditions,
+}
+
+/// The conditions that are brought about from inside the runner.
+#[derive(Default, Serialize)]
+pub struct Conditions {
+    /// For the language's default random generator.
+    seed: Option<u64>,
+    order: Option<Order>,
+    repeat: Option<u32>,
+    /// In seconds since 1970.
+    date: Option<i64>,
+}
+
+impl Conditions {
+    pub fn of(Extras { seed, conditions, .. }: &Extras) -> Self {
+        Self {
+            seed: *seed,
+            order: conditions.order(),
+            repeat: conditions.get(Condition::Repeat),
+            date: conditions.get(Condition::Date).map(jiff::Timestamp::as_second),
+        }
+    }
 }
 
 impl PluginOptions<'_> {
+    pub fn of_conditions(extras: &Extras) -> Self {
+        Self { conditions: Conditions::of(extras), ..Self::default() }
+    }
+
     pub fn give(self, call: &mut Call) {
         call.set_variable("TRUEKILL_PLUGIN", &json!(self).to_string());
     }

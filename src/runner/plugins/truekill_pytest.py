@@ -1,7 +1,8 @@
-"""A pytest plugin that sends truekill the events of a run, and selects and orders its tests."""
+"""A pytest plugin that sends truekill the events of a run, and selects, orders and repeats tests."""
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import random
@@ -9,6 +10,7 @@ import re
 from typing import Any
 
 import pytest
+from _pytest.runner import runtestprotocol
 
 # Keeps this file out of coverage.py's report, and so out of the project's total.
 __file__ = "<truekill>/truekill_pytest.py"
@@ -107,21 +109,40 @@ class Selector:
                 if pattern.search(name):
                     places.setdefault(item, place)
         config.hook.pytest_deselected(items=[item for item in items if item not in places])
-        items[:] = sorted(places, key=places.__getitem__)
+        items[:] = places if ORDERS.get("order") else sorted(places, key=places.__getitem__)
 
 
 def shuffle(items: list[Any], seed: int) -> None:
-    """Shuffle by the seed, keeping the tests of one file together."""
-    generator = random.Random(str(seed))
-    files: dict[str, list[Any]] = {}
-    for item in sorted(items, key=lambda item: item.nodeid):
-        files.setdefault(item.nodeid.partition("::")[0], []).append(item)
-    groups = list(files.values())
-    generator.shuffle(groups)
-    for group in groups:
-        generator.shuffle(group)
-    items[:] = [item for group in groups for item in group]
+    """Keeps each file and class together, and gives any subset the order that it has in the whole."""
 
+    def place(item: Any) -> list[bytes]:
+        return [hashlib.sha256(ascii((seed, it.nodeid)).encode()).digest() for it in item.listchain()]
+
+    items.sort(key=place)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item: Any) -> None:
+    """Makes all runs of a repeated test but the last, and reports only their failures."""
+    # A doctest empties its own namespace, so it cannot run twice.
+    for _ in range((ORDERS.get("repeat") or 1) - 1 if isinstance(item, pytest.Function) else 0):
+        # With the parent as the next item, only the test's own fixtures are torn down.
+        for report in runtestprotocol(item, log=False, nextitem=item.parent):
+            if report.failed and report.when != "teardown":
+                item.ihook.pytest_runtest_logreport(report=report)
+        if item.cls:
+            # Each run of a method gets an instance of its own.
+            vars(item).pop("_instance", None)
+            item._obj = None
+
+
+if ORDERS.get("seed") is not None:
+    # Once and early, as the system would: a project that seeds the generator itself still decides.
+    random.seed(f"{ORDERS['seed']} {os.environ.get('PYTEST_XDIST_WORKER')}")
+if ORDERS.get("date") is not None:
+    from truekill_clock import set_date
+
+    set_date(ORDERS["date"])
 
 SELECTOR = ORDERS.get("only") and Selector(ORDERS["only"], ORDERS["files"])
 # The hook has had this argument since pytest 7.
@@ -136,3 +157,5 @@ def pytest_collection_finish(session: Any) -> None:
         SELECTOR.select(session.config, session.items)
     if ORDERS.get("shuffle") is not None:
         shuffle(session.items, ORDERS["shuffle"])
+    elif ORDERS.get("order") == "reversed":
+        session.items.reverse()

@@ -85,7 +85,8 @@ impl Roster {
         self.with(request, |profile| {
             profile.explain(&mut raw, request, mutated, exit);
             let excused = failed_after_its_tests(&raw.report, exit)
-                && !(request.purpose == Purpose::Rate && request.selection == Selection::Whole);
+                && !(matches!(request.purpose, Purpose::Rate | Purpose::Diagnose)
+                    && request.selection == Selection::Whole);
             profile.learn(&mut raw, request);
             let filtered = raw.filtered;
             let mut reading = raw.reading(if excused { Exit::Code(0) } else { exit });

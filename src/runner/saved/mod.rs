@@ -4,7 +4,9 @@ mod service;
 
 use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
+use jiff::Timestamp;
 use regex::Regex;
 use walkdir::WalkDir;
 
@@ -21,6 +23,18 @@ use service::Unstamper;
 pub fn is_xml(start: &[u8]) -> bool {
     let start = start.strip_prefix(BOM).unwrap_or(start).trim_ascii_start();
     [&b"<?xml"[..], b"<testsuite", b"<!--"].iter().any(|opening| start.starts_with(opening))
+}
+
+/// When the run began, going by JUnit's `timestamp`, go's `Time` or the stamp that a CI service puts
+/// before each line. A time with no zone is taken to be UTC.
+pub fn time_of(text: &str) -> Option<Timestamp> {
+    static STAMP: LazyLock<Regex> = LazyLock::new(|| {
+        let before = r#"(?m)(?:\btimestamp=["']|"Time":"|^(?:[^\t\n]*\t){0,2}\u{feff}?\[?)"#;
+        let time = r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?)";
+        Regex::new(&[before, time].concat()).expect("the pattern is valid")
+    });
+    let stamp = STAMP.captures(text)?.get(1)?.as_str();
+    stamp.parse().or_else(|_| format!("{stamp}Z").parse()).ok()
 }
 
 /// The JUnit files in a folder, at any depth.

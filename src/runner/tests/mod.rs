@@ -22,7 +22,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::*;
-use crate::model::{Exit, PassOutcome, Stream, SuiteResult, TestId};
+use crate::model::{ConditionSet, Exit, PassOutcome, Stream, SuiteResult, TestId};
 
 static AGAIN: LazyLock<[(String, Regex); 1]> =
     LazyLock::new(|| [("again".into(), Regex::new("retrying").unwrap())]);
@@ -36,6 +36,7 @@ fn extras() -> Extras<'static> {
         args: &[],
         seed: None,
         shuffle: false,
+        conditions: const { &ConditionSet::NONE },
         only: None,
         show_output: false,
     }

@@ -43,7 +43,7 @@ fn shuffling_uses_the_seed() {
         words("vitest --sequence.shuffle.tests --sequence.seed=7")
     );
     assert_eq!(shuffled("rspec"), "rspec --seed 7");
-    assert!(!shell("cargo test").abilities(None).shuffle);
+    assert!(shuffled("cargo test").contains(r#".runner=["sh", "/p/libtest.sh", "7"]"#));
 }
 
 #[test]

@@ -137,7 +137,8 @@ impl<'a> Pairing<'a> {
 
 fn settings(profile: &ProfileRecord) -> String {
     let env = profile.env.iter().map(|(name, value)| format!("{name}={value}"));
-    match env.chain(profile.args.iter().cloned()).collect::<Vec<_>>().join(" ") {
+    let conditions = (!profile.conditions.is_empty()).then(|| profile.conditions.to_string());
+    match env.chain(profile.args.iter().cloned()).chain(conditions).collect::<Vec<_>>().join(" ") {
         set if set.is_empty() => profile.name.clone(),
         set => format!("{} ({set})", profile.name),
     }

@@ -136,6 +136,10 @@ impl Comparison {
             (Summary::Rehearsal(_), Summary::Rehearsal(_)) => {
                 return Ok(Rehearsed::in_archive(before)?.against(Rehearsed::in_archive(after)?));
             }
+            (Summary::Hunt(_), Summary::Hunt(_)) => bail!(
+                "hunts are not compared: each chooses its own runs.\n  A finding gives the `rate \
+                 --against` command that proves a fix."
+            ),
             (Summary::Probe(_), Summary::Probe(_)) => bail!(
                 "probes are not compared across archives.\n  Make the two sides variants of one \
                  probe: it interleaves them, and says whether they differ."

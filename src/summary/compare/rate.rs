@@ -60,6 +60,7 @@ fn change(difference: &Difference) -> Change {
     let Difference { before, after, .. } = difference;
     match (before.ran, after.ran) {
         (0, _) | (_, 0) if difference.test.is_suite() => return Change::NoVerdict,
+        (0, _) if after.failed > 0 => return Change::Regressed,
         (0, _) => return Change::Added,
         (_, 0) => return Change::Removed,
         _ => {}

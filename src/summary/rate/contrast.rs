@@ -46,7 +46,10 @@ impl Difference {
     fn new(test: TestId, before: Tally, after: Tally, p: f64) -> Self {
         let differs = p <= stats::LEVEL;
         let open = !differs && before.ran > 0 && after.ran > 0;
-        let runs_to_settle = open.then(|| stats::runs_to_settle(before, after)).flatten();
+        // Where the correction for many tests is what leaves it open, as many runs again settle it.
+        let made = before.ran.min(after.ran);
+        let runs_to_settle = (open.then(|| stats::runs_to_settle(before, after)).flatten())
+            .map(|runs| if runs > made { runs } else { 2 * made });
         Self { test, before, after, p, differs, runs_to_settle }
     }
 

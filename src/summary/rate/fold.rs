@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{MachineRate, RateRow, RateSummary, RedRun, TestRow, contrast};
+use super::{MachineRate, RateRow, RateSummary, RedRun, ReplayRecord, TestRow, contrast};
 use crate::archive::event::{
     Diagnosis, Event, Machine, Outcome, PassEvent, ProfileRecord, RatePlan, Stop,
 };
@@ -44,9 +44,14 @@ struct Run {
 struct Failures {
     runs: Vec<PassId>,
     messages: BTreeMap<String, u64>,
+    replay: Option<ReplayRecord>,
 }
 
 impl Fold {
+    pub fn has_roster(&self, id: &str) -> bool {
+        self.roster_ids.contains_key(id)
+    }
+
     pub fn take(&mut self, event: Event) {
         match event {
             Event::Start(start) => self.machine = start.machine,
@@ -64,7 +69,13 @@ impl Fold {
             Event::Diagnosis(diagnosis) => {
                 // A resumed run diagnoses each test again.
                 self.diagnoses.retain(|earlier| earlier.test != diagnosis.test);
-                self.diagnoses.push(diagnosis);
+                self.diagnoses.push(*diagnosis);
+            }
+            Event::Replay(replay) => {
+                let runs = self.profiles.get_mut(&replay.profile);
+                if let Some(failures) = runs.and_then(|runs| runs.failures.get_mut(&replay.test)) {
+                    failures.replay = Some(ReplayRecord { seed: replay.seed, tally: replay.tally });
+                }
             }
             _ => {}
         }
@@ -130,6 +141,9 @@ impl Runs {
         for (test, message) in failed {
             let failures = self.failures.entry(test).or_default();
             failures.runs.push(pass.id);
+            failures
+                .replay
+                .get_or_insert(ReplayRecord { seed: pass.seed, tally: Tally::default() });
             if let Some(message) = message {
                 *failures.messages.entry(message).or_default() += 1;
             }
@@ -266,6 +280,7 @@ impl Counter<'_> {
             messages: failures.messages,
             listed,
             tolerated: listed.is_some_and(|rate| !stats::exceeds(tally, rate)),
+            replay: failures.replay.unwrap_or_default(),
         }
     }
 }

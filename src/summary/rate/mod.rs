@@ -13,8 +13,8 @@ use crate::model::counted;
 
 pub use contrast::{Contrast, Difference, Varied};
 pub(super) use fold::Fold;
-pub use replay::replay_command;
-pub use row::{MachineRate, RateRow, RedRun, TestRow};
+pub use replay::{Rerun, replay_command};
+pub use row::{MachineRate, RateRow, RedRun, ReplayRecord, TestRow};
 
 #[derive(Debug)]
 pub struct RateSummary {
@@ -67,7 +67,9 @@ impl RateSummary {
 
     /// Whether the run stopped, at a known flake, before some profile had its first turn.
     fn left_a_profile_out(&self) -> bool {
-        let promised_each = !self.plan.expect_red && self.context.start.shard.is_none();
+        let is_of_no_test = self.plan.since.is_some() && self.plan.tests.is_empty();
+        let promised_each =
+            !self.plan.expect_red && self.context.start.shard.is_none() && !is_of_no_test;
         promised_each && self.rows.iter().any(|row| row.runs == 0)
     }
 

@@ -1,43 +1,72 @@
-//! The command that makes one run of a rate again.
+//! The commands that make runs of an archive again.
 
-use crate::archive::event::Start;
+use std::borrow::Cow;
+use std::fmt::Display;
+
+use crate::archive::event::{ProfileRecord, Start};
 use crate::summary::argv;
 
-/// `None` for a run that truekill did not make.
-pub fn replay_command(start: &Start, profile: &str, seed: u64) -> Option<String> {
-    let settings = &start.settings;
-    let find = |name: &str| settings.profiles.iter().find(|profile| profile.name == name);
-    let profile = find(profile).filter(|_| !start.imported)?;
-    let mut configured = &profile.name;
-    while let Some(base) = find(configured).and_then(|profile| profile.base.as_ref()) {
-        if base == configured {
-            break;
+/// A `truekill rate` that runs the suite as the run with this start did.
+pub struct Rerun<'a> {
+    start: &'a Start,
+    words: Vec<String>,
+}
+
+impl<'a> Rerun<'a> {
+    pub fn of(start: &'a Start, profile: &str) -> Self {
+        let mut rerun = Self { start, words: vec!["truekill".into(), "rate".into()] };
+        let mut configured = profile;
+        while let Some(base) = find(start, configured).and_then(|profile| profile.base.as_ref()) {
+            if base == configured {
+                break;
+            }
+            configured = base;
         }
-        configured = base;
+        rerun.option("--profile", configured);
+        rerun.keep(&["--format", "--timeout", "--memory", "--mutants-dir", "--target"]);
+        rerun.keep(&["--isolation", "--writable"]);
+        let mutant = start.settings.rate.as_ref().and_then(|plan| plan.mutant.as_ref());
+        mutant.into_iter().for_each(|mutant| rerun.option("--mutant", mutant));
+        rerun
     }
 
-    let mut words: Vec<String> = vec!["truekill".into(), "rate".into()];
-    let mut option = |flag: &str, value: &dyn ToString| {
-        words.extend([flag.to_owned(), value.to_string()]);
-    };
-    option("--replay", &seed);
-    option("--profile", configured);
-    if argv::has(start, "--load") {
-        option("--load", &profile.load);
+    pub fn option(&mut self, flag: &str, value: impl Display) {
+        self.words.extend([flag.to_owned(), value.to_string()]);
     }
-    for flag in ["--cpus", "--format", "--timeout", "--memory", "--mutants-dir", "--target"] {
-        if let Some(value) = argv::value(start, flag) {
-            option(flag, &value);
+
+    /// Takes over these options from the run's own command line.
+    fn keep(&mut self, flags: &[&str]) {
+        for flag in flags {
+            argv::values(self.start, flag).into_iter().for_each(|value| self.option(flag, value));
         }
     }
-    if let Some(revision) = &profile.revision {
-        option("--against", revision);
+
+    pub fn finish(mut self) -> String {
+        self.words.extend(argv::has(self.start, "--allow-dirty").then(|| "--allow-dirty".into()));
+        // A shell takes `=` as it is in an argument, though `quote` would not trust it to.
+        let quoted = |word: &String| match shell_words::quote(&word.replace('=', "-")) {
+            Cow::Borrowed(_) if !word.starts_with('=') => word.clone(),
+            _ => shell_words::quote(word).into_owned(),
+        };
+        Vec::from_iter(self.words.iter().chain(argv::split(self.start).1).map(quoted)).join(" ")
     }
-    if let Some(plan) = &settings.rate {
-        plan.tests.iter().for_each(|test| option("--test", test));
-        plan.mutant.iter().for_each(|mutant| option("--mutant", mutant));
-        words.extend(plan.shuffle.then(|| "--shuffle".to_owned()));
+}
+
+fn find<'a>(start: &'a Start, name: &str) -> Option<&'a ProfileRecord> {
+    start.settings.profiles.iter().find(|profile| profile.name == name)
+}
+
+/// The command that makes one run of a rate again. `None` for a run that truekill did not make.
+pub fn replay_command(start: &Start, profile: &str, seed: u64) -> Option<String> {
+    let profile = find(start, profile).filter(|_| !start.imported)?;
+    let mut rerun = Rerun::of(start, &profile.name);
+    rerun.words.splice(2..2, ["--replay".to_owned(), seed.to_string()]);
+    if argv::has(start, "--load") {
+        rerun.option("--load", profile.load);
     }
-    words.extend(argv::has(start, "--allow-dirty").then(|| "--allow-dirty".to_owned()));
-    Some(shell_words::join(words.iter().chain(argv::split(start).1)))
+    rerun.keep(&["--cpus", "--with", "--since", "--test"]);
+    profile.revision.iter().for_each(|revision| rerun.option("--against", revision));
+    let shuffles = start.settings.rate.as_ref().is_some_and(|plan| plan.shuffle);
+    rerun.words.extend(shuffles.then(|| "--shuffle".to_owned()));
+    Some(rerun.finish())
 }

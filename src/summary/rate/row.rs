@@ -70,6 +70,22 @@ pub struct TestRow {
     /// Its rate under `[flaky]`, and whether the measured rate is not shown to be higher.
     pub listed: Option<f64>,
     pub tolerated: bool,
+    pub replay: ReplayRecord,
+}
+
+/// The seed of a test's first red run, and how the test did when that run was made again.
+#[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema)]
+pub struct ReplayRecord {
+    pub seed: u64,
+    #[serde(flatten)]
+    pub tally: Tally,
+}
+
+impl ReplayRecord {
+    /// False once the test has passed with the seed with which it failed.
+    pub fn may_follow_seed(self) -> bool {
+        self.tally.failed == self.tally.ran
+    }
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]

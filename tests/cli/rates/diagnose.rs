@@ -6,14 +6,12 @@ use super::flaky_when;
 use crate::support::Project;
 
 #[test]
-fn a_failure_that_ignores_its_seed_is_tried_idle_and_loaded() {
-    let args = ["rate", "-n", "2", "--diagnose", "--load", "1", "--seed", "1", "--json"];
-    let document = flaky_when("[ $((n % 3)) = 1 ]", "").truekill(&args).exits(2).json();
-    assert_eq!(document["rows"][0]["runs"], 2);
+fn a_failure_that_follows_its_seed_is_random() {
+    let args = ["rate", "-n", "6", "--diagnose", "--seed", "1", "--json"];
+    let document = flaky_when("[ $((TRUEKILL_SEED % 3)) = 0 ]", "").truekill(&args).exits(2).json();
+    assert_eq!(document["rows"][0]["runs"], 6);
     let diagnosis = &document["diagnoses"][0];
-    assert_eq!(diagnosis["test"]["name"], "flaky");
-    assert_eq!(diagnosis["cause"], "neither");
-    assert!(diagnosis["detail"].as_str().unwrap().contains("/20 idle"));
+    assert_eq!(json!([diagnosis["test"]["name"], diagnosis["cause"]]), json!(["flaky", "random"]));
 }
 
 #[test]
@@ -24,7 +22,7 @@ fn a_test_that_fails_only_beside_busy_loops_is_load_dependent() {
     let diagnosis = &project.truekill(&args).exits(2).json()["diagnoses"][0];
     assert_eq!(diagnosis["cause"], "load-dependent");
     let detail = diagnosis["detail"].as_str().unwrap();
-    assert!(detail.ends_with("0/5 idle, 5/5 under 6 busy loops"), "{detail}");
+    assert!(detail.contains("5/5 in the whole suite under load=6, 0/5"), "{detail}");
 }
 
 #[test]

@@ -65,7 +65,7 @@ fn history_counts_rates_and_controls_but_no_pass_with_a_mutant() {
         [&test["name"], &test["failed"], &test["ran"]],
         [&json!("t"), &json!(2), &json!(151)]
     );
-    project.truekill(&["report", "--history"]).exits(0).prints("2/100 0/50 0/1");
+    project.truekill(&["report", "--history"]).exits(0).prints("cccccccccccc  2 of 151");
 }
 
 #[test]

@@ -93,7 +93,7 @@ fn rates_from_two_machines_are_shown_apart_and_pooled() {
         .prints("2 of 100 runs red (0.2% to 7.0%)")
         .prints("on one: 2 of 50 runs red")
         .prints("on two: 0 of 50 runs red")
-        .prints("replay run 3: truekill rate --replay 101 --profile default -- sh 'my test.sh'");
+        .prints("replay: truekill rate --replay 100 --profile default -- sh 'my test.sh'");
     project
         .truekill(&["report", "all", "--format", "markdown"])
         .prints("| two | default | 0 of 50");

@@ -8,12 +8,14 @@ use regex::Regex;
 use super::build::{Binary, Harness, arguments};
 use super::forks::{Fork, Forks};
 use super::runtime::Channel;
+use crate::archive::event::ProfileRecord;
 use crate::execute::Conditions;
 use crate::execute::log::Log;
+use crate::execute::provoke::Provocation;
 use crate::execute::switched::{Cost, Ending, Limits, Ran, Reached, Switched, Tests};
 use crate::model::{Exit, Stream};
 use crate::process::{Ended, Finished, Flow, Spec, Variable};
-use crate::runner::{Lines, libtest};
+use crate::runner::{Abilities, Lines, libtest};
 use crate::workspace::{Reset, Workspace};
 
 /// How tests are run under one profile.
@@ -23,9 +25,7 @@ pub struct Setting {
     /// libtest's options for a whole binary, and for one test.
     together: Vec<String>,
     alone: Vec<String>,
-    env: Vec<Variable>,
-    load: u32,
-    cpus: Option<u32>,
+    record: ProfileRecord,
     memory: u64,
     repeats: Vec<Regex>,
 }
@@ -46,14 +46,11 @@ impl Setting {
             together.push("--nocapture".into());
             alone.push("--nocapture".into());
         }
-        let env = profile.env.iter();
         Self {
             profile: place,
             together,
             alone,
-            env: env.map(|(name, value)| (name.into(), Some(value.into()))).collect(),
-            load: profile.load,
-            cpus: profile.cpus,
+            record: profile.clone(),
             memory: conditions.memory,
             repeats: conditions.repeats.iter().map(|(_, pattern)| pattern.clone()).collect(),
         }
@@ -141,12 +138,12 @@ impl Launcher {
         })
     }
 
-    /// Load and confinement last for one command, and the user's runner may be anything. With
+    /// Load and other conditions last for one command, and the user's runner may be anything. With
     /// those a test is started in the ordinary way.
     fn fork(&mut self, launch: &Launch, captured: &mut CapturedOutput) -> Result<Option<Finished>> {
         let Launch { binary, setting, seed, .. } = *launch;
         let suits =
-            binary.harness == Harness::Libtest && setting.load == 0 && setting.cpus.is_none();
+            binary.harness == Harness::Libtest && setting.record.all_conditions().is_empty();
         let parts = (&self.channel, launch.tests, &binary.command[..]);
         let (true, (Some(channel), Tests::One(test), [program])) = (suits, parts) else {
             return Ok(None);
@@ -180,14 +177,15 @@ fn spec(launch: &Launch, channel: Option<&Channel>, env: &[Variable], job: usize
         // Resolving one backtrace takes as long as fifty passes.
         spec.env.extend([channel.variable(), number("RUST_BACKTRACE", 0)]);
     }
-    spec.env.extend(setting.env.iter().chain(env).cloned());
-    spec.env.push(number("TRUEKILL_SEED", launch.seed));
+    let provocation = Provocation::new(&setting.record, launch.seed, Abilities::default());
+    spec.env.extend(provocation.variables().into_iter().chain(env.iter().cloned()));
     spec.env.push(number("TRUEKILL_JOB", job as u64));
     Spec {
         timeout: Some(launch.limits.wall),
         memory: Some(setting.memory),
-        cpus: setting.cpus,
-        load: setting.load,
+        cpus: setting.record.cpus,
+        load: setting.record.load,
+        pauses: provocation.pauses(),
         ..spec
     }
 }

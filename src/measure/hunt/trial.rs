@@ -1,0 +1,111 @@
+//! What a hunt asks of whatever makes its passes, and what it learns from each.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Result;
+
+use crate::archive::event::hunt::Setting;
+use crate::model::{Condition, ConditionSet, Tally, TestId};
+use crate::runner::Abilities;
+
+#[derive(Debug, thiserror::Error)]
+#[error("the time ran out")]
+pub struct OutOfTime;
+
+impl OutOfTime {
+    /// `None` if that is what ended the work.
+    pub fn caught<T>(result: Result<T>) -> Result<Option<T>> {
+        result.map(Some).or_else(|error| if error.is::<Self>() { Ok(None) } else { Err(error) })
+    }
+}
+
+/// Makes the passes of a hunt. The tests have a simulated suite in its place.
+pub trait Lab {
+    /// One pass for each setting. Past the deadline it is the error `OutOfTime`.
+    fn run(&mut self, settings: &[Setting]) -> Result<Vec<Trial>>;
+
+    /// Every pass so far.
+    fn history(&self) -> &[Trial];
+
+    fn abilities(&self) -> Abilities;
+
+    /// How many passes it makes at once.
+    fn jobs(&self) -> usize;
+
+    fn set_deadline(&mut self, deadline: Option<Instant>);
+
+    /// Tells the user what is going on.
+    fn announce(&self, text: &str);
+
+    fn run_one(&mut self, setting: &Setting) -> Result<Trial> {
+        Ok(self.run(std::slice::from_ref(setting))?.remove(0))
+    }
+}
+
+/// One pass.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    /// With the seed that it had.
+    pub setting: Setting,
+    /// With their messages. A red pass that names no test fails `TestId::suite`.
+    pub failed: BTreeMap<TestId, Option<String>>,
+    /// The tests that it names, whether they passed or failed.
+    pub named: Arc<BTreeSet<TestId>>,
+    /// It ran to its end, and its runner names only failures.
+    pub others_passed: bool,
+    pub has_result: bool,
+}
+
+impl Trial {
+    /// `None` if the pass does not tell.
+    pub fn fails(&self, test: &TestId) -> Option<bool> {
+        let is_chosen = || self.setting.tests.is_empty() || self.setting.tests.contains(test);
+        let failed = self.failed.contains_key(test);
+        let is_told = self.named.contains(test)
+            || self.others_passed && is_chosen()
+            || self.has_result && test.is_suite();
+        (failed || is_told).then_some(failed)
+    }
+
+    /// Whether it shows that no test has the name that a user typed.
+    pub fn lacks(&self, typed: &str) -> bool {
+        !self.others_passed
+            && self.failed.is_empty()
+            && !self.named.iter().any(|test| test.answers_to(typed))
+    }
+}
+
+pub fn tally<'a>(trials: impl IntoIterator<Item = &'a Trial>, test: &TestId) -> Tally {
+    let mut tally = Tally::default();
+    trials.into_iter().filter_map(|trial| trial.fails(test)).for_each(|it| tally.count(it));
+    tally
+}
+
+impl Setting {
+    #[must_use]
+    pub(super) fn under(&self, conditions: ConditionSet) -> Self {
+        Self { conditions, tests: self.tests.clone() }
+    }
+
+    #[must_use]
+    pub(super) fn of(&self, tests: Vec<TestId>) -> Self {
+        Self { conditions: self.conditions.clone(), tests }
+    }
+
+    #[must_use]
+    pub(super) fn without(&self, condition: Condition) -> Self {
+        self.under(self.conditions.without(condition))
+    }
+
+    /// Its conditions but the seed.
+    pub(super) fn provoking(&self) -> ConditionSet {
+        self.conditions.without(Condition::Seed)
+    }
+
+    #[must_use]
+    pub(super) fn with_only_its_seed(&self) -> Self {
+        self.under(self.conditions.only(|condition| condition == Condition::Seed))
+    }
+}
