@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 
 use super::output;
 use super::place::Place;
+use crate::config::GeneratedConfig;
 use crate::language::{self, Planned, ProjectOptions, locate};
 use crate::measure::generated::Request;
 use crate::model::near_miss;
@@ -98,7 +99,10 @@ impl GeneratedArgs {
 
     /// Flags that select mutants replace the config's keys. Flags that exclude mutants add to them.
     pub fn filter(&self, place: &Place) -> Filter {
-        let config = &place.config.generated;
+        self.filter_with(place, &place.config.generated)
+    }
+
+    pub fn filter_with(&self, place: &Place, config: &GeneratedConfig) -> Filter {
         let or =
             |typed: Vec<String>, set: &[String]| if typed.is_empty() { set.into() } else { typed };
         let from_root =

@@ -37,6 +37,7 @@ mod show;
 mod signoff;
 mod slice;
 mod status;
+mod survivors;
 mod verify;
 
 use std::process::ExitCode;

@@ -10,6 +10,7 @@ use super::judging::{JudgingArgs, default_profiles, judge};
 use super::kinds::Kinds;
 use super::place::Place;
 use super::suite::SuiteArgs;
+use super::survivors::Survivors;
 use super::{Status, archives, output};
 use crate::archive::event::ScorePlan;
 use crate::config::{Config, MutantKinds, detect_test_command};
@@ -45,6 +46,10 @@ pub struct Args {
     /// The same, from a diff. - reads stdin
     #[arg(long, value_name = "FILE")]
     in_diff: Option<PathBuf>,
+
+    /// Judge again only what survived the last score
+    #[arg(long, conflicts_with_all = ["names", "named", "generated", "since", "in_diff", "min_score"])]
+    survivors: bool,
 
     /// Believe the first failure. A flaky test can then fake a kill
     #[arg(long, conflicts_with = "record_killers")]
@@ -92,7 +97,13 @@ fn parse_percentage(text: &str) -> Result<f64> {
 pub fn run(args: Args, echo: bool) -> Result<Status> {
     let place = Place::here()?;
     let catalogue = args.judging.mutants.catalogue(&place)?;
-    let (named, generated) = choose(&args, &place, &catalogue)?;
+    let survivors = args.survivors.then(|| Survivors::last(&place)).transpose()?;
+    let (named, generated) = match &survivors {
+        Some(last) => {
+            last.choose(&place, &catalogue, &args.choosing, request(&args, &place, Vec::new()))?
+        }
+        None => choose(&args, &place, &catalogue)?,
+    };
     let source = match (&args.since, &args.in_diff) {
         (Some(revision), _) => Some(DiffSource::Since(revision.clone())),
         (None, Some(file)) => Some(DiffSource::Given(read_diff(file)?, here(&place)?)),
@@ -107,6 +118,8 @@ pub fn run(args: Args, echo: bool) -> Result<Status> {
         setup.suite.echo = Some(|bytes| drop(std::io::stderr().write_all(bytes)));
     }
     let setup_at = &|root: &Path| setup_at(root, &setup, &args.suite, only_generated);
+    // A share of the survivors says nothing of the whole.
+    let floor = config.min_score.filter(|_| !args.survivors);
     let scoring = Scoring {
         named_total: if named.is_empty() { 0 } else { catalogue.len() },
         named,
@@ -114,7 +127,8 @@ pub fn run(args: Args, echo: bool) -> Result<Status> {
         diff: source.map(|source| Diff { source, setup_at }),
         plan: ScorePlan {
             quick: args.quick,
-            min_score: args.min_score.or(config.min_score).map(|percent| percent / 100.0),
+            min_score: args.min_score.or(floor).map(|percent| percent / 100.0),
+            survivors_of: survivors.map(|last| last.of),
             ..args.judging.plan(&config)
         },
         baseline: args.baseline.as_deref().map(|typed| archives::find(Some(typed))).transpose()?,
@@ -179,12 +193,16 @@ fn choose(
         output::say(format_args!("scoring named mutants from {}", dir.join("").display()));
     }
     if wanted(generated, &of_generated) {
-        let mut request = args.choosing.request(place, of_generated);
-        request.options.command = args.suite.typed_command().or(request.options.command);
-        chosen.1 = Some(request);
+        chosen.1 = Some(request(args, place, of_generated));
         output::say("scoring generated mutants");
     }
     Ok(chosen)
+}
+
+fn request(args: &Args, place: &Place, names: Vec<String>) -> Request {
+    let mut request = args.choosing.request(place, names);
+    request.options.command = args.suite.typed_command().or(request.options.command);
+    request
 }
 
 /// The current folder, from the root.

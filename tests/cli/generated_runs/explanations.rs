@@ -81,6 +81,11 @@ fn a_survivor_needs_a_test_an_input_or_an_assertion_or_nothing_is_claimed() {
     }
     assert_eq!(row("fee")["outcomes"]["original"], json!({"yes": 1, "no": 2}));
     assert_eq!(row("fee")["outcomes"]["mutant"], json!({"yes": 3, "no": 0}));
+    let again = project.write("src/lib.rs", CODE.replace("a >= 7", "a >= 8"));
+    let again = again.truekill(&["score", "--survivors", "--dry-run"]).exits(0);
+    let name = |item| row(item)["mutant"].as_str().unwrap();
+    assert!(!again.stdout.contains(name("edge")));
+    again.prints(name("fits")).says(&format!("leave it out: {}", name("edge")));
     let places = |item| -> Vec<String> {
         let tests = row(item)["reached_by"].as_array().unwrap().iter();
         tests

@@ -2,6 +2,7 @@
 
 mod gates;
 mod limits;
+mod survivors;
 
 use serde_json::json;
 
