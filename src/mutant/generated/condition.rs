@@ -39,6 +39,11 @@ enum Change<'a> {
     },
     /// One of `and` and `or` for the other, with its operands if there are only two.
     Connective(Option<(&'a str, &'a str)>),
+    /// The whole number with which `left` is compared, moved by one. The two differ at `edge`.
+    Limit {
+        left: &'a str,
+        edge: &'a str,
+    },
     Other,
 }
 
@@ -66,7 +71,7 @@ impl Plan {
 }
 
 impl<'a> Change<'a> {
-    fn read(family: Family, [left, old, right]: [&'a str; 3], new: &str) -> Self {
+    fn read(family: Family, [left, old, right]: [&'a str; 3], new: &'a str) -> Self {
         let orders = |word: &str| COMPARISONS.iter().find(|it| it.0 == word).map(|it| it.1);
         let connects = |word: &str| CONNECTIVES.contains(&word);
         let splits = |word: &str| connects(word) || orders(word).is_some();
@@ -80,6 +85,12 @@ impl<'a> Change<'a> {
             (_, Some((was, is))) if was != is && is_term(left) && is_term(right) => {
                 Self::Comparison { left, right, was, is }
             }
+            _ if right.is_empty()
+                && let Some((left, edge)) = moved_limit(left, old, new)
+                && is_term(left) =>
+            {
+                Self::Limit { left, edge }
+            }
             _ if connects(old) => {
                 let are_two = is_operand(left, &connects) && is_operand(right, &connects);
                 Self::Connective(are_two.then_some((left, right)))
@@ -87,6 +98,20 @@ impl<'a> Change<'a> {
             _ => Self::Other,
         }
     }
+}
+
+/// For `before` such as `size >`: the operand, and the one of the two numbers at which they differ.
+fn moved_limit<'a>(before: &'a str, old: &'a str, new: &'a str) -> Option<(&'a str, &'a str)> {
+    let left = before.trim_end_matches(['<', '>', '=']);
+    let (_, orders) = COMPARISONS.iter().find(|it| it.0 == &before[left.len()..])?;
+    let value = |number: &str| number.replace('_', "").parse::<u128>().ok();
+    let (lower, higher) = if value(old)? < value(new)? { (old, new) } else { (new, old) };
+    let edge = match *orders {
+        EQUAL => return None,
+        _ if [GREATER, LESS | EQUAL].contains(orders) => higher,
+        _ => lower,
+    };
+    Some((left.trim_end(), edge))
 }
 
 /// Whether its brackets close, and no word outside them `splits` it.
@@ -114,7 +139,7 @@ impl ChangedCondition<'_> {
             Change::Comparison { was, is, .. } => {
                 (was & is == 0, was | is == LESS | EQUAL | GREATER)
             }
-            Change::Connective(_) | Change::Other => (false, false),
+            Change::Connective(_) | Change::Limit { .. } | Change::Other => (false, false),
         };
         (when_true && results.yes > 0) || (when_false && results.no > 0)
     }
@@ -143,6 +168,9 @@ impl ChangedCondition<'_> {
         let (times, text) = (counted(results.total(), "time"), excerpt(self.text));
         match (&self.change, self.telling_inputs()) {
             (_, Some(inputs)) => format!("Run {times}, never with {inputs}."),
+            (Change::Limit { left, edge }, _) => {
+                format!("Run {times}, never with `{} == {edge}`.", excerpt(left))
+            }
             (Change::Forced(value), _) => {
                 format!("Run {times}, and `{text}` was never {}.", !value)
             }
@@ -189,8 +217,16 @@ mod tests {
             advice("a < 1 #and# (b or c)", "or"),
             "Run 41 times, never with just one of `a < 1` and `(b or c)` true."
         );
+        assert_eq!(advice("n > #20#", "21"), "Run 41 times, never with `n == 21`.");
+        assert_eq!(advice("n >= #1_000#", "1001"), "Run 41 times, never with `n == 1_000`.");
         assert_eq!(advice("#ready#", "True"), "Run 41 times, and `ready` was never false.");
-        for (code, new) in [("a #<# b<c", "<="), ("a #&&# b && c", "||"), ("(a #<# b)", "<=")] {
+        for (code, new) in [
+            ("a #<# b<c", "<="),
+            ("a #&&# b && c", "||"),
+            ("(a #<# b)", "<="),
+            ("a != #1#", "0"),
+            ("a >> #1#", "0"),
+        ] {
             assert!(advice(code, new).contains("never altered the result"), "{code}");
         }
     }

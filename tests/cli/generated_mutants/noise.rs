@@ -73,7 +73,9 @@ fn a_name_that_the_project_defines_for_more_than_logging_is_no_noise() {
         if a > 1 { error!(\"no\"); } // kept
         if a > 1 { warn!(\"no\"); }
         seats.reserve(2); // kept
+        log::append(2); // kept
     }
+    mod log {}
     impl Seats { fn reserve(&mut self, count: u8) {} }
     macro_rules! error { ($text:expr) => { return Err($text) } }
     macro_rules! warn { ($text:expr) => { eprintln!($text) } }";

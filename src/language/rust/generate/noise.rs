@@ -59,13 +59,22 @@ fn kind_in(table: Table, name: &syn::Ident) -> Option<Kind> {
 }
 
 /// The names in these tables to which a project gives a meaning of its own, such as an `error!` that
-/// returns or a `reserve` that books a seat. They are no noise there.
+/// returns, a `reserve` that books a seat or a module `log`. They are no noise there.
 #[derive(Clone, Debug, Default)]
 pub struct OwnNames(pub BTreeSet<String>);
 
 impl OwnNames {
     pub fn note_function(&mut self, name: &syn::Ident) {
         self.0.extend(has(HINTS, name).then(|| name.to_string()));
+    }
+
+    pub fn note_module(&mut self, name: &syn::Ident) {
+        self.0.extend(kind_in(CRATES, name).map(|_| format!("{name}::")));
+    }
+
+    fn of_crate(&self, path: &Path) -> Option<Kind> {
+        let name = &path.segments.first().filter(|_| path.segments.len() > 1)?.ident;
+        kind_in(CRATES, name).filter(|_| !self.0.contains(&format!("{name}::")))
     }
 
     pub fn note_macro(&mut self, name: &syn::Ident, rules: &TokenStream) {
@@ -85,7 +94,7 @@ impl OwnNames {
     pub fn of_macro(&self, call: &Macro) -> Option<Kind> {
         let name = &call.path.segments.last()?.ident;
         let by_name = || kind_in(MACROS, name).filter(|_| !self.0.contains(&name.to_string()));
-        of_crate(&call.path).or_else(by_name)
+        self.of_crate(&call.path).or_else(by_name)
     }
 
     /// The kind of an expression that does nothing else.
@@ -93,7 +102,7 @@ impl OwnNames {
         match expression {
             Expr::Macro(it) => self.of_macro(&it.mac),
             Expr::Call(it) if let Expr::Path(function) = &*it.func => {
-                of_crate(&function.path).filter(|_| it.args.iter().all(is_pure))
+                self.of_crate(&function.path).filter(|_| it.args.iter().all(is_pure))
             }
             Expr::MethodCall(it) => self.of_method(it),
             Expr::Block(it) => self.of_block(&it.block),
@@ -163,10 +172,6 @@ impl OwnNames {
             Stmt::Local(_) | Stmt::Item(_) => None,
         }
     }
-}
-
-fn of_crate(path: &Path) -> Option<Kind> {
-    kind_in(CRATES, &path.segments.first().filter(|_| path.segments.len() > 1)?.ident)
 }
 
 fn path_has(expression: &Expr, words: &str) -> bool {

@@ -25,7 +25,10 @@ impl Walker<'_> {
                 self.omit(source.range(item), Omission::NOT_PRODUCT)
             }
             Item::Fn(it) => self.function(&it.attrs, &it.sig, &it.block, false),
-            Item::Mod(it) => self.under(&it.attrs, |walker| walker.module(it)),
+            Item::Mod(it) => {
+                self.out.own_names.note_module(&it.ident);
+                self.under(&it.attrs, |walker| walker.module(it))
+            }
             Item::Macro(it) => self.under(&it.attrs, |walker| walker.item_macro(it)),
             Item::Impl(it) => self.under(&it.attrs, |walker| walker.implementation(it)),
             Item::Trait(it) => self.under(&it.attrs, |walker| {
