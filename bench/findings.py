@@ -50,7 +50,7 @@ def describe(source: Path, row: dict[str, Any]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=100)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--work", type=Path, default=WORK)
     args = parser.parse_args()
     sources = [fetch(args.work, *crate) for crate in CRATES.items()]

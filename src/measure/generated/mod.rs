@@ -5,7 +5,7 @@ mod suites;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
@@ -19,7 +19,7 @@ use crate::execute::switched::Fate;
 use crate::language::{Languages, Planned, ProjectOptions};
 use crate::model::{Expectation, Refusal};
 use crate::mutant::abridged;
-use crate::mutant::generated::{Filter, Plan, SourceFile};
+use crate::mutant::generated::{Filter, Plan, SourceFile, noise};
 use crate::process::check_interrupt;
 
 pub use prepared::Prepared;
@@ -75,17 +75,22 @@ pub fn batches(
     );
     warnings.extend(prepared.warnings().cloned());
     let plan = planned.plan;
+    // No test could kill one that the build has shown to leave the program as it was.
+    let is_idle =
+        |id: usize| *prepared.fate(id) == Fate::Unchanged && !plan.mutants[id].is_demanded;
+    let idle: HashSet<usize> = (0..plan.mutants.len()).filter(|id| is_idle(*id)).collect();
     if let Some(Since { changes, named }) = since.filter(|_| request.filter.names.is_empty()) {
         let unusable = |id| match prepared.fate(id) {
             Fate::NotBuilt => Some("the tests are built without it; check the features"),
             Fate::Unviable(_) => Some("none of its mutants compiles"),
-            _ => None,
+            _ => idle.contains(&id).then_some(noise::CHANGES_NOTHING),
         };
         warnings.extend(unmutated(changes, named, Some((&plan, &unusable))));
     }
-    let mut batches = prepared.into_batches(setup, &|id| Some(event(&plan, id, request)))?;
+    let event = |id| (!idle.contains(&id)).then(|| event(&plan, id, request));
+    let mut batches = prepared.into_batches(setup, &event)?;
     batches.extend(batches.is_empty().then(Batch::default));
-    (batches[0].catalogue, batches[0].warnings) = (plan.total as u64, warnings);
+    (batches[0].catalogue, batches[0].warnings) = ((plan.total - idle.len()) as u64, warnings);
     Ok(batches)
 }
 

@@ -12,6 +12,9 @@ pub const MESSAGES: &str = "messages";
 /// `--include-noise`.
 pub const EQUIVALENT: &str = "equivalent";
 
+/// Why code with only such mutations has no mutant.
+pub const CHANGES_NOTHING: &str = "its mutants would change nothing";
+
 /// Why the code has no mutant.
 pub(super) fn omission(kind: &str) -> Omission {
     macro_rules! only {
@@ -26,7 +29,7 @@ pub(super) fn omission(kind: &str) -> Omission {
         DEBUG_OUTPUT => only!("debug output"),
         CAPACITY_HINTS => only!("a capacity hint"),
         MESSAGES => only!("the wording of a message"),
-        EQUIVALENT => "its mutants would change nothing",
+        EQUIVALENT => CHANGES_NOTHING,
         _ => only!("noise"),
     })
 }

@@ -64,6 +64,8 @@ pub struct Mutant {
     /// These are as in `Mutation`.
     pub function: String,
     pub condition: Option<Range<usize>>,
+    /// It was asked for in such a way that it is judged even if it changes nothing.
+    pub is_demanded: bool,
     /// Its kind of noise, if that is to keep it out of the plan.
     noise: Option<&'static str>,
 }
@@ -175,6 +177,7 @@ fn mutants_of(file: FileMutations, project: usize, scope: &Scope) -> (SourceFile
         let is_unwanted = |kind: &&str| !scope.has_noise(&name, kind, mutation.in_cargo_mutants);
         let mutant = Mutant {
             noise: mutation.noise.filter(is_unwanted),
+            is_demanded: !is_unwanted(&noise::EQUIVALENT),
             name,
             function: mutation.function,
             condition: mutation.condition,

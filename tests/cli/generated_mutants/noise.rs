@@ -37,6 +37,7 @@ fn noise_gets_no_mutants_and_the_code_around_it_does() {
         match kept { 0 => info!("none"), _ => {} }
         info_span!("job").in_scope(|| run(1)); // kept
         self.metrics.hits.inc_by(2);
+        tracing_subscriber::fmt::try_init()?;
         counter!("hits").increment(1);
         self.counter.increment(1); // kept
         debug_assert!(kept < 10);
@@ -128,6 +129,8 @@ fn mutants_that_the_source_shows_to_change_nothing_are_not_made() {
         let _ = if x < y { x } else { y }; // kept
         let _ = if a >= b { a - b } else { 0 };
         let _ = if a >= b { a - b } else { 1 }; // kept
+        if x != y { return x < y; }
+        if x != y { x += 1; return x < y; } // kept
         if a > 9 { a = 9; }
         if a > 9 { a = 0; } // kept
         let _ = if a < b { 1 } else { 1 };

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use super::{listed, manifest};
-use crate::support::{Project, Ran, row};
+use crate::support::{Project, Ran};
 
 /// Verdicts by `FILE: DESCRIPTION`. Of equal descriptions, the last one's.
 pub struct Verdicts(BTreeMap<String, String>, Ran);
@@ -17,10 +17,10 @@ impl Verdicts {
         let verdicts = listed(project, args).into_iter().map(|mutant| {
             let [name, file, description] =
                 ["name", "file", "description"].map(|key| mutant[key].as_str().unwrap());
-            (
-                format!("{file}: {description}"),
-                row(&document, name)["verdict"].as_str().unwrap().into(),
-            )
+            let mut rows = document["rows"].as_array().unwrap().iter();
+            let row = rows.find(|row| row["mutant"] == name);
+            let verdict = row.map_or("left-out", |row| row["verdict"].as_str().unwrap());
+            (format!("{file}: {description}"), verdict.into())
         });
         let verdicts: BTreeMap<_, String> = verdicts.collect();
         // A test that the switches broke would be red in every control, and leave survivors so.
@@ -90,11 +90,13 @@ fn constants_are_computed_and_a_const_fn_that_one_calls_stays_const() {
         Project::with(&[("Cargo.toml", &manifest("subject", 2021, LIB)), ("src/lib.rs", code)]);
     let args = ["--family", "binary,unary", "--exclude-re", "with [/-]"];
     let expected = "\
-        survived  replace + with *
+        left-out  replace + with *
         unviable  replace - with +
         killed    delete ! in kept
         killed    delete ! in unseen";
     Verdicts::of(&project, &args).are("src/lib.rs", expected);
+    let args = ["--family", "cargo-mutants", "--re", r"\+ with \*"];
+    Verdicts::of(&project, &args).are("src/lib.rs", "survived replace + with *");
 }
 
 #[test]

@@ -123,6 +123,9 @@ fn only_expression(block: &Block) -> Option<&Expr> {
 /// which their types may be declared.
 pub fn tie<'e>(it: &'e ExprIf, function: &str, source: Source) -> Option<&'e ExprBinary> {
     let Expr::Binary(comparison) = bare(&it.cond) else { return None };
+    if !matches!(comparison.op, BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_)) {
+        return None;
+    }
     let (a, b) = (bare(&comparison.left), bare(&comparison.right));
     let are_both = |x: &Expr, y: &Expr| [(a, b), (b, a)].contains(&(bare(x), bare(y)));
     let is_zero_on_a_tie = |value: &Expr| match value {
@@ -141,6 +144,27 @@ pub fn tie<'e>(it: &'e ExprIf, function: &str, source: Source) -> Option<&'e Exp
     };
     let is_whole = |it| is_whole_number(it, function, source);
     (is_tie && is_pure(&it.cond) && (is_whole(a) || is_whole(b))).then_some(comparison)
+}
+
+/// The comparison that an `if` makes first once it has found the same two values to be unequal.
+pub fn never_tied(it: &ExprIf) -> Option<&ExprBinary> {
+    let Expr::Binary(test) = bare(&it.cond) else { return None };
+    let unequal = match test.op {
+        BinOp::Ne(_) => only_expression(&it.then_branch)?,
+        BinOp::Eq(_) => {
+            otherwise(it).map_or(Some(&*it.else_branch.as_ref()?.1), only_expression)?
+        }
+        _ => return None,
+    };
+    let first = match unequal {
+        Expr::Return(it) => it.expr.as_ref()?,
+        Expr::If(it) => &it.cond,
+        other => other,
+    };
+    let Expr::Binary(comparison) = bare(first) else { return None };
+    let (a, b) = (&comparison.left, &comparison.right);
+    ([(a, b), (b, a)].contains(&(&test.left, &test.right)) && is_pure(&it.cond))
+        .then_some(comparison)
 }
 
 /// Equal values of other types can be told apart, as `0.0` and `-0.0` can.

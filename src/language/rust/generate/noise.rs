@@ -104,6 +104,7 @@ impl OwnNames {
             Expr::Call(it) if let Expr::Path(function) = &*it.func => {
                 self.of_crate(&function.path).filter(|_| it.args.iter().all(is_pure))
             }
+            Expr::Try(it) if matches!(*it.expr, Expr::Call(_)) => self.of_expression(&it.expr),
             Expr::MethodCall(it) => self.of_method(it),
             Expr::Block(it) => self.of_block(&it.block),
             Expr::If(it) if is_debug_build(&it.cond) && it.else_branch.is_none() => {

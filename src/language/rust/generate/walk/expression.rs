@@ -8,7 +8,7 @@ use std::mem;
 use syn::visit::{self, Visit};
 use syn::{Expr, ExprBinary, ExprIf, ExprMatch};
 
-use super::{Context, Walker, shape};
+use super::{Context, Found, Walker, shape};
 use crate::language::rust::generate::family::{self, Mutation, Needs};
 use crate::language::rust::generate::mutant::Form;
 use crate::language::rust::generate::source::Source;
@@ -191,7 +191,11 @@ impl Walker<'_> {
             Expr::If(it) => {
                 let first = self.out.found.len();
                 self.condition(&it.cond, family::condition::of_if);
-                self.mark_equivalents(it, first);
+                if equivalent::branches(it) {
+                    self.out.found[first..]
+                        .iter_mut()
+                        .for_each(|it| it.mutation.noise = Some(EQUIVALENT));
+                }
                 self.noise_in_guard(it, first);
                 self.block(&it.then_branch, true, fixed);
                 match it.else_branch.as_ref().map(|(_, branch)| &**branch) {
@@ -199,6 +203,7 @@ impl Walker<'_> {
                     Some(branch) => self.expression(branch, Role::Part, fixed),
                     None => {}
                 }
+                self.mark_idle_ties(it, first);
             }
             Expr::Match(it) => self.arms(it, fixed),
             Expr::Loop(it) => self.loop_body(&it.body),
@@ -252,21 +257,20 @@ impl Walker<'_> {
         self.tally(outside, condition);
     }
 
-    /// `first` is the first mutation in its condition.
-    fn mark_equivalents(&mut self, it: &ExprIf, first: usize) {
+    /// Marks the changes that only decide a tie, where there is none or it does not matter. `first`
+    /// is the first mutation in the `if`.
+    fn mark_idle_ties(&mut self, it: &ExprIf, first: usize) {
         let (source, (start, end)) = (self.source, self.context.function);
-        let is_idle = equivalent::branches(it);
         let tie = equivalent::tie(it, &source.text[start..end], source);
-        let tie = tie.map(|comparison| source.range(&comparison.op));
-        for Mutation { range, replacement, noise, .. } in
-            self.out.found[first..].iter_mut().map(|it| &mut it.mutation)
-        {
-            let (old, new) = (&source.text[range.clone()], replacement.trim());
-            let moves_the_tie = tie.as_ref() == Some(range)
-                && old.starts_with(['<', '>'])
-                && old.get(..1) == new.get(..1);
-            if is_idle || moves_the_tie {
-                *noise = Some(EQUIVALENT);
+        let Some(comparison) = tie.or_else(|| equivalent::never_tied(it)) else { return };
+        let operator = source.range(&comparison.op);
+        let old = &source.text[operator.clone()];
+        for Found { mutation, .. } in &mut self.out.found[first..] {
+            let keeps_direction = ['<', '>']
+                .into_iter()
+                .any(|it| old.starts_with(it) && mutation.replacement.starts_with(it));
+            if mutation.range == operator && keeps_direction {
+                mutation.noise = Some(EQUIVALENT);
             }
         }
     }
