@@ -6,10 +6,11 @@ use super::describe::hunt;
 use super::words;
 use super::words::rehearsal::{pass_rate, remarks, requirement_line};
 use crate::archive::event::rehearsal::DrillVerdict;
-use crate::model::{Span, Verdict};
+use crate::model::{Span, Verdict, counted};
 use crate::summary::hunt::{HuntRow, HuntSummary};
 use crate::summary::probe::{ProbeSummary, VariantRow};
 use crate::summary::rehearsal::{DrillRow, Rehearsal};
+use crate::summary::score::{Extent, Finding};
 use crate::summary::{RateSummary, ScoreRow, ScoreSummary, Summary};
 
 #[derive(Clone, Debug)]
@@ -104,38 +105,65 @@ pub fn checks(summary: &Summary) -> Vec<Check> {
     }
 }
 
-fn of_score(summary: &ScoreSummary) -> Vec<Check> {
-    let failing: HashSet<&str> = summary.failing_survivors().iter().map(|r| &*r.mutant).collect();
-    let check = |row: &ScoreRow| {
-        let survival = if row.verdict == Verdict::Uncovered { UNCOVERED } else { SURVIVED };
-        let (status, rule) = match row {
-            row if row.is_gap() && failing.contains(&*row.mutant) => {
-                (CheckStatus::Failed, survival)
-            }
-            row if row.is_gap() => (CheckStatus::Tolerated, survival),
-            row if row.is_unexpected_kill() => (CheckStatus::Failed, KILLED),
-            row if row.lacks_verdict() => (CheckStatus::NoVerdict, NO_VERDICT),
-            row if row.is_unexpected_survivor() => (CheckStatus::Skipped, survival),
-            row if row.verdict.is_detected() || row.verdict.is_survivor() => {
-                (CheckStatus::Passed, survival)
-            }
-            _ => (CheckStatus::Skipped, NO_VERDICT),
-        };
-        let mut said = vec![row.verdict.to_string()];
-        said.extend(row.definition.description.clone());
-        said.extend(words::explanation(row));
-        said.extend(words::population(row));
-        said.extend(words::reasons(row));
-        let mut check = Check::new(&row.profile, &row.mutant, status, rule, said.join(" · "));
-        if check.is_notable() {
-            check.detail.clone_from(&row.definition.diff);
+/// The same, with one check for each finding of a score, for a format that shows only a few.
+pub fn grouped_checks(summary: &Summary) -> Vec<Check> {
+    let Summary::Score(score) = summary else { return checks(summary) };
+    let failing = failing(score);
+    let check = |finding: &Finding| {
+        let lead = finding.lead();
+        let mut check = of_row(lead, &failing);
+        if finding.extent != Extent::Mutant {
+            let mut said = vec![lead.verdict.to_string()];
+            said.extend(words::finding_subject(finding));
+            said.push(counted(finding.rows.len(), "mutant"));
+            said.extend(words::run_by(lead));
+            said.push(words::finding_advice(finding));
+            said.extend(words::finding_remarks(lead));
+            check.message = said.join(" · ");
         }
-        check.file = Some(row.file.clone()).filter(|file| !file.is_empty());
-        check.span = row.definition.span;
-        check.seconds = row.passes.iter().fold(0.0, |sum, pass| sum + pass.seconds);
         check
     };
-    summary.by_urgency().into_iter().map(|(_, row)| check(row)).collect()
+    let others = score.by_urgency().into_iter().filter(|(_, row)| !row.is_gap());
+    let others = others.map(|(_, row)| of_row(row, &failing));
+    score.grouped_survivors().iter().map(check).chain(others).collect()
+}
+
+fn of_score(summary: &ScoreSummary) -> Vec<Check> {
+    let failing = failing(summary);
+    summary.by_urgency().into_iter().map(|(_, row)| of_row(row, &failing)).collect()
+}
+
+/// The names of the survivors that fail the gate.
+fn failing(summary: &ScoreSummary) -> HashSet<&str> {
+    summary.failing_survivors().into_iter().map(|row| &*row.mutant).collect()
+}
+
+fn of_row(row: &ScoreRow, failing: &HashSet<&str>) -> Check {
+    let survival = if row.verdict == Verdict::Uncovered { UNCOVERED } else { SURVIVED };
+    let (status, rule) = match row {
+        row if row.is_gap() && failing.contains(&*row.mutant) => (CheckStatus::Failed, survival),
+        row if row.is_gap() => (CheckStatus::Tolerated, survival),
+        row if row.is_unexpected_kill() => (CheckStatus::Failed, KILLED),
+        row if row.lacks_verdict() => (CheckStatus::NoVerdict, NO_VERDICT),
+        row if row.is_unexpected_survivor() => (CheckStatus::Skipped, survival),
+        row if row.verdict.is_detected() || row.verdict.is_survivor() => {
+            (CheckStatus::Passed, survival)
+        }
+        _ => (CheckStatus::Skipped, NO_VERDICT),
+    };
+    let mut said = vec![row.verdict.to_string()];
+    said.extend(row.definition.description.clone());
+    said.extend(words::explained(row).unwrap_or_else(|| {
+        words::population(row).into_iter().chain(words::reasons(row)).collect()
+    }));
+    let mut check = Check::new(&row.profile, &row.mutant, status, rule, said.join(" · "));
+    if check.is_notable() {
+        check.detail.clone_from(&row.definition.diff);
+    }
+    check.file = Some(row.file.clone()).filter(|file| !file.is_empty());
+    check.span = row.definition.span;
+    check.seconds = row.passes.iter().fold(0.0, |sum, pass| sum + pass.seconds);
+    check
 }
 
 fn of_rate(summary: &RateSummary) -> Vec<Check> {

@@ -1,6 +1,6 @@
 //! GitHub Actions workflow commands: an annotation at each finding.
 
-use super::check::{Check, CheckStatus, checks};
+use super::check::{Check, CheckStatus, grouped_checks};
 use crate::model::printable;
 use crate::summary::Summary;
 
@@ -11,7 +11,7 @@ const LONGEST_TITLE: usize = 255;
 const DETAIL_LINES: usize = 30;
 
 pub fn annotations(summary: &Summary) -> String {
-    let (context, all) = (summary.context(), checks(summary));
+    let (context, all) = (summary.context(), grouped_checks(summary));
     let profiled = context.start.settings.profiles.len() > 1;
     let mut notices: Vec<_> =
         context.caveats().into_iter().chain(context.warnings.clone()).collect();

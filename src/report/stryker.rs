@@ -125,7 +125,7 @@ fn mutant<'a>(row: &'a ScoreRow, lines: &[&str], profiled: bool) -> Mutant<'a> {
     let id =
         if profiled { format!("{} ({})", row.mutant, row.profile) } else { row.mutant.clone() };
     let mut reasons = vec![row.verdict.to_string()];
-    reasons.extend(words::explanation(row).chain(words::reasons(row)));
+    reasons.extend(words::explained(row).unwrap_or_else(|| words::reasons(row)));
     Mutant {
         description: definition.description.iter().fold(id.clone(), |id, d| format!("{id}: {d}")),
         id,

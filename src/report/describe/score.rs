@@ -151,7 +151,7 @@ fn survivors(document: &mut Document, findings: &[Finding]) {
         let mut said = Vec::from_iter(words::run_by(lead));
         said.push(words::finding_advice(finding));
         said.extend(words::finding_remarks(lead));
-        document.push(Block::List(said));
+        document.push(Block::Sentences(said));
     }
     if !rest.is_empty() {
         let all = findings.len();

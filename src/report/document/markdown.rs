@@ -64,8 +64,9 @@ fn render(block: &Block, most: usize) -> Option<String> {
     Some(match block {
         Block::Text(text) => escape(text),
         Block::Caveat(text) => format!("> **Note:** {}", escape(text)),
-        Block::List(items) => {
-            let lines = items.iter().take(most).map(|item| format!("- {}", escape(item)));
+        Block::List(items) | Block::Sentences(items) => {
+            let text = if matches!(block, Block::List(_)) { escape } else { with_code };
+            let lines = items.iter().take(most).map(|item| format!("- {}", text(item)));
             lines.collect::<Vec<_>>().join("\n") + &left_out(items.len(), most, "item")
         }
         Block::Facts(facts) => {
@@ -115,6 +116,21 @@ fn cell(cell: &Cell) -> String {
     } else {
         escape(&cell.text)
     }
+}
+
+/// Escapes a sentence, and sets what stands between its backticks as code.
+fn with_code(sentence: &str) -> String {
+    let sentence = shortened(sentence.trim_start(), LONGEST_TEXT);
+    // Code that has backticks of its own cannot be told from the words around it.
+    if sentence.contains("``") || sentence.matches('`').count() % 2 == 1 {
+        return escape(&sentence);
+    }
+    let part = |(at, part): (usize, &str)| match at % 2 {
+        1 => format!("`{part}`"),
+        _ if part.starts_with(char::is_whitespace) => format!(" {}", escape(part)),
+        _ => escape(part),
+    };
+    sentence.split('`').enumerate().map(part).collect()
 }
 
 fn longest_backticks(text: &str) -> usize {

@@ -43,6 +43,8 @@ pub enum Block {
     /// A limit on what the report shows, which no format may leave out.
     Caveat(String),
     List(Vec<String>),
+    /// A list of sentences, whose code stands between backticks.
+    Sentences(Vec<String>),
     /// Labels and their values.
     Facts(Vec<(String, String)>),
     Table {

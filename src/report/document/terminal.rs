@@ -19,7 +19,9 @@ impl Document {
                 }
                 Block::Text(text) => lines.push(indented(text)),
                 Block::Caveat(text) => lines.push(styled(DOUBT, format!("! {text}"))),
-                Block::List(items) => lines.extend(items.iter().map(|item| indented(item))),
+                Block::List(items) | Block::Sentences(items) => {
+                    lines.extend(items.iter().map(|item| indented(item)))
+                }
                 Block::Code { text, .. } => lines.extend(text.lines().map(indented)),
                 Block::Facts(facts) => {
                     let row = |(label, value): &(String, String)| vec![label.into(), value.into()];

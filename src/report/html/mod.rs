@@ -72,7 +72,7 @@ fn block(block: &Block) -> Value {
         Block::Heading(heading) => context! { kind => "heading", text => text(heading) },
         Block::Text(prose) => context! { kind => "text", text => text(prose) },
         Block::Caveat(caveat) => context! { kind => "caveat", text => text(caveat) },
-        Block::List(items) => {
+        Block::List(items) | Block::Sentences(items) => {
             context! { kind => "list", rows => each(items, |item| text(item)), all => items.len() }
         }
         Block::Facts(facts) => {

@@ -99,6 +99,12 @@ pub fn explanation(row: &ScoreRow) -> impl Iterator<Item = String> {
     run_by(row).into_iter().chain(measured_advice(row))
 }
 
+/// All that is said of a survivor, if something was measured of why it is one.
+pub fn explained(row: &ScoreRow) -> Option<Vec<String>> {
+    explanation(row).next()?;
+    Some(run_by(row).into_iter().chain([advice(row)]).chain(finding_remarks(row)).collect())
+}
+
 /// `no test calls fits`. A named mutant has no subject.
 pub fn finding_subject(finding: &Finding) -> Option<String> {
     let lead = finding.lead();

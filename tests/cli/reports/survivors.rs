@@ -67,6 +67,27 @@ fn every_format_has_the_same_advice() {
 }
 
 #[test]
+fn code_in_advice_is_code_in_markdown_and_nothing_else_is_markup() {
+    for (advice, shown) in
+        [("`a < *b` in <i>", r"`a < *b` in \<i\>"), ("`s == `<b>``", r"\`s == \`\<b\>\`\`")]
+    {
+        let explanation = json!({"needs": "input", "advice": advice});
+        let score = explained().each("verdict", "explanation", explanation);
+        report(&score, &["--format", "md"]).prints(&format!("- Needs an input. {shown}\n"));
+    }
+}
+
+#[test]
+fn an_unreached_function_takes_one_of_the_ten_annotations() {
+    let mut mutants = vec!["a.rs unused body 1 20 uncovered".to_owned()];
+    mutants.extend((2..20).map(|n| format!("a.rs unused literal {n} {n} uncovered")));
+    mutants.push("z.rs last literal 7 7 survived".into());
+    let ran = report(&generated(&mutants), &["--format", "github"]).prints("::error file=z.rs");
+    let ran = ran.prints("no test calls unused · 19 mutants · Needs a test that calls it.");
+    assert_eq!(ran.stdout.lines().count(), 2);
+}
+
+#[test]
 fn a_named_survivor_has_the_changed_lines_of_each_of_its_files() {
     let diff =
         "--- a/x\n+++ b/x\n@@\n kept\n-\t\t-- one\n+\t\t\t++ one\n--- a/y\n+++ b/y\n@@\n-\t\ttwo\n";
