@@ -2,7 +2,7 @@
 
 use super::score::{brief_remarks, details, failure_counts, flaked, location};
 use crate::archive::event::Origin;
-use crate::model::{Needs, ReachingTest, Verdict, counted, joined};
+use crate::model::{Needs, ReachingTest, TestId, Verdict, counted, joined};
 use crate::summary::ScoreRow;
 use crate::summary::score::{Extent, Finding};
 
@@ -56,15 +56,17 @@ pub fn short_change(row: &ScoreRow, most: usize) -> Vec<String> {
     lines
 }
 
-/// `sizes_fit (tests/sizes.rs:3)`.
+/// `sizes_fit (tests/sizes.rs:3)`, less what the name already says, as a doctest's does.
 pub fn located(test: &ReachingTest) -> String {
-    match (&test.file, test.line) {
-        (Some(file), Some(line)) if test.name.contains(file) => {
-            format!("{} (line {line})", test.name)
-        }
-        (Some(file), Some(line)) => format!("{} ({file}:{line})", test.name),
-        (Some(file), None) if !test.name.contains(file) => format!("{} ({file})", test.name),
-        _ => test.name.to_string(),
+    let name = &test.name;
+    if TestId::named(name).is_together() {
+        return "the suite as a whole".into();
+    }
+    match (test.file.as_ref().map(|file| (file, name.contains(file))), test.line) {
+        (Some((file, false)), Some(line)) => format!("{name} ({file}:{line})"),
+        (Some((file, false)), None) => format!("{name} ({file})"),
+        (Some(_), Some(line)) if !name.contains("(line ") => format!("{name} (line {line})"),
+        _ => name.to_string(),
     }
 }
 

@@ -56,6 +56,18 @@ fn a_survivor_has_its_change_its_closest_tests_and_its_advice() {
 }
 
 #[test]
+fn a_test_is_placed_once_and_a_placeholder_is_put_in_words() {
+    let reached_by = json!([
+        {"name": "a.rs - f (line 3)", "file": "a.rs", "line": 3},
+        {"name": "t.py::b", "file": "t.py", "line": 8},
+        {"name": "(all tests in one process)"},
+    ]);
+    let score = explained().each("verdict", "explanation", json!({"reached_by": reached_by}));
+    report(&score, &["-v"])
+        .prints("Run by a.rs - f (line 3), t.py::b (line 8) and the suite as a whole.");
+}
+
+#[test]
 fn every_format_has_the_same_advice() {
     for format in ["markdown", "html", "junit", "stryker", "sarif", "github"] {
         let ran = report(&explained(), &["--format", format]);
