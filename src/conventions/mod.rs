@@ -14,15 +14,17 @@ mod rust;
 
 use std::path::Path;
 
+pub use elixir::ELIXIR;
+pub use go::GO;
 pub use python::PYTHON;
 pub use rust::RUST;
 
 pub const ALL: [&Conventions; 9] = [
     &RUST,
     &PYTHON,
-    &go::GO,
+    &GO,
     &javascript::JAVASCRIPT,
-    &elixir::ELIXIR,
+    &ELIXIR,
     &ruby::RUBY,
     &jvm::JVM,
     &c::C,

@@ -4,6 +4,8 @@
 //! those changes behind switches. Names, filters, reach, order, limits, confirmation and the gate
 //! are the engine's, and the same for all. CONTRIBUTING.md says how to add one.
 
+mod elixir;
+mod go;
 pub mod locate;
 pub mod python;
 pub mod rust;
@@ -28,7 +30,7 @@ use locate::Location;
 pub type Languages = &'static [&'static dyn Language];
 
 /// Those for which mutants are generated.
-pub const ALL: Languages = &[&rust::Rust, &python::Python];
+pub const ALL: Languages = &[&rust::Rust, &python::Python, &go::Go, &elixir::Elixir];
 
 pub trait Language: Sync {
     fn conventions(&self) -> &'static Conventions;

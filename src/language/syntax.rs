@@ -4,11 +4,13 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rayon::iter::Either;
+use rayon::prelude::*;
 use tree_sitter::{Language as Grammar, Node, Parser, Tree};
 
 use crate::model::saved::{position_at, read_limited};
 use crate::mutant::generated::{
-    FileMutations, Mutation, Omission, excerpt, is_skip_comment, line_before,
+    FileMutations, Mutation, Mutations, Omission, excerpt, is_skip_comment, line_before,
 };
 
 /// The largest file that gets mutants, in MiB.
@@ -128,6 +130,18 @@ impl SyntaxFile {
             mutations,
         }
     }
+}
+
+/// What `offer` makes of each file. Its error is the warning for a file that cannot be read.
+pub fn offer_each(
+    paths: &[PathBuf],
+    offer: impl Fn(&Path) -> Result<FileMutations, String> + Sync,
+) -> Mutations {
+    let (files, unreadable) = paths.par_iter().partition_map(|path| match offer(path) {
+        Ok(file) => Either::Left(file),
+        Err(warning) => Either::Right((path.clone(), warning)),
+    });
+    Mutations { files, unreadable, ..Mutations::default() }
 }
 
 fn is_code(character: char) -> bool {

@@ -45,7 +45,8 @@ pub fn detect_test_command(root: &Path) -> Option<Detected> {
     detectors.iter().find_map(|detect| detect(root))
 }
 
-fn read(root: &Path, file: &str) -> Option<String> {
+/// The text of a file in the folder.
+pub fn read(root: &Path, file: &str) -> Option<String> {
     let bytes = root.join(file).is_file().then(|| fs::read(root.join(file)).ok())??;
     Some(String::from_utf8_lossy(&decode(&bytes)).into_owned())
 }
@@ -80,7 +81,7 @@ pub fn go(root: &Path) -> Option<Detected> {
 }
 
 /// The folders that a `go.work` uses, except those outside the repository.
-fn go_modules(workspace: &str) -> Vec<String> {
+pub fn go_modules(workspace: &str) -> Vec<String> {
     let mut in_block = false;
     let used = workspace.lines().filter_map(|line| {
         let line = line.split("//").next()?.trim();

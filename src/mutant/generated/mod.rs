@@ -17,7 +17,7 @@ mod skip;
 pub use condition::ChangedCondition;
 pub use family::Family;
 pub use filter::{Filter, ProjectFilter};
-pub use line_starts::BOM;
+pub use line_starts::{BOM, LineStarts};
 pub use mutation::{FileMutations, Mutation, Mutations, excerpt};
 pub use name::looks_generated;
 pub use omission::Omission;

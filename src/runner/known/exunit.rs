@@ -21,6 +21,7 @@ pub static EXUNIT: Runner = Runner {
 
 /// ExUnit prints a longer name whole, and filters by a shortened one.
 const LONGEST_NAME: usize = 255;
+const STRICT: &str = "--warnings-as-errors";
 
 fn may_filter(call: &Call, extras: &Extras) -> bool {
     let tests = extras.only.unwrap_or_default();
@@ -55,6 +56,14 @@ fn may_be_excluded(call: &Call, extras: &Extras, tests: &[TestId]) -> bool {
     texts.any(|text| text.lines().any(excludes) && text.lines().any(is_chosen))
 }
 
+/// Whether the project, or an application of its umbrella, makes warnings errors.
+fn is_strict(extras: &Extras) -> bool {
+    let apps = std::fs::read_dir(extras.root.join("apps")).into_iter().flatten().flatten();
+    let apps = apps.map(|app| format!("apps/{}/mix.exs", app.file_name().display()));
+    apps.chain(["mix.exs".into()])
+        .any(|it| project_file(extras, &it).contains("warnings_as_errors"))
+}
+
 fn arrange(call: &mut Call, extras: &Extras) {
     call.push(extras.args);
     // Modules that run side by side have no order.
@@ -63,6 +72,11 @@ fn arrange(call: &mut Call, extras: &Extras) {
     }
     if extras.conditions.order() == Some(Order::Declared) {
         call.push(["--seed", "0"]);
+    }
+    // A mutant that only leaves a variable unused is for the tests to judge.
+    if call.has(&[STRICT]) || is_strict(extras) {
+        call.remove_switch(STRICT);
+        call.push(["--no-warnings-as-errors"]);
     }
     // A project that sets a seed of its own has chosen its order.
     let pinned = !extras.shuffle && project_file(extras, "test/test_helper.exs").contains("seed:");
@@ -133,7 +147,9 @@ impl Parser for Output {
             self.state = ParseState::Running;
         } else if line.starts_with("Randomized with seed") || line.starts_with("==> ") {
             self.runs.close();
-        } else if line.starts_with("== Compilation error in file") {
+        } else if line.starts_with("== Compilation error in file")
+            || line.contains("due to warnings while using the --warnings-as-errors option")
+        {
             self.build_error = Some(clipped(line));
         } else if line == "There are no tests to run" {
             self.runs.close();

@@ -3,8 +3,10 @@
 mod building;
 mod changes;
 mod commands;
+mod elixir;
 mod explanations;
 mod flakes;
+mod go;
 mod isolation;
 mod limits;
 mod own_builds;

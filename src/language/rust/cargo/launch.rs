@@ -86,8 +86,7 @@ impl Launcher {
 
     /// Why the tests since the last check may have run with no mutant on.
     pub fn check(&mut self) -> Result<Option<String>> {
-        let lost = self.channel.as_ref().filter(|channel| !channel.can_be_found());
-        let lost = lost.map(|it| format!("{} was removed during the pass", it.path().display()));
+        let lost = self.channel.as_ref().and_then(Channel::loss);
         Ok(self.workspace.check(true)?.or(lost))
     }
 
@@ -191,20 +190,20 @@ fn spec(launch: &Launch, channel: Option<&Channel>, env: &[Variable], job: usize
 }
 
 /// A process's output, and the lines in it that match each pattern.
-struct CapturedOutput<'a> {
-    output: Log,
+pub struct CapturedOutput<'a> {
+    pub output: Log,
     lines: [Lines; 2],
     patterns: &'a [Regex],
-    repeats: Vec<u64>,
+    pub repeats: Vec<u64>,
 }
 
 impl<'a> CapturedOutput<'a> {
-    fn new(patterns: &'a [Regex]) -> Self {
+    pub fn new(patterns: &'a [Regex]) -> Self {
         let lines = Default::default();
         Self { output: Log::default(), lines, patterns, repeats: vec![0; patterns.len()] }
     }
 
-    fn take(&mut self, stream: Stream, bytes: &[u8]) {
+    pub fn take(&mut self, stream: Stream, bytes: &[u8]) {
         self.output.push(bytes);
         if self.patterns.is_empty() {
             return;

@@ -24,7 +24,9 @@ mod worker;
 
 pub use build::{CargoCommand, Recipe, helper_main};
 pub use instrument::instrument;
+pub use launch::CapturedOutput;
 pub use prebuilt::{Prebuilt, PrebuiltExecutor};
+pub use runtime::Channel;
 
 /// As archives name the runner.
 const RUNNER: &str = "cargo";

@@ -67,9 +67,10 @@ impl Channel {
         self.path.with_file_name(format!("{mark:016x}"))
     }
 
-    /// A process that cannot find its channel runs with no mutant on.
-    pub fn can_be_found(&self) -> bool {
-        self.link(self.mark).exists()
+    /// Says so if it is gone, since a process that cannot find it runs with no mutant on.
+    pub fn loss(&self) -> Option<String> {
+        let is_lost = !self.link(self.mark).exists();
+        is_lost.then(|| format!("{} was removed during the pass", self.path.display()))
     }
 
     /// Tells a process which channel is its own.
