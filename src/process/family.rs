@@ -16,11 +16,15 @@ pub const HURRIED_GRACE: Duration = Duration::from_millis(500);
 const HOPELESS: Duration = Duration::from_secs(30);
 
 pub fn descendants() -> Vec<Process> {
+    descendants_of(getpid())
+}
+
+pub fn descendants_of(ancestor: Pid) -> Vec<Process> {
     let mut children: HashMap<Option<Pid>, Vec<Process>> = HashMap::new();
     for process in system::processes() {
         children.entry(process.parent).or_default().push(process);
     }
-    let mut found = children.remove(&Some(getpid())).unwrap_or_default();
+    let mut found = children.remove(&Some(ancestor)).unwrap_or_default();
     let mut next = 0;
     while let Some(process) = found.get(next) {
         found.extend(children.remove(&Some(process.pid)).unwrap_or_default());

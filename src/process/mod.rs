@@ -3,6 +3,7 @@
 //! A [`Supervisor`] is truekill's end of a helper process, which is the parent of everything that
 //! a job runs. Calls that only Linux has are in `system`.
 
+mod deadlock;
 mod family;
 mod file_events;
 mod helper;
@@ -24,6 +25,7 @@ use std::time::Duration;
 
 use crate::model::Exit;
 
+pub use deadlock::{DEADLOCK_INTERVAL, DeadlockWatch};
 pub use file_events::Change;
 pub use helper::{helper_arguments, helper_command};
 pub use interrupt::{Interrupted, catch_interrupts, check_interrupt};

@@ -114,6 +114,10 @@ impl Server {
             }
             if ordered {
                 return match wire::receive(&self.socket) {
+                    // Otherwise it would be a race which of two limits a command is said to have met.
+                    Ok(_) if memory.is_some_and(memory::exceeded) => {
+                        (Ended::OutOfMemory, Duration::ZERO)
+                    }
                     Ok((Instruction::End { why, grace }, _)) => (why, grace),
                     _ => (Ended::Stopped, HURRIED_GRACE),
                 };

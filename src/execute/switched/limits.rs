@@ -75,11 +75,13 @@ impl Guard {
 pub struct Limits {
     pub guard: Guard,
     pub wall: Duration,
+    /// From then on, a test whose threads all wait for each other is ended.
+    pub deadlock: Duration,
 }
 
 impl Limits {
     pub fn unmeasured(timeout: Option<Duration>) -> Self {
-        Self { guard: Guard::NONE, wall: timeout.unwrap_or(UNMEASURED) }
+        Self { guard: Guard::NONE, wall: timeout.unwrap_or(UNMEASURED), deadlock: Duration::MAX }
     }
 
     /// The user's `timeout` replaces both limits on time. The loop count still ends a test sooner.
@@ -98,7 +100,8 @@ impl Limits {
             looping_cpu: looping_cpu.after(cost.cpu),
             cpu: if timeout.is_some() { Duration::ZERO } else { cpu.after(cost.cpu) },
         };
-        Self { guard, wall: timeout.unwrap_or(wall.after(cost.elapsed)) }
+        let deadlock = TimeLimit::times(2).plus_millis(20).after(cost.elapsed);
+        Self { guard, wall: timeout.unwrap_or(wall.after(cost.elapsed)), deadlock }
     }
 
     /// These limits, but a test that seems to loop is ended at once. That decides nothing.

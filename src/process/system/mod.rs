@@ -12,12 +12,23 @@ mod hold;
 mod inotify;
 #[cfg(target_os = "linux")]
 mod sandbox;
+#[cfg(target_os = "linux")]
+mod waits;
 
 use rustix::process::Pid;
 
 pub use calls::*;
 #[cfg(target_os = "linux")]
+pub use waits::endless_waiters;
+#[cfg(target_os = "linux")]
 pub use {changed_dirs::ChangedDirs, hold::*, inotify::FileEvents, sandbox::*};
+
+/// A thread that is waiting, and how often it has begun to.
+#[derive(PartialEq, Eq)]
+pub struct Waiter {
+    pub thread: std::path::PathBuf,
+    pub waits: u64,
+}
 
 /// A process that has not ended.
 #[derive(Clone, Copy, Debug)]

@@ -23,6 +23,10 @@ pub fn processes() -> Vec<Process> {
     Vec::new()
 }
 
+pub fn endless_waiters(_family: &[Pid]) -> Option<Vec<super::Waiter>> {
+    None
+}
+
 pub fn proportional_memory(_pid: Pid) -> Option<u64> {
     None
 }

@@ -7,6 +7,7 @@ mod elixir;
 mod explanations;
 mod flakes;
 mod go;
+mod hangs;
 mod isolation;
 mod limits;
 mod own_builds;

@@ -148,7 +148,8 @@ impl Launcher {
             Flow::Continue
         })?;
         let (output, repeats) = (captured.output.into_bytes(), captured.repeats);
-        let (loops, looped) = self.channel.loops()?;
+        let (loops, hung) = self.channel.loops()?;
+        let looped = hung != 0;
         let is_over_cpu = !limits.guard.cpu.is_zero() && finished.cpu >= limits.guard.cpu;
         let ending = match finished.ended {
             Ended::OutOfMemory => Ending::OutOfMemory,

@@ -11,8 +11,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::runtime::{Channel, REQUEST_BYTES};
+use crate::execute::switched::Limits;
 use crate::model::Exit;
-use crate::process::{Ended, Finished, Spec, Supervisor, check_interrupt, readable};
+use crate::process::{DeadlockWatch, Ended, Finished, Spec, Supervisor, check_interrupt, readable};
 use crate::workspace::Workspace;
 
 /// The most binaries that one job keeps waiting.
@@ -43,7 +44,7 @@ pub struct Fork<'a> {
     pub profile: usize,
     pub test: &'a str,
     pub seed: u64,
-    pub wall: Duration,
+    pub limits: Limits,
 }
 
 impl Forks {
@@ -53,6 +54,7 @@ impl Forks {
     }
 
     /// `spec` would run the test, with its name as the last argument. `None` says to use that.
+    /// A test that is deadlocked is `Stopped`.
     pub fn run(
         &mut self,
         fork: &Fork,
@@ -74,7 +76,13 @@ impl Forks {
         let started = Instant::now();
         // If it is gone, waiting shows that.
         let _ = server.socket.write_all(&request);
-        let reply = server.wait(started, fork.wall, output)?;
+        let (mut watch, mut deadlocked) =
+            (DeadlockWatch::new(&server.supervisor, fork.limits.deadlock), false);
+        let mut is_over = || {
+            deadlocked = watch.is_deadlocked();
+            deadlocked || started.elapsed() >= fork.limits.wall
+        };
+        let reply = server.wait(&mut is_over, output)?;
         let elapsed = started.elapsed();
         let finished = reply.map(|[status, micros, _]| Finished {
             ended: Ended::Exited,
@@ -90,8 +98,14 @@ impl Forks {
             return Ok(finished);
         }
         // The test has left processes behind, or has met a limit.
-        let stopped = Finished { elapsed, ..server.supervisor.recall()? };
-        if finished.is_some() || stopped.ended == Ended::OutOfMemory || elapsed >= fork.wall {
+        let mut stopped = Finished { elapsed, ..server.supervisor.recall()? };
+        if stopped.ended != Ended::OutOfMemory && elapsed >= fork.limits.wall {
+            stopped.ended = Ended::TimedOut;
+        }
+        if finished.is_some()
+            || deadlocked
+            || matches!(stopped.ended, Ended::OutOfMemory | Ended::TimedOut)
+        {
             return Ok(finished.or(Some(stopped)));
         }
         self.refused.insert(fork.program.clone());
@@ -118,11 +132,10 @@ impl Forks {
 
 impl Server {
     /// The test's wait status, its CPU time in microseconds, and whether it left a process behind.
-    /// `None` if the time ran out or the server is gone.
+    /// `None` if it `is_over` without that, or the server is gone.
     fn wait(
         &mut self,
-        started: Instant,
-        wall: Duration,
+        is_over: &mut dyn FnMut() -> bool,
         output: &mut dyn FnMut(&[u8]),
     ) -> Result<Option<[i64; 3]>> {
         let mut buffer = [0; 16 << 10];
@@ -139,7 +152,7 @@ impl Server {
                 let read = self.socket.read_exact(reply.as_flattened_mut());
                 return Ok(read.ok().map(|()| reply.map(i64::from_ne_bytes)));
             }
-            if started.elapsed() >= wall {
+            if is_over() {
                 return Ok(None);
             }
             let fds = [Some(self.socket.as_fd()), Some(self.output.as_fd())];

@@ -7,14 +7,14 @@ use regex::Regex;
 
 use super::build::{Binary, Harness, arguments};
 use super::forks::{Fork, Forks};
-use super::runtime::Channel;
+use super::runtime::{Channel, ENDLESS, STILL_LOOPING};
 use crate::archive::event::ProfileRecord;
 use crate::execute::Conditions;
 use crate::execute::log::Log;
 use crate::execute::provoke::Provocation;
 use crate::execute::switched::{Cost, Ending, Limits, Ran, Reached, Switched, Tests};
 use crate::model::{Exit, Stream};
-use crate::process::{Ended, Finished, Flow, Spec, Variable};
+use crate::process::{DEADLOCK_INTERVAL, DeadlockWatch, Ended, Finished, Flow, Spec, Variable};
 use crate::runner::{Abilities, Lines, libtest};
 use crate::workspace::{Reset, Workspace};
 
@@ -104,20 +104,25 @@ impl Launcher {
         } else {
             captured = CapturedOutput::new(&launch.setting.repeats);
             let spec = spec(launch, self.channel.as_ref(), &self.env, self.job);
-            self.workspace.supervisor().run(&spec, &mut |stream, bytes| {
+            let supervisor = self.workspace.supervisor();
+            let mut watch = DeadlockWatch::new(supervisor, launch.limits.deadlock);
+            let output = &mut |stream, bytes: &[u8]| {
                 captured.take(stream, bytes);
                 Flow::Continue
-            })?
+            };
+            let watch = &mut || if watch.is_deadlocked() { Flow::Stop } else { Flow::Continue };
+            supervisor.run_watching(&spec, output, DEADLOCK_INTERVAL, watch)?
         };
         let (output, repeats) = (captured.output.into_bytes(), captured.repeats);
-        let (loops, looped) = self.channel.as_ref().map_or(Ok((0, false)), Channel::loops)?;
+        let (loops, hung) = self.channel.as_ref().map_or(Ok((0, 0)), Channel::loops)?;
+        let looped = hung == STILL_LOOPING;
         let cost = Cost { elapsed: finished.elapsed, cpu: finished.cpu, loops };
         let ending = match finished.ended {
             Ended::OutOfMemory => Ending::OutOfMemory,
             _ if looped => Ending::Hung(format!("still looping after {loops} turns")),
-            Ended::TimedOut | Ended::Stopped => {
-                Ending::Hung(format!("no end after {:.1?}", launch.limits.wall))
-            }
+            _ if hung == ENDLESS => Ending::Hung("an endless loop: its state repeats".into()),
+            Ended::Stopped => Ending::Hung("a deadlock: every thread waits, with no timer".into()),
+            Ended::TimedOut => Ending::Hung(format!("no end after {:.1?}", launch.limits.wall)),
             Ended::Exited if finished.exit == Exit::Signal(libc::SIGPROF) => {
                 Ending::Hung(format!("no end after {:.1?} of CPU time", launch.limits.guard.cpu))
             }
@@ -148,7 +153,7 @@ impl Launcher {
             return Ok(None);
         };
         let test = &binary.tests[test].name;
-        let fork = Fork { program, profile: setting.profile, test, seed, wall: launch.limits.wall };
+        let fork = Fork { program, profile: setting.profile, test, seed, limits: launch.limits };
         let spec = || spec(launch, Some(channel), &self.env, self.job);
         let output = &mut |bytes: &[u8]| captured.take(Stream::Stdout, bytes);
         self.forks.run(&fork, spec, channel, &self.workspace, output)

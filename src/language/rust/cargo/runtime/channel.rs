@@ -126,12 +126,12 @@ impl Channel {
         HEADER + TALLY * self.owners.len()
     }
 
-    /// The turns of loops since `arm`, and whether the guard ended a process.
-    pub fn loops(&self) -> Result<(u64, bool)> {
+    /// The turns of loops since `arm`, and why the runtime ended a process, or 0.
+    pub fn loops(&self) -> Result<(u64, u64)> {
         let mut header = [0; HEADER];
         self.file.read_exact_at(&mut header, 0).context("cannot read the loop count")?;
         let field = |at| number(&header, at);
-        Ok((field(offset_of!(Header, loops)), field(offset_of!(Header, hung)) != 0))
+        Ok((field(offset_of!(Header, loops)), field(offset_of!(Header, hung))))
     }
 
     /// Takes what the compiler's stand-in has appended: for each call that a test's own cargo has

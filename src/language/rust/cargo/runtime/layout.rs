@@ -3,6 +3,9 @@
 
 /// The value of `active` while no mutant is on.
 const NO_MUTANT: u32 = 1 << 31;
+/// The values of `hung`: a process has met the limit on loops, or is proven never to leave one.
+pub const STILL_LOOPING: u64 = 1;
+pub const ENDLESS: u64 = 2;
 /// The size of a request to the fork server: a seed in decimal and a test's name, each ended by a zero.
 pub const REQUEST_BYTES: usize = 1024;
 
@@ -19,7 +22,7 @@ struct Header {
     cpu_floor_ns: u64,
     /// The CPU time after which the process is ended, whether it loops or not; 0 for none.
     cpu_limit_ns: u64,
-    /// The runtime's answers: the turns of loops, and whether it ended a process for them.
+    /// The runtime's answers: the turns of loops, and why it ended a process, if it did.
     loops: AtomicU64,
     hung: AtomicU64,
 }

@@ -12,11 +12,12 @@ use super::output::output_of;
 use crate::model::sha256_hex;
 use crate::process::{Spec, Supervisor};
 
-pub use channel::{Channel, REQUEST_BYTES};
+pub use channel::{Channel, ENDLESS, REQUEST_BYTES, STILL_LOOPING};
 
 const SOURCE: &str = concat!(
     include_str!("truekill_rt.rs"),
     include_str!("layout.rs"),
+    include_str!("endless.rs"),
     include_str!("fork_server.rs")
 );
 

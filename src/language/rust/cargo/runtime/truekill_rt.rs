@@ -21,7 +21,8 @@ macro_rules! on {
 pub use core::{concat, option_env};
 
 /// Stands in for the channel outside a pass, as in a build script.
-static DETACHED: Header = Header {
+static DETACHED: Header = NO_CHANNEL;
+const NO_CHANNEL: Header = Header {
     mutants: 0,
     active: NO_MUTANT,
     first_tally: 0,
@@ -115,7 +116,7 @@ const BATCH: u32 = 1024;
 struct Counter(AtomicU32);
 
 const ZERO: Counter = Counter(AtomicU32::new(0));
-static COUNTERS: [Counter; 61] = [ZERO; 61];
+static COUNTERS: [Counter; 64] = [ZERO; 64];
 
 /// Counts one turn of a loop.
 pub fn tick() {
@@ -125,26 +126,68 @@ pub fn tick() {
     let count = counter.load(Relaxed).wrapping_add(1);
     counter.store(count, Relaxed);
     if count % BATCH == 0 {
-        report_loops();
+        end_batch(counter);
     }
 }
 
-/// Ends a process that loops without end. It exits, since a test could catch a panic.
+/// The channel of the fork that `endless` makes. No other process sets it.
+static mut IN_FORK: Option<Header> = None;
+
 #[cold]
+#[inline(never)]
+fn end_batch(counter: &AtomicU32) {
+    // SAFETY: only that fork writes the static, and it has one thread.
+    unsafe {
+        match *core::ptr::addr_of!(IN_FORK) {
+            Some(_) => endless::check(),
+            None => report_loops(),
+        }
+        // There every turn is a batch.
+        if (*core::ptr::addr_of!(IN_FORK)).is_some() {
+            counter.store(BATCH - 1, Relaxed);
+        }
+    }
+}
+
+/// The fewest turns at which a proof is tried again.
+static NEXT_PROOF: AtomicU64 = AtomicU64::new(50_000);
+
+/// Ends a process that loops without end. It exits, since a test could catch a panic.
+#[inline(never)]
 fn report_loops() {
     // SAFETY: the channel is never unmapped, and `time` is as large as any `timespec`.
     unsafe {
         let channel = &*channel();
-        if channel.loops.fetch_add(BATCH as u64, Relaxed) < channel.loop_limit {
+        let (loops, active) = (channel.loops.fetch_add(BATCH as u64, Relaxed), channel.active);
+        // That is twice the turns that the test makes with no mutant.
+        if active != NO_MUTANT && loops >= NEXT_PROOF.load(Relaxed).max(channel.loop_limit / 50) {
+            NEXT_PROOF.store(loops.saturating_mul(16), Relaxed);
+            let saved = *errno();
+            let is_endless = endless::prove();
+            *errno() = saved;
+            match is_endless {
+                Some(true) => end_as(channel, ENDLESS),
+                Some(false) => {}
+                None => {
+                    let own = (*core::ptr::addr_of_mut!(IN_FORK)).insert(Header { active, ..NO_CHANNEL });
+                    return CHANNEL.store(own, Release);
+                }
+            }
+        }
+        if loops < channel.loop_limit {
             return;
         }
         let mut time = [0isize; 4];
         clock_gettime(CLOCK_PROCESS_CPUTIME_ID, time.as_mut_ptr());
         if time[0] as u64 * 1_000_000_000 + time[1] as u64 >= channel.cpu_floor_ns {
-            channel.hung.store(1, Relaxed);
-            _exit(124);
+            end_as(channel, STILL_LOOPING);
         }
     }
+}
+
+unsafe fn end_as(channel: &Header, why: u64) -> ! {
+    channel.hung.store(why, Relaxed);
+    _exit(124)
 }
 
 #[inline(always)]

@@ -1,0 +1,36 @@
+//! Tells that a command will wait for ever, so that nobody has to wait for its time limit.
+
+use std::time::{Duration, Instant};
+
+use rustix::process::Pid;
+
+use super::{Supervisor, family, system};
+
+/// Between two looks. No thread may have run in that time.
+pub const DEADLOCK_INTERVAL: Duration = Duration::from_millis(50);
+
+pub struct DeadlockWatch {
+    supervisor: Option<Pid>,
+    next_look: Option<Instant>,
+    /// What the last look saw, if every thread was waiting.
+    seen: Option<Vec<system::Waiter>>,
+}
+
+impl DeadlockWatch {
+    /// It first looks `after` this long, when the command should have been over.
+    pub fn new(supervisor: &Supervisor, after: Duration) -> Self {
+        let supervisor = Pid::from_raw(supervisor.pid() as i32);
+        Self { supervisor, next_look: Instant::now().checked_add(after), seen: None }
+    }
+
+    /// Whether every thread of the command waits, with no timer, for what only another of them
+    /// could do.
+    pub fn is_deadlocked(&mut self) -> bool {
+        let is_due = self.next_look.is_some_and(|due| due <= Instant::now());
+        let Some(supervisor) = self.supervisor.filter(|_| is_due) else { return false };
+        let family = Vec::from_iter(family::descendants_of(supervisor).iter().map(|it| it.pid));
+        let earlier = std::mem::replace(&mut self.seen, system::endless_waiters(&family));
+        self.next_look = Some(Instant::now() + DEADLOCK_INTERVAL);
+        earlier.is_some_and(|earlier| !earlier.is_empty() && Some(earlier) == self.seen)
+    }
+}
