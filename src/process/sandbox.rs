@@ -27,8 +27,9 @@ pub enum Mount {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Overlay {
     pub at: OsString,
-    pub lower: OsString,
-    /// A directory that shows through `lower` and may contain it, and an empty one to mount it on.
+    /// The topmost first.
+    pub lower: Vec<OsString>,
+    /// A directory that shows through `lower` and may contain them, and an empty one to mount it on.
     pub beneath: Option<(OsString, OsString)>,
     pub upper: OsString,
     /// An empty directory on the file system of `upper`.

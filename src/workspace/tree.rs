@@ -177,12 +177,36 @@ impl Workspace {
         Ok(path)
     }
 
+    fn admit_all(&self, edits: &[FileEdit]) -> Result<Vec<FileEdit>> {
+        let admit =
+            |edit: &FileEdit| Ok(FileEdit { path: self.admit(&edit.path)?, ..edit.clone() });
+        edits.iter().map(admit).collect()
+    }
+
+    /// In a view, goes to the branch of this name, which keeps these edits and what is built from
+    /// them apart from the pristine tree. `None` is that tree. Only the `wanted` branches are kept.
+    pub fn turn_to(&mut self, name: Option<u64>, edits: &[FileEdit], wanted: &[u64]) -> Result<()> {
+        let Site::View(view) = &self.site else { return Ok(()) };
+        let from = view.branch();
+        if from == name {
+            return Ok(());
+        }
+        self.reset()?;
+        if from.is_none() {
+            self.put(&[])?;
+        }
+        let edits = self.admit_all(edits)?;
+        if let Site::View(view) = &mut self.site {
+            let has_them = view.turn_to(&mut self.supervisor, name, wanted)?;
+            self.placed = if has_them { edits } else { Vec::new() };
+        }
+        Ok(())
+    }
+
     /// Makes exactly these edits the ones in the tree. With none, the tree is pristine. A private
     /// tree must have been reset since its last command.
     pub fn put(&mut self, edits: &[FileEdit]) -> Result<()> {
-        let resolved =
-            |edit: &FileEdit| Ok(FileEdit { path: self.admit(&edit.path)?, ..edit.clone() });
-        let edits = edits.iter().map(resolved).collect::<Result<Vec<_>>>()?;
+        let edits = self.admit_all(edits)?;
         if edits == self.placed {
             return Ok(());
         }

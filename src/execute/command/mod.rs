@@ -1,5 +1,6 @@
 //! Passes made by the project's own test command, in a private tree or in the work tree.
 
+mod branches;
 mod limit;
 mod rebuild;
 mod stopwatch;
@@ -20,6 +21,7 @@ use crate::runner::{
     Abilities, Extras, Format, Reader, Roster, Settled, TestCommand, write_plugins,
 };
 use crate::workspace::{Reset, Snapshot, Workspace};
+use branches::Branches;
 use limit::Limits;
 use rebuild::{Rebuilds, Remedy};
 use stopwatch::Stopwatch;
@@ -85,6 +87,7 @@ pub struct CommandExecutor {
     /// The latest pass has shown a better way to run its tests, and is to be made again.
     again: bool,
     rebuilds: Rebuilds,
+    branches: Branches,
 }
 
 impl CommandExecutor {
@@ -118,6 +121,7 @@ impl CommandExecutor {
             built: None,
             made_a_pass: false,
             rebuilds: Rebuilds::default(),
+            branches: Branches::default(),
         })
     }
 
@@ -191,6 +195,17 @@ impl CommandExecutor {
     }
 
     fn attempt(&mut self, request: &Request, remedy: Remedy) -> Result<Pass> {
+        let edits = match request.subject {
+            Subject::Control => Vec::new(),
+            Subject::Mutant(index) => self.edits[index].edits(),
+            Subject::Canary(index) => self.edits[index].edits().iter().map(canary).collect(),
+        };
+        // A remedy builds anew whatever there is.
+        if remedy != Remedy::None {
+            self.branches.forget();
+        }
+        let branch = self.branches.choose(request, self.can_narrow());
+        self.workspace.turn_to(branch, &edits, &Vec::from_iter(self.branches.names()))?;
         if self.workspace.snapshot().is_some() {
             let reset =
                 if remedy == Remedy::DropCaches { Reset::CachesToo } else { Reset::Leftovers };
@@ -200,14 +215,7 @@ impl CommandExecutor {
             }
             self.built = None;
         }
-        match request.subject {
-            Subject::Control => self.workspace.put(&[])?,
-            Subject::Mutant(index) => self.workspace.put(&self.edits[index].edits())?,
-            Subject::Canary(index) => {
-                self.workspace
-                    .put(&Vec::from_iter(self.edits[index].edits().iter().map(canary)))?;
-            }
-        }
+        self.workspace.put(&edits)?;
         let mut pass = self.build(request)?.map_or_else(|| self.test(request), Ok)?;
         self.made_a_pass = true;
         if let Some(reason) = self.workspace.check(pass.outcome.red() != Some(false))? {

@@ -115,7 +115,7 @@ fn join(pid: u32) -> io::Result<()> {
 }
 
 fn overlay(Overlay { lower, beneath, upper, work, .. }: &Overlay) -> io::Result<OwnedFd> {
-    let mut lower = vec![open_dir(lower)?];
+    let mut lower = lower.iter().map(|dir| open_dir(dir)).collect::<Result<Vec<_>, _>>()?;
     // The kernel refuses a lower layer inside another one, but not inside an overlay of it.
     if let Some((dir, spare)) = beneath {
         rustix::mount::mount("none", spare, "tmpfs", MountFlags::empty(), None)?;

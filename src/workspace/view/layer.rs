@@ -19,6 +19,8 @@ pub struct Layer {
     pub at: PathBuf,
     pub dir: PathBuf,
     pub upper: PathBuf,
+    /// The upper layer of the controls, if this is a mutant's on top of it.
+    trunk: Option<PathBuf>,
     lower: PathBuf,
     /// The paths at which the real `at` shows through `lower`.
     shown: Vec<PathBuf>,
@@ -44,7 +46,13 @@ impl Layer {
         fs::create_dir_all(&upper)?;
         let mode = Stat::of(at).map_or(0, |found| found.mode) | 0o700;
         let (at, lower, shown) = (at.into(), lower.into(), shown.into());
-        Ok(Self { at, dir, upper, lower, shown, mode, placed: BTreeMap::new() })
+        Ok(Self { at, dir, upper, trunk: None, lower, shown, mode, placed: BTreeMap::new() })
+    }
+
+    /// An empty layer on top of this one, kept in `dir`.
+    pub fn branch(&self, dir: &Path) -> io::Result<Self> {
+        let layer = Self::open(dir, &self.at, &self.lower, &self.shown)?;
+        Ok(Self { trunk: Some(self.upper.clone()), ..layer })
     }
 
     /// Makes ready for a mount. The layer must not be mounted.
@@ -52,10 +60,14 @@ impl Layer {
         let (work, spare) = (self.dir.join("work"), self.dir.join("real"));
         make_empty(&work)?;
         fs::create_dir_all(&spare)?;
+        // A real directory that holds the trunk can only show from beneath.
+        let holds_trunk = self.trunk.as_ref().is_some_and(|trunk| trunk.starts_with(&self.lower));
+        let lower = self.trunk.iter().chain((!holds_trunk).then_some(&self.lower));
         Ok(Overlay {
             at: self.at.clone().into(),
-            lower: self.lower.clone().into(),
-            beneath: (!self.shown.is_empty()).then(|| (self.at.clone().into(), spare.into())),
+            lower: lower.map(Into::into).collect(),
+            beneath: (holds_trunk || !self.shown.is_empty())
+                .then(|| (self.at.clone().into(), spare.into())),
             upper: self.upper.clone().into(),
             work: work.into(),
         })
@@ -65,7 +77,8 @@ impl Layer {
     pub fn below(&self, inner: &Path) -> Option<(PathBuf, Stat)> {
         let found = |base: &Path| Some((base.join(inner), Stat::of(&base.join(inner))?));
         let shows = || self.shown.iter().any(|shown| inner.starts_with(shown));
-        found(&self.lower).or_else(|| found(&self.at).filter(|_| shows()))
+        let mut layers = self.trunk.iter().chain([&self.lower]);
+        layers.find_map(|dir| found(dir)).or_else(|| found(&self.at).filter(|_| shows()))
     }
 
     /// What on disk makes the overlay differ from the layers below, caches and placed files apart.

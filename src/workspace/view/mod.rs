@@ -4,6 +4,7 @@
 //! is read-only. To reset it is to take the leftovers out of their upper layers and mount anew.
 
 mod backdrop;
+mod branch;
 mod drift;
 mod enclosure;
 mod layer;
@@ -23,6 +24,7 @@ use super::private::files::{remove, rewrite};
 use super::private::listing::Stat;
 use super::private::{Access, Stored};
 use crate::process::{Mount, Sandbox, Supervisor, mount_points, set_opaque};
+use branch::Branch;
 use layer::{Keep, Layer};
 
 pub use backdrop::Backdrop;
@@ -41,6 +43,9 @@ pub struct View {
     /// How much of the user's drift it has dealt with.
     hidden: usize,
     edited: usize,
+    /// The branch that is mounted, and the others.
+    branch: Option<Branch>,
+    parked: Vec<Branch>,
 }
 
 impl View {
@@ -62,8 +67,18 @@ impl View {
         let snapshot = Arc::clone(snapshot);
         let live =
             if let Access::File(file) = access { file.parent().map(Into::into) } else { None };
-        let mut view =
-            Self { snapshot, layers, writable, live, caches, pid: 0, hidden: 0, edited: 0 };
+        let mut view = Self {
+            snapshot,
+            layers,
+            writable,
+            live,
+            caches,
+            pid: 0,
+            hidden: 0,
+            edited: 0,
+            branch: None,
+            parked: Vec::new(),
+        };
         view.clear(Keep::CurrentCaches)?;
         let mut supervisor = view.plain_supervisor()?;
         view.mount(&mut supervisor)?;
@@ -140,6 +155,42 @@ impl View {
         self.renew(stale)
     }
 
+    pub fn branch(&self) -> Option<u64> {
+        self.branch.as_ref().map(|branch| branch.name)
+    }
+
+    /// Mounts the branch of this name, or with `None` the layers of the controls. It must have just
+    /// been reset. Branches that are not `wanted` go. Says whether the branch was there already.
+    pub fn turn_to(
+        &mut self,
+        supervisor: &mut Supervisor,
+        name: Option<u64>,
+        wanted: &[u64],
+    ) -> Result<bool> {
+        supervisor.stop();
+        self.leave_branch();
+        self.parked.retain(|branch| wanted.contains(&branch.name));
+        let known = self.parked.extract_if(.., |branch| Some(branch.name) == name).next();
+        let was_there = known.is_some();
+        let new = name.filter(|_| !was_there).map(|it| Branch::new(it, &self.layers, self.edited));
+        self.branch = known.or(new.transpose().context("cannot make a layer for the mutant")?);
+        self.swap_layers();
+        supervisor.restart(self.snapshot.share_lock()?, self.env())?;
+        self.mount(supervisor).and_then(|()| self.follow_edits()).map(|()| was_there)
+    }
+
+    fn leave_branch(&mut self) {
+        self.swap_layers();
+        self.parked.extend(self.branch.take());
+    }
+
+    fn swap_layers(&mut self) {
+        if let Some(branch) = &mut self.branch {
+            std::mem::swap(&mut self.layers, &mut branch.layers);
+            std::mem::swap(&mut self.edited, &mut branch.edited);
+        }
+    }
+
     /// Returns the sources that were among the leftovers.
     fn clear(&self, keep: Keep) -> Result<BTreeSet<PathBuf>> {
         let clear = |layer: &Layer| {
@@ -164,6 +215,10 @@ impl View {
     fn renew(&mut self, paths: BTreeSet<PathBuf>) -> Result<()> {
         if paths.is_empty() {
             return Ok(());
+        }
+        // What the controls build next would be newer than the mutants.
+        if self.branch.is_none() {
+            self.parked.clear();
         }
         let root = self.reach(&self.snapshot.original);
         let time = mtime::fresh(&root, paths.iter().map(PathBuf::as_path));
@@ -190,6 +245,7 @@ impl View {
 /// By now its supervisor is gone. Only the caches are left for the next run.
 impl Drop for View {
     fn drop(&mut self) {
+        self.leave_branch();
         let placed = std::mem::take(&mut self.layers[0].placed).into_keys();
         let work_is_gone = self.layers.iter().all(|layer| remove(&layer.dir.join("work")).is_ok());
         match self.clear(Keep::AllCaches) {

@@ -1,5 +1,6 @@
 //! `score`, `run` and `prove` on named mutants.
 
+mod builds;
 mod gates;
 mod limits;
 mod survivors;

@@ -1,0 +1,31 @@
+//! A view's layers for one mutant, on top of those of its controls.
+//!
+//! The mutant is built from the controls' caches and leaves them as they are. So going from one to
+//! the other takes no build, and no mutant inherits what another has done to a cache.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::layer::Layer;
+use crate::workspace::private::files::{Temporary, set_mode};
+
+pub struct Branch {
+    pub name: u64,
+    /// Its own. While it is mounted, the view has those, and these are the controls'.
+    pub layers: Vec<Layer>,
+    /// How much of the user's drift those layers have dealt with.
+    pub edited: usize,
+    _dir: Temporary,
+}
+
+impl Branch {
+    pub fn new(name: u64, trunk: &[Layer], edited: usize) -> Result<Self> {
+        let job_dir = PathBuf::from_iter(trunk[0].dir.parent());
+        let dir = Temporary::inside(&job_dir)?;
+        let layers =
+            trunk.iter().map(|layer| layer.branch(&dir.0)).collect::<Result<Vec<_>, _>>()?;
+        layers.iter().try_for_each(|layer| set_mode(&layer.upper, layer.mode))?;
+        Ok(Self { name, layers, edited, _dir: dir })
+    }
+}
