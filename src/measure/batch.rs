@@ -54,6 +54,14 @@ pub fn deal(batches: &mut [Batch], shard: Option<Shard>) {
     }
 }
 
+/// The name by which tests would refer to this file: its own, or else its folder's.
+pub fn module_of(file: &str) -> String {
+    let mut names = file.rsplit('/').map(|name| name.split('.').next().unwrap_or(name));
+    let is_telling =
+        |name: &&str| !["__init__", "index", "lib", "main", "mod", "src"].contains(name);
+    names.find(is_telling).unwrap_or_default().into()
+}
+
 /// The key of a name, for `Candidate`.
 pub fn key(name: &str) -> u64 {
     u64::from_str_radix(&crate::model::sha256_hex(name.as_bytes())[..16], 16).unwrap_or_default()

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::Setup;
-use super::batch::{Batch, Entry, State, key};
+use super::batch::{Batch, Entry, State, key, module_of};
 use super::trees::{TreeSource, Trees};
 use crate::archive::event::{MutantEvent, Origin, Source};
 use crate::execute::Executor;
@@ -91,6 +91,7 @@ impl Anchored {
                     declared: !self.named.killed_by.is_empty(),
                     reach: None,
                     canary: Some(key(&targets.join("\0"))),
+                    module: module_of(&self.event.file),
                     own_build: false,
                 })
             }

@@ -12,6 +12,7 @@ mod coverage;
 mod history;
 mod judgement;
 mod narrowing;
+mod nearest;
 mod scheduler;
 mod suspect;
 mod test_results;
@@ -67,6 +68,8 @@ pub struct Candidate {
     /// A hash of the files it changes, if it needs a canary before it counts as a survivor.
     /// Mutants with the same hash share one canary.
     pub canary: Option<u64>,
+    /// The name of the module that it changes. Tests that bear it are tried early.
+    pub module: String,
     /// Putting it in place takes a build, even with `free_switching`.
     pub own_build: bool,
 }

@@ -6,6 +6,7 @@ use super::canary::Canaries;
 use super::case::{Case, CaseContext, Want};
 use super::controls::Controls;
 use super::judgement::{StopReason, judge, unmeasured_controls};
+use super::nearest::Nearest;
 use super::test_results::TestResults;
 use super::{Candidate, Decided, MAX_UNMEASURED, Next, Rules, request};
 use crate::model::{Judgement, PassOutcome, Purpose, Request, Selection, Subject, Verdict};
@@ -45,6 +46,7 @@ pub struct Scheduler {
     jobs: Vec<Job>,
     /// By profile.
     controls: Vec<Controls>,
+    nearest: Vec<Nearest>,
     canaries: Canaries,
     decided: Vec<Decided>,
 }
@@ -64,6 +66,7 @@ impl Scheduler {
         Self {
             jobs: (0..rules.jobs).map(job).collect(),
             controls: (0..rules.profiles).map(|_| Controls::new(rules.process_per_test)).collect(),
+            nearest: (0..rules.profiles).map(|_| Nearest::default()).collect(),
             rules,
             candidates,
             taken: 0,
@@ -140,6 +143,9 @@ impl Scheduler {
     /// Records how long a pass took; call it before `record`. A slow test that fails early with the
     /// mutant then gets more passes with it and fewer controls. The bar for a kill is the same.
     pub fn timed(&mut self, request: &Request, elapsed: Duration) {
+        if (request.subject, &request.selection) == (Subject::Control, &Selection::Whole) {
+            self.nearest[request.profile].time_suite(elapsed);
+        }
         if let Selection::Only(tests) = &request.selection
             && let [test] = &tests[..]
             && self.rules.free_switching
@@ -213,7 +219,8 @@ impl Scheduler {
     fn start(&mut self, job: usize, subject: Subject, candidate: Candidate, profile: usize) {
         let job = &mut self.jobs[job];
         let many_mutants = self.candidates.len() >= MANY_MUTANTS;
-        let context = CaseContext { profile, can_narrow: job.can_narrow, many_mutants };
+        let nearest = self.nearest[profile].selections(&candidate, &self.controls[profile]);
+        let context = CaseContext { profile, can_narrow: job.can_narrow, many_mutants, nearest };
         job.cases.push(Case::new(subject, candidate, context, &self.rules));
     }
 
@@ -238,6 +245,9 @@ impl Scheduler {
                 self.canaries.judged(profile, case.candidate.key, &judgement, &mut self.decided);
                 continue;
             };
+            if let Some(killer) = judgement.killers.first() {
+                self.nearest[profile].note_killer(&case.candidate, &killer.test);
+            }
             let canary = case.candidate.canary.filter(|_| judgement.verdict == Verdict::Survived);
             let decided = Decided { mutant, profile, judgement };
             match canary {

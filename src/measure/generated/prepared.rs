@@ -12,7 +12,7 @@ use crate::execute::Executor;
 use crate::execute::command::Suite;
 use crate::execute::switched::{Fate, SwitchedSuite};
 use crate::language::{InstrumentRequest, Planned, blaming};
-use crate::measure::batch::{Batch, Entry, State, key};
+use crate::measure::batch::{Batch, Entry, State, key, module_of};
 use crate::measure::trees::{TreeSource, Trees};
 use crate::measure::{Observer, Setup, TreeState, named};
 use crate::model::{Judgement, TestId, Verdict};
@@ -217,7 +217,11 @@ impl Part {
             (Fate::NotBuilt, _) => {
                 settled(Verdict::NotBuilt, "the tests are built without this code")
             }
-            (_, None) => State::Open(Candidate { canary: Some(key(&mutant.file)), ..candidate }),
+            (_, None) => State::Open(Candidate {
+                canary: Some(key(&mutant.file)),
+                module: module_of(&mutant.file),
+                ..candidate
+            }),
             // Recording has confirmed this against the whole suite.
             (_, Some(reach)) if reach.is_empty() => State::Settled(Judgement {
                 confirmed: true,

@@ -20,6 +20,9 @@ const SURVIVOR_PASSES: u32 = 2;
 /// reported without it.
 const CANARY_PASSES: u32 = 40;
 
+/// With a lower `--max-passes`, none is spent on the nearest tests.
+const PASSES_TO_SPARE: u32 = 8;
+
 /// What a case needs next.
 pub enum Want {
     Mutant(Selection, Purpose),
@@ -28,12 +31,13 @@ pub enum Want {
 }
 
 /// What a job knows when it takes up a case.
-#[derive(Clone, Copy)]
 pub struct CaseContext {
     pub profile: usize,
     pub can_narrow: bool,
     /// The run has enough mutants for extra whole controls to pay.
     pub many_mutants: bool,
+    /// What to search before the whole suite, in order.
+    pub nearest: Vec<Selection>,
 }
 
 pub struct Case {
@@ -48,6 +52,8 @@ pub struct Case {
     pub coverage: Coverage,
     pub passes: Vec<PassId>,
     pub controls: Vec<PassId>,
+    /// What is left to search before the whole suite, last first.
+    nearest: Vec<Selection>,
     /// Its part of alpha for suspects in the wide trial.
     share: AlphaShare,
     /// The passes of the wide trial that `--passes` asks for, even of a kill.
@@ -85,6 +91,9 @@ impl Case {
         let (narrowing, share) = Narrowing::new(narrows, seed);
         let mut wide = Trial::new(scope.clone(), if pooled { 4 } else { 1 }, seed);
         wide.free_switching = rules.free_switching;
+        let wants_nearest =
+            narrows && asked.is_none() && !canary && rules.max_passes >= PASSES_TO_SPARE;
+        let nearest = context.nearest.into_iter().rev().filter(|_| wants_nearest).collect();
         let mut case = Self {
             subject,
             profile: context.profile,
@@ -94,6 +103,7 @@ impl Case {
             coverage: Coverage::default(),
             passes: Vec::new(),
             controls: Vec::new(),
+            nearest,
             share,
             required_passes,
             runs_to_survive: asked.unwrap_or(if canary { 1 } else { SURVIVOR_PASSES }),
@@ -107,6 +117,8 @@ impl Case {
         };
         if context.can_narrow && asked.is_none() && !case.candidate.try_first.is_empty() {
             case.try_first(rules);
+        } else if let Some(nearest) = case.nearest.pop() {
+            case.want = Want::Mutant(nearest, Purpose::Search);
         }
         case
     }

@@ -70,8 +70,16 @@ impl Case {
             Plan::RunMutant => Want::Mutant(self.suspects_only(controls), Purpose::Confirm),
             Plan::RunControl => Want::Control(self.suspects_only(controls)),
             Plan::Stuck => Want::Verdict(StopReason::Unsettled),
-            Plan::NoOpenSuspect => self.plan_survival(search, controls),
+            Plan::NoOpenSuspect => match self.nearest.pop().filter(|_| self.may_search_nearest()) {
+                Some(nearest) => Want::Mutant(nearest, Purpose::Search),
+                None => self.plan_survival(search, controls),
+            },
         }
+    }
+
+    /// Only before the whole suite has run, and with passes to spare for that.
+    fn may_search_nearest(&self) -> bool {
+        self.coverage.passes == 0 && (self.passes.len() as u32) < self.limit / 4
     }
 
     fn plan_survival(&self, search: Want, controls: &Controls) -> Want {
