@@ -9,6 +9,7 @@ use super::chosen_tests::TestArgs;
 use super::live::Live;
 use super::place::Place;
 use super::suite::SuiteArgs;
+use super::timings::timed;
 use crate::archive::event::hunt::HuntPlan;
 use crate::config::parse_duration;
 use crate::measure::hunt;
@@ -55,6 +56,6 @@ pub fn run(args: Args) -> Result<Status> {
     }
     let live = Live::new(args.suite.json, false, false);
     plan.tests = args.tests.names(&setup, &live)?;
-    let measured = hunt::run(&setup, &plan, &live)?;
+    let measured = timed(args.suite.timings, &live, |observer| hunt::run(&setup, &plan, observer))?;
     live.finish(measured)
 }

@@ -8,6 +8,7 @@ use super::Status;
 use super::live::{Live, despite};
 use super::place::{MutantArgs, Place};
 use super::suite::SuiteArgs;
+use super::timings::timed;
 use crate::archive::event::ScorePlan;
 use crate::config::{ScoreConfig, parse_duration};
 use crate::measure::score::{self, Scoring};
@@ -91,7 +92,7 @@ pub fn judge(
         drop(live);
         return args.print_forecast(&forecast);
     }
-    let measured = score::run(setup, scoring, &live)?;
+    let measured = timed(args.timings, &live, |observer| score::run(setup, scoring, observer))?;
     let mut recorded = Ok(());
     if let (true, Summary::Score(summary)) = (record_killers, &measured.summary) {
         recorded = score::record_killers(setup, scoring, summary).map(|changed| {

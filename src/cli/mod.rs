@@ -38,6 +38,7 @@ mod signoff;
 mod slice;
 mod status;
 mod survivors;
+mod timings;
 mod verify;
 
 use std::process::ExitCode;

@@ -10,6 +10,7 @@ use super::judging::parse_share;
 use super::live::Live;
 use super::place::{MutantArgs, Place};
 use super::suite::SuiteArgs;
+use super::timings::timed;
 use crate::archive::event::{ProfileRecord, RatePlan, Stop};
 use crate::config::parse_duration;
 use crate::measure::rate::{self, Rating};
@@ -147,6 +148,7 @@ pub fn run(args: Args) -> Result<Status> {
     if rating.plan.since.is_some() && rating.plan.tests.is_empty() {
         rating.plan.stop = Stop::Runs { runs: 0 };
     }
-    let measured = rate::run(&setup, &rating, &live)?;
+    let measured =
+        timed(args.suite.timings, &live, |observer| rate::run(&setup, &rating, observer))?;
     live.finish(measured)
 }

@@ -84,6 +84,10 @@ pub struct SuiteArgs {
     #[arg(long)]
     pub dry_run: bool,
 
+    /// Say where the time went
+    #[arg(long)]
+    pub timings: bool,
+
     /// The test command, run from the repository root [default: from the config, or detected]
     #[arg(last = true, value_name = "COMMAND", help_heading = None)]
     command: Vec<String>,

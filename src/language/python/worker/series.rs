@@ -143,13 +143,13 @@ impl PythonWorker {
 }
 
 /// A test's limits, with room for loading the suite.
-fn with_loading(Limits { guard, wall }: Limits, loading: Cost) -> Limits {
+fn with_loading(Limits { guard, wall, deadlock }: Limits, loading: Cost) -> Limits {
     let guard = Guard {
         loops: guard.loops.saturating_add(loading.loops.saturating_mul(100)),
         looping_cpu: guard.looping_cpu + loading.cpu * 2,
         cpu: if guard.cpu.is_zero() { guard.cpu } else { guard.cpu + loading.cpu * 3 },
     };
-    Limits { guard, wall: wall + loading.elapsed * 10 }
+    Limits { guard, wall: wall + loading.elapsed * 10, deadlock }
 }
 
 impl Progress<'_> {
