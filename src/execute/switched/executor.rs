@@ -185,10 +185,13 @@ impl SwitchedExecutor {
     /// a condition. These runs count towards no verdict.
     fn repeat_to_explain(&mut self, request: &Request, mutant: usize) -> Result<()> {
         let shared = &*self.shared;
-        let Some((place, runs)) = shared.repeats(mutant, request.profile) else { return Ok(()) };
-        let unit = &shared.roster.units[place];
+        let Some(repeats) = shared.repeats(mutant, request.profile) else { return Ok(()) };
         let timeout = shared.conditions.timeout;
-        for (switched, number) in runs.into_iter().zip(0..) {
+        for ((place, switched), number) in repeats.runs.into_iter().zip(0..) {
+            let unit = &shared.roster.units[place];
+            if !shared.observations.can_afford(unit.cost.cpu, repeats.allowance) {
+                break;
+            }
             let run = TestRun {
                 group: unit.group,
                 tests: unit.members.tests(),
@@ -201,7 +204,7 @@ impl SwitchedExecutor {
             let alone = unit.runs_alone.load(Relaxed);
             let run = CleanRun { runs: &[run], patch: &[], alone, writes: &unit.writes };
             let ran = run.make(self.worker.as_mut(), &shared.job_lock)?;
-            shared.observations.note((mutant, request.profile), place, switched, &ran);
+            shared.observations.note_repeat((mutant, request.profile), place, switched, &ran);
             if ran.ending != Ending::Passed {
                 break;
             }

@@ -2,6 +2,7 @@
 //! own passes tally the one that it changes. So most explanations need no run of their own.
 
 use std::collections::HashMap;
+use std::iter::repeat_n;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -18,9 +19,19 @@ const NAMED_AT_MOST: usize = 20;
 /// How often a difference must repeat without the mutant and with it, where a randomised test could
 /// have made it. One toss of a coin in each run would do that once in 2,000 times.
 const REPEATS: (u32, u32) = (8, 4);
-/// Those runs may take this much CPU time, and one part in `SHARE` of what the passes have taken.
-const ALLOWANCE: Duration = Duration::from_secs(1);
+/// A test that evaluates a condition less often than this may well repeat itself by chance.
+const FEW: u64 = 8;
+/// Repeats may take one part in `SHARE` of the CPU time that the passes have taken. Beyond that they
+/// get a little to settle a difference, and less to make sure that there is none.
 const SHARE: u32 = 20;
+const FOR_A_DIFFERENCE: Duration = Duration::from_secs(1);
+const FOR_NONE: Duration = Duration::from_millis(200);
+
+/// Runs to make for an explanation alone, each with the place of its unit.
+pub struct Repeats {
+    pub runs: Vec<(usize, Switched)>,
+    pub allowance: Duration,
+}
 
 /// What the conditions gave, as far as the run has got.
 pub struct Observations {
@@ -29,13 +40,15 @@ pub struct Observations {
     seen: Mutex<Seen>,
 }
 
+#[derive(Default)]
 struct Seen {
     /// With no mutant, by unit.
     off: Vec<Samples>,
     /// By mutant and profile, until its verdict; then by unit.
     on: HashMap<(usize, usize), HashMap<usize, Sample>>,
-    /// The CPU time that is left for repeating runs.
-    allowance: Duration,
+    /// The CPU time of the passes, and of the repeats.
+    judging: Duration,
+    repeating: Duration,
 }
 
 /// One unit's results at a mutant's condition.
@@ -47,27 +60,46 @@ struct Sighting {
 
 impl Observations {
     pub fn new(numbers: Vec<Option<u32>>, off: Vec<Samples>) -> Self {
-        Self { numbers, seen: Seen { off, on: HashMap::new(), allowance: ALLOWANCE }.into() }
+        Self { numbers, seen: Seen { off, ..Seen::default() }.into() }
     }
 
     fn seen(&self) -> MutexGuard<'_, Seen> {
         self.seen.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Takes a unit's run in one of a mutant's passes, or a repeat of it.
+    /// Takes a unit's run in one of a mutant's passes.
     pub fn note(&self, key: (usize, usize), place: usize, switched: Switched, ran: &Ran) {
-        let mut seen = self.seen();
-        seen.allowance += ran.cost.cpu / SHARE;
+        self.seen().judging += ran.cost.cpu;
+        self.sample(key, place, switched, ran);
+    }
+
+    pub fn note_repeat(&self, key: (usize, usize), place: usize, switched: Switched, ran: &Ran) {
+        self.seen().repeating += ran.cost.cpu;
+        self.sample(key, place, switched, ran);
+    }
+
+    pub fn can_afford(&self, cost: Duration, allowance: Duration) -> bool {
+        let seen = self.seen();
+        seen.repeating + cost <= seen.judging / SHARE + allowance
+    }
+
+    fn sample(&self, key: (usize, usize), place: usize, switched: Switched, ran: &Ran) {
         let Some(number) = self.numbers[key.0] else { return };
-        if ran.ending != Ending::Passed {
-            seen.on.entry(key).or_default().insert(place, Sample::SPOILT);
-        } else if switched == Switched::Recording {
-            seen.off[place].add(&ran.reached.outcomes, &self.numbers);
-        } else {
-            let outcomes = by_condition(&ran.reached.outcomes, &self.numbers).remove(&number);
-            let outcomes = outcomes.unwrap_or_default();
-            let sample = seen.on.entry(key).or_default().entry(place);
-            sample.and_modify(|it| it.add(outcomes)).or_insert_with(|| Sample::new(outcomes));
+        let mut seen = self.seen();
+        match (switched, ran.ending == Ending::Passed) {
+            (Switched::On(_), true) => {
+                let outcomes = by_condition(&ran.reached.outcomes, &self.numbers).remove(&number);
+                let outcomes = outcomes.unwrap_or_default();
+                let sample = seen.on.entry(key).or_default().entry(place);
+                sample.and_modify(|it| it.add(outcomes)).or_insert_with(|| Sample::new(outcomes));
+            }
+            (Switched::On(_), false) => {
+                seen.on.entry(key).or_default().insert(place, Sample::SPOILT);
+            }
+            (Switched::Recording, true) => {
+                seen.off[place].add(&ran.reached.outcomes, &self.numbers)
+            }
+            _ => {}
         }
     }
 
@@ -117,23 +149,33 @@ impl Shared {
         if tests.is_empty() { (groups, tests) } else { (tests, groups) }
     }
 
-    /// Once every test has passed with a mutant: the unit whose difference is in doubt, and the runs
-    /// that would settle it, if there is time for them.
-    pub fn repeats(&self, mutant: usize, profile: usize) -> Option<(usize, Vec<Switched>)> {
+    /// Once every test has passed with a mutant: the runs that would show whether chance had a part
+    /// in what its condition gave.
+    pub fn repeats(&self, mutant: usize, profile: usize) -> Option<Repeats> {
         let (condition, (tests, _)) = (self.plan.condition(mutant)?, self.reaching(mutant));
-        let sightings = self.observations.sightings((mutant, profile), &tests);
-        let sightings: Vec<_> = sightings.into_iter().collect::<Option<_>>()?;
+        let all = self.observations.sightings((mutant, profile), &tests);
+        let sightings: Vec<_> = all.iter().map(Option::as_ref).collect::<Option<_>>()?;
         if sightings.iter().any(|it| it.surely_differs(&condition)) {
             return None;
         }
-        let doubtful = sightings.iter().find(|it| it.differs(&condition))?;
-        let (off, on) = doubtful.lacking(&condition);
-        let cost = self.roster.units[doubtful.place].cost.cpu * (off + on);
-        let mut seen = self.observations.seen();
-        seen.allowance = seen.allowance.checked_sub(cost)?;
-        let runs =
-            (0..on).map(|_| Switched::On(mutant)).chain((0..off).map(|_| Switched::Recording));
-        Some((doubtful.place, runs.collect()))
+        let times = |it: &Sighting, switched, count| repeat_n((it.place, switched), count as usize);
+        if let Some(it) = sightings.iter().find(|it| it.differs(&condition)) {
+            let (off, on) = it.lacking(&condition);
+            let runs =
+                times(it, Switched::On(mutant), on).chain(times(it, Switched::Recording, off));
+            let cost = self.roster.units[it.place].cost.cpu * (off + on);
+            let repeats = Repeats { runs: runs.collect(), allowance: FOR_A_DIFFERENCE };
+            return self.observations.can_afford(cost, repeats.allowance).then_some(repeats);
+        }
+        let [results, _] = same_throughout(&condition, &all, &[])?;
+        let brief = sightings.iter().filter(|it| (1..FEW).contains(&it.off.truths().total()));
+        let runs = brief.flat_map(|it| {
+            let (off, on) = it.lacking(&condition);
+            // Runs with no mutant serve all the test's mutants, and the others only this one.
+            let on = if results.total() < FEW { on } else { 0 };
+            times(it, Switched::Recording, off).chain(times(it, Switched::On(mutant), on))
+        });
+        Some(Repeats { runs: runs.collect(), allowance: FOR_NONE })
     }
 
     /// Lower for a test that is likelier to be about this code: it is named after the function, is
