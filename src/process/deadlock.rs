@@ -12,15 +12,17 @@ pub const DEADLOCK_INTERVAL: Duration = Duration::from_millis(50);
 pub struct DeadlockWatch {
     supervisor: Option<Pid>,
     next_look: Option<Instant>,
+    limit: Duration,
     /// What the last look saw, if every thread was waiting.
     seen: Option<Vec<system::Waiter>>,
 }
 
 impl DeadlockWatch {
-    /// It first looks `after` this long, when the command should have been over.
-    pub fn new(supervisor: &Supervisor, after: Duration) -> Self {
+    /// It first looks `after` this long, when the command should have been over. A timer that
+    /// outlasts the command's time `limit` is as good as none.
+    pub fn new(supervisor: &Supervisor, after: Duration, limit: Duration) -> Self {
         let supervisor = Pid::from_raw(supervisor.pid() as i32);
-        Self { supervisor, next_look: Instant::now().checked_add(after), seen: None }
+        Self { supervisor, next_look: Instant::now().checked_add(after), limit, seen: None }
     }
 
     /// Whether every thread of the command waits, with no timer, for what only another of them
@@ -29,7 +31,8 @@ impl DeadlockWatch {
         let is_due = self.next_look.is_some_and(|due| due <= Instant::now());
         let Some(supervisor) = self.supervisor.filter(|_| is_due) else { return false };
         let family = Vec::from_iter(family::descendants_of(supervisor).iter().map(|it| it.pid));
-        let earlier = std::mem::replace(&mut self.seen, system::endless_waiters(&family));
+        let earlier =
+            std::mem::replace(&mut self.seen, system::endless_waiters(&family, self.limit));
         self.next_look = Some(Instant::now() + DEADLOCK_INTERVAL);
         earlier.is_some_and(|earlier| !earlier.is_empty() && Some(earlier) == self.seen)
     }

@@ -23,7 +23,7 @@ pub fn processes() -> Vec<Process> {
     Vec::new()
 }
 
-pub fn endless_waiters(_family: &[Pid]) -> Option<Vec<super::Waiter>> {
+pub fn endless_waiters(_family: &[Pid], _limit: std::time::Duration) -> Option<Vec<super::Waiter>> {
     None
 }
 

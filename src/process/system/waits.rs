@@ -4,13 +4,16 @@ use std::collections::HashSet;
 use std::fs;
 use std::net::SocketAddr;
 use std::os::fd::OwnedFd;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::net::sockopt::{Timeout, socket_acceptconn, socket_timeout, socket_type};
 use rustix::net::{AddressFamily, SocketType, getpeername, getsockname};
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
+
+use rustix::time::{ClockId, clock_gettime};
 
 use super::Waiter;
 
@@ -22,14 +25,14 @@ enum Wait {
     Descriptors,
 }
 
-/// Every thread, if all wait with no timer, and nothing outside these processes can wake one.
+/// Every thread, if all wait with no timer shorter than `limit`, and nothing outside these processes can wake one.
 /// `None` wherever that cannot be seen.
-pub fn endless_waiters(family: &[Pid]) -> Option<Vec<Waiter>> {
+pub fn endless_waiters(family: &[Pid], limit: Duration) -> Option<Vec<Waiter>> {
     let (mut waiters, mut readers) = (Vec::new(), HashSet::new());
     for pid in family {
         for thread in fs::read_dir(folder_of(*pid).join("task")).ok()? {
             let thread = thread.ok()?.path();
-            if wait_of(&fs::read_to_string(thread.join("syscall")).ok()?)? == Wait::Descriptors {
+            if wait_of(&thread, limit)? == Wait::Descriptors {
                 readers.insert(*pid);
             }
             let status = fs::read_to_string(thread.join("status")).ok()?;
@@ -50,30 +53,52 @@ fn folder_of(pid: Pid) -> PathBuf {
     format!("/proc/{}", pid.as_raw_nonzero()).into()
 }
 
-/// Reads the number and the arguments of a system call. `None` for one that may end by itself.
-fn wait_of(call: &str) -> Option<Wait> {
+/// Reads the thread's system call. `None` for one that may end by itself within `limit`.
+fn wait_of(thread: &Path, limit: Duration) -> Option<Wait> {
+    let call = fs::read_to_string(thread.join("syscall")).ok()?;
     let mut words = call.split(' ');
     let number: libc::c_long = words.next()?.parse().ok()?;
     let argument = |word: &str| u64::from_str_radix(word.strip_prefix("0x")?, 16).ok();
-    let arguments = words.take(6).map(argument).collect::<Option<Vec<_>>>()?;
-    let is_null = |at: usize| arguments.get(at) == Some(&0);
-    let is_negative = |at: usize| arguments.get(at).is_some_and(|it| (*it as i32) < 0);
-    let (wait, is_endless) = match number {
-        libc::SYS_futex => (Wait::Inside, is_null(3)),
-        libc::SYS_wait4 | libc::SYS_waitid => (Wait::Inside, true),
-        libc::SYS_read | libc::SYS_readv | libc::SYS_recvfrom | libc::SYS_recvmsg => {
-            (Wait::Descriptors, true)
+    let [_, operation, third, fourth] =
+        words.take(4).map(argument).collect::<Option<Vec<_>>>()?.try_into().ok()?;
+    let millis = |count| u64::try_from(count as i32).map_or(Duration::MAX, Duration::from_millis);
+    let (wait, timer) = match number {
+        libc::SYS_futex => {
+            let (operation, mut timer) = (operation as i32, time_at(thread, fourth)?);
+            // Its time is when to wake, not how long to wait.
+            if operation & libc::FUTEX_CMD_MASK != libc::FUTEX_WAIT {
+                let is_real = operation & libc::FUTEX_CLOCK_REALTIME != 0;
+                let now =
+                    clock_gettime(if is_real { ClockId::Realtime } else { ClockId::Monotonic });
+                timer = timer.saturating_sub(now.try_into().ok()?);
+            }
+            (Wait::Inside, timer)
         }
-        libc::SYS_accept4 => (Wait::Descriptors, true),
-        libc::SYS_ppoll => (Wait::Descriptors, is_null(2)),
-        libc::SYS_epoll_pwait => (Wait::Descriptors, is_negative(3)),
+        libc::SYS_wait4 | libc::SYS_waitid => (Wait::Inside, Duration::MAX),
+        libc::SYS_read
+        | libc::SYS_readv
+        | libc::SYS_recvfrom
+        | libc::SYS_recvmsg
+        | libc::SYS_accept4 => (Wait::Descriptors, Duration::MAX),
+        libc::SYS_ppoll => (Wait::Descriptors, time_at(thread, third)?),
+        libc::SYS_epoll_pwait => (Wait::Descriptors, millis(fourth)),
         #[cfg(target_arch = "x86_64")]
-        libc::SYS_epoll_wait => (Wait::Descriptors, is_negative(3)),
+        libc::SYS_epoll_wait => (Wait::Descriptors, millis(fourth)),
         #[cfg(target_arch = "x86_64")]
-        libc::SYS_poll => (Wait::Descriptors, is_negative(2)),
+        libc::SYS_poll => (Wait::Descriptors, millis(third)),
         _ => return None,
     };
-    is_endless.then_some(wait)
+    (timer >= limit).then_some(wait)
+}
+
+/// The whole seconds of the `timespec` at this address. A null pointer stands for no timer.
+fn time_at(thread: &Path, address: u64) -> Option<Duration> {
+    if address == 0 {
+        return Some(Duration::MAX);
+    }
+    let mut seconds = [0; 8];
+    fs::File::open(thread.join("mem")).ok()?.read_exact_at(&mut seconds, address).ok()?;
+    Some(Duration::from_secs(u64::from_ne_bytes(seconds)))
 }
 
 /// Whether all that the `readers` have open leads only to the family.

@@ -27,7 +27,7 @@ fn cycles() {
 fn receives() {
     let (sender, receiver) = mpsc::channel();
     if !silent() { sender.send(()).unwrap(); }
-    receiver.recv().unwrap();
+    receiver.recv_timeout(Duration::from_secs(9000)).unwrap();
 }
 
 #[test]

@@ -77,7 +77,7 @@ impl Forks {
         // If it is gone, waiting shows that.
         let _ = server.socket.write_all(&request);
         let (mut watch, mut deadlocked) =
-            (DeadlockWatch::new(&server.supervisor, fork.limits.deadlock), false);
+            (DeadlockWatch::new(&server.supervisor, fork.limits.deadlock, fork.limits.wall), false);
         let mut is_over = || {
             deadlocked = watch.is_deadlocked();
             deadlocked || started.elapsed() >= fork.limits.wall

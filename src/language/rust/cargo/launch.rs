@@ -105,7 +105,8 @@ impl Launcher {
             captured = CapturedOutput::new(&launch.setting.repeats);
             let spec = spec(launch, self.channel.as_ref(), &self.env, self.job);
             let supervisor = self.workspace.supervisor();
-            let mut watch = DeadlockWatch::new(supervisor, launch.limits.deadlock);
+            let mut watch =
+                DeadlockWatch::new(supervisor, launch.limits.deadlock, launch.limits.wall);
             let output = &mut |stream, bytes: &[u8]| {
                 captured.take(stream, bytes);
                 Flow::Continue
