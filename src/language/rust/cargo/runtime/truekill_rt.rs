@@ -38,17 +38,18 @@ static CHANNEL: AtomicPtr<Header> = AtomicPtr::new(null_mut());
 
 /// Records that a site was reached. Bit k of `mask` stands for its mutant `first + k`. Returns the
 /// k of the one that is switched on, or 64.
-#[inline(never)]
+#[inline(always)]
 pub fn pick(first: u32, mask: u64) -> u32 {
-    let channel = CHANNEL.load(Acquire);
-    // SAFETY: the channel is never unmapped.
-    match unsafe { channel.as_ref() } {
-        Some(it) if it.mutants == 0 && it.active.wrapping_sub(first) >= 64 => 64,
-        _ => pick_and_record(first, mask),
-    }
+    let entry = core::ptr::addr_of!(IS_OFF) as usize + (first as usize & (SITES - 1));
+    // SAFETY: it is inside the table. It only ever turns true, and the site is right either way.
+    if unsafe { *(entry as *const bool) } { 64 } else { pick_and_record(first, mask) }
 }
 
-/// It is apart from `pick`, so that a switch that is off need not even save a register.
+const SITES: usize = 1 << 12;
+/// By the low bits of a site's first mutant: whether it is known to need no call. They are no
+/// atomics, since loading one is a call in a build that is not optimised.
+static mut IS_OFF: [bool; SITES] = [false; SITES];
+
 #[inline(never)]
 fn pick_and_record(first: u32, mask: u64) -> u32 {
     let channel = channel();
@@ -72,6 +73,9 @@ fn pick_and_record(first: u32, mask: u64) -> u32 {
         // A mutant may spin in a loop that is not instrumented, such as an iterator's `collect`.
         if on || (*channel).mutants != 0 {
             tick();
+        } else if k < 64 || k as usize % SITES >= 64 || (*channel).active == NO_MUTANT {
+            // Otherwise the site with the mutant may share this entry.
+            IS_OFF[first as usize % SITES] = true;
         }
         if on { k } else { 64 }
     }
@@ -177,12 +181,25 @@ fn report_loops() {
         if loops < channel.loop_limit {
             return;
         }
+        // From here on the limit on CPU time is the one below.
+        if loops - channel.loop_limit < BATCH as u64 {
+            setitimer(ITIMER_PROF, [0; 4].as_ptr(), null_mut());
+        }
         let mut time = [0isize; 4];
         clock_gettime(CLOCK_PROCESS_CPUTIME_ID, time.as_mut_ptr());
-        if time[0] as u64 * 1_000_000_000 + time[1] as u64 >= channel.cpu_floor_ns {
+        let (used, floor) = (time[0] as u64 * 1_000_000_000 + time[1] as u64, channel.cpu_floor_ns);
+        // A loop that fills no memory may consist mostly of switches, which slow it down.
+        if used >= floor && (used >= 2 * floor || has_filled_memory()) {
             end_as(channel, STILL_LOOPING);
         }
     }
+}
+
+unsafe fn has_filled_memory() -> bool {
+    // No `struct rusage` is larger. Its peak of resident memory follows two times.
+    let mut usage = [0isize; 24];
+    getrusage(0, usage.as_mut_ptr());
+    usage[4] > if cfg!(target_os = "linux") { 32 << 10 } else { 32 << 20 }
 }
 
 unsafe fn end_as(channel: &Header, why: u64) -> ! {
@@ -267,6 +284,7 @@ extern "C" {
     fn strlen(text: *const u8) -> usize;
     #[cfg_attr(target_env = "gnu", link_name = "getrlimit64")]
     fn getrlimit(resource: i32, limits: *mut u64) -> i32;
+    fn getrusage(whose: i32, usage: *mut isize) -> i32;
     fn setrlimit(resource: i32, limits: *const u64) -> i32;
     fn setitimer(timer: i32, new: *const isize, old: *mut isize) -> i32;
     fn open(path: *const u8, flags: i32, ...) -> i32;
