@@ -75,6 +75,19 @@ fn with_a_proc_macro(manifest: &str, more: &[(&str, &str)]) -> Project {
 }
 
 #[test]
+fn a_proc_macro_that_breaks_one_tests_build_is_unviable_though_another_test_fails() {
+    let emit = "fn fits() -> bool { true }
+        #[proc_macro] pub fn same(code: proc_macro::TokenStream) -> proc_macro::TokenStream {
+            assert!(fits());
+            code
+        }
+        #[test] fn checks() { assert!(fits()) }";
+    let files = [("src/lib.rs", emit), ("tests/uses.rs", "subject::same! { #[test] fn t() {} }")];
+    let project = cargo_project(2021, &format!("{NO_DOCTESTS}proc-macro = true\n"), &files);
+    Scored::of(&project, "body", &["--re", "fits.* false"]).has("fits", &["unviable"]);
+}
+
+#[test]
 #[ignore = "waits out several time limits"]
 fn a_mutant_that_hangs_the_compiler_is_a_timeout() {
     let project = with_a_proc_macro("", &[]);

@@ -52,6 +52,7 @@ pub fn instrument(plan: &SwitchPlan, request: &InstrumentRequest) -> Result<Inst
     let mutant_builder = base.zip(unlinked).map(|(base, binaries)| MutantBuilder {
         plan: Arc::clone(request.plan),
         disturbs: !base.companions().is_empty() || workspace.is_copy(),
+        runs_early: plan.files.iter().map(|file| file.runs_early).collect(),
         needs_examples: may_run_examples(&build.report, request.snapshot.dir(), request.files),
         builder: Builder {
             linkage: Some(Linkage { instrumented: None, runtime: runtime.dir }),

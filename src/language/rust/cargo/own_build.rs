@@ -34,6 +34,8 @@ pub struct MutantBuilder {
     pub disturbs: bool,
     /// Tests may start examples, and `cargo test` builds those only along with every test binary.
     pub needs_examples: bool,
+    /// By file of the plan: it runs in the compiler, and so may break the build of any test binary.
+    pub runs_early: Vec<bool>,
     pub variants: Mutex<LruCache<Arc<Mutex<Variant>>>>,
     /// Numbers the variants. A view remembers what a name stood for, so none is used twice.
     pub made: AtomicUsize,
@@ -105,10 +107,11 @@ impl MutantBuilder {
             return Ok(variant.rejection.clone().map(Built::Rejected));
         }
         let doctests = self.binaries[wanted].harness.is_doctest();
-        let with_examples = self.needs_examples && !doctests;
+        let runs_early = self.runs_early[self.plan.mutants[variant.mutant].file];
+        let all_at_once = (self.needs_examples || runs_early) && !doctests;
         let missing = |place: &usize| {
             let binary = &self.binaries[*place];
-            let in_stage = match variant.binaries.is_empty() && !with_examples {
+            let in_stage = match variant.binaries.is_empty() && !all_at_once {
                 true => binary.selector == self.binaries[wanted].selector,
                 false => binary.harness.is_doctest() == doctests,
             };
@@ -119,7 +122,7 @@ impl MutantBuilder {
             places.iter().flat_map(|place| self.binaries[*place].selector.clone()).collect();
         selector.sort();
         selector.dedup();
-        if with_examples {
+        if all_at_once {
             selector = vec!["--no-run".into()];
         }
 

@@ -22,6 +22,8 @@ pub struct SwitchPlan {
 
 pub struct RustFile {
     source: SourceFile,
+    /// It is part of a proc macro or of a build script.
+    pub runs_early: bool,
     pub(super) edition: Edition,
     pub(super) layout: Layout,
     /// The number of the first of its layout's gates, among all files'.
@@ -48,10 +50,12 @@ impl RustProject {
         let by_path: HashMap<_, _> = self.files.iter().map(|file| (&file.path, file)).collect();
         let parsed: Vec<_> = plan.files.iter().map(|file| by_path[&file.path]).collect();
         let (mut files, mut first_gate) = (Vec::new(), 0);
-        for (source, ParsedFile { edition, layout, .. }) in plan.files.iter().zip(&parsed) {
+        for (source, ParsedFile { edition, layout, runs_early, .. }) in
+            plan.files.iter().zip(&parsed)
+        {
             let (source, edition, layout) = (source.clone(), *edition, layout.clone());
             let gates = layout.gates.len();
-            files.push(RustFile { source, edition, layout, first_gate });
+            files.push(RustFile { source, runs_early: *runs_early, edition, layout, first_gate });
             first_gate += gates;
         }
         let place = |it: &Mutant| with_switch(it, parsed[it.file], files[it.file].first_gate);
