@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::archive::event::ProfileRecord;
-use crate::model::{Exit, Explanation, PassOutcome, Request, Verdict};
+use crate::model::{Exit, Explanation, PassOutcome, Request, TestId, Verdict};
 use crate::workspace::Workspace;
 
 /// Makes one job's passes, one at a time. It is the one seam between named and generated mutants.
@@ -76,6 +76,8 @@ pub struct Pass {
     pub cpu_share: Option<f64>,
     /// Why the pass measured nothing, where the output says.
     pub detail: Option<String>,
+    /// The test that was running when the suite stopped before its end, where that is known.
+    pub crashed_in: Option<TestId>,
     /// The raw output, cut to its head and tail. Empty when there is nothing worth keeping.
     pub log: Vec<u8>,
     /// What the user should know, such as a tracked file that changed during the pass.
@@ -93,6 +95,7 @@ impl Pass {
             runner: None,
             cpu_share: None,
             detail: None,
+            crashed_in: None,
             log: Vec::new(),
             warnings: Vec::new(),
         }

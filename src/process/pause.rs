@@ -16,7 +16,7 @@ use super::wire::{self, Notice};
 use super::{family, system};
 
 /// The shortest pause is the longest divided by this.
-const SPAN: f64 = 128.0;
+const SPAN: f64 = 16.0;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Pauses {
@@ -24,7 +24,8 @@ pub struct Pauses {
     pub seed: u64,
 }
 
-/// The pauses of one command. They take a little over half of its time.
+/// The pauses of one command. They take about half of the time in which it computes, and most
+/// of that in which it sleeps.
 pub(super) struct Pauser {
     longest: Duration,
     random: fastrand::Rng,
@@ -39,30 +40,33 @@ impl Pauser {
     pub fn new(Pauses { longest, seed }: Pauses) -> Self {
         let (random, zero) = (fastrand::Rng::with_seed(seed), Duration::ZERO);
         let mut pauser = Self { longest, random, due: Instant::now(), length: zero, overrun: zero };
-        pauser.plan();
+        pauser.plan(false);
         pauser
     }
 
-    /// Each order of magnitude is as likely: short pauses decide races, and long ones miss deadlines.
-    fn plan(&mut self) {
+    /// A pause costs a sleeping command little, and a timer is most likely to fire then.
+    fn plan(&mut self, is_idle: bool) {
         self.length = self.longest.div_f64(SPAN.powf(self.random.f64()));
-        self.due = Instant::now() + self.length.mul_f64(0.25 + self.random.f64());
+        let gap = (0.5 + self.random.f64()) * if is_idle { 0.2 } else { 1.0 };
+        self.due = Instant::now() + self.length.mul_f64(gap);
     }
 
     /// Makes the pause that is due. truekill is first told how much time the command loses, and
     /// its next word or its death ends the pause.
     pub fn pause(&mut self, socket: &UnixStream) {
         let _ = wire::send(socket, &Notice::Pausing(self.length + self.overrun), &[]);
-        let (threads, started) = (self.choose(), Instant::now());
+        let threads = self.choose();
+        let is_idle = !threads.iter().copied().any(system::is_runnable);
+        let started = Instant::now();
         system::hold(&threads, self.length, Some(socket.as_fd()));
         self.overrun = started.elapsed().saturating_sub(self.length);
-        self.plan();
+        self.plan(is_idle);
     }
 
     fn choose(&mut self) -> Vec<Pid> {
         let all = Vec::from_iter(family::descendants().iter().map(|it| (it.pid, it.parent)));
-        let scope = self.random.u8(..10);
-        if scope < 4 {
+        let scope = self.random.u8(..4);
+        if scope < 2 {
             return all.iter().flat_map(|(pid, _)| system::threads(*pid)).collect();
         }
         // A parent is most often a shell or a build tool that only waits.
@@ -71,7 +75,7 @@ impl Pauser {
         let candidates = all.iter().filter(|(pid, _)| !(spares_parents && parents.contains(pid)));
         let chosen = self.random.choice(Vec::from_iter(candidates));
         let threads = chosen.map(|(pid, _)| system::threads(*pid)).unwrap_or_default();
-        if scope < 6 {
+        if scope < 3 {
             return threads;
         }
         let busy = Vec::from_iter(threads.iter().copied().filter(|it| system::is_runnable(*it)));

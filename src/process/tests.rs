@@ -90,7 +90,7 @@ fn a_pause_is_added_to_the_time_limit() {
     let mut paused = None;
     let finished = Supervisor::start().unwrap().run(&spec, &mut |_, pid| {
         let status = format!("/proc/{}/status", String::from_utf8_lossy(pid).trim());
-        // Three pauses begin while the supervisor's notices are not read. None is under 7 ms.
+        // Three pauses begin while the supervisor's notices are not read. None is under 60 ms.
         for is_held in [false, true].repeat(3) {
             while std::fs::read_to_string(&status).unwrap().contains("tracing stop") != is_held {
                 std::thread::sleep(Duration::from_millis(1));
@@ -100,7 +100,7 @@ fn a_pause_is_added_to_the_time_limit() {
         Flow::Deadline(Some(Duration::ZERO))
     });
     assert_eq!(finished.unwrap().ended, Ended::TimedOut);
-    assert!(paused.unwrap().elapsed() >= Duration::from_millis(21));
+    assert!(paused.unwrap().elapsed() >= Duration::from_millis(180));
 }
 
 #[test]

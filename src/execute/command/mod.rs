@@ -301,6 +301,8 @@ impl CommandExecutor {
         let Settled { reading, again, warning } =
             roster.settle(request, &filter, &mutated, reader, finished.exit);
         self.again = again && finished.ended == Ended::Exited;
+        let crashed = matches!(reading.outcome, PassOutcome::Incomplete(_));
+        let crashed_in = running.clone().filter(|_| crashed);
         let (outcome, detail) = match finished.ended {
             Ended::TimedOut | Ended::OutOfMemory if building => {
                 (PassOutcome::BuildFailed, Some("the build ran out of time or memory".into()))
@@ -333,6 +335,7 @@ impl CommandExecutor {
             runner: reading.runner,
             cpu_share: finished.cpu_share,
             detail,
+            crashed_in,
             log,
             warnings: leftovers.into_iter().chain(warning).collect(),
         })

@@ -1,6 +1,8 @@
-//! Halves the other tests of a pass, down to the one that decides how a test ends.
+//! Halves the other tests of a pass, down to those that decide how a test ends.
 
 use std::collections::BTreeSet;
+use std::slice::from_ref;
+use std::time::Instant;
 
 use anyhow::Result;
 
@@ -12,49 +14,81 @@ use crate::model::{Condition, Order, TestId};
 const LONGEST_PART: usize = 24 << 10;
 /// Where the order cannot be chosen, a part gets this many passes, each with another seed.
 const TRIES: usize = 5;
+/// How often both halves may prove to be needed.
+const MOST_SPLITS: usize = 2;
+
+struct Bisection {
+    /// Whether the test is to fail, or to pass.
+    failing: bool,
+    /// The latest pass that showed that.
+    shown: Setting,
+    is_narrowed: bool,
+    splits: usize,
+    until: Option<Instant>,
+}
 
 impl Inquiry<'_> {
     /// The fewest tests of `setting` among which the test still fails, or else passes. `None` if
-    /// no part of them does that.
+    /// they cannot be brought down to a few, or not in time.
     pub(super) fn bisect(&mut self, failing: bool, setting: &Setting) -> Result<Option<Setting>> {
         let (able, parts) = (self.lab.abilities(), self.first_parts(setting));
         let mut setting = setting.clone();
         if able.order && able.declared && !setting.conditions.has(Condition::Order) {
             setting.conditions = setting.conditions.with(Condition::Order, Order::Declared);
         }
-        // In a known order, what is not in one half is in the other. Unless it takes two tests.
-        if able.order
-            && let Some(found) = self.descend(failing, &setting, parts.clone(), true)?
-            && (self.lab.history().last().is_some_and(|last| last.setting == found)
-                || self.first(failing, &found, 1)?.is_some())
-        {
-            return Ok(Some(found));
-        }
-        self.descend(failing, &setting, parts, false)
+        let until = self.end_of_step();
+        let mut bisection =
+            Bisection { failing, shown: setting, is_narrowed: false, splits: 0, until };
+        self.descend(&mut bisection, &[], parts)?;
+        let is_done = bisection.is_narrowed && bisection.shown.tests.len() <= 2 + MOST_SPLITS;
+        Ok(is_done.then_some(bisection.shown))
     }
 
+    /// The fewest tests of `parts` that it takes beside those that are `kept`.
     fn descend(
         &mut self,
-        failing: bool,
-        setting: &Setting,
-        mut parts: Vec<Vec<TestId>>,
-        trusts_last: bool,
-    ) -> Result<Option<Setting>> {
-        let tries = if self.lab.abilities().order { 1 } else { TRIES };
-        let mut found: Option<Setting> = None;
-        'halving: loop {
-            for (attempt, part) in (0..tries).flat_map(|it| parts.iter().map(move |p| (it, p))) {
-                let tests = part.iter().chain([self.test]).cloned().collect();
-                let same = found.as_ref().unwrap_or(setting).of(tests);
+        bisection: &mut Bisection,
+        kept: &[TestId],
+        parts: Vec<Vec<TestId>>,
+    ) -> Result<Vec<TestId>> {
+        let is_ordered = self.lab.abilities().order;
+        for attempt in 0..if is_ordered { 1 } else { TRIES } {
+            for part in &parts {
+                if bisection.until.is_some_and(|until| until <= Instant::now()) {
+                    return Ok(parts.concat());
+                }
+                let same = bisection.shown.of([kept, part, from_ref(self.test)].concat());
                 let next = if attempt == 0 { same } else { same.without(Condition::Seed) };
-                let is_trusted = trusts_last && parts.last() == Some(part);
-                let shown = if is_trusted { Some(next) } else { self.first(failing, &next, 1)? };
-                if shown.is_some() {
-                    (found, parts) = (shown, halves(part));
-                    continue 'halving;
+                if let Some(shown) = self.first(bisection.failing, &next, 1)? {
+                    (bisection.shown, bisection.is_narrowed) = (shown, true);
+                    return self.within(bisection, kept, part);
                 }
             }
-            return Ok(found);
+        }
+        // It takes a test of each half.
+        match &parts[..] {
+            [first, second]
+                if is_ordered && bisection.is_narrowed && bisection.splits < MOST_SPLITS =>
+            {
+                bisection.splits += 1;
+                let first = self.within(bisection, &[kept, second].concat(), first)?;
+                let second = self.within(bisection, &[kept, &first].concat(), second)?;
+                Ok([first, second].concat())
+            }
+            _ => Ok(parts.concat()),
+        }
+    }
+
+    fn within(
+        &mut self,
+        bisection: &mut Bisection,
+        kept: &[TestId],
+        tests: &[TestId],
+    ) -> Result<Vec<TestId>> {
+        if tests.len() > 1 {
+            self.descend(bisection, kept, halves(tests))
+        } else {
+            Ok(tests.to_vec())
         }
     }
 
@@ -89,10 +123,9 @@ impl Inquiry<'_> {
     }
 }
 
-/// None for a single test.
 fn halves(tests: &[TestId]) -> Vec<Vec<TestId>> {
     let (first, second) = tests.split_at(tests.len() / 2);
-    if first.is_empty() { Vec::new() } else { vec![first.to_vec(), second.to_vec()] }
+    vec![first.to_vec(), second.to_vec()]
 }
 
 fn file_of(test: &TestId) -> &str {

@@ -1,11 +1,14 @@
 //! Looks for the cause of a failure that does not come back at will, by how often each setting
 //! brings it about.
 
-use anyhow::Result;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
 
 use super::confirm::Guess;
 use super::inquiry::{Answer, Inquiry, cause_of};
 use super::search::timings;
+use super::trial::OutOfTime;
 use crate::archive::event::hunt::Setting;
 use crate::model::{Condition, ConditionSet, FlakeCause, Tally};
 
@@ -79,9 +82,12 @@ impl Inquiry<'_> {
                 variants.push(Variant { setting, tally: Tally::default(), failure: None });
             }
         }
+        let until = self.end_of_step();
         for round in 0..MOST_ROUNDS {
             let most = variants.iter().map(|it| it.tally.failed).max().unwrap_or(0);
-            if round >= FEWEST_ROUNDS && most >= TELLING {
+            let is_late = until.is_some_and(|until| until <= Instant::now());
+            ensure!(!is_late || most > 0, OutOfTime);
+            if is_late || round >= FEWEST_ROUNDS && most >= TELLING {
                 break;
             }
             let is_everyones = most == 0 || round < FEWEST_ROUNDS || round % 3 == 0;

@@ -1,6 +1,8 @@
 //! Finds why one test failed: makes it fail again, and takes away all that the failure can do
 //! without. That only leads to a guess, which `confirm` then puts to the test.
 
+use std::time::Instant;
+
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
@@ -11,6 +13,7 @@ use crate::model::{Condition, ConditionSet, FlakeCause, Order, TestId};
 
 /// How many seeds are tried for one with which the test passes.
 const PASSING_SEEDS: usize = 8;
+const STEP_SHARE: f64 = 0.5;
 
 pub enum Answer {
     /// For the test, and for those of its siblings that have the same cause.
@@ -28,12 +31,21 @@ pub struct Inquiry<'a> {
     pub siblings: Vec<TestId>,
     /// How many other seeds it gets, should it never have passed.
     pub other_seeds: usize,
+    pub deadline: Option<Instant>,
 }
 
 impl Inquiry<'_> {
     /// Explains a failure that comes back whenever its pass is made again.
     pub fn at_will(&mut self, sighting: &Setting) -> Result<Answer> {
         let alone = self.alone(sighting);
+        if alone.conditions.has(Condition::Date) {
+            let only_a_date = alone.with_only_its_seed();
+            if self.keeps_failing(&on_an_ordinary_day(&only_a_date)?, 1)?
+                && self.first(false, &only_a_date, 1)?.is_some()
+            {
+                return Ok(Answer::MindsClock);
+            }
+        }
         if self.keeps_failing(&alone, 2)? {
             self.by_itself(alone)
         } else if alone != *sighting {
@@ -47,6 +59,12 @@ impl Inquiry<'_> {
     pub(super) fn alone(&self, setting: &Setting) -> Setting {
         let can_narrow = self.lab.abilities().narrow && !self.test.is_suite();
         if can_narrow { setting.of(vec![self.test.clone()]) } else { setting.clone() }
+    }
+
+    /// When a step that could take any number of passes must give way to the confirmation.
+    pub(super) fn end_of_step(&self) -> Option<Instant> {
+        let now = Instant::now();
+        Some(now + self.deadline?.saturating_duration_since(now).mul_f64(STEP_SHARE))
     }
 
     /// The first of so many passes in which the test fails, or else passes. It has its seed.
@@ -78,7 +96,8 @@ impl Inquiry<'_> {
     fn shrink(&mut self, mut setting: Setting, optional: fn(Condition) -> bool) -> Result<Setting> {
         for condition in Condition::ALL.into_iter().filter(|it| optional(*it)) {
             let fewer = setting.without(condition);
-            if fewer != setting && self.keeps_failing(&fewer, 2)? {
+            let times = if condition == Condition::Seed { 2 } else { 1 };
+            if fewer != setting && self.keeps_failing(&fewer, times)? {
                 setting = fewer;
             }
         }
@@ -95,12 +114,7 @@ impl Inquiry<'_> {
         let with = self.shrink(setting, |condition| condition == Condition::Seed)?;
         let mut without = with.under(with.conditions.only(|condition| condition.cause() != cause));
         if with.conditions.has(Condition::Date) {
-            let ordinary =
-                Timestamp::now().round(jiff::Unit::Second)? + SignedDuration::from_hours(48);
-            without.conditions = without.conditions.with(Condition::Date, ordinary);
-            if self.keeps_failing(&without, 1)? {
-                return Ok(Answer::MindsClock);
-            }
+            without = on_an_ordinary_day(&without)?;
         }
         self.confirm(Guess { cause, with, without, is_sure: true })
     }
@@ -146,6 +160,12 @@ impl Inquiry<'_> {
         }
         let with = fewest.unwrap_or_else(|| sighting.clone());
         let with = self.shrink(with, |it| !matches!(it, Condition::Order | Condition::Seed))?;
+        // Among other tests, a set clock may be all that it takes.
+        if with.conditions.has(Condition::Date)
+            && self.keeps_failing(&on_an_ordinary_day(&with)?, 1)?
+        {
+            return Ok(Answer::MindsClock);
+        }
         let is_pair = with.tests.len() == 2;
         let with = match self.in_a_fixed_order(&with)? {
             Some(fixed) => fixed,
@@ -183,6 +203,12 @@ impl Inquiry<'_> {
             None => Ok(Answer::Unexplained),
         }
     }
+}
+
+/// With the clock set, but to no special date.
+fn on_an_ordinary_day(setting: &Setting) -> Result<Setting> {
+    let soon = Timestamp::now().round(jiff::Unit::Second)? + SignedDuration::from_hours(48);
+    Ok(setting.under(setting.conditions.with(Condition::Date, soon)))
 }
 
 /// Of conditions that are all needed, the one that is least likely to come about by chance.

@@ -163,7 +163,10 @@ impl<'a, 'r> RealLab<'a, 'r> {
         self.recorder.pass(job, request, self.place.mutant, pass)?;
         stop_if_void(pass)?;
         let result = pass.outcome.result();
-        let failed = failures(pass);
+        let mut failed = failures(pass);
+        if let Some(why) = failed.get(&TestId::suite()).cloned() {
+            failed.extend(pass.crashed_in.clone().map(|test| (test, why)));
+        }
         let named = result.iter().flat_map(|result| &result.passed).chain(failed.keys());
         let named = Arc::new(named.filter(|test| !test.is_suite()).cloned().collect());
         let named = self.rosters.get(&named).cloned().unwrap_or(named);

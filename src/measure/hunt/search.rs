@@ -58,18 +58,20 @@ impl Search {
             let set = ConditionSet::NONE.with(condition, &value);
             Vec::from_iter(can_give(condition, &value, able).then_some(set))
         };
-        let (pauses, cores) = timings(able).into_iter().partition(|set| set.has(Condition::Pause));
+        let mut cores = timings(able);
+        cores.retain(|set| !set.has(Condition::Pause));
         let own = Vec::from_iter((!own.is_empty()).then_some(own));
         let own_cause = own.iter().flat_map(ConditionSet::iter).next().map(|it| it.0.cause());
         let arms = [
             (FlakeCause::Order, given(Condition::Order, &Order::Reversed), 1.0, false),
             (FlakeCause::Repeat, given(Condition::Repeat, &2), 2.0, false),
-            (FlakeCause::Timing, pauses, 1.0, true),
-            (FlakeCause::Order, given(Condition::Order, &Order::Shuffled), 1.2, true),
+            (FlakeCause::Timing, given(Condition::Pause, &LONG_PAUSE), 1.0, true),
+            (FlakeCause::Order, given(Condition::Order, &Order::Shuffled), 1.5, true),
             (FlakeCause::Environment, environments(able), 1.5, false),
+            (FlakeCause::Timing, given(Condition::Pause, &SHORT_PAUSE), 3.0, true),
             (FlakeCause::Timing, cores, 4.0, true),
             (own_cause.unwrap_or(FlakeCause::Unknown), own, 1.0, true),
-            (FlakeCause::Random, vec![ConditionSet::NONE], 3.0, true),
+            (FlakeCause::Random, vec![ConditionSet::NONE], 4.0, true),
         ];
         let arm = |(cause, sets, cost, is_endless)| Arm {
             cause,

@@ -12,7 +12,6 @@ use crate::model::{Condition, FlakeCause, TestId};
 
 /// The most tests that one confirmation takes along.
 const MOST_SIBLINGS: usize = 50;
-const RARE_SHARE: f64 = 0.8;
 
 #[derive(Default)]
 pub struct Suspects {
@@ -63,11 +62,19 @@ impl Suspects {
             let is_wanted = |test: &&TestId| {
                 scope.setting.tests.is_empty() || test.is_suite() || scope.fails(test).is_some()
             };
-            let failed = Vec::from_iter(failed.filter(is_wanted));
+            // A crash fails the suite, and the test in which it happened if that is known.
+            let is_telling = |test: &&TestId| !test.is_suite() || trial.failed.len() == 1;
+            let failed = Vec::from_iter(failed.filter(is_wanted).filter(is_telling));
             failed.into_iter().for_each(|test| self.add(test, &trial.setting, 0));
             for (test, suspect) in &mut self.all {
                 if suspect.state == State::NeverPassed && trial.fails(test) == Some(false) {
                     suspect.state = State::Waiting;
+                }
+                // Where it fails in both, a repeat is the nearer cause: it takes no other test.
+                let is_nearer = trial.setting.conditions.has(Condition::Repeat)
+                    && suspect.sighting.conditions.has(Condition::Order);
+                if is_nearer && suspect.state == State::Waiting && trial.fails(test) == Some(true) {
+                    suspect.sighting = trial.setting.clone();
                 }
             }
         }
@@ -75,24 +82,20 @@ impl Suspects {
     }
 
     /// Looks into each that has both failed and passed. A rare failure, which could take any number
-    /// of passes, waits for the others and gets only a share of the time that is left.
+    /// of passes, waits for the others.
     pub fn examine(&mut self, lab: &mut dyn Lab, deadline: Option<Instant>) -> Result<()> {
         let has_passed = |lab: &dyn Lab, test: &TestId| {
             lab.history().iter().any(|trial| trial.fails(test) == Some(false))
         };
-        self.each(lab, &State::Waiting, has_passed, || deadline)?;
-        let share = || {
-            let (now, deadline) = (Instant::now(), deadline?);
-            Some(now + deadline.saturating_duration_since(now).mul_f64(RARE_SHARE))
-        };
-        self.each(lab, &State::Rare, |_, _| true, share)
+        self.each(lab, &State::Waiting, has_passed, deadline)?;
+        self.each(lab, &State::Rare, |_, _| true, deadline)
     }
 
     /// Spends what time is left on all that are still open.
     pub fn finish(&mut self, lab: &mut dyn Lab, deadline: Option<Instant>) -> Result<()> {
-        self.each(lab, &State::Waiting, |_, _| true, || deadline)?;
+        self.each(lab, &State::Waiting, |_, _| true, deadline)?;
         self.examine(lab, deadline)?;
-        self.each(lab, &State::Unfinished, |_, _| true, || deadline)
+        self.each(lab, &State::Unfinished, |_, _| true, deadline)
     }
 
     /// The suite comes last, since a test that failed may be why it did.
@@ -101,22 +104,26 @@ impl Suspects {
         lab: &mut dyn Lab,
         state: &State,
         is_wanted: impl Fn(&dyn Lab, &TestId) -> bool,
-        deadline: impl Fn() -> Option<Instant>,
+        deadline: Option<Instant>,
     ) -> Result<()> {
         let mut tests = Vec::from_iter(self.all.keys().cloned());
         tests.sort_by_key(TestId::is_suite);
         for test in tests {
-            let deadline = deadline();
             let is_due = self.all.get(&test).is_some_and(|suspect| suspect.state == *state);
             if is_due && deadline.is_none_or(|it| Instant::now() < it) && is_wanted(lab, &test) {
                 lab.set_deadline(deadline);
-                self.inquire(lab, &test)?;
+                self.inquire(lab, &test, deadline)?;
             }
         }
         Ok(())
     }
 
-    fn inquire(&mut self, lab: &mut dyn Lab, test: &TestId) -> Result<()> {
+    fn inquire(
+        &mut self,
+        lab: &mut dyn Lab,
+        test: &TestId,
+        deadline: Option<Instant>,
+    ) -> Result<()> {
         let Suspect { sighting, other_seeds, state } = &self.all[test];
         let is_new = *state == State::Waiting;
         let is_sibling = |(other, suspect): &(&TestId, &Suspect)| {
@@ -125,7 +132,7 @@ impl Suspects {
         };
         let siblings = self.all.iter().filter(is_sibling).take(MOST_SIBLINGS);
         let siblings = siblings.map(|(other, _)| other.clone()).collect();
-        let mut inquiry = Inquiry { lab, test, siblings, other_seeds: *other_seeds };
+        let mut inquiry = Inquiry { lab, test, siblings, other_seeds: *other_seeds, deadline };
         let answer = if is_new {
             inquiry.lab.announce(&format!("{test} failed: looking for the cause"));
             inquiry.at_will(sighting)

@@ -110,9 +110,13 @@ fn hunted(seed: u64, fails: Fails) -> (Vec<Finding>, usize, usize) {
 
 #[test]
 fn each_cause_is_named_with_the_fewest_conditions() {
-    let suites: [(Fails, &str); 6] = [
+    let suites: [(Fails, &str); 7] = [
         (|it, run| it == 3 && run.earlier.contains(&40), "order order=reversed by f2::t40"),
         (|it, run| it == 40 && run.earlier.contains(&3), "order order=declared by f0::t3"),
+        (
+            |it, run| it == 3 && run.earlier.contains(&20) && run.earlier.contains(&60),
+            "order order=reversed by f1::t20 by f3::t60",
+        ),
         (|it, run| it == 9 && !run.earlier.contains(&5), "order  needs f0::t5"),
         (|it, run| it == 3 && run.conditions.has(Condition::Repeat), "repeat repeat=2"),
         (
@@ -127,7 +131,11 @@ fn each_cause_is_named_with_the_fewest_conditions() {
     for (fails, expected) in suites {
         let [finding] = &hunted(1, fails).0[..] else { panic!("{expected}") };
         let mut told = format!("{} {}", finding.cause, finding.setting.conditions);
-        told.extend(finding.polluters().iter().map(|test| format!(" by {test}")));
+        told.extend(
+            std::collections::BTreeSet::from_iter(finding.polluters())
+                .iter()
+                .map(|test| format!(" by {test}")),
+        );
         told.extend(finding.needs().iter().map(|test| format!(" needs {test}")));
         assert_eq!(told, expected);
     }

@@ -118,6 +118,13 @@ impl Package {
         if is_skipped { &mut self.skipped } else { &mut self.cases }.pass(TestId::named(name));
     }
 
+    /// The innermost test that has started and not ended, unless others run beside it.
+    fn running(&self, package: &str) -> Option<TestId> {
+        let (test, earlier) = self.unfinished.split_last()?;
+        let is_parent = |other: &String| test.starts_with(&format!("{other}/"));
+        earlier.iter().all(is_parent).then(|| TestId::new(package, test))
+    }
+
     fn log(&mut self, line: &str) {
         if line.starts_with("panic: ") {
             self.messages.offer(2, line);
@@ -194,6 +201,8 @@ struct Output {
     report: Option<RunnerReport>,
     compiler_error: Option<String>,
     replayed: bool,
+    /// The test in which a package that has ended was left.
+    crashed_in: Option<TestId>,
 }
 
 impl Output {
@@ -243,6 +252,7 @@ impl Output {
             }
             ("output", None) => package.concluded |= matches!(&*event.output, "PASS\n" | "FAIL\n"),
             (status @ ("pass" | "fail" | "skip"), None) => {
+                self.crashed_in = package.running(&event.package).or(self.crashed_in.take());
                 let report = std::mem::take(package).judged(&event.package, status != "fail");
                 self.open.remove(&event.package);
                 self.add(report);
@@ -325,10 +335,11 @@ impl Parser for Output {
 
     fn running(&self, _: &str) -> Option<TestId> {
         let mut busy = self.open.iter().filter(|(_, package)| !package.unfinished.is_empty());
-        let (name, package) = busy.next().filter(|_| busy.next().is_none())?;
-        let (test, earlier) = package.unfinished.split_last()?;
-        let is_parent = |other: &String| test.starts_with(&format!("{other}/"));
-        earlier.iter().all(is_parent).then(|| TestId::new(name, test))
+        match (busy.next(), busy.next()) {
+            (Some((name, package)), None) => package.running(name),
+            (None, _) => self.crashed_in.clone(),
+            _ => None,
+        }
     }
 
     fn finish(mut self: Box<Self>, _: Ending) -> RunnerReport {
