@@ -13,7 +13,9 @@ use super::trees::Trees;
 use super::{Observer, Setup, named};
 use crate::conventions::{is_code, is_test_file};
 use crate::execute::Executor;
-use crate::model::{Purpose, Request, Selection, Subject, TestId, counted, normalised};
+use crate::model::{
+    PassOutcome, Purpose, Request, Selection, Subject, TestId, counted, normalised,
+};
 use crate::mutant::changed_files;
 use source::Source;
 
@@ -32,6 +34,11 @@ pub fn expanded(setup: &Setup, typed: &[String], observer: &dyn Observer) -> Res
             Some(all) => all,
             None => listed.insert(list(setup, observer)?),
         };
+        let Some(all) = all else {
+            ensure!(files.is_empty() || !word.contains(['/', '.']), unnamed(setup));
+            names.push(word.clone());
+            continue;
+        };
         let sources = files.iter().filter_map(|file| Source::read(setup.repo.root(), file));
         let mut found = BTreeSet::from_iter(sources.flat_map(|source| source.tests(all)));
         // A test's own name may look like a glob or a file.
@@ -45,7 +52,7 @@ pub fn expanded(setup: &Setup, typed: &[String], observer: &dyn Observer) -> Res
         }
         // A folder may share its name with the tests that a runner's filter would find.
         ensure!(
-            !found.is_empty() || !word.contains(['*', '/', '.']),
+            !found.is_empty() || files.is_empty() || !word.contains(['/', '.']),
             "--test {word} stands for none of the {} that ran",
             counted(all.len(), "test")
         );
@@ -63,7 +70,11 @@ pub fn changed_since(
 ) -> Result<Vec<String>> {
     let mut changed = changed_files(&setup.repo.diff_since(revision)?)?;
     changed.retain(|file| file.new.as_deref().is_some_and(|it| is_code(it) || is_test_file(it)));
-    let all = if changed.is_empty() { Vec::new() } else { list(setup, observer)? };
+    let all = if changed.is_empty() {
+        Vec::new()
+    } else {
+        list(setup, observer)?.with_context(|| unnamed(setup))?
+    };
     let mut found = BTreeSet::new();
     for file in &changed {
         let source = file.new.as_ref().and_then(|path| Source::read(setup.repo.root(), path));
@@ -102,8 +113,9 @@ fn typed_name(test: &TestId, all: &[TestId]) -> String {
     }
 }
 
-/// Every test that the suite runs under its first profile, sorted.
-fn list(setup: &Setup, observer: &dyn Observer) -> Result<Vec<TestId>> {
+/// Every test that the suite runs under its first profile, sorted. `None` if the runner names only
+/// failures.
+fn list(setup: &Setup, observer: &dyn Observer) -> Result<Option<Vec<TestId>>> {
     let trees = Trees::lock(setup, true, observer)?;
     let source = trees.plain()?;
     trees.release();
@@ -124,15 +136,10 @@ fn list(setup: &Setup, observer: &dyn Observer) -> Result<Vec<TestId>> {
     let pass = Box::new(executor).close().and(pass)?;
     stop_if_void(&pass)?;
     let command = &setup.suite.command;
-    let crate::model::PassOutcome::Completed(result) = pass.outcome else {
+    let PassOutcome::Completed(result) = pass.outcome else {
         let why = pass.detail.unwrap_or_else(|| "it did not run to its end".into());
         bail!("cannot list the tests with `{command}`: {why}");
     };
-    ensure!(
-        result.passes_named,
-        "`{command}` does not name the tests that pass, so they cannot be chosen by file or by \
-         change. Give the runner its flag for verbose output"
-    );
     if result.red {
         observer
             .notice("warning: that run was red, and a runner that stops there lists too few tests");
@@ -140,5 +147,13 @@ fn list(setup: &Setup, observer: &dyn Observer) -> Result<Vec<TestId>> {
     let mut all = result.passed;
     all.extend(result.failed.into_iter().map(|failure| failure.test));
     all.sort();
-    Ok(all)
+    Ok(Some(all).filter(|_| result.passes_named))
+}
+
+fn unnamed(setup: &Setup) -> String {
+    format!(
+        "`{}` does not name the tests that pass, so they cannot be chosen by file or by change. Give \
+         the runner its flag for verbose output",
+        setup.suite.command
+    )
 }

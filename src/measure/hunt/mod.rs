@@ -63,7 +63,7 @@ fn run_once(setup: &Setup, plan: &HuntPlan, observer: &dyn Observer) -> Result<M
         Ok(())
     } else {
         let own = setup.suite.conditions.profiles[0].all_conditions();
-        hunt(&mut lab, plan, started, own, shard as usize)
+        hunt(&mut lab, plan, own, shard as usize)
     };
     let executors = executors.into_iter().map(|it| Box::new(it) as Box<dyn Executor>).collect();
     let ran = pool::close(executors, ran, &mut recorder);
@@ -71,13 +71,7 @@ fn run_once(setup: &Setup, plan: &HuntPlan, observer: &dyn Observer) -> Result<M
 }
 
 /// `own` are the profile's conditions, which are searched beside ours.
-fn hunt(
-    lab: &mut RealLab,
-    plan: &HuntPlan,
-    started: Instant,
-    own: ConditionSet,
-    shard: usize,
-) -> Result<()> {
+fn hunt(lab: &mut RealLab, plan: &HuntPlan, own: ConditionSet, shard: usize) -> Result<()> {
     let plain = Setting {
         conditions: ConditionSet::NONE,
         tests: plan.tests.iter().map(|name| TestId::named(name)).collect(),
@@ -88,18 +82,15 @@ fn hunt(
         bail!("no test that ran is named {name}");
     }
     let search = Search::new(lab.abilities(), plain, own, shard);
-    let (events, ran) = pursue(lab, search, plan, started);
+    // The first pass is not on the clock, since it may have had everything to build.
+    let (events, ran) = pursue(lab, search, plan);
     events.into_iter().try_for_each(|event| lab.record(Event::Hunt(event)))?;
     ran
 }
 
 /// Searches, and looks into what fails. What was found before an error, such as an interrupt, is kept.
-fn pursue(
-    lab: &mut dyn Lab,
-    mut search: Search,
-    plan: &HuntPlan,
-    started: Instant,
-) -> (Vec<HuntEvent>, Result<()>) {
+fn pursue(lab: &mut dyn Lab, mut search: Search, plan: &HuntPlan) -> (Vec<HuntEvent>, Result<()>) {
+    let started = Instant::now();
     let after = |share: f64| Some(started + Duration::from_secs_f64(plan.seconds? * share));
     let mut suspects = Suspects::default();
     let ran = (|| {

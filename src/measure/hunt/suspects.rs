@@ -58,10 +58,8 @@ impl Suspects {
         for trial in &lab.history()[self.noted..] {
             let failed = trial.failed.keys().filter(|_| !self.minds_clock || !has_date(trial));
             // An inquiry runs other tests too, which the user may have left out.
-            let scope = &lab.history()[0];
-            let is_wanted = |test: &&TestId| {
-                scope.setting.tests.is_empty() || test.is_suite() || scope.fails(test).is_some()
-            };
+            let is_wanted =
+                |test: &&TestId| test.is_suite() || lab.history()[0].setting.chooses(test);
             // A crash fails the suite, and the test in which it happened if that is known.
             let is_telling = |test: &&TestId| !test.is_suite() || trial.failed.len() == 1;
             let failed = Vec::from_iter(failed.filter(is_wanted).filter(is_telling));

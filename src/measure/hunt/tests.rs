@@ -98,7 +98,7 @@ fn hunted(seed: u64, fails: Fails) -> (Vec<Finding>, usize, usize) {
     lab.run_one(&Setting::default()).unwrap();
     let plan = HuntPlan { runs: Some(30), ..HuntPlan::default() };
     let search = Search::new(lab.abilities(), Setting::default(), ConditionSet::NONE, 0);
-    let (events, ran) = pursue(&mut lab, search, &plan, Instant::now());
+    let (events, ran) = pursue(&mut lab, search, &plan);
     ran.unwrap();
     let broken = events.iter().filter(|it| matches!(it, HuntEvent::AlwaysFails { .. })).count();
     let findings = events.into_iter().filter_map(|event| match event {

@@ -61,19 +61,19 @@ pub struct Trial {
 impl Trial {
     /// `None` if the pass does not tell.
     pub fn fails(&self, test: &TestId) -> Option<bool> {
-        let is_chosen = || self.setting.tests.is_empty() || self.setting.tests.contains(test);
         let failed = self.failed.contains_key(test);
         let is_told = self.named.contains(test)
-            || self.others_passed && is_chosen()
+            || self.others_passed && self.setting.chooses(test)
             || self.has_result && test.is_suite();
         (failed || is_told).then_some(failed)
     }
 
     /// Whether it shows that no test has the name that a user typed.
     pub fn lacks(&self, typed: &str) -> bool {
+        let likeliest = self.named.range(TestId::named(typed)..).take(1);
         !self.others_passed
             && self.failed.is_empty()
-            && !self.named.iter().any(|test| test.answers_to(typed))
+            && !likeliest.chain(self.named.iter()).any(|test| test.answers_to(typed))
     }
 }
 
@@ -84,6 +84,12 @@ pub fn tally<'a>(trials: impl IntoIterator<Item = &'a Trial>, test: &TestId) -> 
 }
 
 impl Setting {
+    /// Its tests may be named as a user typed them.
+    pub(super) fn chooses(&self, test: &TestId) -> bool {
+        let is_typed = |typed: &TestId| typed.group.is_empty() && test.answers_to(&typed.name);
+        self.tests.is_empty() || self.tests.contains(test) || self.tests.iter().any(is_typed)
+    }
+
     #[must_use]
     pub(super) fn under(&self, conditions: ConditionSet) -> Self {
         Self { conditions, tests: self.tests.clone() }

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use super::{Conclusion, Context};
 use crate::archive::event::{Diagnosis, RatePlan};
-use crate::model::counted;
+use crate::model::{TestId, counted};
 
 pub use contrast::{Contrast, Difference, Varied};
 pub(super) use fold::Fold;
@@ -58,7 +58,11 @@ impl RateSummary {
                 let ran = counted(ran, "test");
                 return Some(format!("--test names {}, but only {ran} ran", asked.len()));
             }
-            let unseen = asked.iter().filter(|name| !row.ran.keys().any(|t| t.answers_to(name)));
+            let is_seen = |name: &str| {
+                let likeliest = row.ran.range(TestId::named(name)..).take(1);
+                likeliest.chain(&row.ran).any(|(test, _)| test.answers_to(name))
+            };
+            let unseen = asked.iter().filter(|name| !is_seen(name));
             let unseen: Vec<&str> = unseen.map(|name| name.as_str()).collect();
             (!unseen.is_empty())
                 .then(|| format!("no test that ran is named {}", unseen.join(", or ")))
