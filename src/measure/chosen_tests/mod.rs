@@ -14,7 +14,8 @@ use super::{Observer, Setup, named};
 use crate::conventions::{is_code, is_test_file};
 use crate::execute::Executor;
 use crate::model::{
-    PassOutcome, Purpose, Request, Selection, Subject, TestId, counted, normalised,
+    Condition, ConditionSet, Order, PassOutcome, Purpose, Request, Selection, Subject, TestId,
+    counted, normalised,
 };
 use crate::mutant::changed_files;
 use source::Source;
@@ -122,16 +123,25 @@ fn list(setup: &Setup, observer: &dyn Observer) -> Result<Option<Vec<TestId>>> {
     observer.preparing("running the suite once, to list its tests");
     let mut executors = named::executors(setup, &source, [].into(), 1)?;
     let mut executor = executors.pop().context("there is no job to list the tests in")?;
-    let profile = &mut executor.conditions_mut().profiles[0];
-    *profile = profile.under(&Default::default());
-    let pass = executor.run(&Request {
-        id: 0,
-        subject: Subject::Control,
-        profile: 0,
-        selection: Selection::Whole,
-        purpose: Purpose::Control,
-        seed: setup.seed.unwrap_or(1),
-        stop_at_failure: false,
+    let mut run_under = |conditions: ConditionSet| {
+        let profile = &mut executor.conditions_mut().profiles[0];
+        *profile = profile.under(&conditions);
+        executor.run(&Request {
+            id: 0,
+            subject: Subject::Control,
+            profile: 0,
+            selection: Selection::Whole,
+            purpose: Purpose::Control,
+            seed: setup.seed.unwrap_or(1),
+            stop_at_failure: false,
+        })
+    };
+    // Some runners name the tests that pass only when they are given an order.
+    let pass = run_under(ConditionSet::NONE).and_then(|pass| match pass.outcome.result() {
+        Some(result) if !result.passes_named => {
+            run_under(ConditionSet::NONE.with(Condition::Order, Order::Declared))
+        }
+        _ => Ok(pass),
     });
     let pass = Box::new(executor).close().and(pass)?;
     stop_if_void(&pass)?;

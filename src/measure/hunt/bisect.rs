@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::inquiry::Inquiry;
 use crate::archive::event::hunt::Setting;
-use crate::model::{Condition, Order, TestId};
+use crate::model::{Condition, ConditionSet, Order, TestId};
 
 /// The most bytes of names in one pass, so that they fit in a filter.
 const LONGEST_PART: usize = 24 << 10;
@@ -31,7 +31,13 @@ impl Inquiry<'_> {
     /// The fewest tests of `setting` among which the test still fails, or else passes. `None` if
     /// they cannot be brought down to a few, or not in time.
     pub(super) fn bisect(&mut self, failing: bool, setting: &Setting) -> Result<Option<Setting>> {
-        let (able, parts) = (self.lab.abilities(), self.first_parts(setting));
+        let (able, mut parts) = (self.lab.abilities(), self.first_parts(setting));
+        // Some runners name the tests that pass only when they are given an order.
+        if parts.is_empty() && able.declared {
+            let declared = ConditionSet::NONE.with(Condition::Order, Order::Declared);
+            self.lab.run_one(&setting.under(declared))?;
+            parts = self.first_parts(setting);
+        }
         let mut setting = setting.clone();
         if able.order && able.declared && !setting.conditions.has(Condition::Order) {
             setting.conditions = setting.conditions.with(Condition::Order, Order::Declared);

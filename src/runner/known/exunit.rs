@@ -66,9 +66,9 @@ fn is_strict(extras: &Extras) -> bool {
 
 fn arrange(call: &mut Call, extras: &Extras) {
     call.push(extras.args);
-    // Modules that run side by side have no order.
-    if extras.conditions.order().is_some() && !call.has(&["--max-cases"]) {
-        call.push(["--max-cases", "1"]);
+    // It runs one module at a time, and names the tests that pass.
+    if extras.conditions.order().is_some() && !call.has(&["--trace"]) {
+        call.push(["--trace"]);
     }
     if extras.conditions.order() == Some(Order::Declared) {
         call.push(["--seed", "0"]);
@@ -98,6 +98,8 @@ fn arrange(call: &mut Call, extras: &Extras) {
 struct Output {
     state: ParseState,
     cases: Cases,
+    /// With `--trace`, the module whose tests are being listed.
+    module: String,
     /// Lines until the latest failure's message.
     message_in: u8,
     after_time: bool,
@@ -124,14 +126,29 @@ fn summary(line: &str) -> Option<(u64, u64, bool)> {
     Some((total.saturating_sub(unrun), skipped, failures + invalid > 0))
 }
 
+/// The test in `  * test adds (0.1ms) [L#3]`, which `--trace` prints once it has run.
+fn traced(line: &str) -> Option<&str> {
+    let (timed, _) = line.strip_prefix("  * ")?.rsplit_once("ms) [L#")?;
+    Some(timed.rsplit_once(" (")?.0)
+}
+
 impl Parser for Output {
     fn line(&mut self, _: Stream, line: &str) {
         if let Some((name, module)) = numbered(line)
             .and_then(|title| title.strip_suffix(')')?.rsplit_once(" ("))
             .filter(|(_, module)| module.starts_with(char::is_uppercase) && !module.contains(' '))
         {
-            self.cases.fail(TestId::new(module, name), None);
+            let test = TestId::new(module, name);
+            self.cases.passed.pop_if(|last| *last == test);
+            self.cases.fail(test, None);
             self.message_in = 2;
+        } else if let Some(name) = traced(line) {
+            self.cases.pass(TestId::new(&self.module, name));
+        } else if let Some((module, _)) =
+            line.strip_suffix(".exs]").and_then(|it| it.split_once(" ["))
+            && !module.contains(' ')
+        {
+            module.clone_into(&mut self.module);
         } else if line.starts_with("Finished in ") {
             // RSpec and Minitest have such a line too.
             self.after_time = line.contains(" seconds") && !line.contains("files took");

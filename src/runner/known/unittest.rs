@@ -12,7 +12,7 @@ pub static UNITTEST: Runner = Runner {
     name: "unittest",
     parser: parser::<Output>,
     invoked: |program, _| program == "unittest",
-    abilities: |call| Abilities { order: takes_names(call), ..NARROWS },
+    abilities: |call| Abilities { order: takes_names(call), declared: call.is_direct, ..NARROWS },
     // unittest runs the union of all `-k` patterns.
     may_filter: |call, extras| extras.vetted || call.is_direct && !call.has(&["-k"]),
     arrange,
@@ -28,6 +28,10 @@ fn arrange(call: &mut Call, extras: &Extras) {
     call.push(extras.args);
     if call.has(&["-b", "--buffer"]) {
         call.shows_output = Some(false);
+    }
+    // It has no other order, but this names the tests that pass.
+    if extras.conditions.order().is_some() {
+        call.push(["-v"]);
     }
     let Some(names) = extras.only.map(names) else { return };
     call.remove_option(&["-k"]);

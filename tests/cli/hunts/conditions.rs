@@ -144,6 +144,9 @@ fn exunit_is_given_its_conditions() {
     let pollutes =
         |seed| failing(&project, "mix test", &["order=shuffled", &format!("seed={seed}")]);
     assert!((1..40).any(|seed| pollutes(seed) == "order"));
+    let chosen =
+        project.truekill(&["rate", "-n", "1", "--test", "test pol*", "--json"]).exits(0).json();
+    assert_eq!(chosen["narrowed"], json!(["test pollutes"]));
 }
 
 #[test]
