@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::inquiry::{Answer, Inquiry};
+use super::inquiry::{Answer, Inquiry, cause_of};
 use super::trial::{Lab, OutOfTime, Trial, tally};
 use crate::archive::event::hunt::{Finding, HuntEvent, Setting};
 use crate::model::{Condition, FlakeCause, TestId};
@@ -96,7 +96,8 @@ impl Suspects {
         self.each(lab, &State::Unfinished, |_, _| true, deadline)
     }
 
-    /// The suite comes last, since a test that failed may be why it did.
+    /// Those that may take a bisection come late. The suite comes last, since a test that failed may
+    /// be why it did.
     fn each(
         &mut self,
         lab: &mut dyn Lab,
@@ -105,7 +106,10 @@ impl Suspects {
         deadline: Option<Instant>,
     ) -> Result<()> {
         let mut tests = Vec::from_iter(self.all.keys().cloned());
-        tests.sort_by_key(TestId::is_suite);
+        let may_need_others = |Suspect { sighting, .. }: &Suspect| {
+            cause_of(&sighting.provoking()).is_none_or(|cause| cause == FlakeCause::Order)
+        };
+        tests.sort_by_cached_key(|test| (test.is_suite(), may_need_others(&self.all[test])));
         for test in tests {
             let is_due = self.all.get(&test).is_some_and(|suspect| suspect.state == *state);
             if is_due && deadline.is_none_or(|it| Instant::now() < it) && is_wanted(lab, &test) {
