@@ -54,7 +54,7 @@ fn serve(mark: u64, turn: usize) -> io::Result<()> {
                 let reply: Reply = server.run(&task, fds).map_err(in_words);
                 wire::send(&server.socket, &Notice::Over(reply), &[])?;
             }
-            Instruction::End { .. } => {}
+            Instruction::End { .. } | Instruction::StopPausing => {}
         }
     }
     Ok(())
@@ -113,14 +113,15 @@ impl Server {
                 return (Ended::Exited, GRACE);
             }
             if ordered {
-                return match wire::receive(&self.socket) {
+                match wire::receive(&self.socket) {
                     // Otherwise it would be a race which of two limits a command is said to have met.
                     Ok(_) if memory.is_some_and(memory::exceeded) => {
-                        (Ended::OutOfMemory, Duration::ZERO)
+                        return (Ended::OutOfMemory, Duration::ZERO);
                     }
-                    Ok((Instruction::End { why, grace }, _)) => (why, grace),
-                    _ => (Ended::Stopped, HURRIED_GRACE),
-                };
+                    Ok((Instruction::StopPausing, _)) => pauser = None,
+                    Ok((Instruction::End { why, grace }, _)) => return (why, grace),
+                    _ => return (Ended::Stopped, HURRIED_GRACE),
+                }
             }
             if let Some(pauser) = pauser.as_mut().filter(|it| it.due <= Instant::now()) {
                 pauser.pause(&self.socket);

@@ -137,7 +137,12 @@ impl Supervisor {
         watch: &mut dyn FnMut() -> Flow,
     ) -> io::Result<Reply> {
         let mut pipes = self.order(spec)?;
-        let mut run = Run { socket: &self.socket, deadline: after(spec.timeout), ending: false };
+        let mut run = Run {
+            socket: &self.socket,
+            deadline: after(spec.timeout),
+            paused: Duration::ZERO,
+            ending: false,
+        };
         let mut next_tick = after(Some(tick));
         loop {
             let before = Instant::now();
@@ -156,7 +161,7 @@ impl Supervisor {
             if replied {
                 match wire::receive(&self.socket)?.0 {
                     Notice::Pausing(lost) => {
-                        run.deadline = run.deadline.and_then(|due| due.checked_add(lost));
+                        run.allow_for_pause(lost)?;
                         // Further pauses may be waiting to be read.
                         continue;
                     }
@@ -225,14 +230,27 @@ fn lowest_free_number() -> Arc<usize> {
 struct Run<'a> {
     socket: &'a UnixStream,
     deadline: Option<Instant>,
+    /// How far pauses have moved the deadline.
+    paused: Duration,
     ending: bool,
 }
 
 impl Run<'_> {
+    /// A command that hangs would be paused for most of the time, so pauses end where its limit
+    /// would have.
+    fn allow_for_pause(&mut self, lost: Duration) -> io::Result<()> {
+        self.deadline = self.deadline.and_then(|due| due.checked_add(lost));
+        self.paused += lost;
+        if self.deadline.is_some_and(|due| due <= Instant::now() + self.paused) {
+            wire::send(self.socket, &Instruction::StopPausing, &[])?;
+        }
+        Ok(())
+    }
+
     fn follow(&mut self, flow: Flow, grace: Duration) -> io::Result<()> {
         match flow {
             Flow::Continue => {}
-            Flow::Deadline(limit) => self.deadline = after(limit),
+            Flow::Deadline(limit) => (self.deadline, self.paused) = (after(limit), Duration::ZERO),
             Flow::Stop => self.end(Ended::Stopped, grace)?,
         }
         Ok(())

@@ -85,12 +85,12 @@ fn a_stop_is_sigterm_from_the_output_and_sigkill_from_the_watch() {
 
 #[test]
 fn a_pause_is_added_to_the_time_limit() {
-    let pauses = Some(Pauses { longest: Duration::from_secs(1), seed: 1 });
+    let pauses = Some(Pauses { longest: Duration::from_millis(320), seed: 1 });
     let spec = Spec { pauses, ..shell("echo $$; exec sleep 1000") };
     let mut paused = None;
     let finished = Supervisor::start().unwrap().run(&spec, &mut |_, pid| {
         let status = format!("/proc/{}/status", String::from_utf8_lossy(pid).trim());
-        // Three pauses begin while the supervisor's notices are not read. None is under 60 ms.
+        // Three pauses begin while the supervisor's notices are not read. None is under 20 ms.
         for is_held in [false, true].repeat(3) {
             while std::fs::read_to_string(&status).unwrap().contains("tracing stop") != is_held {
                 std::thread::sleep(Duration::from_millis(1));
@@ -100,7 +100,7 @@ fn a_pause_is_added_to_the_time_limit() {
         Flow::Deadline(Some(Duration::ZERO))
     });
     assert_eq!(finished.unwrap().ended, Ended::TimedOut);
-    assert!(paused.unwrap().elapsed() >= Duration::from_millis(180));
+    assert!(paused.unwrap().elapsed() >= Duration::from_millis(60));
 }
 
 #[test]

@@ -24,6 +24,8 @@ pub enum Instruction {
     Enter(Sandbox),
     /// Comes with the descriptors for stdout and stderr.
     Run(Task),
+    /// The command gets no further pauses.
+    StopPausing,
     /// Ignored if the command is already over.
     End { why: Ended, grace: Duration },
 }

@@ -48,7 +48,8 @@ impl Inquiry<'_> {
         }
         if self.keeps_failing(&alone, 2)? {
             self.by_itself(alone)
-        } else if alone != *sighting {
+        } else if alone != *sighting && cause_of(&sighting.provoking()) != Some(FlakeCause::Timing)
+        {
             self.in_company(sighting)
         } else {
             Ok(Answer::Unexplained)
@@ -166,12 +167,20 @@ impl Inquiry<'_> {
         {
             return Ok(Answer::MindsClock);
         }
-        let is_pair = with.tests.len() == 2;
+        let has_no_other_order =
+            with.tests.len() == 2 || with.conditions.order() != Some(Order::Shuffled);
         let with = match self.in_a_fixed_order(&with)? {
             Some(fixed) => fixed,
-            // Neither order of the two does it. The other test only draws from the same generator.
-            None if is_pair && self.lab.abilities().reverse => return self.by_seed(with),
-            None => with,
+            None if !self.lab.abilities().reverse => with,
+            // No order does it without the seed: the others only draw from the same generator.
+            None if has_no_other_order => return self.by_seed(with),
+            None => {
+                let any_seed = self.alone(&with).without(Condition::Seed);
+                match self.first(true, &any_seed, 2 * PASSING_SEEDS)? {
+                    Some(alone) => return self.by_seed(alone.with_only_its_seed()),
+                    None => with,
+                }
+            }
         };
         let without = self.alone(&with);
         self.confirm(Guess { cause: FlakeCause::Order, with, without, is_sure: true })

@@ -40,7 +40,10 @@ pub fn hold(threads: &[Pid], length: Duration, cancel: Option<BorrowedFd>) -> bo
             libc::ptrace(libc::PTRACE_SEIZE, id, none, none) == 0
                 && libc::ptrace(libc::PTRACE_INTERRUPT, id, none, none) == 0
         };
-        let _ = poll::readable([cancel], Some(until.saturating_duration_since(Instant::now())));
+        // The SIGCHLD that reports the stop may interrupt the wait.
+        while let Some(left) = until.checked_duration_since(Instant::now())
+            && poll::readable([cancel], Some(left)).is_ok_and(|[cancelled]| !cancelled)
+        {}
         (rustix::thread::gettid(), held)
     };
     let tracers: Vec<_> = thread::scope(|scope| {
