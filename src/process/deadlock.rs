@@ -15,6 +15,7 @@ pub struct DeadlockWatch {
     limit: Duration,
     /// What the last look saw, if every thread was waiting.
     seen: Option<Vec<system::Waiter>>,
+    is_go: bool,
 }
 
 impl DeadlockWatch {
@@ -22,7 +23,18 @@ impl DeadlockWatch {
     /// outlasts the command's time `limit` is as good as none.
     pub fn new(supervisor: &Supervisor, after: Duration, limit: Duration) -> Self {
         let supervisor = Pid::from_raw(supervisor.pid() as i32);
-        Self { supervisor, next_look: Instant::now().checked_add(after), limit, seen: None }
+        Self {
+            supervisor,
+            next_look: Instant::now().checked_add(after),
+            limit,
+            seen: None,
+            is_go: false,
+        }
+    }
+
+    /// For a program in Go, whose runtime handles every signal, though it sets no alarm.
+    pub fn of_go(self) -> Self {
+        Self { is_go: true, ..self }
     }
 
     /// Whether every thread of the command waits, with no timer, for what only another of them
@@ -31,8 +43,10 @@ impl DeadlockWatch {
         let is_due = self.next_look.is_some_and(|due| due <= Instant::now());
         let Some(supervisor) = self.supervisor.filter(|_| is_due) else { return false };
         let family = Vec::from_iter(family::descendants_of(supervisor).iter().map(|it| it.pid));
-        let earlier =
-            std::mem::replace(&mut self.seen, system::endless_waiters(&family, self.limit));
+        let earlier = std::mem::replace(
+            &mut self.seen,
+            system::endless_waiters(&family, self.limit, self.is_go),
+        );
         self.next_look = Some(Instant::now() + DEADLOCK_INTERVAL);
         earlier.is_some_and(|earlier| !earlier.is_empty() && Some(earlier) == self.seen)
     }

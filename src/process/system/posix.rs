@@ -23,7 +23,11 @@ pub fn processes() -> Vec<Process> {
     Vec::new()
 }
 
-pub fn endless_waiters(_family: &[Pid], _limit: std::time::Duration) -> Option<Vec<super::Waiter>> {
+pub fn endless_waiters(
+    _family: &[Pid],
+    _limit: std::time::Duration,
+    _is_go: bool,
+) -> Option<Vec<super::Waiter>> {
     None
 }
 

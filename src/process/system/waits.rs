@@ -27,7 +27,9 @@ enum Wait {
 
 /// Every thread, if all wait with no timer shorter than `limit`, and nothing outside these processes can wake one.
 /// `None` wherever that cannot be seen.
-pub fn endless_waiters(family: &[Pid], limit: Duration) -> Option<Vec<Waiter>> {
+pub fn endless_waiters(family: &[Pid], limit: Duration, is_go: bool) -> Option<Vec<Waiter>> {
+    // A program that it has started may be in any language.
+    let is_go = is_go && family.len() == 1;
     let (mut waiters, mut readers) = (Vec::new(), HashSet::new());
     for pid in family {
         for thread in fs::read_dir(folder_of(*pid).join("task")).ok()? {
@@ -39,7 +41,8 @@ pub fn endless_waiters(family: &[Pid], limit: Duration) -> Option<Vec<Waiter>> {
             let value = |name| status.lines().find_map(|it| it.strip_prefix(name)).map(str::trim);
             let handlers = u64::from_str_radix(value("SigCgt:")?, 16).ok()?;
             // A pending alarm does not show, but its handler does.
-            if !value("State:")?.starts_with('S') || handlers >> (libc::SIGALRM - 1) & 1 == 1 {
+            let may_be_alarmed = !is_go && handlers >> (libc::SIGALRM - 1) & 1 == 1;
+            if !value("State:")?.starts_with('S') || may_be_alarmed {
                 return None;
             }
             waiters

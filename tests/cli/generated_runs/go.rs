@@ -126,6 +126,25 @@ fn a_test_that_checks_nothing_and_flakes_kills_nothing() {
 }
 
 #[test]
+#[ignore = "needs go"]
+fn a_deadlock_is_ended_also_under_cgo_but_a_wait_for_a_timer_is_not() {
+    let code = "package p\n// static int seven() { return 7; }\nimport \"C\"\nimport \"time\"\n\
+                func Sends(c chan int) { c <- int(C.seven()) }\n\
+                func Naps(long bool) {\nif long { time.Sleep(time.Second / 2) }\n}\n\
+                func Joins(a string) string { return a + a }\n";
+    let body = "c := make(chan int); go Sends(c); <-c; Naps(false)";
+    let project = Project::with(&[
+        ("go.mod", "module example.test/p\n"),
+        ("p.go", code),
+        ("p_test.go", &test_file("p", "", body)),
+    ]);
+    let scored =
+        Scored::of(&project, "all", &["--re", "body of Sends|long with true|with - in Joins"]);
+    scored.has("Sends", &["timeout"]).has("Naps", &["survived"]).has("Joins", &["unviable"]);
+    assert!(scored.rows_in("Sends")[0].to_string().contains("a deadlock"), "{:#?}", scored.rows);
+}
+
+#[test]
 fn without_a_toolchain_the_message_says_what_is_missing() {
     let project = Project::with(&TRAPS);
     let mut command = project.command(&["score", "--", "/nowhere/go", "test"]);

@@ -11,7 +11,7 @@ use crate::execute::switched::{Cost, Ending, Guard, Ran, Switched, TestRun};
 use crate::execute::time_limit::UNMEASURED;
 use crate::language::rust::cargo::{CapturedOutput, Channel};
 use crate::model::{Exit, Stream};
-use crate::process::{Ended, Flow, Spec, Variable};
+use crate::process::{DEADLOCK_INTERVAL, DeadlockWatch, Ended, Flow, Spec, Variable};
 use crate::runner::Lines;
 use crate::workspace::Workspace;
 
@@ -140,13 +140,18 @@ impl Launcher {
         }
         let patterns = Vec::from_iter(self.conditions.repeats.iter().map(|(_, it)| it.clone()));
         let (mut captured, mut results) = (CapturedOutput::new(&patterns), Results::default());
-        let finished = self.workspace.supervisor().run(&spec, &mut |stream, bytes| {
+        let supervisor = self.workspace.supervisor();
+        // Go's runtime does not see a deadlock in a program that uses cgo, as package `net` does.
+        let mut watch = DeadlockWatch::new(supervisor, limits.deadlock, limits.wall).of_go();
+        let watch = &mut || if watch.is_deadlocked() { Flow::Stop } else { Flow::Continue };
+        let take = &mut |stream, bytes: &[u8]| {
             captured.take(stream, bytes);
             if stream == Stream::Stdout {
                 results.take(bytes);
             }
             Flow::Continue
-        })?;
+        };
+        let finished = supervisor.run_watching(&spec, take, DEADLOCK_INTERVAL, watch)?;
         let (output, repeats) = (captured.output.into_bytes(), captured.repeats);
         let (loops, hung) = self.channel.loops()?;
         let looped = hung != 0;
@@ -154,9 +159,10 @@ impl Launcher {
         let ending = match finished.ended {
             Ended::OutOfMemory => Ending::OutOfMemory,
             _ if looped => Ending::Hung(format!("still looping after {loops} turns")),
-            Ended::TimedOut | Ended::Stopped => {
-                Ending::Hung(format!("no end after {:.1?}", limits.wall))
+            Ended::Stopped => {
+                Ending::Hung("a deadlock: every goroutine waits, with no timer".into())
             }
+            Ended::TimedOut => Ending::Hung(format!("no end after {:.1?}", limits.wall)),
             Ended::Exited if finished.exit == Exit::Signal(libc::SIGKILL) && is_over_cpu => {
                 Ending::Hung(format!("no end after {:.1?} of CPU time", limits.guard.cpu))
             }

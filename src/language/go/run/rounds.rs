@@ -151,6 +151,18 @@ impl<'a> Rounds<'a> {
             }
         }
         let plan = self.plan;
+        // cgo rewrites a file, so its errors have only the original's lines.
+        for (index, file) in &self.files {
+            let source = &plan.files[*index];
+            if source.text.contains("import \"C\"") {
+                let name = format!("/{}:", source.path.file_name().unwrap_or_default().display());
+                let lines = failure.split(&name).skip(1);
+                let lines = lines.filter_map(|rest| rest.split(':').next()?.parse::<usize>().ok());
+                let starts =
+                    lines.map(|line| source.lines.start(line.saturating_sub(1), &source.text));
+                unswitchable.extend(starts.map(|at| (*index, file.found.declaration_at(at))));
+            }
+        }
         self.withdraw(|index, found, id| {
             let declaration = found.declaration_at(plan.mutants[id].range.start);
             let own_build =
