@@ -118,7 +118,7 @@ fn a_test_that_checks_nothing_and_flakes_kills_nothing() {
         ("p.go", "package p\nfunc Add(a, b int) int { if a > 0 { a += 2 }; return a + b }\n"),
         ("p_test.go", &test_file("p", "\"os\"; \"strconv\"", body)),
     ]);
-    let scored = Scored::of(&project, "all", &["--seed", "1"]);
+    let scored = Scored::of(&project, "all", &["--seed", "1", "--jobs", "1"]);
     assert!(scored.rows.len() > 8 && scored.rows.iter().all(|row| row["verdict"] != "killed"));
 
     project.write("p_test.go", test_file("p", "", "Add(1)"));
