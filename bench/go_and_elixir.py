@@ -190,7 +190,7 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--isolation", default="auto")
     parser.add_argument("--peer-seconds", type=int, default=250, help="when to stop gomutants")
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory() as work:
         if args.what == "scale":
             for packages in (2, 20):
