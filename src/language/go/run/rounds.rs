@@ -98,6 +98,9 @@ impl<'a> Rounds<'a> {
             let pending =
                 packages.wanted.iter().filter(|(_, folder)| !binaries.contains_key(folder));
             let pending = Vec::from_iter(pending.map(|(package, _)| package.clone()));
+            if pending.is_empty() {
+                break;
+            }
             let flags = [&all_errors[..], &[overlay.write()?]].concat();
             let build = tool.build(supervisor, &pending, &flags, &into.join(round.to_string()))?;
             binaries.extend(build.binaries);
