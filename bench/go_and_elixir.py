@@ -141,9 +141,12 @@ def peer(source: Path, work: Path, args: argparse.Namespace) -> bool:
         "--checkpoint-interval=1s",
     ]
     ran = run(["timeout", "--signal=INT", str(args.peer_seconds), *command, "./..."], tree)
-    statuses = [entry["status"].lower() for entry in json.loads(cache.read_text())["entries"]]
-    theirs = [it for it in statuses if it not in ("not covered", "not viable")]
-    report(f"{source.name}, gomutants", ran, theirs)
+    entries = json.loads(cache.read_text())["entries"]
+    theirs = [it for it in entries if it["status"] not in ("NOT COVERED", "NOT VIABLE")]
+    report(f"{source.name}, gomutants", ran, [it["status"].lower() for it in theirs])
+    # Its start would weigh too much in a run that was stopped.
+    each = sum(it["duration_ms"] for it in theirs) / len(theirs) / args.jobs
+    print(f"{source.name}, gomutants: {each:.0f} ms each by its own timings, less its start")
     return True
 
 
