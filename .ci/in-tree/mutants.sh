@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# The project's own mutants die, and its known survivor survives. Confirming the kills would take
-# three more rebuilds for each, which CI has no time for. In place, each rebuild starts from the last.
+# Some of the project's own mutants die. Each costs a build of the unit tests, so CI has no time for
+# all; evidence.sh shows that the rest still apply.
 set -euo pipefail
 
-"$TRUEKILL" score --quick --allow-dirty --isolation in-place
+"$TRUEKILL" score --allow-dirty red-test-excused unchained-links
