@@ -32,16 +32,29 @@ pub fn any(root: &Path) -> Option<Detected> {
     Some(Detected::new(from, command(root, test.as_deref())))
 }
 
-/// The shallowest file named like a test, from the root.
+/// The shallowest file that pytest takes for a test, or failing that one which only unittest does.
 fn a_test_file(root: &Path) -> Option<PathBuf> {
+    let is_for_unittest = |path: &Path| {
+        stem(path).is_some_and(|it| it.starts_with("test")) || path.ends_with("tests/__init__.py")
+    };
+    shallowest(root, &is_for_pytest).or_else(|| shallowest(root, &is_for_unittest))
+}
+
+fn is_for_pytest(path: &Path) -> bool {
+    stem(path).is_some_and(|stem| stem.starts_with("test_") || stem.ends_with("_test"))
+}
+
+fn stem(path: &Path) -> Option<&str> {
+    path.file_name()?.to_str()?.strip_suffix(".py")
+}
+
+/// From the root.
+fn shallowest(root: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Option<PathBuf> {
     let is_source =
         |folder: &str| !folder.starts_with('.') && !["build", "dist", "vendor"].contains(&folder);
     (1..=4).find_map(|depth| {
-        let test = walk::files(root, depth, is_source).find(|entry| {
-            let stem = entry.file_name().to_str().and_then(|name| name.strip_suffix(".py"));
-            stem.is_some_and(|stem| stem.starts_with("test") || stem.ends_with("_test"))
-        })?;
-        Some(test.path().strip_prefix(root).ok()?.to_owned())
+        let found = walk::files(root, depth, is_source).find(|entry| is_wanted(entry.path()))?;
+        Some(found.path().strip_prefix(root).ok()?.to_owned())
     })
 }
 
@@ -63,8 +76,8 @@ fn command(root: &Path, test: Option<&Path>) -> String {
         None => python_with_pytest(),
     };
     let source = test.and_then(|test| read(root, test.to_str()?)).unwrap_or_default();
-    let only_unittest = has_pytest.is_none() && !wanted && source.contains("unittest");
-    if only_unittest {
+    let escapes_pytest = test.is_some_and(|test| !is_for_pytest(test));
+    if !wanted && (escapes_pytest || has_pytest.is_none() && source.contains("unittest")) {
         // unittest's discovery does not enter a folder that has no `__init__.py`.
         let folder = test.and_then(Path::parent).filter(|folder| {
             !folder.as_os_str().is_empty() && !root.join(folder).join("__init__.py").exists()

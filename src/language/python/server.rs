@@ -66,7 +66,7 @@ pub struct Test {
 #[derive(Deserialize)]
 #[serde(tag = "event", rename_all = "lowercase")]
 pub enum Event {
-    Ready { obstacle: Option<String>, unseen: Vec<usize> },
+    Ready { obstacle: Option<String>, has_written: bool, unseen: Vec<usize> },
     Refused { why: String },
     Loaded(Loaded),
     Test(Tested),

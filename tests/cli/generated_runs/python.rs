@@ -211,6 +211,15 @@ fn a_suite_that_starts_a_thread_while_it_loads_is_not_forked_after_that() {
 
 #[test]
 #[ignore = "needs pytest"]
+fn files_that_a_suite_makes_while_it_loads_are_there_in_every_pass() {
+    let tests = "import os, sums\nos.mkdir('made')\ndef test_adds():\n    \
+                 assert os.path.exists('made') and sums.adds(1) == 2 and sums.spare(5)\n";
+    let project = python_project(&[("sums.py", ADDS), ("test_sums.py", tests)]);
+    Scored::of(&project, "binary", &[]).killed("adds", "test_adds").has("spare", &["survived"]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
 fn a_file_that_a_test_can_tell_from_its_instrumented_form_is_judged_by_patches() {
     let tests = "import sums\ndef test_names():\n    assert sums.adds.__code__.co_names == ()\n\
                  \x20   assert sums.adds(1) == 2\n";
@@ -227,9 +236,10 @@ fn unittest_runs_by_itself() {
     let tests = "import unittest, sums\nclass Sums(unittest.TestCase):\n    @classmethod\n    \
                  def setUpClass(cls): cls.two = sums.adds(1)\n    def test_first(self): sums.spare(1)\n    \
                  def test_two(self):\n        with self.subTest(): self.assertEqual(self.two, 2)\n";
-    let project = python_project(&[("sums.py", ADDS), ("test_sums.py", tests)]);
-    let scored = Scored::of(&project, "binary", &["--", "python3", "-m", "unittest"]);
-    scored.killed("adds", "test_sums.Sums.test_two").has("spare", &["survived"]);
+    // pytest would find no test in a file of this name.
+    let project = Project::with(&[("sums.py", ADDS), ("tests.py", tests)]);
+    let scored = Scored::of(&project, "binary", &[]);
+    scored.killed("adds", "tests.Sums.test_two").has("spare", &["survived"]);
 }
 
 #[test]

@@ -106,7 +106,7 @@ impl PythonWorker {
             Err(_) if kind.point == Point::Start => return Ok(Attempt::Unforkable(String::new())),
             Err(output) => return Ok(failed(output)),
         };
-        let has_written = kind.point > Point::Start && self.workspace.has_leftovers()?;
+        let has_written = ready.has_written && self.workspace.has_leftovers()?;
         if let Some(obstacle) = ready.obstacle.take().or(has_written.then(|| "writes files".into()))
         {
             ready.server.dismiss(super::SESSION_END);

@@ -87,6 +87,8 @@ struct Ready {
     server: Server,
     /// What has happened on the way that a fork would not take along.
     obstacle: Option<String>,
+    /// It may have made files, which a reset would take from it.
+    has_written: bool,
     unseen: Vec<usize>,
 }
 
@@ -141,8 +143,8 @@ impl PythonWorker {
             self.home.join(format!("{}-{}-{}", kind.point as u8, kind.profile, kind.is_plain));
         let spec = self.spec(kind, &pipes)?;
         let mut server = Server::start(self.workspace.another_supervisor()?, &spec, &pipes)?;
-        if let Some(Event::Ready { obstacle, unseen }) = server.next(UNMEASURED)? {
-            return Ok(Ok(Ready { server, obstacle, unseen }));
+        if let Some(Event::Ready { obstacle, has_written, unseen }) = server.next(UNMEASURED)? {
+            return Ok(Ok(Ready { server, obstacle, has_written, unseen }));
         }
         let output = server.take_output();
         server.stop()?;

@@ -231,7 +231,7 @@ impl Progress<'_> {
         // A run of one test stands for that test. Its limits are for the test alone.
         if let [only] = &whole.each[..] {
             whole.reached.outcomes.clone_from(&only.reached.outcomes);
-            whole.cost.cpu = only.cost.cpu;
+            whole.cost = only.cost;
         } else {
             whole.cost.elapsed = elapsed;
         }

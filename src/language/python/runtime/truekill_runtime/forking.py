@@ -12,7 +12,11 @@ import sys
 import threading
 from typing import Any
 
+from . import state
+
 PR_SET_CHILD_SUBREAPER = 36
+# Audit events whose first argument is a file that may be made. Another program may make any.
+WRITING = ("open", "os.mkdir", "sqlite3.connect", "subprocess.Popen", "os.system")
 
 
 def descriptors() -> dict[int, os.stat_result]:
@@ -44,6 +48,23 @@ class Forks:
         self.is_seeded = False
         self.seed = random.seed
         random.seed = self.note_seed
+        self.written: list[object] = []
+        sys.addaudithook(self.note_writing)
+
+    def note_writing(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if not self.folder and event in WRITING:
+            if event in ("subprocess.Popen", "os.system"):
+                self.written.append(os.devnull)
+            elif event != "open" or arguments[2] & os.O_CREAT:
+                self.written.append(arguments[0])
+
+    def may_have_written(self) -> bool:
+        """A launcher's files, such as uv's lock, are of no concern to the tests."""
+        paths = (
+            os.fsdecode(it) for it in self.written if isinstance(it, (str, bytes, os.PathLike))
+        )
+        own = (it for it in paths if "__pycache__" not in it and not it.startswith(state.JOB))
+        return any(os.path.lexists(path) or path.startswith("file:") for path in own)
 
     def note_seed(self, a: Any = None, version: int = 2) -> None:
         self.is_seeded = a is not None

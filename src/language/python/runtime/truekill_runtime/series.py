@@ -98,10 +98,15 @@ class Driver(ABC, Generic[Item]):
                     self.by_place.setdefault(place, []).append(item)
         return self.by_place
 
+    def prepare(self, request: Request) -> None:
+        """Work that is done before the fork is done once. pytest remembers a test's place."""
+        for item in self.match().get(request["tests"][0][0], ()):
+            self.place(item)
+
     def serve(self) -> None:
         """Returns only in the process that began the session, so that it can end it."""
         is_own_session = SERVER.request is not None
-        SERVER.reach(server.COLLECTED, self.match)
+        SERVER.reach(server.COLLECTED, self.prepare)
         if request := SERVER.request:
             self.report_loading(request)
             if request["tests"]:

@@ -10,7 +10,8 @@ import json
 import os
 import shutil
 import signal
-from typing import Any, TypedDict
+from collections.abc import Callable
+from typing import TypedDict
 
 from . import children, sources, state
 from .forking import Forks
@@ -69,7 +70,7 @@ class Server:
         # A fork may have been killed in the middle of a line.
         state.write(self.events, f"\n{encode({'event': event, **fields})}\n".encode())
 
-    def reach(self, point: int, prepare: Any = None) -> None:
+    def reach(self, point: int, prepare: Callable[[Request], None] | None = None) -> None:
         """At its point it serves. It then returns only in a fork, or when truekill is done with it."""
         if point < self.point or self.request or os.getpid() != self.pid:
             return
@@ -78,19 +79,20 @@ class Server:
         self.cpu, self.loops = state.real.cpu(), state.header[state.LOOPS]
         unseen = [flag - state.MUTANTS for flag in self.flags if flag >= state.MUTANTS]
         obstacle = self.forks.obstacle() if point > START else None
+        has_written = point > START and self.forks.may_have_written()
         self.forks.ready()
         gc.collect()
         if point == COLLECTED:
             self.loaded = Loaded()
         # The collector would write to every object, and so have each fork copy every page.
         gc.freeze()
-        self.send("ready", obstacle=obstacle, unseen=unseen)
+        self.send("ready", obstacle=obstacle, has_written=has_written, unseen=unseen)
         while line := self.requests.readline().strip():
             request: Request = decode(line.decode())
             if request["tests"] and not self.known:
                 self.known = decode(state.read(os.path.join(state.PLAN, "tests.json")).decode())
-                if prepare:
-                    prepare()
+            if request["tests"] and prepare:
+                prepare(request)
             if self.serve(request):
                 return
         if point < COLLECTED:
