@@ -36,12 +36,14 @@ class Package:
     needs: tuple[str, ...] = ()
     # The project's folder in the archive.
     folder: str = "."
+    # Test files that pytest would not find by itself.
+    tests: tuple[str, ...] = ()
     # For `peers`: its code, the part of that to mutate, and its tests.
     paths: tuple[str, str, str] | None = None
 
 
 PACKAGES = {
-    "aiosqlite": Package("aiosqlite==0.22.1"),
+    "aiosqlite": Package("aiosqlite==0.22.1", tests=("aiosqlite/tests/smoke.py",)),
     "cachetools": Package("cachetools==8.0.5", paths=("src", "src/cachetools", "tests")),
     "click": Package("click==8.5.1", paths=("src", "src/click/formatting.py", "tests")),
     "flaskr": Package("flask==3.1.3", folder="examples/tutorial"),
@@ -93,7 +95,14 @@ def fetch(name: str, tree: Path, more: tuple[str, ...] = ()) -> Path:
 
 
 def pytest(tree: Path) -> list[str]:
-    return [".venv/bin/python" if (tree / ".venv").exists() else "python3", "-m", "pytest", "-q"]
+    python = ".venv/bin/python" if (tree / ".venv").exists() else "python3"
+    return [
+        python,
+        "-m",
+        "pytest",
+        "-q",
+        *(PACKAGES[tree.name].tests if tree.name in PACKAGES else ()),
+    ]
 
 
 def measure(command: list[str], tree: Path) -> tuple[float, float, str]:

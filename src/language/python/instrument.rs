@@ -13,7 +13,6 @@ use super::generate;
 use super::worker::{Listing, PythonWorker, Suite};
 use crate::execute::switched::{Fate, Instrumented, TestGroup, Worker};
 use crate::language::InstrumentRequest;
-use crate::language::syntax::SyntaxFile;
 use crate::model::TestId;
 use crate::mutant::generated::Plan;
 use crate::workspace::{Access, Workspace};
@@ -24,9 +23,10 @@ macro_rules! runtime {
     };
 }
 
-const RUNTIME: [(&str, &str); 11] = runtime![
+const RUNTIME: [(&str, &str); 12] = runtime![
     "__init__.py",
     "children.py",
+    "deadlock.py",
     "for_pytest.py",
     "for_unittest.py",
     "forking.py",
@@ -127,8 +127,7 @@ fn write_plan(plan: &Plan, root: &Path, folder: &Path) -> Result<(Vec<PathBuf>, 
     let conditions = plan.condition_numbers();
     for mutants in plan.mutants.chunk_by(|one, next| one.file == next.file) {
         let (file, first) = (&plan.files[mutants[0].file], lasting.len());
-        let parsed =
-            SyntaxFile::parse(&file.path, &file.text, &tree_sitter_python::LANGUAGE.into());
+        let parsed = generate::parse(&file.path, &file.text);
         let details = generate::details(&parsed.map_err(|why| anyhow!(why))?);
         let described = mutants.iter().zip(&conditions[first..]).map(|(mutant, id)| {
             let is_tested = details[mutant.mutation].is_tested;

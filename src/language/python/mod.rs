@@ -18,7 +18,6 @@ use super::{InstrumentRequest, Language, Project, ProjectOptions, Tests};
 use crate::config::{Detected, detect};
 use crate::conventions::{self, Conventions};
 use crate::execute::switched::Instrumented;
-use crate::language::syntax::SyntaxFile;
 use crate::mutant::generated::{Mutations, ProjectFilter};
 use mutmut::Settings;
 
@@ -66,10 +65,8 @@ impl Language for Python {
 
 impl Project for PythonProject {
     fn mutations(&self) -> Mutations {
-        let read = |path: &PathBuf| {
-            let file = SyntaxFile::read(&self.root, path, &tree_sitter_python::LANGUAGE.into());
-            file.and_then(generate::offer).map_err(|warning| (path.clone(), warning))
-        };
+        let read =
+            |path: &PathBuf| generate::offer(&self.root, path).map_err(|why| (path.clone(), why));
         let mut all = Mutations { filter: self.filter.clone(), ..Mutations::default() };
         for file in Vec::from_par_iter(self.sources.par_iter().map(read)) {
             match file {

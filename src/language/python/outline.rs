@@ -5,6 +5,7 @@ use std::path::Path;
 
 use tree_sitter::Node;
 
+use super::generate;
 use crate::language::Tests;
 use crate::language::syntax::{SyntaxFile, children, descendants};
 
@@ -24,7 +25,7 @@ struct Outline {
 
 /// `None` stands for any test.
 pub fn weakened(path: &Path, old: &str, new: &str, product: bool) -> Option<Vec<Tests>> {
-    let parse = |text| SyntaxFile::parse(path, text, &tree_sitter_python::LANGUAGE.into()).ok();
+    let parse = |text| generate::parse(path, text).ok();
     let (old, new) = (parse(old)?, parse(new)?);
     if product {
         let kept = doctests(&new);

@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::execute::log::Log;
-use crate::execute::switched::Guard;
+use crate::execute::switched::{Guard, Limits};
 use crate::process::{Finished, Spec, Supervisor, check_interrupt, readable};
 
 const LONGEST_WAIT: Duration = Duration::from_millis(100);
@@ -40,17 +40,14 @@ pub struct Request {
     pub seed: String,
 }
 
-/// A `Guard`, in seconds. Zero is no limit.
+/// A `Guard` in seconds, where zero is no limit, and the time after which to look for a deadlock.
 #[derive(Serialize)]
-pub struct Limit(u64, f64, f64);
+pub struct Limit(u64, f64, f64, f64);
 
-impl From<Guard> for Limit {
-    fn from(Guard { loops, looping_cpu, cpu }: Guard) -> Self {
-        Self(
-            if loops == u64::MAX { 0 } else { loops },
-            looping_cpu.as_secs_f64(),
-            cpu.as_secs_f64(),
-        )
+impl From<Limits> for Limit {
+    fn from(Limits { guard: Guard { loops, looping_cpu, cpu }, wall }: Limits) -> Self {
+        let [looping_cpu, cpu, idle] = [looping_cpu, cpu, wall / 10].map(|it| it.as_secs_f64());
+        Self(if loops == u64::MAX { 0 } else { loops }, looping_cpu, cpu, idle)
     }
 }
 
@@ -71,7 +68,7 @@ pub enum Event {
     Loaded(Loaded),
     Test(Tested),
     Again { position: usize, reached: Vec<u32> },
-    Exit { status: i32, cpu: f64, looped: Option<u64>, orphans: bool },
+    Exit { status: i32, cpu: f64, looped: Option<u64>, deadlocked: bool, orphans: bool },
 }
 
 #[derive(Deserialize)]

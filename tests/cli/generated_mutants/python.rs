@@ -59,6 +59,9 @@ fn what_mutmut_was_told_holds() {
 
 #[test]
 fn a_python_file_that_does_not_parse_is_named_with_its_line() {
-    let project = project(&[("good.py", "a = 1\n"), ("bad.py", "a = 1\nb = )\n")]);
+    let project = project(&[
+        ("good.py", "a = 1\nlazy import b\nclass C[T = int]: ...\n"),
+        ("bad.py", "a = 1\nb = )\n"),
+    ]);
     project.truekill(&["list", "--generated"]).exits(0).prints("good.py:1").says("bad.py:2:");
 }

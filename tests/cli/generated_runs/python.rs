@@ -12,7 +12,7 @@ fn python_project(files: &[(&str, &str)]) -> Project {
 
 const SHAPES: &str = r#""""A docstring, and an import that must come first."""
 from __future__ import annotations
-import dataclasses, enum, functools
+import asyncio, dataclasses, enum, functools
 
 LIMIT = 4 + 2
 SPARE = 4 + 2
@@ -70,6 +70,10 @@ def unchecked(n):
 def unreached(n):
     return n if n else n + 1
 
+async def stuck(n):
+    if n - 1:
+        await asyncio.Event().wait()
+
 def endless(n):
     while n:
         n = n - 1
@@ -87,6 +91,7 @@ def test_area(): assert Box().area == 7
 def test_counted(): assert inspect.isgeneratorfunction(counted) and list(counted(1)) == [2]
 def test_awaited(): assert asyncio.run(awaited(1)) == 2
 def test_shown(): assert shapes.shown(1) == "n + 1=2"
+def test_stuck(): asyncio.run(shapes.stuck(1))
 def test_endless(): shapes.endless(3)
 
 @pytest.mark.parametrize("n", [1, shapes.SPARE])
@@ -123,6 +128,7 @@ fn every_shape_of_python_code_gets_its_verdict() {
         .has("unchecked", &["survived"])
         .has("unreached", &["uncovered"])
         .has("endless", &["timeout"]);
+    scored.has("stuck", &["timeout"]);
     let verdict_at = |line: u64| {
         let row = scored.rows_in("shapes").into_iter().find(|row| row["line"] == line);
         row.unwrap_or_else(|| panic!("{:#?}", scored.rows))["verdict"].as_str().unwrap()

@@ -6,7 +6,10 @@ mod noise;
 mod statement;
 
 use std::ops::Range;
+use std::path::Path;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use tree_sitter::Node;
 
 use super::mutmut;
@@ -23,7 +26,19 @@ pub struct Detail {
     pub is_lasting: bool,
 }
 
-pub fn offer(file: SyntaxFile) -> Result<FileMutations, String> {
+/// The grammar lacks `lazy import`, so that is read as a plain one of the same length.
+pub fn parse(path: &Path, text: &str) -> Result<SyntaxFile, String> {
+    static LAZY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m-u)^([ \t]*)lazy (import|from) ").expect("the pattern is valid")
+    });
+    let plain = LAZY.replace_all(text, "$1$2      ");
+    let file = SyntaxFile::parse(path, &plain, &tree_sitter_python::LANGUAGE.into())?;
+    Ok(SyntaxFile { text: text.into(), ..file })
+}
+
+pub fn offer(root: &Path, path: &Path) -> Result<FileMutations, String> {
+    let file = SyntaxFile::read(root, path, &tree_sitter_python::LANGUAGE.into())?;
+    let file = if file.root().has_error() { parse(path, &file.text)? } else { file };
     // The grammar lacks defaults for type parameters, which hold no mutants anyway.
     let is_in_types = |error| std::iter::successors(Some(error), Node::parent).any(is_type);
     let file = if file.errors().all(is_in_types) { file } else { file.without_errors()? };

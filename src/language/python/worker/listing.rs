@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 
 use super::{Collected, Kind, PythonWorker, dismiss};
 use crate::execute::log::telling_line;
-use crate::execute::switched::{Cost, Guard, Worker};
+use crate::execute::switched::{Cost, Limits, Worker};
 use crate::execute::time_limit::UNMEASURED;
 use crate::language::python::server::{Event, Loaded, Point, Request, Test};
 use crate::workspace::Reset;
@@ -114,7 +114,7 @@ impl PythonWorker {
         }
         ready.server.send(&Request {
             tests: Vec::new(),
-            loading: Guard::NONE.into(),
+            loading: Limits::unmeasured(None).into(),
             mutant: None,
             recording: true,
             twice: false,

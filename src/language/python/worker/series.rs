@@ -25,6 +25,7 @@ enum End {
         exit: Exit,
         cpu: Duration,
         looped: Option<u64>,
+        deadlocked: bool,
         orphans: bool,
     },
     /// Its time ran out, or the server is gone.
@@ -62,8 +63,8 @@ impl PythonWorker {
         let twice = recording && *suite.first_seed.get_or_init(|| run.seed) == run.seed;
         let loading = with_loading(run.limits, collected.cost);
         ready.server.send(&Request {
-            tests: tests.iter().map(|(test, limits)| (*test, limits.guard.into())).collect(),
-            loading: loading.guard.into(),
+            tests: tests.iter().map(|(test, limits)| (*test, (*limits).into())).collect(),
+            loading: loading.into(),
             mutant: if let Switched::On(mutant) = run.switched { Some(mutant) } else { None },
             recording,
             twice,
@@ -76,9 +77,9 @@ impl PythonWorker {
             Progress { tests, loading, is_loaded, since: started, whole, once, unswappable };
         let end = loop {
             match ready.server.next(progress.allowed())? {
-                Some(Event::Exit { status, cpu, looped, orphans }) => {
+                Some(Event::Exit { status, cpu, looped, deadlocked, orphans }) => {
                     let (exit, cpu) = (Exit::of_wait_status(status), Duration::from_secs_f64(cpu));
-                    break End::Exited { exit, cpu, looped, orphans };
+                    break End::Exited { exit, cpu, looped, deadlocked, orphans };
                 }
                 Some(Event::Refused { why }) => {
                     self.refusal = Some(format!("the mutant could not be put in: {why}"));
@@ -86,6 +87,7 @@ impl PythonWorker {
                         exit: Exit::Code(0),
                         cpu: Duration::ZERO,
                         looped: None,
+                        deadlocked: false,
                         orphans: false,
                     };
                 }
@@ -130,6 +132,7 @@ impl PythonWorker {
             (End::Exited { looped: Some(loops), .. }, _) => {
                 Ending::Hung(format!("still looping after {loops} turns"))
             }
+            (End::Exited { deadlocked: true, .. }, _) => Ending::Hung("deadlocked".into()),
             (End::Exited { exit: Exit::Signal(libc::SIGPROF), .. }, _) => {
                 Ending::Hung(format!("no end after {:.1?} of CPU time", limits.guard.cpu))
             }

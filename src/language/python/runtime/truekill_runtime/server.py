@@ -13,7 +13,7 @@ import signal
 from collections.abc import Callable
 from typing import TypedDict
 
-from . import children, sources, state
+from . import children, deadlock, sources, state
 from .forking import Forks
 from .swap import Loaded, Swaps
 
@@ -22,8 +22,8 @@ START, IMPORT, COLLECTED = range(3)
 # What tests keep for later runs goes here, and is removed after each.
 CACHE, HYPOTHESIS = os.path.join(state.JOB, "cache"), os.path.join(state.JOB, "hypothesis")
 
-# The turns of loops, and two limits on CPU time in seconds, as in the engine's `Guard`.
-Guard = tuple[int, float, float]
+# As `Limit` in server.rs.
+Guard = tuple[int, float, float, float]
 
 
 class Request(TypedDict):
@@ -109,7 +109,7 @@ class Server:
             state.clear()
         state.header[state.MUTANT] = 0 if mutant is None else mutant + 1
         state.header[state.RECORDING] = request["recording"]
-        state.header[state.LOOPED] = 0
+        state.header[state.LOOPED] = state.header[state.IDLE_AFTER] = 0
         child = self.forks.fork()
         if not child:
             self.request, self.pid = request, os.getpid()
@@ -120,6 +120,7 @@ class Server:
                 state.install()
             arm(request["loading"])
             return True
+        deadlocked = deadlock.watch(child)
         _, status, usage = os.wait4(child, 0)
         orphans = self.forks.clear_up(child)
         for folder in CACHE, os.path.join(HYPOTHESIS, "examples"):
@@ -128,7 +129,9 @@ class Server:
         looped = state.header[state.LOOPS] if state.header[state.LOOPED] else None
         state.header[state.MUTANT] = state.header[state.LOOP_LIMIT] = 0
         cpu = usage.ru_utime + usage.ru_stime
-        self.send("exit", status=status, cpu=cpu, looped=looped, orphans=orphans)
+        self.send(
+            "exit", status=status, cpu=cpu, looped=looped, deadlocked=deadlocked, orphans=orphans
+        )
         return False
 
     def compile(self, mutant: int) -> Swaps:
@@ -148,11 +151,12 @@ set_timer = signal.setitimer
 
 
 def arm(guard: Guard) -> None:
-    loops, looping_cpu, cpu = guard
+    loops, looping_cpu, cpu, idle = guard
     state.cpu_before = state.real.cpu()
     state.header[state.LOOPS] = 0
     state.header[state.LOOP_LIMIT] = loops
     state.header[state.LOOPING_CPU] = int(looping_cpu * 1e6)
+    state.header[state.IDLE_AFTER] = int((state.real.clock() + idle) * 1e6)
     set_timer(signal.ITIMER_PROF, cpu)
 
 

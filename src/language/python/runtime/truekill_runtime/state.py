@@ -29,8 +29,8 @@ real = types.SimpleNamespace(
 JOB = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 PLAN = os.path.join(os.path.dirname(JOB), "plan")
 
-# The header's words. MUTANT is an id plus one, and LOOPING_CPU is in microseconds.
-MUTANT, RECORDING, LOOPS, LOOP_LIMIT, LOOPING_CPU, LOOPED = range(6)
+# The header's words. MUTANT is an id plus one, and times are in microseconds.
+MUTANT, RECORDING, LOOPS, LOOP_LIMIT, LOOPING_CPU, LOOPED, IDLE_AFTER = range(7)
 HEADER_BYTES = 64
 # Each condition has three words: how often it was true, how often false, and a hash of the order.
 TALLY_BYTES = 24
