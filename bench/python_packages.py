@@ -16,6 +16,7 @@ import os
 import random
 import re
 import shutil
+import signal
 import statistics
 import subprocess
 import sys
@@ -138,7 +139,7 @@ def agreement(tree: Path, sample: int, seed: int) -> int:
             for stale in file.parent.glob(f"__pycache__/{file.stem}.*"):
                 stale.unlink()
             plain = ["env", "PYTHONDONTWRITEBYTECODE=1", *limits, *pytest(tree), "-x", "--tb=no"]
-            is_green = timed(plain, tree, 3 * seconds + 10)[1] == 0
+            is_green = timed(plain, tree, 3 * seconds + 2)[1] == 0
         finally:
             run(["git", "checkout", "--quiet", mutant["file"]], tree)
         if verdicts[name] not in (UNDETECTED if is_green else DETECTED):
@@ -284,6 +285,8 @@ def main() -> int:
     args = parser.parse_intermixed_args()
     work = args.work.resolve()
     work.mkdir(parents=True, exist_ok=True)
+    # So that a patch is taken out again.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     if args.what == "agreement":
         names = args.packages or PACKAGES

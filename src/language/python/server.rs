@@ -45,7 +45,7 @@ pub struct Request {
 pub struct Limit(u64, f64, f64, f64);
 
 impl From<Limits> for Limit {
-    fn from(Limits { guard: Guard { loops, looping_cpu, cpu }, wall }: Limits) -> Self {
+    fn from(Limits { guard: Guard { loops, looping_cpu, cpu }, wall, .. }: Limits) -> Self {
         let [looping_cpu, cpu, idle] = [looping_cpu, cpu, wall / 10].map(|it| it.as_secs_f64());
         Self(if loops == u64::MAX { 0 } else { loops }, looping_cpu, cpu, idle)
     }

@@ -217,11 +217,17 @@ fn a_suite_that_starts_a_thread_while_it_loads_is_not_forked_after_that() {
 
 #[test]
 #[ignore = "needs pytest"]
-fn files_that_a_suite_makes_while_it_loads_are_there_in_every_pass() {
-    let tests = "import os, sums\nos.mkdir('made')\ndef test_adds():\n    \
-                 assert os.path.exists('made') and sums.adds(1) == 2 and sums.spare(5)\n";
-    let project = python_project(&[("sums.py", ADDS), ("test_sums.py", tests)]);
-    Scored::of(&project, "binary", &[]).killed("adds", "test_adds").has("spare", &["survived"]);
+fn what_a_suite_makes_while_it_loads_is_there_in_every_pass() {
+    for (make, is_slower) in [("os.mkdir('made')", false), ("open('made', 'x').close()", true)] {
+        let tests = format!(
+            "import os, sums\n{make}\ndef test_adds():\n    \
+             assert os.path.exists('made') and sums.adds(1) == 2 and sums.spare(5)\n"
+        );
+        let project = python_project(&[("sums.py", ADDS), ("test_sums.py", &tests)]);
+        let scored = Scored::of(&project, "binary", &[]);
+        scored.killed("adds", "test_adds").has("spare", &["survived"]);
+        assert_eq!(scored.ran.stderr.contains("writes files"), is_slower);
+    }
 }
 
 #[test]

@@ -40,6 +40,8 @@ OPTIONS = {
     "tx": [],
     "randomly_reorganize": False,
     "random_order_enabled": False,
+    "benchmark_max_time": "0.00001",
+    "benchmark_min_rounds": 1,
     "tbstyle": "native",
     "verbose": -1,
     "xmlpath": None,

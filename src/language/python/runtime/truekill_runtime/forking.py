@@ -48,23 +48,24 @@ class Forks:
         self.is_seeded = False
         self.seed = random.seed
         random.seed = self.note_seed
-        self.written: list[object] = []
+        # What it may have made, and then the folders among that.
+        self.written: list[str] = []
+        self.made_folders: list[str] = []
         sys.addaudithook(self.note_writing)
 
     def note_writing(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if not self.folder and event in WRITING:
-            if event in ("subprocess.Popen", "os.system"):
-                self.written.append(os.devnull)
-            elif event != "open" or arguments[2] & os.O_CREAT:
-                self.written.append(arguments[0])
+        if self.folder or event not in WRITING or event == "open" and not arguments[2] & os.O_CREAT:
+            return
+        if event in ("subprocess.Popen", "os.system") or str(arguments[0]).startswith("file:"):
+            self.written.append(os.devnull)
+        elif not isinstance(arguments[0], int):
+            path = os.path.abspath(os.fsdecode(arguments[0]))
+            if "__pycache__" not in path and not path.startswith(state.JOB):
+                self.written.append(path)
 
     def may_have_written(self) -> bool:
-        """A launcher's files, such as uv's lock, are of no concern to the tests."""
-        paths = (
-            os.fsdecode(it) for it in self.written if isinstance(it, (str, bytes, os.PathLike))
-        )
-        own = (it for it in paths if "__pycache__" not in it and not it.startswith(state.JOB))
-        return any(os.path.lexists(path) or path.startswith("file:") for path in own)
+        """A reset takes such files away. A launcher's do not count, and folders can be made again."""
+        return any(os.path.lexists(path) and not os.path.isdir(path) for path in self.written)
 
     def note_seed(self, a: Any = None, version: int = 2) -> None:
         self.is_seeded = a is not None
@@ -86,6 +87,7 @@ class Forks:
         if random.seed == self.note_seed:
             random.seed = self.seed
         self.folder = os.getcwd()
+        self.made_folders = [path for path in self.written if os.path.isdir(path)]
         files = (number for number, it in descriptors().items() if stat.S_ISREG(it.st_mode))
         self.offsets = {number: os.lseek(number, 0, os.SEEK_CUR) for number in files}
         if sys.platform == "linux":
@@ -94,6 +96,8 @@ class Forks:
         sys.stderr.flush()
 
     def fork(self) -> int:
+        for folder in self.made_folders:
+            os.makedirs(folder, exist_ok=True)
         seeded = random.getstate() if self.is_seeded else None
         child = os.fork()
         if not child:
