@@ -60,7 +60,7 @@ class Forks:
             self.written.append(os.devnull)
         elif not isinstance(arguments[0], int):
             path = os.path.abspath(os.fsdecode(arguments[0]))
-            if "__pycache__" not in path and not path.startswith(state.JOB):
+            if "__pycache__" not in path and not path.startswith((state.JOB, "/dev/")):
                 self.written.append(path)
 
     def may_have_written(self) -> bool:
