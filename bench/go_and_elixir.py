@@ -54,6 +54,9 @@ def run(command: list[str], tree: Path, limit: float | None = None) -> Ran:
         except subprocess.TimeoutExpired:
             os.killpg(child.pid, signal.SIGKILL)
             printed, code = child.communicate()[0], None
+        finally:
+            if child.poll() is None:
+                os.killpg(child.pid, signal.SIGKILL)
     text = printed.decode(errors="replace")
     return Ran(code, text, time.monotonic() - start, children_cpu() - cpu)
 
@@ -194,6 +197,8 @@ def main() -> int:
     parser.add_argument("--isolation", default="auto")
     parser.add_argument("--peer-seconds", type=int, default=250, help="when to stop gomutants")
     args = parser.parse_intermixed_args()
+    # So that what it has started is ended too.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     with tempfile.TemporaryDirectory() as work:
         if args.what == "scale":
             for packages in (2, 20):
