@@ -5,7 +5,7 @@ use super::{BuildCache, Conventions, TestNames, ToolCache, Toolchain};
 pub const JAVASCRIPT: Conventions = Conventions {
     name: "JavaScript",
     names: &["javascript", "typescript", "js", "ts"],
-    extensions: &["cjs", "js", "jsx", "mjs", "ts", "tsx"],
+    extensions: &["cjs", "cts", "js", "jsx", "mjs", "mts", "ts", "tsx"],
     manifests: &["package.json"],
     tests: TestNames { folders: &["__mocks__", "__snapshots__", "__tests__"], ..TestNames::NONE },
     toolchain: Some(Toolchain {

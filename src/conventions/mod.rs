@@ -16,6 +16,7 @@ use std::path::Path;
 
 pub use elixir::ELIXIR;
 pub use go::GO;
+pub use javascript::JAVASCRIPT;
 pub use python::PYTHON;
 pub use rust::RUST;
 

@@ -6,6 +6,7 @@
 
 mod elixir;
 mod go;
+mod javascript;
 pub mod locate;
 pub mod python;
 pub mod rust;
@@ -30,7 +31,7 @@ use locate::Location;
 pub type Languages = &'static [&'static dyn Language];
 
 /// Those for which mutants are generated.
-pub const ALL: Languages = &[&rust::Rust, &python::Python, &go::Go, &elixir::Elixir];
+pub const ALL: Languages = &[&rust::Rust, &python::Python, &javascript::JavaScript, &go::Go, &elixir::Elixir];
 
 pub trait Language: Sync {
     fn conventions(&self) -> &'static Conventions;
@@ -86,6 +87,11 @@ pub trait Project {
         false
     }
 
+    /// Whether it writes its switches into the snapshot. Plain patches then get another.
+    fn rewrites_snapshot(&self) -> bool {
+        false
+    }
+
     /// Builds the mutants behind switches. With `None`, each is judged as a plain patch.
     fn instrument(&self, _request: &InstrumentRequest) -> Result<Option<Instrumented>> {
         Ok(None)
@@ -124,6 +130,8 @@ pub struct InstrumentRequest<'a> {
     /// The project's test command, and the folder in which it runs, from the root.
     pub command: &'a TestCommand,
     pub folder: &'a Path,
+    /// What the config runs before that command.
+    pub build: Option<&'a TestCommand>,
     /// Nobody chose that command.
     pub detected: bool,
     pub conditions: &'a Conditions,
@@ -131,6 +139,8 @@ pub struct InstrumentRequest<'a> {
     pub jobs: usize,
     /// Says what is taking time.
     pub announce: &'a dyn Fn(&str),
+    /// Says what the user should know.
+    pub notice: &'a dyn Fn(&str),
 }
 
 /// Some tests, by their names.

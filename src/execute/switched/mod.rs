@@ -13,6 +13,7 @@ mod lane;
 mod limits;
 mod lru;
 mod outcomes;
+mod output;
 mod pass_builder;
 mod queue;
 mod reach;
@@ -38,6 +39,7 @@ pub use job_lock::JobLock;
 pub use limits::{Cost, Guard, LimitKind, Limits};
 pub use lru::LruCache;
 pub use outcomes::Outcomes;
+pub use output::CapturedOutput;
 pub use pass_builder::PassBuilder;
 pub use worker::{
     Built, Ending, Fate, Instrumented, Ran, Reached, Switched, TestGroup, TestRun, Tests, Worker,

@@ -61,7 +61,10 @@ impl Prepared {
                 let name = &name.to_lowercase();
                 let targets = &Vec::from_iter(plan.files.iter().map(|file| file.path.clone()));
                 let wanted = SnapshotPlan { name, revision, build_caches: false, targets };
-                parts.push((index, own, plan, trees.snapshot(&wanted)?));
+                let rewritten = planned.projects[index].1.rewrites_snapshot().then(|| {
+                    trees.snapshot(&SnapshotPlan { name: &format!("{name}-switched"), ..wanted })
+                });
+                parts.push((index, own, plan, trees.snapshot(&wanted)?, rewritten.transpose()?));
             }
         }
         // The base is planned first, and the work tree has yet to be taken then.
@@ -77,7 +80,7 @@ impl Prepared {
         let seed = setup.seed.unwrap_or_else(|| fastrand::u64(..));
 
         let mut prepared = Vec::new();
-        for (index, ProjectSuite { suite, detected }, plan, snapshot) in parts {
+        for (index, ProjectSuite { suite, detected }, plan, snapshot, rewritten) in parts {
             let (location, project) = &planned.projects[index];
             if suite.line() != setup.suite.line() && revision.is_none() {
                 observer.notice(&format!("test command of {location}: {}", suite.command));
@@ -87,15 +90,17 @@ impl Prepared {
             let names = plan.mutants.iter().map(|mutant| &*mutant.name);
             let request = InstrumentRequest {
                 plan: &plan,
-                snapshot: &snapshot,
+                snapshot: rewritten.as_ref().unwrap_or(&snapshot),
                 files: &files,
                 fingerprint: &tree.fingerprint(&Settings::default(), names)?,
                 command: &suite.command,
                 folder: &suite.folder,
+                build: suite.build.as_ref(),
                 detected,
                 conditions: &conditions,
                 jobs: jobs as usize,
                 announce: &|what| observer.preparing(what),
+                notice: &|what| observer.notice(what),
             };
             let is_provoked = conditions.profiles.iter().any(|it| !it.conditions.is_empty());
             let instrumented = if is_provoked && !project.takes_conditions() {

@@ -16,6 +16,7 @@ pub struct Mutations {
     pub unreadable: Vec<(PathBuf, String)>,
 }
 
+#[derive(Clone)]
 pub struct FileMutations {
     /// Relative to the root.
     pub path: PathBuf,
@@ -31,6 +32,7 @@ pub struct FileMutations {
     pub mutations: Vec<Mutation>,
 }
 
+#[derive(Clone)]
 pub struct Mutation {
     pub family: Family,
     /// The bytes that it replaces.

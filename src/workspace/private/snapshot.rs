@@ -95,6 +95,11 @@ impl Snapshot {
         &self.0.side_dir
     }
 
+    /// The ignored files and directories that it leaves in the original, from the root.
+    pub fn large(&self) -> &[PathBuf] {
+        &self.0.large
+    }
+
     pub fn isolation(&self) -> &Isolation {
         &self.0.isolation
     }

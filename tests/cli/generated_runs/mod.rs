@@ -9,6 +9,7 @@ mod flakes;
 mod go;
 mod hangs;
 mod isolation;
+mod javascript;
 mod limits;
 mod own_builds;
 mod projects;

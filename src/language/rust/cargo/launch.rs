@@ -10,12 +10,13 @@ use super::forks::{Fork, Forks};
 use super::runtime::{Channel, ENDLESS, STILL_LOOPING};
 use crate::archive::event::ProfileRecord;
 use crate::execute::Conditions;
-use crate::execute::log::Log;
 use crate::execute::provoke::Provocation;
-use crate::execute::switched::{Cost, Ending, Limits, Ran, Reached, Switched, Tests};
+use crate::execute::switched::{
+    CapturedOutput, Cost, Ending, Limits, Ran, Reached, Switched, Tests,
+};
 use crate::model::{Exit, Stream};
 use crate::process::{DEADLOCK_INTERVAL, DeadlockWatch, Ended, Finished, Flow, Spec, Variable};
-use crate::runner::{Abilities, Lines, libtest};
+use crate::runner::{Abilities, libtest};
 use crate::workspace::{Reset, Workspace};
 
 /// How tests are run under one profile.
@@ -114,7 +115,7 @@ impl Launcher {
             let watch = &mut || if watch.is_deadlocked() { Flow::Stop } else { Flow::Continue };
             supervisor.run_watching(&spec, output, DEADLOCK_INTERVAL, watch)?
         };
-        let (output, repeats) = (captured.output.into_bytes(), captured.repeats);
+        let (output, repeats) = captured.finish();
         let (loops, hung) = self.channel.as_ref().map_or(Ok((0, 0)), Channel::loops)?;
         let looped = hung == STILL_LOOPING;
         let cost = Cost { elapsed: finished.elapsed, cpu: finished.cpu, loops };
@@ -192,34 +193,6 @@ fn spec(launch: &Launch, channel: Option<&Channel>, env: &[Variable], job: usize
         load: setting.record.load,
         pauses: provocation.pauses(),
         ..spec
-    }
-}
-
-/// A process's output, and the lines in it that match each pattern.
-pub struct CapturedOutput<'a> {
-    pub output: Log,
-    lines: [Lines; 2],
-    patterns: &'a [Regex],
-    pub repeats: Vec<u64>,
-}
-
-impl<'a> CapturedOutput<'a> {
-    pub fn new(patterns: &'a [Regex]) -> Self {
-        let lines = Default::default();
-        Self { output: Log::default(), lines, patterns, repeats: vec![0; patterns.len()] }
-    }
-
-    pub fn take(&mut self, stream: Stream, bytes: &[u8]) {
-        self.output.push(bytes);
-        if self.patterns.is_empty() {
-            return;
-        }
-        self.lines[stream as usize].feed(bytes, |line, _| {
-            let line = String::from_utf8_lossy(line);
-            for (pattern, count) in self.patterns.iter().zip(&mut self.repeats) {
-                *count += u64::from(pattern.is_match(line.trim_end()));
-            }
-        });
     }
 }
 
