@@ -92,7 +92,7 @@ exports.spawned = function (n) { return n + 1 }
 #[ignore = "needs mocha"]
 fn mocha_tests_what_the_script_builds_and_what_a_child_process_runs() {
     let tests = "const assert = require('assert'), lib = require('../dist/lib.js')\n\
-        it('checks', () => assert.equal(lib.checked(lib.unchecked(1) && 1), 2))\n\
+        it('checks', () => assert.equal(lib.checked(lib.unchecked(5) && 1), 2))\n\
         it('spawns', () => assert.equal(require('child_process').execFileSync(process.execPath,\n\
           ['-p', 'require(`./dist/lib.js`).spawned(1)'], { env: {} }), '2\\n')).timeout(0)\n";
     let files = [("src/lib.js", SUMS), ("test/lib.js", tests)];
