@@ -31,7 +31,8 @@ use locate::Location;
 pub type Languages = &'static [&'static dyn Language];
 
 /// Those for which mutants are generated.
-pub const ALL: Languages = &[&rust::Rust, &python::Python, &javascript::JavaScript, &go::Go, &elixir::Elixir];
+pub const ALL: Languages =
+    &[&rust::Rust, &python::Python, &javascript::JavaScript, &go::Go, &elixir::Elixir];
 
 pub trait Language: Sync {
     fn conventions(&self) -> &'static Conventions;

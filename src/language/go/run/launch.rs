@@ -7,9 +7,9 @@ use anyhow::{Result, bail};
 
 use super::tool::Binary;
 use crate::execute::Conditions;
-use crate::execute::switched::{Cost, Ending, Guard, Ran, Switched, TestRun};
+use crate::execute::switched::{CapturedOutput, Cost, Ending, Guard, Ran, Switched, TestRun};
 use crate::execute::time_limit::UNMEASURED;
-use crate::language::rust::cargo::{CapturedOutput, Channel};
+use crate::language::rust::cargo::Channel;
 use crate::model::{Exit, Stream};
 use crate::process::{DEADLOCK_INTERVAL, DeadlockWatch, Ended, Flow, Spec, Variable};
 use crate::runner::Lines;
@@ -152,7 +152,7 @@ impl Launcher {
             Flow::Continue
         };
         let finished = supervisor.run_watching(&spec, take, DEADLOCK_INTERVAL, watch)?;
-        let (output, repeats) = (captured.output.into_bytes(), captured.repeats);
+        let (output, repeats) = captured.finish();
         let (loops, hung) = self.channel.loops()?;
         let looped = hung != 0;
         let is_over_cpu = !limits.guard.cpu.is_zero() && finished.cpu >= limits.guard.cpu;

@@ -24,7 +24,6 @@ mod worker;
 
 pub use build::{CargoCommand, Recipe, helper_main};
 pub use instrument::instrument;
-pub use launch::CapturedOutput;
 pub use prebuilt::{Prebuilt, PrebuiltExecutor};
 pub use runtime::Channel;
 
