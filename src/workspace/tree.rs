@@ -154,6 +154,13 @@ impl Workspace {
         Ok(())
     }
 
+    /// Refuses a target that was saved after its mutants were made, and before this tree was.
+    pub fn require(&self, target: &Path, pristine: &[u8]) -> Result<()> {
+        let present = swap::read_regular(&self.reach(&self.root).join(self.admit(target)?));
+        ensure!(present.as_deref() == Some(pristine), swap::changed_since_read(target));
+        Ok(())
+    }
+
     fn admit(&self, target: &Path) -> Result<PathBuf> {
         let Some(Snapshot(stored)) = &self.snapshot else {
             let path = resolve(&self.root, target)?;

@@ -5,6 +5,7 @@ mod limit;
 mod rebuild;
 mod stopwatch;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -97,11 +98,9 @@ impl CommandExecutor {
         job: usize,
         mut workspace: Workspace,
     ) -> Result<Self> {
-        let mut targets: Vec<_> =
-            edits.iter().flat_map(Delta::targets).map(|(path, _)| path.to_owned()).collect();
-        targets.sort();
-        targets.dedup();
-        workspace.watch(&targets)?;
+        let targets: BTreeMap<_, _> = edits.iter().flat_map(Delta::targets).collect();
+        workspace.watch(&Vec::from_iter(targets.keys().map(PathBuf::from)))?;
+        targets.iter().try_for_each(|(path, pristine)| workspace.require(path, pristine))?;
         let (seen, limits) = (suite.format.seen(), Limits::default());
         let side_dir = workspace.snapshot().map(Snapshot::side_dir);
         let temporary = side_dir.is_none().then(tempfile::tempdir).transpose()?;
