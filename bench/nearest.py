@@ -16,7 +16,7 @@ from pathlib import Path
 from generated import TRUEKILL
 from overhead import commit, seconds
 
-MODULES = "cart stock tax order user price mail label route audit".split()
+MODULES = ["cart", "stock", "tax", "order", "user", "price", "mail", "label", "route", "audit"]
 TESTS_EACH = 20
 MUTATED = (3, 14)
 PAUSE = 30 / (len(MODULES) * TESTS_EACH)
