@@ -2,12 +2,14 @@
 
 use std::time::{Duration, Instant};
 
+use anyhow::Result;
 use rustix::process::Pid;
 
-use super::{Supervisor, family, system};
+use super::{Finished, Flow, Spec, Supervisor, family, system};
+use crate::model::Stream;
 
 /// Between two looks. No thread may have run in that time.
-pub const DEADLOCK_INTERVAL: Duration = Duration::from_millis(50);
+const INTERVAL: Duration = Duration::from_millis(50);
 
 pub struct DeadlockWatch {
     supervisor: Option<Pid>,
@@ -37,6 +39,21 @@ impl DeadlockWatch {
         Self { is_go: true, ..self }
     }
 
+    /// Runs a command to its end, under the supervisor that it watches. A deadlocked one is `Stopped`.
+    pub fn run(
+        mut self,
+        supervisor: &mut Supervisor,
+        spec: &Spec,
+        output: &mut dyn FnMut(Stream, &[u8]),
+    ) -> Result<Finished> {
+        let output = &mut |stream, bytes: &[u8]| {
+            output(stream, bytes);
+            Flow::Continue
+        };
+        let watch = &mut || if self.is_deadlocked() { Flow::Stop } else { Flow::Continue };
+        supervisor.run_watching(spec, output, INTERVAL, watch)
+    }
+
     /// Whether every thread of the command waits, with no timer, for what only another of them
     /// could do.
     pub fn is_deadlocked(&mut self) -> bool {
@@ -47,7 +64,7 @@ impl DeadlockWatch {
             &mut self.seen,
             system::endless_waiters(&family, self.limit, self.is_go),
         );
-        self.next_look = Some(Instant::now() + DEADLOCK_INTERVAL);
+        self.next_look = Some(Instant::now() + INTERVAL);
         earlier.is_some_and(|earlier| !earlier.is_empty() && Some(earlier) == self.seen)
     }
 }

@@ -12,6 +12,7 @@ mod load;
 mod mark;
 mod memory;
 mod pause;
+mod pipe;
 mod poll;
 mod sandbox;
 mod serve;
@@ -25,13 +26,14 @@ use std::time::Duration;
 
 use crate::model::Exit;
 
-pub use deadlock::{DEADLOCK_INTERVAL, DeadlockWatch};
+pub use deadlock::DeadlockWatch;
 pub use file_events::Change;
 pub use helper::{helper_arguments, helper_command};
 pub use interrupt::{Interrupted, catch_interrupts, check_interrupt};
 pub use mark::Mark;
 pub use memory::{default_jobs, default_memory, parse_size};
 pub use pause::{Pauses, can_pause};
+pub use pipe::{Pipe, named_pipe};
 pub use poll::readable;
 pub use sandbox::{Mount, Overlay, Sandbox};
 pub use serve::supervisor_main;

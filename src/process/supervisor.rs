@@ -1,6 +1,6 @@
 //! truekill's end of a supervisor: it orders a command, reads its output and keeps the time.
 
-use std::io::{self, PipeReader, Read};
+use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::process::Child;
@@ -12,15 +12,14 @@ use anyhow::{Context, Result, anyhow};
 use super::family::GRACE;
 use super::helper::set_env;
 use super::wire::{self, Instruction, Notice, Reply, Task, TaskResult};
-use super::{Ended, Finished, Flow, Mark, Sandbox, Spec, Variable};
+use super::{Ended, Finished, Flow, Mark, Pipe, Sandbox, Spec, Variable};
 use super::{check_interrupt, helper_command, interrupt, mark, poll, serve};
 use crate::model::{Exit, Stream};
 
 /// No wait is longer, so that one which overruns by `SUSPENDED` shows that truekill was stopped.
 const LONGEST_WAIT: Duration = Duration::from_millis(250);
 const SUSPENDED: Duration = Duration::from_secs(2);
-/// The most that a pipe can be made to hold, unless the system's limit was raised.
-const PIPE_CAPACITY: usize = 1 << 20;
+const STREAMS: [Stream; 2] = [Stream::Stdout, Stream::Stderr];
 
 const LOST: &str = "lost the process that supervises the suite; was it killed?";
 
@@ -148,8 +147,7 @@ impl Supervisor {
             let before = Instant::now();
             let due = [run.deadline, next_tick].into_iter().flatten().min();
             let wait = due.map_or(LONGEST_WAIT, |due| due.saturating_duration_since(before));
-            let [stdout, stderr] =
-                pipes.each_ref().map(|pipe| pipe.reader.as_ref().map(AsFd::as_fd));
+            let [stdout, stderr] = pipes.each_ref().map(Pipe::fd);
             let alarm = interrupt::alarm().filter(|_| !run.ending);
             let fds = [stdout, stderr, Some(self.socket.as_fd()), alarm];
             let [stdout, stderr, replied, interrupted] =
@@ -166,16 +164,18 @@ impl Supervisor {
                         continue;
                     }
                     Notice::Over(reply) => {
-                        for pipe in &mut pipes {
-                            pipe.drain(&mut self.buffer, output);
+                        // It does not wait for their end: a process that is no descendant, such as a
+                        // shared ssh connection, may have been handed a pipe.
+                        for (pipe, stream) in pipes.iter_mut().zip(STREAMS) {
+                            pipe.drain(&mut |bytes| _ = output(stream, bytes));
                         }
                         return Ok(reply);
                     }
                 }
             }
-            for (pipe, ready) in pipes.iter_mut().zip([stdout, stderr]) {
+            for ((pipe, stream), ready) in pipes.iter_mut().zip(STREAMS).zip([stdout, stderr]) {
                 if let Some(bytes) = ready.then(|| pipe.read(&mut self.buffer)).flatten() {
-                    run.follow(output(pipe.stream, bytes), GRACE)?;
+                    run.follow(output(stream, bytes), GRACE)?;
                 }
             }
             if interrupted {
@@ -197,8 +197,8 @@ impl Supervisor {
     }
 
     fn order(&self, spec: &Spec) -> io::Result<[Pipe; 2]> {
-        let (stdout, their_stdout) = Pipe::open(Stream::Stdout)?;
-        let (stderr, their_stderr) = Pipe::open(Stream::Stderr)?;
+        let (stdout, their_stdout) = Pipe::open()?;
+        let (stderr, their_stderr) = Pipe::open()?;
         self.send(spec, [their_stdout.as_fd(), their_stderr.as_fd()])?;
         Ok([stdout, stderr])
     }
@@ -262,41 +262,6 @@ impl Run<'_> {
             return Ok(());
         }
         wire::send(self.socket, &Instruction::End { why, grace }, &[])
-    }
-}
-
-struct Pipe {
-    stream: Stream,
-    /// `None` once every writer has closed it.
-    reader: Option<PipeReader>,
-}
-
-impl Pipe {
-    fn open(stream: Stream) -> io::Result<(Self, io::PipeWriter)> {
-        let (reader, writer) = io::pipe()?;
-        rustix::io::ioctl_fionbio(&reader, true)?;
-        Ok((Self { stream, reader: Some(reader) }, writer))
-    }
-
-    fn read<'a>(&mut self, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
-        match self.reader.as_mut()?.read(buffer) {
-            Ok(length @ 1..) => return Some(&buffer[..length]),
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
-            _ => self.reader = None,
-        }
-        None
-    }
-
-    /// Reads what is left without waiting for the end: a process that is no descendant, such as
-    /// a shared ssh connection, may have been handed the pipe.
-    fn drain(&mut self, buffer: &mut [u8], output: Output) {
-        let mut total = 0;
-        while total < PIPE_CAPACITY
-            && let Some(bytes) = self.read(buffer)
-        {
-            total += bytes.len();
-            output(self.stream, bytes);
-        }
     }
 }
 

@@ -1,11 +1,9 @@
 //! A runner's process that waits for requests, and the files by which it gets and answers them.
 
-use std::ffi::CString;
 use std::fs::File;
-use std::io::{self, PipeReader, Read, Write};
+use std::io::{Read, Write};
 use std::os::fd::AsFd;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -14,7 +12,7 @@ use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
 use super::protocol::{Freshness, Reply, Request};
-use crate::process::{Finished, Spec, Supervisor, check_interrupt, readable};
+use crate::process::{Finished, Pipe, Spec, Supervisor, check_interrupt, named_pipe, readable};
 use crate::workspace::Workspace;
 
 const LONGEST_WAIT: Duration = Duration::from_millis(50);
@@ -28,7 +26,7 @@ pub struct Server {
     replies: File,
     unread: Vec<u8>,
     /// `None` until it has been started.
-    output: Option<PipeReader>,
+    output: Option<Pipe>,
     spec: Spec,
     folder: TempDir,
 }
@@ -74,8 +72,7 @@ impl Server {
         let mut pipe = match self.output.take() {
             Some(pipe) => self.bell.write_all(&[0]).map(|()| pipe)?,
             None => {
-                let (pipe, theirs) = io::pipe()?;
-                rustix::io::ioctl_fionbio(&pipe, true)?;
+                let (pipe, theirs) = Pipe::open()?;
                 self.supervisor.launch(&self.spec, [theirs.as_fd(), theirs.as_fd()])?;
                 pipe
             }
@@ -87,28 +84,16 @@ impl Server {
 
     fn wait(
         &mut self,
-        pipe: &mut PipeReader,
+        pipe: &mut Pipe,
         deadlines: &Deadlines,
         output: &mut dyn FnMut(&[u8]),
     ) -> Result<Answer> {
         let (mut started, mut limit) = (Instant::now(), deadlines.to_load);
         let mut buffer = [0; 16 << 10];
         loop {
-            readable([Some(self.replies.as_fd()), Some(pipe.as_fd())], Some(LONGEST_WAIT))?;
+            readable([Some(self.replies.as_fd()), pipe.fd()], Some(LONGEST_WAIT))?;
             check_interrupt()?;
-            let mut is_gone = false;
-            // A flood must not keep the clock from being read. This is as much as a pipe holds.
-            for _ in 0..64 {
-                match pipe.read(&mut buffer) {
-                    Ok(0) => is_gone = true,
-                    Ok(length) => {
-                        output(&buffer[..length]);
-                        continue;
-                    }
-                    Err(_) => {}
-                }
-                break;
-            }
+            pipe.drain(output);
             while let Ok(length @ 1..) = self.replies.read(&mut buffer) {
                 self.unread.extend(&buffer[..length]);
             }
@@ -121,7 +106,7 @@ impl Server {
                     reply => return Ok(Answer::Reply(reply)),
                 }
             }
-            if is_gone {
+            if pipe.is_closed() {
                 return Ok(Answer::Gone);
             }
             if started.elapsed() >= limit {
@@ -157,14 +142,4 @@ pub fn take_notes<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
     let text = fs_err::read_to_string(path)?;
     fs_err::write(path, "")?;
     Ok(text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect())
-}
-
-/// It is open at both ends, so that neither side waits for the other to open it.
-fn named_pipe(path: &Path) -> io::Result<File> {
-    let name = CString::new(path.as_os_str().as_bytes())?;
-    // SAFETY: the name is a valid C string for the length of the call.
-    if unsafe { libc::mkfifo(name.as_ptr(), 0o600) } != 0 {
-        return Err(io::Error::last_os_error());
-    }
-    File::options().read(true).write(true).custom_flags(libc::O_NONBLOCK).open(path)
 }

@@ -3,9 +3,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
-use std::io::{self, PipeReader, Read, Write};
+use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -14,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::execute::log::Log;
 use crate::execute::switched::{Guard, Limits};
-use crate::process::{Finished, Spec, Supervisor, check_interrupt, readable};
+use crate::process::{Finished, Pipe, Spec, Supervisor, check_interrupt, named_pipe, readable};
 
 const LONGEST_WAIT: Duration = Duration::from_millis(100);
 
@@ -102,8 +101,8 @@ pub struct Server {
     /// What has been read of the events, and how much of that has been handed on.
     unread: Vec<u8>,
     handed_on: usize,
-    /// `None` once every process that had it has ended.
-    output: Option<PipeReader>,
+    /// It closes once every process that had it has ended.
+    output: Pipe,
     log: Log,
     /// Limits the memory of the tests, and ends whatever they leave behind.
     supervisor: Supervisor,
@@ -112,21 +111,23 @@ pub struct Server {
 impl Server {
     /// The names of its pipes start with `pipes`.
     pub fn start(mut supervisor: Supervisor, spec: &Spec, pipes: &Path) -> Result<Self> {
-        let [requests, events] =
-            ["requests", "events"].map(|it| named_pipe(&pipes.with_extension(it)));
-        let (requests, events) = (requests?, events?);
-        let (output, theirs) = io::pipe()?;
-        rustix::io::ioctl_fionbio(&output, true)?;
+        let anew = |extension| {
+            let path = pipes.with_extension(extension);
+            let _ = std::fs::remove_file(&path);
+            named_pipe(&path).with_context(|| format!("cannot make the pipe {}", path.display()))
+        };
+        let (requests, events) = (anew("requests")?, anew("events")?);
+        let (output, theirs) = Pipe::open()?;
         supervisor.launch(spec, [theirs.as_fd(), theirs.as_fd()])?;
         let (unread, log) = Default::default();
-        Ok(Self { requests, events, unread, handed_on: 0, output: Some(output), log, supervisor })
+        Ok(Self { requests, events, unread, handed_on: 0, output, log, supervisor })
     }
 
     /// If it is gone, waiting for an event shows that.
     pub fn send(&mut self, request: &Request) -> Result<()> {
         let line = serde_json::to_string(request)? + "\n";
         let mut rest = line.as_bytes();
-        while !rest.is_empty() && self.output.is_some() {
+        while !rest.is_empty() && !self.is_gone() {
             match self.requests.write(rest) {
                 Ok(written) => rest = &rest[written..],
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
@@ -151,25 +152,18 @@ impl Server {
                 }
             }
             self.unread.drain(..std::mem::take(&mut self.handed_on));
-            let left = within.checked_sub(started.elapsed()).filter(|_| self.output.is_some());
+            let left = within.checked_sub(started.elapsed()).filter(|_| !self.is_gone());
             let Some(left) = left else { return Ok(None) };
             self.wait(left.min(LONGEST_WAIT))?;
         }
     }
 
     fn wait(&mut self, at_most: Duration) -> Result<()> {
-        let fds = [Some(self.events.as_fd()), self.output.as_ref().map(AsFd::as_fd)];
+        let fds = [Some(self.events.as_fd()), self.output.fd()];
         readable(fds, Some(at_most))?;
         check_interrupt()?;
+        self.output.drain(&mut |bytes| self.log.push(bytes));
         let mut buffer = [0; 16 << 10];
-        // A flood must not keep the clock from being read. This is as much as a pipe holds.
-        for _ in 0..64 {
-            match self.output.as_mut().map(|output| output.read(&mut buffer)) {
-                Some(Ok(0)) => self.output = None,
-                Some(Ok(length)) => self.log.push(&buffer[..length]),
-                _ => break,
-            }
-        }
         while let Ok(length @ 1..) = self.events.read(&mut buffer) {
             self.unread.extend_from_slice(&buffer[..length]);
         }
@@ -177,7 +171,7 @@ impl Server {
     }
 
     pub fn is_gone(&self) -> bool {
-        self.output.is_none()
+        self.output.is_closed()
     }
 
     /// What has been printed since the last call.
@@ -195,16 +189,4 @@ impl Server {
             while let Ok(Some(_)) = self.next(within) {}
         }
     }
-}
-
-/// It is open at both ends, so that neither side waits for the other to open it.
-fn named_pipe(path: &Path) -> Result<File> {
-    let _ = std::fs::remove_file(path);
-    let name = std::ffi::CString::new(path.as_os_str().as_encoded_bytes())?;
-    // SAFETY: mkfifo only reads the name, which ends in a zero.
-    let made = unsafe { libc::mkfifo(name.as_ptr(), 0o600) } == 0;
-    let mut options = File::options();
-    options.read(true).write(true).custom_flags(libc::O_NONBLOCK);
-    let pipe = if made { options.open(path) } else { Err(io::Error::last_os_error()) };
-    pipe.with_context(|| format!("cannot make the pipe {}", path.display()))
 }

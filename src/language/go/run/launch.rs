@@ -11,7 +11,7 @@ use crate::execute::switched::{CapturedOutput, Cost, Ending, Guard, Ran, Switche
 use crate::execute::time_limit::UNMEASURED;
 use crate::language::rust::cargo::Channel;
 use crate::model::{Exit, Stream};
-use crate::process::{DEADLOCK_INTERVAL, DeadlockWatch, Ended, Flow, Spec, Variable};
+use crate::process::{DeadlockWatch, Ended, Flow, Spec, Variable};
 use crate::runner::Lines;
 use crate::workspace::Workspace;
 
@@ -142,16 +142,13 @@ impl Launcher {
         let (mut captured, mut results) = (CapturedOutput::new(&patterns), Results::default());
         let supervisor = self.workspace.supervisor();
         // Go's runtime does not see a deadlock in a program that uses cgo, as package `net` does.
-        let mut watch = DeadlockWatch::new(supervisor, limits.deadlock, limits.wall).of_go();
-        let watch = &mut || if watch.is_deadlocked() { Flow::Stop } else { Flow::Continue };
-        let take = &mut |stream, bytes: &[u8]| {
+        let watch = DeadlockWatch::new(supervisor, limits.deadlock, limits.wall).of_go();
+        let finished = watch.run(supervisor, &spec, &mut |stream, bytes| {
             captured.take(stream, bytes);
             if stream == Stream::Stdout {
                 results.take(bytes);
             }
-            Flow::Continue
-        };
-        let finished = supervisor.run_watching(&spec, take, DEADLOCK_INTERVAL, watch)?;
+        })?;
         let (output, repeats) = captured.finish();
         let (loops, hung) = self.channel.loops()?;
         let looped = hung != 0;

@@ -3,7 +3,7 @@
 
 use std::collections::{HashSet, VecDeque};
 use std::ffi::OsString;
-use std::io::{self, PipeReader, Read, Write};
+use std::io::{Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
@@ -13,7 +13,9 @@ use anyhow::Result;
 use super::runtime::{Channel, REQUEST_BYTES};
 use crate::execute::switched::Limits;
 use crate::model::Exit;
-use crate::process::{DeadlockWatch, Ended, Finished, Spec, Supervisor, check_interrupt, readable};
+use crate::process::{
+    DeadlockWatch, Ended, Finished, Pipe, Spec, Supervisor, check_interrupt, readable,
+};
 use crate::workspace::Workspace;
 
 /// The most binaries that one job keeps waiting.
@@ -34,7 +36,7 @@ struct Server {
     /// The program, and the profile whose environment it has.
     key: (OsString, usize),
     socket: UnixStream,
-    output: PipeReader,
+    output: Pipe,
     /// Limits the memory of the tests, and ends whatever they leave behind.
     supervisor: Supervisor,
 }
@@ -119,8 +121,7 @@ impl Forks {
         workspace: &Workspace,
     ) -> Result<Server> {
         let (socket, theirs) = UnixStream::pair()?;
-        let (output, their_output) = io::pipe()?;
-        rustix::io::ioctl_fionbio(&output, true)?;
+        let (output, their_output) = Pipe::open()?;
         let mut supervisor = workspace.another_supervisor()?;
         channel.share_with(supervisor.mark())?;
         spec.argv.pop();
@@ -138,14 +139,9 @@ impl Server {
         is_over: &mut dyn FnMut() -> bool,
         output: &mut dyn FnMut(&[u8]),
     ) -> Result<Option<[i64; 3]>> {
-        let mut buffer = [0; 16 << 10];
         let [mut replied] = readable([Some(self.socket.as_fd())], Some(UNREAD_FOR))?;
         loop {
-            // A flood must not keep the clock from being read. This is as much as a pipe holds.
-            for _ in 0..64 {
-                let Ok(length @ 1..) = self.output.read(&mut buffer) else { break };
-                output(&buffer[..length]);
-            }
+            self.output.drain(output);
             check_interrupt()?;
             if replied {
                 let mut reply = [[0; 8]; 3];
@@ -155,7 +151,7 @@ impl Server {
             if is_over() {
                 return Ok(None);
             }
-            let fds = [Some(self.socket.as_fd()), Some(self.output.as_fd())];
+            let fds = [Some(self.socket.as_fd()), self.output.fd()];
             [replied, _] = readable(fds, Some(LONGEST_WAIT))?;
         }
     }

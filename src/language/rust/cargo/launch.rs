@@ -15,7 +15,7 @@ use crate::execute::switched::{
     CapturedOutput, Cost, Ending, Limits, Ran, Reached, Switched, Tests,
 };
 use crate::model::{Exit, Stream};
-use crate::process::{DEADLOCK_INTERVAL, DeadlockWatch, Ended, Finished, Flow, Spec, Variable};
+use crate::process::{DeadlockWatch, Ended, Finished, Spec, Variable};
 use crate::runner::{Abilities, libtest};
 use crate::workspace::{Reset, Workspace};
 
@@ -106,14 +106,8 @@ impl Launcher {
             captured = CapturedOutput::new(&launch.setting.repeats);
             let spec = spec(launch, self.channel.as_ref(), &self.env, self.job);
             let supervisor = self.workspace.supervisor();
-            let mut watch =
-                DeadlockWatch::new(supervisor, launch.limits.deadlock, launch.limits.wall);
-            let output = &mut |stream, bytes: &[u8]| {
-                captured.take(stream, bytes);
-                Flow::Continue
-            };
-            let watch = &mut || if watch.is_deadlocked() { Flow::Stop } else { Flow::Continue };
-            supervisor.run_watching(&spec, output, DEADLOCK_INTERVAL, watch)?
+            let watch = DeadlockWatch::new(supervisor, launch.limits.deadlock, launch.limits.wall);
+            watch.run(supervisor, &spec, &mut |stream, bytes| captured.take(stream, bytes))?
         };
         let (output, repeats) = captured.finish();
         let (loops, hung) = self.channel.as_ref().map_or(Ok((0, 0)), Channel::loops)?;
