@@ -145,20 +145,21 @@ impl Workspace {
 
     /// Has [`Self::check`] look at these targets from now on, and refuses any that cannot be mutated.
     pub fn watch(&mut self, paths: &[PathBuf]) -> Result<()> {
-        for path in paths {
-            let path = self.admit(path)?;
-            let bytes = fs::read(self.reach(&self.root).join(&path))
-                .with_context(|| format!("cannot read {}", path.display()))?;
-            self.targets.add(&path, &bytes);
-        }
+        paths.iter().try_for_each(|path| self.read_and_watch(path).map(drop))
+    }
+
+    /// The same, and refuses a target that was saved after its mutants were made.
+    pub fn watch_unchanged(&mut self, target: &Path, pristine: &[u8]) -> Result<()> {
+        ensure!(self.read_and_watch(target)? == pristine, swap::changed_since_read(target));
         Ok(())
     }
 
-    /// Refuses a target that was saved after its mutants were made, and before this tree was.
-    pub fn require(&self, target: &Path, pristine: &[u8]) -> Result<()> {
-        let present = swap::read_regular(&self.reach(&self.root).join(self.admit(target)?));
-        ensure!(present.as_deref() == Some(pristine), swap::changed_since_read(target));
-        Ok(())
+    fn read_and_watch(&mut self, target: &Path) -> Result<Vec<u8>> {
+        let path = self.admit(target)?;
+        let bytes = fs::read(self.reach(&self.root).join(&path))
+            .with_context(|| format!("cannot read {}", path.display()))?;
+        self.targets.add(&path, &bytes);
+        Ok(bytes)
     }
 
     fn admit(&self, target: &Path) -> Result<PathBuf> {

@@ -99,8 +99,9 @@ impl CommandExecutor {
         mut workspace: Workspace,
     ) -> Result<Self> {
         let targets: BTreeMap<_, _> = edits.iter().flat_map(Delta::targets).collect();
-        workspace.watch(&Vec::from_iter(targets.keys().map(PathBuf::from)))?;
-        targets.iter().try_for_each(|(path, pristine)| workspace.require(path, pristine))?;
+        targets
+            .iter()
+            .try_for_each(|(path, pristine)| workspace.watch_unchanged(path, pristine))?;
         let (seen, limits) = (suite.format.seen(), Limits::default());
         let side_dir = workspace.snapshot().map(Snapshot::side_dir);
         let temporary = side_dir.is_none().then(tempfile::tempdir).transpose()?;

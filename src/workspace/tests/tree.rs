@@ -228,8 +228,8 @@ fn dirty_targets_are_refused_by_name() {
 #[test]
 fn a_target_that_was_saved_since_it_was_read_is_refused_before_any_pass() {
     let fixture = Fixture::with(&[("a", "new")]);
-    let workspace = open(&fixture);
-    workspace.require("a".as_ref(), b"new").unwrap();
-    let error = workspace.require("a".as_ref(), b"old").unwrap_err().to_string();
+    let mut workspace = open(&fixture);
+    workspace.watch_unchanged("a".as_ref(), b"new").unwrap();
+    let error = workspace.watch_unchanged("a".as_ref(), b"old").unwrap_err().to_string();
     assert!(error.contains("has changed since"), "{error}");
 }
