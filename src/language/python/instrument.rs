@@ -23,7 +23,7 @@ macro_rules! runtime {
     };
 }
 
-const RUNTIME: [(&str, &str); 12] = runtime![
+const RUNTIME: [(&str, &str); 13] = runtime![
     "__init__.py",
     "children.py",
     "deadlock.py",
@@ -35,7 +35,8 @@ const RUNTIME: [(&str, &str); 12] = runtime![
     "server.py",
     "sources.py",
     "state.py",
-    "swap.py"
+    "swap.py",
+    "warm.py"
 ];
 
 pub fn instrument(request: &InstrumentRequest) -> Result<Option<Instrumented>> {

@@ -37,6 +37,7 @@ pub struct Request {
     pub twice: bool,
     pub shows_output: bool,
     pub seed: String,
+    pub warm: bool,
 }
 
 /// A `Guard` in seconds, where zero is no limit, and the time after which to look for a deadlock.

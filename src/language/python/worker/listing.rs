@@ -120,6 +120,7 @@ impl PythonWorker {
             twice: false,
             shows_output: false,
             seed: "0".into(),
+            warm: false,
         })?;
         let mut listed = None;
         while let Some(Event::Loaded(loaded)) = ready.server.next(UNMEASURED)? {

@@ -2,6 +2,7 @@
 
 mod listing;
 mod series;
+mod warm;
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -21,6 +22,9 @@ use crate::execute::time_limit::UNMEASURED;
 use crate::model::normalised;
 use crate::process::{Spec, Variable};
 use crate::workspace::{Reset, Workspace};
+
+use series::Process;
+use warm::{Failures, WarmTests};
 
 pub use listing::Listing;
 
@@ -48,6 +52,7 @@ pub struct Suite {
     collected: OnceLock<Collected>,
     /// The seed of the first run that records reach. It also finds what is reached only once.
     first_seed: OnceLock<u64>,
+    warm_tests: WarmTests,
 }
 
 /// What collecting the tests has shown.
@@ -68,8 +73,8 @@ impl Suite {
         files: Vec<PathBuf>,
         lasting: Vec<bool>,
     ) -> Self {
-        let (collected, first_seed) = Default::default();
-        Self { command, folder, conditions, files, lasting, collected, first_seed }
+        let (collected, first_seed, warm_tests) = Default::default();
+        Self { command, folder, conditions, files, lasting, collected, first_seed, warm_tests }
     }
 }
 
@@ -103,12 +108,14 @@ pub struct PythonWorker {
     suite: Arc<Suite>,
     /// Why a mutant could not be put in, since the last check.
     refusal: Option<String>,
+    failures: Failures,
 }
 
 impl PythonWorker {
     pub fn new(workspace: Workspace, jobs: &Path, job: usize, suite: Arc<Suite>) -> Self {
         let home = jobs.join(job.to_string());
-        Self { servers: HashMap::new(), workspace, home, job, suite, refusal: None }
+        let (servers, refusal, failures) = Default::default();
+        Self { servers, workspace, home, job, suite, refusal, failures }
     }
 
     fn spec(&self, kind: Kind, pipes: &Path) -> Result<Spec> {
@@ -189,11 +196,11 @@ impl Worker for PythonWorker {
     }
 
     fn run(&mut self, run: &TestRun) -> Result<Ran> {
-        self.run_series(run, false)
+        self.run_warm_or_new(run)
     }
 
     fn run_uninstrumented(&mut self, run: &TestRun) -> Result<Option<Ran>> {
-        self.run_series(run, true).map(Some)
+        self.run_series(run, Process::Uninstrumented).map(Some)
     }
 
     fn reset(&mut self, reset: Reset) -> Result<()> {

@@ -19,6 +19,17 @@ use crate::process::Ended;
 /// For a test's second run, by what its first took.
 const SECOND_RUN: TimeLimit = TimeLimit::times(10).plus_millis(10_000);
 
+/// Where a run is made.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Process {
+    /// A new fork.
+    New,
+    /// The fork that stays.
+    Warm,
+    /// A new one that loads the code as it was written.
+    Uninstrumented,
+}
+
 /// How a fork came to its end.
 enum End {
     Exited {
@@ -47,8 +58,8 @@ struct Progress<'a> {
 }
 
 impl PythonWorker {
-    pub(super) fn run_series(&mut self, run: &TestRun, is_plain: bool) -> Result<Ran> {
-        let suite = Arc::clone(&self.suite);
+    pub(super) fn run_series(&mut self, run: &TestRun, process: Process) -> Result<Ran> {
+        let (suite, is_plain) = (Arc::clone(&self.suite), process == Process::Uninstrumented);
         let collected = suite.collected.get().context("the tests are not collected")?;
         let tests = match run.tests {
             Tests::One(test) => &[(test, run.limits)],
@@ -70,6 +81,7 @@ impl PythonWorker {
             twice,
             shows_output: !suite.conditions.repeats.is_empty(),
             seed: run.seed.to_string(),
+            warm: process == Process::Warm && kind.point == Point::Collected,
         })?;
         let (started, whole) = (Instant::now(), Ran::unrun(Ending::Passed));
         let (is_loaded, once, unswappable) = Default::default();

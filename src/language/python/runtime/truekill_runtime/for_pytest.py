@@ -69,6 +69,7 @@ class Pytest(Driver[Any]):
         self.failure = None
         # pytest's own account of a failure takes longer than most tests.
         item.repr_failure = item._repr_failure_py = describe
+        item._report_sections.clear()
         spare_shrinking(item)
         doctest = getattr(item, "dtest", None)
         names = doctest and dict(doctest.globs)
@@ -80,6 +81,10 @@ class Pytest(Driver[Any]):
 
     def abandon(self) -> None:
         self.session._setupstate.teardown_exact(None)
+
+    def forget(self) -> None:
+        if folders := getattr(self.session.config, "_tmp_path_factory", None):
+            folders._basetemp = None
 
     def skips(self, nodeid: str) -> bool:
         """A fork that runs a few tests collects only those."""

@@ -77,6 +77,9 @@ class Unittest(Driver[Any]):
         self.result._testRunEntered = False
         unittest.TestSuite().run(self.result)
 
+    def forget(self) -> None:
+        self.result = Result(self)
+
 
 def flattened(suite: Any) -> Iterator[Any]:
     if isinstance(suite, unittest.BaseTestSuite):

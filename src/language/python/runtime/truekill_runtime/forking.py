@@ -37,21 +37,31 @@ def has_children() -> bool:
     return True
 
 
+def adopt_orphans(wanted: bool) -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, int(wanted), 0, 0, 0)
+
+
 class Forks:
     """It is made when the process starts, and `ready` is called where it is to fork."""
 
     def __init__(self) -> None:
-        self.inherited = {(it.st_dev, it.st_ino) for it in descriptors().values()}
+        self.accept_descriptors()
         self.offsets: dict[int, int] = {}
         self.folder = ""
         # A fork seeds `random` anew, which is wrong if the suite has seeded it.
         self.is_seeded = False
+        self.random: Any = None
         self.seed = random.seed
         random.seed = self.note_seed
         # What it may have made, and then the folders among that.
         self.written: list[str] = []
         self.made_folders: list[str] = []
         sys.addaudithook(self.note_writing)
+
+    def accept_descriptors(self) -> None:
+        """Those that are open now are no obstacle."""
+        self.inherited = {(it.st_dev, it.st_ino) for it in descriptors().values()}
 
     def note_writing(self, event: str, arguments: tuple[Any, ...]) -> None:
         if self.folder or event not in WRITING or event == "open" and not arguments[2] & os.O_CREAT:
@@ -90,28 +100,36 @@ class Forks:
         self.made_folders = [path for path in self.written if os.path.isdir(path)]
         files = (number for number, it in descriptors().items() if stat.S_ISREG(it.st_mode))
         self.offsets = {number: os.lseek(number, 0, os.SEEK_CUR) for number in files}
-        if sys.platform == "linux":
-            ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        self.random = random.getstate() if self.is_seeded else None
+        adopt_orphans(True)
         sys.stdout.flush()
         sys.stderr.flush()
 
     def fork(self) -> int:
-        for folder in self.made_folders:
-            os.makedirs(folder, exist_ok=True)
-        seeded = random.getstate() if self.is_seeded else None
         child = os.fork()
         if not child:
             os.setpgid(0, 0)
-            # A reset may have put a new folder in the place of this one.
-            os.chdir(self.folder)
-            if seeded:
-                random.setstate(seeded)
+            self.make_ready_for_a_run()
         return child
+
+    def make_ready_for_a_run(self) -> None:
+        for folder in self.made_folders:
+            os.makedirs(folder, exist_ok=True)
+        # A reset may have put a new folder in the place of this one.
+        os.chdir(self.folder)
+        if self.random:
+            random.setstate(self.random)
+        else:
+            self.seed()
+
+    def rewind(self) -> None:
+        """Forks share their place in each open file."""
+        for number, offset in self.offsets.items():
+            os.lseek(number, offset, os.SEEK_SET)
 
     def clear_up(self, child: int) -> bool:
         """Ends what a fork has left running, and says whether any process is beyond that."""
-        for number, offset in self.offsets.items():
-            os.lseek(number, offset, os.SEEK_SET)
+        self.rewind()
         with contextlib.suppress(ProcessLookupError, PermissionError, ChildProcessError):
             os.killpg(child, signal.SIGKILL)
             while True:

@@ -74,6 +74,10 @@ class Driver(ABC, Generic[Item]):
     def abandon(self) -> None:
         """Tears down what was kept for a test that will not run."""
 
+    @abstractmethod
+    def forget(self) -> None:
+        """Comes between two runs in one process. Files that the first has made are taken away."""
+
     def match(self) -> dict[int, list[Item]]:
         """A case's name may hold something that varies, and a mutant may add or remove cases."""
         if self.by_place is None:
@@ -107,6 +111,11 @@ class Driver(ABC, Generic[Item]):
         """Returns only in the process that began the session, so that it can end it."""
         is_own_session = SERVER.request is not None
         SERVER.reach(server.COLLECTED, self.prepare)
+        while SERVER.request and SERVER.request["warm"]:
+            warm = SERVER.next_warm_request()
+            self.report_loading(warm)
+            self.run_all(warm)
+            self.forget()
         if request := SERVER.request:
             self.report_loading(request)
             if request["tests"]:
@@ -181,7 +190,8 @@ class Driver(ABC, Generic[Item]):
             )
             if failure and not request["recording"]:
                 server.arm(guard)
-                return self.abandon()
+                self.abandon()
+                return server.disarm()
             if reached and request["twice"]:
                 reaching.append((position, by_place[place]))
         self.run_again(reaching)

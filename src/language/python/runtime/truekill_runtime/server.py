@@ -16,6 +16,7 @@ from typing import TypedDict
 from . import children, deadlock, sources, state
 from .forking import Forks
 from .swap import Loaded, Swaps
+from .warm import WarmFork
 
 # Where it may fork: before anything is loaded, before the first file with mutants, or before the tests.
 START, IMPORT, COLLECTED = range(3)
@@ -36,6 +37,8 @@ class Request(TypedDict):
     twice: bool
     shows_output: bool
     seed: str
+    # It is for the one fork that stays, and not for a new one.
+    warm: bool
 
 
 class Test(TypedDict):
@@ -65,6 +68,9 @@ class Server:
         self.cpu, self.loops = 0.0, 0
         self.loaded: Loaded | None = None
         self.swaps: dict[int, Swaps] = {}
+        self.warm = WarmFork(self.forks)
+        # In a fork: the code that its mutant has replaced.
+        self.replaced: Swaps = []
 
     def send(self, event: str, **fields: object) -> None:
         # A fork may have been killed in the middle of a line.
@@ -110,29 +116,48 @@ class Server:
         state.header[state.MUTANT] = 0 if mutant is None else mutant + 1
         state.header[state.RECORDING] = request["recording"]
         state.header[state.LOOPED] = state.header[state.IDLE_AFTER] = 0
-        child = self.forks.fork()
-        if not child:
-            self.request, self.pid = request, os.getpid()
-            os.environ["TRUEKILL_SEED"] = request["seed"]
-            for function, code in swaps:
-                function.__code__ = code
-            if request["recording"]:
-                state.install()
-            arm(request["loading"])
-            return True
-        deadlocked = deadlock.watch(child)
-        _, status, usage = os.wait4(child, 0)
-        orphans = self.forks.clear_up(child)
+        if request["warm"]:
+            if self.warm.start():
+                return self.begin(request, [])
+            status, cpu, deadlocked = 0, 0.0, False
+            orphans = self.warm.serve(encode(request).encode())
+        else:
+            child = self.forks.fork()
+            if not child:
+                self.warm.forget()
+                return self.begin(request, swaps)
+            deadlocked = deadlock.watch(child)
+            _, status, usage = os.wait4(child, 0)
+            cpu, orphans = usage.ru_utime + usage.ru_stime, self.forks.clear_up(child)
         for folder in CACHE, os.path.join(HYPOTHESIS, "examples"):
             if os.access(folder, os.F_OK):
                 shutil.rmtree(folder, ignore_errors=True)
         looped = state.header[state.LOOPS] if state.header[state.LOOPED] else None
         state.header[state.MUTANT] = state.header[state.LOOP_LIMIT] = 0
-        cpu = usage.ru_utime + usage.ru_stime
         self.send(
             "exit", status=status, cpu=cpu, looped=looped, deadlocked=deadlocked, orphans=orphans
         )
         return False
+
+    def begin(self, request: Request, swaps: Swaps) -> bool:
+        """In a fork, before its run."""
+        self.request, self.pid = request, os.getpid()
+        os.environ["TRUEKILL_SEED"] = request["seed"]
+        self.replaced = [(function, function.__code__) for function, _ in swaps]
+        for function, code in swaps:
+            function.__code__ = code
+        if request["recording"]:
+            state.install()
+        arm(request["loading"])
+        return True
+
+    def next_warm_request(self) -> Request:
+        """In the fork that stays."""
+        for function, code in self.replaced:
+            function.__code__ = code
+        request: Request = decode(self.warm.next().decode())
+        self.begin(request, [] if request["mutant"] is None else self.compile(request["mutant"]))
+        return request
 
     def compile(self, mutant: int) -> Swaps:
         """Here, so that the forks which confirm a kill need not."""
