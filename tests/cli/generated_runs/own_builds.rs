@@ -16,6 +16,28 @@ fn what_other_files_hold_makes_no_mutant_unviable() {
 }
 
 #[test]
+fn a_private_constant_is_switched_where_it_is_used_if_it_can_be() {
+    let lib = "mod child;
+        const CHECKED: u32 = 6 + 4;
+        const UNREACHED: std::time::Duration = std::time::Duration::from_secs(6 + 4);
+        const NEGATIVE: u8 = 4 + 6;
+        const PROMOTED: u32 = 6 + 4;
+        const IN_CHILD: u32 = 6 + 4;
+        const IN_MACRO: usize = 6 + 4;
+        macro_rules! zeros { ($n:expr) => { [0u8; $n] } }
+        pub fn unreached() -> (std::time::Duration, u8) { (UNREACHED, NEGATIVE) }
+        fn promoted() -> &'static u32 { &PROMOTED }
+        #[test] fn checks() { assert_eq!((CHECKED, *promoted(), zeros!(IN_MACRO).len()), (10, 10, 10)) }";
+    let child = "use super::*;\n#[test] fn in_child() { assert_eq!(IN_CHILD, 10) }";
+    let project = cargo_project(2021, NO_DOCTESTS, &[("src/lib.rs", lib), ("src/child.rs", child)]);
+    let scored = Scored::of(&project, "binary", &["--re", "with -"]);
+    // A mutant with a build of its own is never `uncovered`.
+    scored.has("UNREACHED", &["uncovered"]).has("NEGATIVE", &["unviable"]);
+    scored.killed("CHECKED", "checks").killed("PROMOTED", "checks").killed("IN_MACRO", "checks");
+    scored.killed("IN_CHILD", "in_child");
+}
+
+#[test]
 fn a_constant_that_loops_for_ever_is_unviable() {
     let count = "{ let mut i = 0; while i < 4 { i += 1; } i }";
     let lib = format!(

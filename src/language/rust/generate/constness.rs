@@ -15,11 +15,11 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::RustFile;
 
-/// The start of a constant, a static, a `const` block or a `const fn`.
+/// The start of a constant, a static, a `const` block or a `const fn`; or a generic parameter.
 static CONSTANT: LazyLock<Regex> = LazyLock::new(|| {
     let item = r"(?:const|static)\s+(?:mut\s+)?[$#\w]+\s*:";
     let block = r#"const\s*\{|const\s+(?:(?:unsafe|extern|"\w+")\s+)*fn\s|const_assert\w*!"#;
-    Regex::new(&format!("(?-u)(?<item>{item})|{block}")).unwrap()
+    Regex::new(&format!(r"(?-u)(?<parameter>[<,]\s*{item})|(?<item>{item})|{block}")).unwrap()
 });
 static CALL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\w+)(?:\(|::<)").unwrap());
 
@@ -43,7 +43,7 @@ pub fn release(files: &mut [&mut RustFile], root: &Path, metadata: &Metadata) {
 
     let mut pending = Vec::new();
     for (path, text) in texts(metadata) {
-        for start in CONSTANT.captures_iter(&text) {
+        for start in CONSTANT.captures_iter(&text).filter(|it| it.name("parameter").is_none()) {
             let at = start.get_match().start();
             if !candidates.contains(&(path.clone(), at)) {
                 let code = extent(&text[at..], start.name("item").is_some());
@@ -77,7 +77,7 @@ fn extent(code: &str, is_item: bool) -> &str {
 }
 
 /// The members' Rust files, and the Markdown that their documentation may include.
-fn texts(metadata: &Metadata) -> impl Iterator<Item = (PathBuf, String)> {
+pub fn texts(metadata: &Metadata) -> impl Iterator<Item = (PathBuf, String)> {
     let members = metadata.packages.iter().filter_map(|package| package.manifest_path.parent());
     let outside = members.filter(|folder| !folder.starts_with(&metadata.workspace_root));
     let is_own = |entry: &DirEntry| {

@@ -5,6 +5,7 @@
 //! the switches into the text, and reads compiler errors back to the mutants that caused them.
 
 mod attributes;
+mod constant_uses;
 mod constness;
 mod edition;
 mod equivalent;

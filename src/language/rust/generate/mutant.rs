@@ -43,6 +43,8 @@ pub enum Switch {
     Narrow,
     /// As a copy of its function's whole body.
     Wide,
+    /// At each use of the constant that it changes, which is computed as below.
+    AtUses,
     /// It needs a build of its own, but the shared one computes the constant that it changes. That
     /// may show it to be unviable, or to change nothing.
     Computed,
@@ -53,7 +55,7 @@ pub enum Switch {
 impl Switch {
     /// Whether the shared build can run the mutant.
     pub fn is_shared(self) -> bool {
-        self <= Self::Wide
+        self <= Self::AtUses
     }
 }
 
@@ -112,7 +114,7 @@ pub struct ConstFn {
     pub released: bool,
 }
 
-/// A free `const` item whose values can be compared at compile time.
+/// A free `const` item whose value is a number, a `bool`, a `char` or a `Duration`.
 #[derive(Clone, Debug)]
 pub struct Constant {
     pub name: String,
@@ -120,6 +122,11 @@ pub struct Constant {
     pub value: Range<usize>,
     /// The offset after the item.
     pub end: usize,
+    /// Whether its values can be compared at compile time.
+    pub is_comparable: bool,
+    pub is_private: bool,
+    /// Where its name stands, if each use can have a switch.
+    pub uses: Option<Vec<usize>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

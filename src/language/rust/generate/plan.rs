@@ -10,7 +10,7 @@ use cargo_metadata::{Edition, Metadata};
 use super::mutant::{Body, Constant};
 use super::project::ParsedFile;
 use super::walk::{Found, Layout};
-use super::{CargoWorkspace, Family, RustMutant, RustProject, Switch, constness};
+use super::{CargoWorkspace, Family, RustMutant, RustProject, Switch, constant_uses, constness};
 use crate::mutant::generated::{Mutant, Plan, SourceFile};
 
 /// Files and mutants are numbered as in the plan that it was made from.
@@ -61,6 +61,7 @@ impl RustProject {
         let place = |it: &Mutant| with_switch(it, parsed[it.file], files[it.file].first_gate);
         let mut mutants: Vec<_> = plan.mutants.iter().map(place).collect();
         settle_const_fns(&mut files, &mut mutants, &self.cargo.root, &self.cargo.metadata);
+        switch_constants(&mut files, &mut mutants, &self.cargo.root, &self.cargo.metadata);
         let mut tallies = HashMap::new();
         for (mutant, number) in mutants.iter_mut().zip(plan.condition_numbers()) {
             let next = tallies.len() as u32;
@@ -101,6 +102,28 @@ fn with_switch(mutant: &Mutant, file: &ParsedFile, first_gate: usize) -> RustMut
 
 fn unshared(constant: Option<usize>) -> Switch {
     if constant.is_some() { Switch::Computed } else { Switch::Off }
+}
+
+/// Brings into the shared build the mutants of each constant whose uses can have switches.
+fn switch_constants(
+    files: &mut [RustFile],
+    mutants: &mut [RustMutant],
+    root: &Path,
+    metadata: &Metadata,
+) {
+    let of_constant = |it: &RustMutant| {
+        Some((it.file, it.constant.filter(|_| it.switch == Switch::Computed && it.body.is_none())?))
+    };
+    let wanted = mutants.iter().filter(|it| !files[it.file].runs_early).filter_map(of_constant);
+    let wanted = wanted.collect();
+    constant_uses::find(files, &wanted, root, metadata);
+    for mutant in mutants {
+        if of_constant(mutant)
+            .is_some_and(|(file, it)| files[file].layout.constants[it].uses.is_some())
+        {
+            mutant.switch = Switch::AtUses;
+        }
+    }
 }
 
 /// Takes the mutants of each function that must stay `const` out of the shared build.

@@ -114,7 +114,8 @@ fn this_module_instruments_to_valid_rust_on_the_same_lines() {
 #[test]
 fn only_what_the_compiler_evaluates_is_left_out_of_the_shared_build() {
     let plan = plan_of(
-        "const TOP: i8 = -called(X);
+        "pub const TOP: i8 = -called(X);
+        impl<const N: usize> Sized<N> { fn plain() -> i8 { free(1) } }
         static TABLE: [i8; 1] = [-X];
         const fn called(a: i8) -> i8 { -inner(a) }
         const fn inner(a: i8) -> i8 { -a }
@@ -132,6 +133,34 @@ fn only_what_the_compiler_evaluates_is_left_out_of_the_shared_build() {
         format!("{switches:?}"),
         "[Computed, Off, Off, Off, Off, Narrow, Wide, Narrow, Narrow]"
     );
+}
+
+#[test]
+fn a_constant_is_switched_only_if_each_mention_can_be() {
+    let switch = |code: &str| plan_of(&format!("const N: usize = 4;\n{code}")).mutants[0].switch;
+    for code in [
+        "/// At most `N`.\nfn f(a: usize) -> bool { a < N }",
+        "#[cfg(test)] mod tests { use super::*; #[test] fn t() { assert_eq!(f(N), N / 2) } }",
+        "impl T for U { fn f(a: &[u8]) -> &[u8] { &a[..N] } }",
+    ] {
+        assert_eq!(switch(code), Switch::AtUses, "{code}");
+    }
+    for code in [
+        "fn f(a: usize) -> bool { matches!(a, N) }",
+        "fn f(a: usize) { match a { N => g(), _ => {} } }",
+        "fn f() { g([0; N]) }",
+        "fn f() { g::<N>() }",
+        "fn f() { println!(\"{N}\") }",
+        "fn f(a: usize) -> usize { a % N }",
+        "fn f(a: [u8; 5]) -> u8 { a[N] }",
+        "const fn f() -> usize { N }",
+        "static M: usize = N;",
+        "mod inner { fn f() -> usize { super::N } }",
+        "mod inner { const N: usize = 4; }",
+        "macro_rules! n { () => { N } }",
+    ] {
+        assert_eq!(switch(code), Switch::Computed, "{code}");
+    }
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::wrap::{MUTATED_VALUE, SAME_VALUE};
 use super::{Instrumented, InstrumentedFile, is_released};
-use crate::language::rust::generate::mutant::{Returns, Site};
+use crate::language::rust::generate::mutant::{Constant, Returns, Site};
 use crate::language::rust::generate::{Family, RustMutant, Switch};
 
 /// Errors about an operator, a method, a field or a name, which no switch around them can cause.
@@ -77,7 +77,7 @@ impl Instrumented<'_> {
         let places: Vec<Place> = places.collect();
         let primary = places.first().and_then(|place| Some((place, place.mutant()?)));
         if let Some((place, id)) = primary
-            && self.switches[id] == Switch::Computed
+            && matches!(self.switches[id], Switch::AtUses | Switch::Computed)
             && place.file.spliced.text[place.span.clone()].starts_with(SAME_VALUE)
         {
             let compared = place.file.spliced.text[place.span.clone()].rsplit("== ").next()?;
@@ -88,6 +88,12 @@ impl Instrumented<'_> {
         if let Some(lint) = code.filter(|code| code.contains('_')) {
             let may_be_allowed = || self.plan.files.iter().any(|file| file.text.contains(lint));
             return primary.filter(|_| !may_be_allowed()).map(|(_, id)| Blame::Unviable(id));
+        }
+        let at_use = places.first().map_or(Vec::new(), |place| self.switched_at(place));
+        if !at_use.is_empty() {
+            return Some(Blame::Retry(
+                at_use.into_iter().map(|id| (id, Switch::Computed)).collect(),
+            ));
         }
         let code = Code(code);
         let released =
@@ -103,6 +109,17 @@ impl Instrumented<'_> {
             _ => self.suspects(&places, code).into_iter().map(|id| (id, self.after(id))).collect(),
         };
         (!retries.is_empty()).then_some(Blame::Retry(retries))
+    }
+
+    /// The mutants of the constant at one of whose uses this place is.
+    fn switched_at(&self, place: &Place) -> Vec<usize> {
+        let constants = &self.plan.files[place.file.index].layout.constants;
+        let is_here = |it: &Constant| {
+            it.uses.iter().flatten().any(|at| place.lies_in(&(*at..at + it.name.len())))
+        };
+        let constant = constants.iter().position(is_here).filter(|_| place.mutant().is_none());
+        let ids = place.file.ids.clone().filter(|id| self.switches[*id] == Switch::AtUses);
+        ids.filter(|id| self.plan.mutants[*id].constant == constant).collect()
     }
 
     /// The first mutant in whose own text one of these spans lies.
@@ -137,7 +154,7 @@ impl Instrumented<'_> {
                 Switch::Wide => {
                     mutant.family == Family::Body || (code.0.is_some() && !code.is(DUPLICATES))
                 }
-                Switch::Computed | Switch::Off => code.0.is_some(),
+                Switch::AtUses | Switch::Computed | Switch::Off => code.0.is_some(),
             }
     }
 

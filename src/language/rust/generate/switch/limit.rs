@@ -64,7 +64,9 @@ impl SwitchPlan {
         Some(match mutant.switch {
             Switch::Narrow => mutant.site.as_ref()?.range.clone(),
             Switch::Wide if mutant.family != Family::Body => file.body_of(mutant)?.range.clone(),
-            Switch::Computed => file.layout.constants[mutant.constant?].value.clone(),
+            Switch::AtUses | Switch::Computed => {
+                file.layout.constants[mutant.constant?].value.clone()
+            }
             Switch::Wide | Switch::Off => return None,
         })
     }

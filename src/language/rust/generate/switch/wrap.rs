@@ -44,6 +44,7 @@ pub fn file(
     let mut sites: BTreeMap<usize, (&Site, Vec<usize>)> = BTreeMap::new();
     let mut bodies: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
     let mut computed: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    let mut at_uses: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
     let mut conditions = BTreeMap::new();
     for id in ids.clone() {
         match (switches[id], &plan.mutants[id]) {
@@ -53,6 +54,10 @@ pub fn file(
             }
             (Switch::Wide, RustMutant { body: Some(body), .. }) => {
                 bodies.entry(*body).or_default().push(id)
+            }
+            (Switch::AtUses, RustMutant { constant: Some(constant), .. }) => {
+                wrapper.compute(&file.layout.constants[*constant], id, &[]);
+                at_uses.entry(*constant).or_default().push(id);
             }
             (Switch::Computed, RustMutant { constant: Some(constant), .. }) => {
                 let siblings = computed.entry(*constant).or_default();
@@ -66,7 +71,7 @@ pub fn file(
         wrapper.insert(function.keyword.start, "/*");
         wrapper.insert(function.keyword.end, "*/");
     }
-    if !sites.is_empty() || !bodies.is_empty() {
+    if !sites.is_empty() || !bodies.is_empty() || !at_uses.is_empty() {
         let runs = |body: &Body| body.constant.is_none() || (releases && body.can_switch());
         for &(at, body) in &file.layout.loops {
             if body.is_none_or(|body| runs(&file.layout.bodies[body])) {
@@ -76,6 +81,9 @@ pub fn file(
     }
     for (site, ids) in sites.values() {
         windows(ids).for_each(|ids| wrapper.narrow(site, ids));
+    }
+    for (constant, ids) in &at_uses {
+        windows(ids).for_each(|ids| wrapper.at_uses(&file.layout.constants[*constant], ids));
     }
     conditions.into_iter().for_each(|(tally, condition)| wrapper.tally(tally, condition));
     for (body, ids) in &bodies {
@@ -231,15 +239,26 @@ impl Wrapper<'_> {
         self.insertions.push(arms);
     }
 
+    /// These are inside any other switch. Each arm names a value that `compute` has defined.
+    fn at_uses(&mut self, constant: &Constant, ids: &[usize]) {
+        let (nesting, before) = ((0, ids[0]), format!("(match {} {{ ", self.pick(ids)));
+        let arms = ids.iter().map(|id| format!("{} => {MUTATED_VALUE}{id}, ", id - ids[0]));
+        let before = String::from_iter([before].into_iter().chain(arms)) + "_ => ";
+        for &at in constant.uses.iter().flatten() {
+            let close = Insertion::new(at + constant.name.len(), Rank::Close(nesting), " })");
+            self.insertions.extend([open(at, nesting, &before), close]);
+        }
+    }
+
     /// Computes a mutant's value of a constant, and compares it with the original and with the
     /// values of its `siblings`. Where two are the same, an index is out of bounds.
     fn compute(&mut self, constant: &Constant, id: usize, siblings: &[usize]) {
-        let Constant { name, of, value, end } = constant;
+        let Constant { name, of, value, end, is_comparable, .. } = constant;
         let gate = format!(" #[cfg({})] ", self.predicate(self.mutants[id].gate));
         let own = format!("{MUTATED_VALUE}{id}");
         let mut text = format!("const {own}: {of} = {};", self.copy(value, id));
         let siblings = siblings.iter().take(SIBLINGS).map(|it| format!("{MUTATED_VALUE}{it}"));
-        for other in siblings.chain([name.clone()]) {
+        for other in siblings.chain([name.clone()]).filter(|_| *is_comparable) {
             text += &format!("{gate}const _: () = {SAME_VALUE}[({own} == {other}) as usize];");
         }
         let mut insertion = Insertion::new(*end, Rank::Between, gate);

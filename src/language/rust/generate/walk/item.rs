@@ -118,12 +118,17 @@ impl Walker<'_> {
     fn note_constant(&mut self, item: &ItemConst) {
         let of = self.source.words(&item.ty);
         let is_comparable = is_integer(&of) || of == "bool" || of == "char";
-        if item.ident != "_" && is_comparable && !self.context.in_unknown_macro {
+        let is_plain =
+            is_comparable || matches!(of.rsplit("::").next(), Some("f32" | "f64" | "Duration"));
+        if item.ident != "_" && is_plain && !self.context.in_unknown_macro {
             self.out.layout.constants.push(Constant {
                 name: item.ident.to_string(),
                 of,
                 value: self.source.range(&item.expr),
                 end: self.source.range(&item.semi_token).end,
+                is_comparable,
+                is_private: item.vis == syn::Visibility::Inherited,
+                uses: None,
             });
         }
     }
