@@ -37,7 +37,7 @@ impl Pool {
             let history = self.entry(test);
             if !history.named_when_passing && history.all.failed == 0 {
                 // The runner names this test when it passes, so it did not run before.
-                *history = History::default();
+                history.start_over();
             }
             history.named_when_passing = true;
             history.push(false);

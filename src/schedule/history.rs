@@ -56,6 +56,11 @@ impl History {
         self.counted = self.since(rise.unwrap_or(self.first));
     }
 
+    /// Forgets its results, but not what it costs.
+    pub fn start_over(&mut self) {
+        *self = Self { durations: self.durations, ..Self::default() };
+    }
+
     /// Call when the test has both failed and passed with one mutant. If it never failed in a
     /// control, it may have just become flaky, so only its latest control still counts.
     pub fn distrust_clean_record(&mut self) {
@@ -65,10 +70,13 @@ impl History {
         }
     }
 
-    /// The time of a pass with a mutant as a share of a control's, at most 1.
+    /// The time of a pass with a mutant, where a control's is 1.
     pub fn relative_cost(&self) -> f64 {
         let [with, without] = self.durations;
-        if without < SLOW_TEST { 1.0 } else { with.div_duration_f64(without).min(1.0) }
+        match with.max(without) < SLOW_TEST || self.durations.contains(&Duration::ZERO) {
+            true => 1.0,
+            false => with.div_duration_f64(without),
+        }
     }
 
     pub fn is_broken(&self) -> bool {
@@ -204,8 +212,8 @@ mod tests {
     }
 
     #[test]
-    fn only_a_slow_test_that_fails_early_is_cheaper_with_the_mutant() {
-        for (durations, cost) in [([3, 15], 0.2), ([3, 14], 1.0), ([80, 40], 1.0), ([0, 0], 1.0)] {
+    fn only_the_times_of_a_slow_test_are_compared() {
+        for (durations, cost) in [([3, 15], 0.2), ([3, 14], 1.0), ([80, 40], 2.0), ([80, 0], 1.0)] {
             let history =
                 History { durations: durations.map(Duration::from_millis), ..History::default() };
             assert_eq!(history.relative_cost(), cost, "{durations:?}");

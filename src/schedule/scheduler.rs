@@ -141,7 +141,7 @@ impl Scheduler {
     }
 
     /// Records how long a pass took; call it before `record`. A slow test that fails early with the
-    /// mutant then gets more passes with it and fewer controls. The bar for a kill is the same.
+    /// mutant then gets more passes with it and fewer controls, and one that fails late the reverse. The bar for a kill is the same.
     pub fn timed(&mut self, request: &Request, elapsed: Duration) {
         if (request.subject, &request.selection) == (Subject::Control, &Selection::Whole) {
             self.nearest[request.profile].time_suite(elapsed);

@@ -263,8 +263,8 @@ impl Trial {
             CONTROLS_PER_FLAKY_PASS
         } else {
             let sharers = entry.history.suspected.clamp(self.sharers, MOST_SHARERS);
-            let each = CONTROLS_PER_PASS * entry.history.relative_cost();
-            (each * f64::from(sharers)).max(FEWEST_CONTROLS_PER_PASS)
+            let worth = entry.history.relative_cost() * f64::from(sharers);
+            (CONTROLS_PER_PASS * worth.min(MOST_SHARERS.into())).max(FEWEST_CONTROLS_PER_PASS)
         };
         (per_pass * (entry.suspect.fresh.ran + more) as f64).ceil() as u64
     }

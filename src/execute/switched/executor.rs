@@ -265,7 +265,8 @@ impl Executor for SwitchedExecutor {
         let mut queue = Queue::new(places, request.stop_at_failure && !own_build);
         // The groups whose tests have just passed together.
         let (mut green, mut is_cut_short) = (HashSet::new(), false);
-        while let Some((place, may_put_off)) = queue.pop() {
+        while let Some((place, may_put_off)) = queue.pop(|it| shared.roster.units[it].cost.elapsed)
+        {
             let (unit, key) = (&shared.roster.units[place], (request.profile, place));
             let failure = mutant.and_then(|mutant| self.failure_with(mutant, key));
             if green.contains(&unit.group) && failure.is_none() && !unit.runs_alone.load(Relaxed) {

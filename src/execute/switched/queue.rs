@@ -21,10 +21,13 @@ impl Queue {
         Self { waiting: places.into(), put_off: Vec::new(), looked }
     }
 
-    /// With whether it may be ended as soon as it seems to loop.
-    pub fn pop(&mut self) -> Option<(usize, bool)> {
+    /// With whether it may be ended as soon as it seems to loop. `cost` is a unit's usual time.
+    pub fn pop(&mut self, cost: impl Fn(usize) -> Duration) -> Option<(usize, bool)> {
         let is_last = self.waiting.len() + self.put_off.len() <= 1;
-        if is_last || self.waiting.is_empty() || self.looked > Some(LOOKING_ELSEWHERE) {
+        let next = self.waiting.front().filter(|_| !self.put_off.is_empty()).map(|it| cost(*it));
+        let is_late =
+            self.looked.is_some_and(|it| it + next.unwrap_or_default() > LOOKING_ELSEWHERE);
+        if is_last || self.waiting.is_empty() || is_late {
             self.looked = None;
             self.put_off.drain(..).rev().for_each(|place| self.waiting.push_front(place));
         }
@@ -48,7 +51,7 @@ mod tests {
     /// The runs of units 0 to 3, of which 0 loops. `!` marks a run that gets its full time.
     fn runs(each_takes: Duration) -> String {
         let (mut queue, mut runs) = (Queue::new(vec![0, 1, 2, 3], true), String::new());
-        while let Some((place, is_brief)) = queue.pop() {
+        while let Some((place, is_brief)) = queue.pop(|_| each_takes) {
             runs += &format!("{place}{} ", if is_brief { "" } else { "!" });
             queue.puts_off(place, is_brief && place == 0, each_takes);
         }
@@ -58,6 +61,7 @@ mod tests {
     #[test]
     fn a_test_that_seems_to_loop_waits_for_the_others_but_not_for_long() {
         assert_eq!(runs(Duration::from_millis(1)), "0 1 2 3 0! ");
-        assert_eq!(runs(Duration::from_millis(200)), "0 1 0! 2! 3! ");
+        assert_eq!(runs(Duration::from_millis(100)), "0 1 0! 2! 3! ");
+        assert_eq!(runs(Duration::from_millis(200)), "0 0! 1! 2! 3! ");
     }
 }

@@ -106,7 +106,7 @@ fn a_later_mutant_uses_the_narrowed_controls_of_earlier_ones() {
 }
 
 #[test]
-fn a_slow_test_that_fails_early_gets_more_passes_and_fewer_controls() {
+fn passes_and_controls_are_traded_by_what_each_costs() {
     // A control takes 100 ms.
     let cost = |mode, failing_ms, max_passes| {
         let durations = Some([failing_ms, 100].map(Duration::from_millis));
@@ -116,6 +116,7 @@ fn a_slow_test_that_fails_early_gets_more_passes_and_fewer_controls() {
     assert_eq!(cost(Mode::Switched, 100, 30), (6, 6));
     assert_eq!(cost(Mode::Switched, 50, 30), (8, 5));
     assert_eq!(cost(Mode::Switched, 1, 30), (11, 4));
+    assert_eq!(cost(Mode::Switched, 10_000, 30).0, 3);
     // Not if the limit leaves no room for that, nor if a pass's time may include a build.
     assert_eq!(cost(Mode::Switched, 1, 29), (6, 6));
     assert_eq!(cost(Mode::Filter, 1, 30), (6, 6));
