@@ -4,6 +4,7 @@ use super::{Ending, ParseState, Parser, Runner, SHUFFLES, names, parser, project
 use crate::model::{Order, Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Abilities, Call, Extras};
+use crate::runner::plugins;
 use crate::runner::report::RunnerReport;
 use crate::runner::runs::Runs;
 use crate::runner::scan::{clipped, count, counts, number, numbered};
@@ -66,7 +67,7 @@ fn is_strict(extras: &Extras) -> bool {
 
 fn arrange(call: &mut Call, extras: &Extras) {
     call.push(extras.args);
-    // It runs one module at a time, and names the tests that pass.
+    // It runs one module at a time.
     if extras.conditions.order().is_some() && !call.has(&["--trace"]) {
         call.push(["--trace"]);
     }
@@ -83,6 +84,12 @@ fn arrange(call: &mut Call, extras: &Extras) {
     if let Some(seed) = seed(extras).filter(|_| !pinned && !call.has(&["--seed"])) {
         call.push(["--seed", &seed.to_string()]);
     }
+    // Loading it takes time, and a narrowed pass has few tests to tell apart.
+    if call.reads_events && extras.only.is_none() {
+        let loader = plugins::path(extras, plugins::EXUNIT_LOADER);
+        call.extend_variable("ERL_AFLAGS", " ", &format!("-run file script {loader:?}"));
+        call.set_variable("TRUEKILL_PLUGIN", &plugins::path(extras, plugins::EXUNIT));
+    }
     if let Some(tests) = extras.only {
         call.remove_option(&["--only", "--include"]);
         // The coverage threshold is meant for the whole suite, and would fail a narrowed pass.
@@ -98,7 +105,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
 struct Output {
     state: ParseState,
     cases: Cases,
-    /// With `--trace`, the module whose tests are being listed.
+    /// With `--trace` or our formatter, the module whose tests are being listed.
     module: String,
     /// Lines until the latest failure's message.
     message_in: u8,

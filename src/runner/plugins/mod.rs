@@ -16,10 +16,12 @@ pub const VITEST_SETUP: &str = "vitest_setup.cjs";
 pub const MOCHA: &str = "mocha.cjs";
 pub const NODE: &str = "node.cjs";
 pub const RSPEC: &str = "rspec.rb";
+pub const EXUNIT: &str = "exunit.exs";
+pub const EXUNIT_LOADER: &str = "exunit.script";
 pub const LIBTEST: &str = "libtest.sh";
 pub const GRADLE: &str = "init.gradle";
 
-const FILES: [(&str, &str); 13] = [
+const FILES: [(&str, &str); 15] = [
     ("truekill_pytest.py", include_str!("truekill_pytest.py")),
     ("truekill_clock.py", include_str!("truekill_clock.py")),
     (LIBTEST, include_str!("libtest.sh")),
@@ -32,6 +34,8 @@ const FILES: [(&str, &str); 13] = [
     (MOCHA, include_str!("mocha.cjs")),
     (NODE, include_str!("node.cjs")),
     (RSPEC, include_str!("rspec.rb")),
+    (EXUNIT, include_str!("exunit.exs")),
+    (EXUNIT_LOADER, include_str!("exunit.script")),
     (GRADLE, include_str!("init.gradle")),
 ];
 

@@ -52,6 +52,31 @@ end
 
 #[test]
 #[ignore = "needs elixir"]
+fn a_slow_suite_tries_the_tests_of_the_mutants_module_first() {
+    let tests = |module: &str, count: u32, body: &str| {
+        format!(
+            "defmodule {module} do\n  use ExUnit.Case\n  for n <- 1..{count}, do: test(\"t#{{n}}\", do: {body})\nend\n"
+        )
+    };
+    let project = Project::with(&[
+        (".gitignore", "_build\n"),
+        ("mix.exs", &manifest("Shop", "app: :shop, version: \"0.1.0\"")),
+        ("lib/cart.ex", "defmodule Cart do\n  def total(x), do: x\nend\n"),
+        ("test/test_helper.exs", "ExUnit.start()\n"),
+        ("test/cart_test.exs", &tests("CartTest", 1, "assert(Cart.total(1) == 1)")),
+        ("test/slow_test.exs", &tests("SlowTest", 8, "Process.sleep(250)")),
+    ]);
+    let scored = Scored::of(&project, "body", &["--quick"]);
+    let archive = std::path::PathBuf::from(
+        scored.killed("total", "t1").ran.json()["archive"].as_str().unwrap(),
+    );
+    let events = std::fs::read_to_string(archive.join("events.jsonl")).unwrap();
+    let searches = Vec::from_iter(events.lines().filter(|it| it.contains(r#""purpose":"search""#)));
+    assert!(matches!(searches[..], [only] if only.contains(r#""tests":1,"#)), "{searches:#?}");
+}
+
+#[test]
+#[ignore = "needs elixir"]
 fn an_umbrella_is_judged_by_its_tests_and_a_mere_warning_is_no_kill() {
     let strict = "app: :one, version: \"0.1.0\", elixirc_options: [warnings_as_errors: true]";
     let test = "defmodule OneTest do\n  use ExUnit.Case\n  test \"checks\", do: assert(One.checked(1) == 1)\n  \
