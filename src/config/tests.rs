@@ -213,6 +213,10 @@ fn the_test_command_is_detected_from_the_files_at_the_root() {
             ],
             Some("npm test"),
         ),
+        (
+            &[("package.json", r#"{"scripts": {"test": "react-scripts test"}}"#)],
+            Some("CI=true npm test"),
+        ),
         (&[("pom.xml", "")], Some("mvn -B test --fail-at-end")),
         (
             &[("package.json", r#"{"scripts": {"test": "ava"}}"#), ("yarn.lock", "")],

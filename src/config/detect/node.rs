@@ -14,6 +14,9 @@ const OWN_PATH: &str = r#"PATH="$PWD/node_modules/.bin:$PATH""#;
 const VARIABLES: [&str; 6] =
     ["npm_package_", "npm_lifecycle_", "npm_config_", "npm_execpath", "npm_command", "INIT_CWD"];
 const RUNNERS: [&str; 3] = ["vitest", "jest", "mocha"];
+/// Their `test` commands have Jest watch for changes, unless they take themselves to be in CI.
+const WATCHERS: [&str; 5] =
+    ["craco", "kcd-scripts", "react-app-rewired", "react-scripts", "rescripts"];
 
 pub fn detect(root: &Path) -> Option<Detected> {
     let package: Value = serde_json::from_str(&read(root, MANIFEST)?).ok()?;
@@ -98,6 +101,9 @@ fn through_manager(root: &Path, script: &str) -> String {
     let last = script.rsplit(['&', '|', ';']).next().unwrap_or_default();
     let takes_args = last.split(' ').any(|word| RUNNERS.contains(&word));
     match (takes_args, manager) {
+        _ if script.split(' ').any(|word| WATCHERS.contains(&word)) => {
+            format!("CI=true {manager} test")
+        }
         (false, _) => format!("{manager} test"),
         (true, "npm") => "npm test -- {args}".into(),
         (true, _) => format!("{manager} test {{args}}"),

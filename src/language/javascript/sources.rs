@@ -38,7 +38,7 @@ const NOT_PRODUCT_AT_THE_TOP: [&str; 23] = [
     "website",
 ];
 /// Between the dots of a file's name, after the first part.
-const NOT_PRODUCT_PARTS: [&str; 13] = [
+const NOT_PRODUCT_PARTS: [&str; 14] = [
     "bench",
     "bundle",
     "conf",
@@ -52,6 +52,7 @@ const NOT_PRODUCT_PARTS: [&str; 13] = [
     "stories",
     "story",
     "test-d",
+    "tst",
 ];
 /// The same, or the whole stem, of a file in a package's own folder.
 const TOOL_PARTS: [&str; 12] = [
