@@ -6,7 +6,8 @@
 
 A subject whose own `cargo test` is green must get verdicts, with at most 1% of them unproven for
 any reason but the budget. A seeded sample must agree with `git apply` and plain `cargo test`. It
-exits 1 if a subject falls short. The binary is $TRUEKILL.
+exits 1 if a subject falls short. `time` is the score's, against one cold `cargo test`.
+The binary is $TRUEKILL.
 """
 
 import argparse
@@ -21,7 +22,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from agreement import SEEN_AS, Subject
-from generated import TRUEKILL, WORK, commit_all, fetch
+from generated import TRUEKILL, WORK, commit_all, fetch, timed
 
 # Each subject with its kind. The registry holds no workspaces, so crates joined by `+`, which
 # depend on each other, are made into one.
@@ -62,8 +63,22 @@ CORPUS = {
     "rustc-hash@1.1.0": "no_std",
     "same-file@1.0.6": "library",
     "rustfilt@0.2.1": "program",
+    "version_check@0.9.5": "library",
+    "fnv@1.0.7": "no_std",
+    "convert_case@0.6.0": "library",
+    "natord@1.0.9": "library",
+    "typed-arena@2.0.2": "no_std",
+    "base32@0.5.1": "no_std",
+    "bytesize@1.3.0": "library",
+    "futures-timer@3.0.3": "async",
+    "derive-new@0.5.9": "proc macro",
+    "rustc_version@0.4.1": "library",
+    "slug@0.1.6": "program",
+    "num-integer@0.1.44": "build script",
+    "unicode-xid@0.2.6": "no_std",
 }
 MOST_UNPROVEN = 0.01
+PLAIN_SECONDS = 120
 
 
 @dataclass
@@ -71,6 +86,8 @@ class Result:
     subject: str
     green: bool
     seconds: float = 0
+    # Of one cold `cargo test`.
+    plain_seconds: float = 0
     mutants: int = 0
     # Those that the budget left without a verdict, and the other unproven ones.
     left: int = 0
@@ -81,9 +98,10 @@ class Result:
     def row(self) -> str:
         start = f"| {self.subject.replace('@', ' ').replace('+', ', ')} | {CORPUS[self.subject]} |"
         if not self.green:
-            return f"{start} its own tests fail | | | | |"
+            return f"{start} its own tests fail | | | | | |"
         counts = [self.mutants, self.mutants - self.left, self.unproven, self.checked]
-        return f"{start} {' | '.join(map(str, counts))} | {len(self.faults)} |"
+        ratio = f"{'over ' if self.left else ''}{self.seconds / self.plain_seconds:.1f}"
+        return f"{start} {' | '.join(map(str, counts))} | {len(self.faults)} | {ratio} |"
 
 
 def source_of(subject: str, work: Path) -> Path:
@@ -116,12 +134,15 @@ def sample(verdicts: dict[str, str], size: int, seed: int) -> list[str]:
 
 def attempt(name: str, work: Path, budget: str, size: int, seed: int) -> Result:
     subject = Subject(source_of(name, work.parent), work, staged=False)
-    if not subject.known and not subject.calibrate():
+    plain_seconds, status = timed(["cargo", "test", "--workspace"], subject.scored, PLAIN_SECONDS)
+    for cache in "target", ".git/truekill":
+        shutil.rmtree(subject.scored / cache, ignore_errors=True)
+    if status != 0:
         return Result(name, green=False)
     start = time.monotonic()
     command = [TRUEKILL, "score", "--json", "--budget", budget]
     scored = subprocess.run(command, cwd=subject.scored, capture_output=True, check=False)
-    result = Result(name, green=True, seconds=round(time.monotonic() - start, 1))
+    result = Result(name, True, round(time.monotonic() - start, 1), round(plain_seconds, 1))
     Path(f"{subject.scored}.json").write_bytes(scored.stdout)
     Path(f"{subject.scored}.err").write_bytes(scored.stderr)
 
@@ -169,8 +190,8 @@ def main() -> int:
     if args.table:
         results = [Result(**json.loads(line)) for line in log.read_text().splitlines()]
         latest = {result.subject: result for result in results}
-        print("| subject | kind | mutants | within the budget | unproven | checked | faults |")
-        print("|---|---|--:|--:|--:|--:|--:|")
+        print("| subject | kind | mutants | within the budget | unproven | checked | faults | time |")
+        print("|---|---|--:|--:|--:|--:|--:|--:|")
         print("\n".join(latest[subject].row() for subject in CORPUS if subject in latest))
         return 0
     failed = False

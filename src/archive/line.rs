@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-use crate::model::saved::BOM;
+use crate::model::text_file::BOM;
 
 const OPENING: &[u8] = b",\"link\":\"";
 const CLOSING: &[u8] = b"\"}";

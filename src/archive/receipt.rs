@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
 use super::event::rehearsal::{Accounting, DrillVerdict, LeftOut, Requirement, Setting, Trial};
-use crate::model::saved;
+use crate::model::text_file;
 
 const SCHEMA: &str = "agent-failure-lab/rehearsal-receipt/1";
 
@@ -81,8 +81,8 @@ struct Record {
 
 impl Receipt {
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = saved::read_limited(path, path, 256)?;
-        let read = || Self::parse(&String::from_utf8_lossy(&saved::decode_text(&bytes)?));
+        let bytes = text_file::read_limited(path, path, 256)?;
+        let read = || Self::parse(&String::from_utf8_lossy(&text_file::decode_text(&bytes)?));
         read().with_context(|| format!("cannot read {} as a rehearsal receipt", path.display()))
     }
 

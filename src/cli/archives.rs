@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::place::repo_here;
+use super::checkout::repo_here;
 use crate::archive::{self, Archive, is_archive};
 use crate::repo::Repo;
 

@@ -7,8 +7,8 @@ use fs_err as fs;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::checkout::{Checkout, MutantArgs, TreeArgs};
 use super::list::Listed;
-use super::place::{MutantArgs, Place, TreeArgs};
 use super::{Status, output};
 use crate::model::{FileEdit, counted};
 use crate::mutant::{Named, Targets, select};
@@ -62,30 +62,30 @@ struct Offer {
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let place = Place::here()?;
-    let mut workspace = args.tree.lock.take(&place.repo)?;
-    let checked = check_all(&args, &place, &mut workspace);
+    let checkout = Checkout::here()?;
+    let mut workspace = args.tree.lock.take(&checkout.repo)?;
+    let checked = check_all(&args, &checkout, &mut workspace);
     workspace.close()?;
     let rows = checked?;
     let status = if rows.iter().all(|row| row.applies) { Status::Ok } else { Status::Finding };
     if args.json {
         output::print_json(&CheckDocument { schema: "truekill/check/1", mutants: rows })?;
     } else {
-        output::print(render(&place, &rows, args.refresh))?;
+        output::print(render(&checkout, &rows, args.refresh))?;
     }
     Ok(status)
 }
 
-fn check_all(args: &Args, place: &Place, workspace: &mut Workspace) -> Result<Vec<Row>> {
-    let mutants = select(&args.mutants.catalogue(place)?, &args.names)?;
-    ensure!(!mutants.is_empty(), args.mutants.none_yet(place));
+fn check_all(args: &Args, checkout: &Checkout, workspace: &mut Workspace) -> Result<Vec<Row>> {
+    let mutants = select(&args.mutants.catalogue(checkout)?, &args.names)?;
+    ensure!(!mutants.is_empty(), args.mutants.none_yet(checkout));
     // Work out every edit first, so that a refusal comes before any file is written.
     let mut shared = Targets::default();
-    let delta = |mutant: &Named| Ok(place.edits_of(mutant)?.map(|e| shared.delta(e)));
+    let delta = |mutant: &Named| Ok(checkout.edits_of(mutant)?.map(|e| shared.delta(e)));
     let deltas: Vec<_> = mutants.iter().map(delta).collect::<Result<_>>()?;
     let targets: Vec<PathBuf> = mutants.iter().flat_map(Named::targets).collect();
     if !args.tree.allow_dirty {
-        refuse_dirty(&place.repo, &targets)?;
+        refuse_dirty(&checkout.repo, &targets)?;
     }
     workspace.watch(&targets)?;
     let mut rows = Vec::new();
@@ -93,7 +93,7 @@ fn check_all(args: &Args, place: &Place, workspace: &mut Workspace) -> Result<Ve
         let edits = delta.map(|delta| delta.edits());
         let offer = match &edits {
             Ok(edits) => apply_and_restore(workspace, edits).map(|()| None)?,
-            Err(_) if args.refresh => offer(place, mutant)?,
+            Err(_) if args.refresh => offer(checkout, mutant)?,
             Err(_) => None,
         };
         let mutant = Listed::named(mutant, edits.as_deref().map_err(ToString::to_string));
@@ -113,16 +113,16 @@ fn apply_and_restore(workspace: &mut Workspace, edits: &[FileEdit]) -> Result<()
     Ok(())
 }
 
-fn offer(place: &Place, mutant: &Named) -> Result<Option<Offer>> {
-    let Some(patch) = mutant.refreshed(place.repo.root()) else { return Ok(None) };
-    let path = place.repo.state_dir().join("offers").join(format!("{}.patch", mutant.name));
+fn offer(checkout: &Checkout, mutant: &Named) -> Result<Option<Offer>> {
+    let Some(patch) = mutant.refreshed(checkout.repo.root()) else { return Ok(None) };
+    let path = checkout.repo.state_dir().join("offers").join(format!("{}.patch", mutant.name));
     fs::create_dir_all(path.parent().unwrap_or(&path))?;
     fs::write(&path, &patch)?;
     let patch = String::from_utf8_lossy(&patch).into_owned();
     Ok(Some(Offer { patch, path: path.display().to_string() }))
 }
 
-fn render(place: &Place, rows: &[Row], refresh: bool) -> String {
+fn render(checkout: &Checkout, rows: &[Row], refresh: bool) -> String {
     let width = rows.iter().map(|row| row.mutant.name.chars().count()).max().unwrap_or(0);
     let mut lines = Lines::default();
     for Row { mutant, applies, offer } in rows {
@@ -133,7 +133,7 @@ fn render(place: &Place, rows: &[Row], refresh: bool) -> String {
             let diff = offer.patch.lines().skip_while(|line| !line.starts_with("--- "));
             said += "\nAnchored in the code as it is now, it would be:";
             said.extend(diff.flat_map(|line| ["\n  ", line]));
-            let [from, to] = [&offer.path, own].map(|path| place.path_to_type(path.as_ref()));
+            let [from, to] = [&offer.path, own].map(|path| checkout.path_to_type(path.as_ref()));
             said += &format!("\nIf that is the same mutant: mv {from} {to}");
         } else if refresh && !applies {
             said +=

@@ -5,7 +5,7 @@ use indicatif::HumanBytes;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::place::repo_here;
+use super::checkout::repo_here;
 use super::{Status, output};
 use crate::measure::clean::Surplus;
 use crate::model::counted;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
+use super::checkout::Checkout;
 use super::output;
-use super::place::Place;
 use crate::config::GeneratedConfig;
 use crate::language::{self, Planned, ProjectOptions, locate};
 use crate::measure::generated::Request;
@@ -62,7 +62,7 @@ pub struct GeneratedArgs {
     #[arg(long)]
     no_default_features: bool,
 
-    /// Only the project with this manifest [default: those below here, and the one around here]
+    /// Only the project with this manifest [default: all under this folder, and the nearest above]
     #[arg(long, value_name = "FILE")]
     manifest_path: Option<PathBuf>,
 }
@@ -73,18 +73,21 @@ impl GeneratedArgs {
         *self != Self::default()
     }
 
-    pub fn selection(&self, place: &Place) -> ProjectOptions {
+    pub fn selection(&self, checkout: &Checkout) -> ProjectOptions {
         let here = env::current_dir().unwrap_or_default();
         let languages = match &self.languages[..] {
             [] if !self.packages.is_empty() => vec!["rust".into()],
-            [] if self.manifest_path.is_none() => place.config.generated.languages.clone(),
+            [] if self.manifest_path.is_none() => checkout.config.generated.languages.clone(),
             typed => typed.into(),
         };
         ProjectOptions {
             languages,
-            here: here.strip_prefix(place.repo.root()).unwrap_or(Path::new("")).into(),
-            command: place.config.test.clone(),
-            manifest_path: self.manifest_path.as_deref().map(|typed| place.path_from_root(typed)),
+            here: here.strip_prefix(checkout.repo.root()).unwrap_or(Path::new("")).into(),
+            command: checkout.config.test.clone(),
+            manifest_path: self
+                .manifest_path
+                .as_deref()
+                .map(|typed| checkout.path_from_root(typed)),
             packages: self.packages.clone(),
             features: self.features.clone(),
             all_features: self.all_features,
@@ -93,20 +96,21 @@ impl GeneratedArgs {
         }
     }
 
-    pub fn finds_a_project(&self, place: &Place) -> Result<bool> {
-        Ok(!locate::search(language::ALL, place.repo.root(), &self.selection(place))?.is_empty())
+    pub fn finds_a_project(&self, checkout: &Checkout) -> Result<bool> {
+        Ok(!locate::search(language::ALL, checkout.repo.root(), &self.selection(checkout))?
+            .is_empty())
     }
 
     /// Flags that select mutants replace the config's keys. Flags that exclude mutants add to them.
-    pub fn filter(&self, place: &Place) -> Filter {
-        self.filter_with(place, &place.config.generated)
+    pub fn filter(&self, checkout: &Checkout) -> Filter {
+        self.filter_with(checkout, &checkout.config.generated)
     }
 
-    pub fn filter_with(&self, place: &Place, config: &GeneratedConfig) -> Filter {
+    pub fn filter_with(&self, checkout: &Checkout, config: &GeneratedConfig) -> Filter {
         let or =
             |typed: Vec<String>, set: &[String]| if typed.is_empty() { set.into() } else { typed };
         let from_root =
-            |globs: &[String]| globs.iter().map(|glob| glob_from_root(place, glob)).collect();
+            |globs: &[String]| globs.iter().map(|glob| glob_from_root(checkout, glob)).collect();
         Filter {
             families: or(self.families.clone(), &config.families),
             files: or(from_root(&self.files), &config.files),
@@ -120,22 +124,22 @@ impl GeneratedArgs {
     }
 
     /// What to score: the mutants with these names, or all that the flags and the config leave.
-    pub fn request(&self, place: &Place, names: Vec<String>) -> Request {
+    pub fn request(&self, checkout: &Checkout, names: Vec<String>) -> Request {
         Request {
             languages: language::ALL,
-            options: self.selection(place),
-            filter: Filter { names, ..self.filter(place) },
-            accept: place.config.generated.accept.clone(),
+            options: self.selection(checkout),
+            filter: Filter { names, ..self.filter(checkout) },
+            accept: checkout.config.generated.accept.clone(),
         }
     }
 
     /// Plans the mutants, and says what was passed over.
-    pub fn plan(&self, place: &Place) -> Result<Plan> {
+    pub fn plan(&self, checkout: &Checkout) -> Result<Plan> {
         let plan = Planned::make(
             language::ALL,
-            place.repo.root(),
-            &self.selection(place),
-            &self.filter(place),
+            checkout.repo.root(),
+            &self.selection(checkout),
+            &self.filter(checkout),
         )?
         .plan;
         plan.warnings.iter().for_each(|warning| output::say(format_args!("note: {warning}")));
@@ -145,13 +149,17 @@ impl GeneratedArgs {
 
 /// A plan that holds the generated mutant of this name, and its id. The config's filters do not
 /// hide it.
-pub fn find(place: &Place, manifest_path: Option<&Path>, name: &str) -> Result<(Plan, usize)> {
+pub fn find(
+    checkout: &Checkout,
+    manifest_path: Option<&Path>,
+    name: &str,
+) -> Result<(Plan, usize)> {
     let args =
         GeneratedArgs { manifest_path: manifest_path.map(PathBuf::from), ..Default::default() };
     let plan = Planned::make(
         language::ALL,
-        place.repo.root(),
-        &args.selection(place),
+        checkout.repo.root(),
+        &args.selection(checkout),
         &Filter::everything(),
     )?
     .plan;
@@ -171,9 +179,9 @@ pub fn find(place: &Place, manifest_path: Option<&Path>, name: &str) -> Result<(
 
 /// A path that exists relative to the current directory means that path. Anything else is a glob
 /// relative to the root.
-fn glob_from_root(place: &Place, typed: &str) -> String {
+fn glob_from_root(checkout: &Checkout, typed: &str) -> String {
     let path = Path::new(typed).canonicalize().ok();
-    match path.as_deref().and_then(|path| path.strip_prefix(place.repo.root()).ok()?.to_str()) {
+    match path.as_deref().and_then(|path| path.strip_prefix(checkout.repo.root()).ok()?.to_str()) {
         Some("") => "**".into(),
         Some(path) => format!("./{}", globset::escape(path)),
         None => typed.into(),

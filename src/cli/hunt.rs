@@ -5,9 +5,9 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use super::Status;
+use super::checkout::Checkout;
 use super::chosen_tests::TestArgs;
 use super::live::Live;
-use super::place::Place;
 use super::suite::SuiteArgs;
 use super::timings::timed;
 use crate::archive::event::hunt::HuntPlan;
@@ -39,10 +39,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let place = Place::here()?;
-    let profiles = args.suite.profiles(&place, &[place.config.profiles[0].name.clone()])?;
+    let checkout = Checkout::here()?;
+    let profiles = args.suite.profiles(&checkout, &[checkout.config.profiles[0].name.clone()])?;
     ensure!(profiles.len() == 1, "a hunt starts from one profile, and one load");
-    let setup = args.suite.setup(place, profiles, None)?;
+    let setup = args.suite.setup(checkout, profiles, None)?;
     ensure!(setup.resume.is_none(), "a hunt is not resumed: a new one tries other seeds");
     let duration = args.duration.or(args.runs.is_none().then_some(USUAL_TIME));
     let mut plan = HuntPlan {

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::Status;
+use super::checkout::repo_here;
 use super::destination::DestinationArgs;
 use super::live::Live;
-use super::place::repo_here;
 use crate::config::Config;
 use crate::measure::import::{self, Import};
 use crate::repo::Repo;

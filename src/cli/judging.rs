@@ -5,8 +5,8 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::Status;
+use super::checkout::{Checkout, MutantArgs};
 use super::live::{Live, despite};
-use super::place::{MutantArgs, Place};
 use super::suite::SuiteArgs;
 use super::timings::timed;
 use crate::archive::event::ScorePlan;
@@ -72,9 +72,9 @@ pub fn parse_share(text: &str) -> Result<f64> {
 }
 
 /// The profiles to score under when no flag names any.
-pub fn default_profiles(place: &Place) -> Vec<String> {
-    match &place.config.score.profiles {
-        listed if listed.is_empty() => vec![place.config.profiles[0].name.clone()],
+pub fn default_profiles(checkout: &Checkout) -> Vec<String> {
+    match &checkout.config.score.profiles {
+        listed if listed.is_empty() => vec![checkout.config.profiles[0].name.clone()],
         listed => listed.clone(),
     }
 }

@@ -4,9 +4,9 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::checkout::{Checkout, MutantArgs};
 use super::generated::GeneratedArgs;
 use super::kinds::Kinds;
-use super::place::{MutantArgs, Place};
 use super::{Status, output};
 use crate::archive::event::Origin;
 use crate::model::{Expectation, FileEdit};
@@ -86,9 +86,9 @@ impl Listed {
         }
     }
 
-    pub fn generated(place: &Place, plan: &Plan, id: usize) -> Self {
+    pub fn generated(checkout: &Checkout, plan: &Plan, id: usize) -> Self {
         let mutant = &plan.mutants[id];
-        let why = place.config.generated.accept.get(&mutant.name).cloned();
+        let why = checkout.config.generated.accept.get(&mutant.name).cloned();
         Self {
             name: mutant.name.clone(),
             origin: Origin::Generated,
@@ -126,24 +126,24 @@ impl Listed {
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let place = Place::settled()?;
-    let catalogue = args.mutants.catalogue(&place)?;
+    let checkout = Checkout::settled()?;
+    let catalogue = args.mutants.catalogue(&checkout)?;
     let asked = Kinds { named: args.named, generated: args.generated || args.choice.is_given() };
-    let has_project = catalogue.is_empty() && args.choice.finds_a_project(&place)?;
+    let has_project = catalogue.is_empty() && args.choice.finds_a_project(&checkout)?;
     let Kinds { named, generated } =
-        asked.or_default(place.config.score.mutants, !catalogue.is_empty(), has_project);
-    let named = catalogue.iter().filter(|_| named).map(|mutant| listed(&place, mutant));
+        asked.or_default(checkout.config.score.mutants, !catalogue.is_empty(), has_project);
+    let named = catalogue.iter().filter(|_| named).map(|mutant| listed(&checkout, mutant));
     let mut mutants: Vec<Listed> = named.collect::<Result<_>>()?;
     if generated {
-        let plan = args.choice.plan(&place)?;
-        mutants.extend((0..plan.mutants.len()).map(|id| Listed::generated(&place, &plan, id)));
+        let plan = args.choice.plan(&checkout)?;
+        mutants.extend((0..plan.mutants.len()).map(|id| Listed::generated(&checkout, &plan, id)));
     }
     if args.json {
         output::print_json(&ListDocument { schema: "truekill/list/1", mutants })?;
     } else if mutants.is_empty() && generated {
         output::say("no mutant is generated: the code has none, or the filters leave none");
     } else if mutants.is_empty() {
-        output::say(args.mutants.none_yet(&place));
+        output::say(args.mutants.none_yet(&checkout));
     } else {
         output::print(table(&mutants))?;
     }
@@ -152,8 +152,8 @@ pub fn run(args: Args) -> Result<Status> {
 
 /// A mutant whose target is refused is listed with the reason, so that one moved file does not fail
 /// the whole list.
-fn listed(place: &Place, mutant: &Named) -> Result<Listed> {
-    Ok(match place.edits_of(mutant) {
+fn listed(checkout: &Checkout, mutant: &Named) -> Result<Listed> {
+    Ok(match checkout.edits_of(mutant) {
         Ok(edits) => Listed::named(mutant, edits.as_deref().map_err(ToString::to_string)),
         Err(error) if error.is::<Interrupted>() => return Err(error),
         Err(error) => Listed::named(mutant, Err(format!("{error:#}"))),

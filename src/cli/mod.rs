@@ -1,6 +1,7 @@
 //! The command line. One file per command: arguments to settings, outcome to exit code.
 
 mod archives;
+mod checkout;
 mod chosen_tests;
 mod destination;
 mod exit;
@@ -10,7 +11,6 @@ mod judging;
 mod kinds;
 mod live;
 mod output;
-mod place;
 mod sink;
 mod suite;
 

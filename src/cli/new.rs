@@ -6,8 +6,8 @@ use anyhow::{Context, Result, bail, ensure};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::checkout::{Checkout, LockArgs, MutantArgs};
 use super::list::Listed;
-use super::place::{LockArgs, MutantArgs, Place};
 use super::{Status, generated, output};
 use crate::model::write_new;
 use crate::model::{Expectation, FileEdit, Refusal, printable};
@@ -88,10 +88,10 @@ pub struct NewDocument {
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let place = Place::here()?;
+    let checkout = Checkout::here()?;
     // Take the lock first, or another run's mutant could be mistaken for the user's edit.
-    let mut workspace = args.lock.take(&place.repo)?;
-    let written = write(&args, &place, &mut workspace);
+    let mut workspace = args.lock.take(&checkout.repo)?;
+    let written = write(&args, &checkout, &mut workspace);
     workspace.close()?;
     let document = written?;
     if args.json {
@@ -107,12 +107,12 @@ pub fn run(args: Args) -> Result<Status> {
     Ok(Status::Ok)
 }
 
-fn write(args: &Args, place: &Place, workspace: &mut Workspace) -> Result<NewDocument> {
-    let root = place.repo.root();
-    let (name, path) = new_patch_path(root, &args.mutants.dir(place), &args.name)?;
+fn write(args: &Args, checkout: &Checkout, workspace: &mut Workspace) -> Result<NewDocument> {
+    let root = checkout.repo.root();
+    let (name, path) = new_patch_path(root, &args.mutants.dir(checkout), &args.name)?;
     let mut targets = Vec::new();
     for typed in args.file.iter().chain(&args.files) {
-        let target = read_target(root, &place.path_from_root(typed))?;
+        let target = read_target(root, &checkout.path_from_root(typed))?;
         if !targets.contains(&target) {
             targets.push(target);
         }
@@ -123,11 +123,11 @@ fn write(args: &Args, place: &Place, workspace: &mut Workspace) -> Result<NewDoc
             vec![replace_once(targets.remove(0), find, replace, args.line)?]
         }
         None if let Some(from) = &args.from => {
-            let (plan, id) = generated::find(place, args.manifest_path.as_deref(), from)?;
+            let (plan, id) = generated::find(checkout, args.manifest_path.as_deref(), from)?;
             vec![plan.edit(id)]
         }
-        None if targets.is_empty() => bail!(what_to_name(place, &args.name)?),
-        None => targets.into_iter().map(|to| uncommitted(place, to)).collect::<Result<_>>()?,
+        None if targets.is_empty() => bail!(what_to_name(checkout, &args.name)?),
+        None => targets.into_iter().map(|to| uncommitted(checkout, to)).collect::<Result<_>>()?,
     };
 
     let (why, killed_by) = (args.why.clone(), args.killed_by.clone());
@@ -139,7 +139,7 @@ fn write(args: &Args, place: &Place, workspace: &mut Workspace) -> Result<NewDoc
     }
     let mut reverted = Vec::new();
     if args.find.is_none() && args.from.is_none() {
-        revert(place, workspace, &edits)
+        revert(checkout, workspace, &edits)
             .with_context(|| format!("wrote {}, but cannot revert the edit", path.display()))?;
         reverted.extend(edits.iter().map(|edit| edit.path.display().to_string()));
     }
@@ -148,16 +148,16 @@ fn write(args: &Args, place: &Place, workspace: &mut Workspace) -> Result<NewDoc
 }
 
 /// The edit from HEAD's bytes of a target to its working bytes.
-fn uncommitted(place: &Place, (path, mutated): (PathBuf, Vec<u8>)) -> Result<FileEdit> {
+fn uncommitted(checkout: &Checkout, (path, mutated): (PathBuf, Vec<u8>)) -> Result<FileEdit> {
     let shown = path.display();
-    let Some(committed) = place.repo.committed(&path)? else {
+    let Some(committed) = checkout.repo.committed(&path)? else {
         bail!("{shown} is not committed, so there is nothing to compare it with. Commit it first");
     };
     ensure!(
         !committed.contains(&mutated),
         "{shown} has no uncommitted edit. Edit it first, or give --find and --replace"
     );
-    if place.repo.staged(&path)? == Staged::SomethingElse {
+    if checkout.repo.staged(&path)? == Staged::SomethingElse {
         bail!(Refusal(format!(
             "{shown} has staged changes, and others on top of them.\n  Commit what is to stay, \
              or unstage it to make all of it the mutant."
@@ -174,11 +174,11 @@ fn uncommitted(place: &Place, (path, mutated): (PathBuf, Vec<u8>)) -> Result<Fil
     Ok(if fits { checked_out } else { stored })
 }
 
-fn revert(place: &Place, workspace: &mut Workspace, edits: &[FileEdit]) -> Result<()> {
+fn revert(checkout: &Checkout, workspace: &mut Workspace, edits: &[FileEdit]) -> Result<()> {
     // Unstage first. If it stayed in the index alone, the mutant would slip into the next commit.
     for edit in edits {
-        if place.repo.staged(&edit.path)? == Staged::TheWorkingFile {
-            place.repo.unstage(&edit.path)?;
+        if checkout.repo.staged(&edit.path)? == Staged::TheWorkingFile {
+            checkout.repo.unstage(&edit.path)?;
         }
     }
     workspace.revert(edits)
@@ -186,10 +186,10 @@ fn revert(place: &Place, workspace: &mut Workspace, edits: &[FileEdit]) -> Resul
 
 /// The error that asks which files to use. They are never guessed, because their edits get
 /// reverted.
-fn what_to_name(place: &Place, name: &str) -> Result<String> {
-    let dirty = place.repo.dirty()?;
-    let is_edited = |path: &&PathBuf| matches!(place.repo.committed(path), Ok(Some(_)));
-    let flag = |path: &Path| format!(" --file {}", place.path_to_type(path));
+fn what_to_name(checkout: &Checkout, name: &str) -> Result<String> {
+    let dirty = checkout.repo.dirty()?;
+    let is_edited = |path: &&PathBuf| matches!(checkout.repo.committed(path), Ok(Some(_)));
+    let flag = |path: &Path| format!(" --file {}", checkout.path_to_type(path));
     let flags: String = dirty.iter().take(200).filter(is_edited).map(|path| flag(path)).collect();
     let flags = if flags.is_empty() { " --file FILE" } else { &flags };
     Ok(format!(

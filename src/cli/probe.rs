@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::checkout::{Checkout, LockArgs};
 use super::destination::DestinationArgs;
 use super::live::Live;
-use super::place::{LockArgs, Place};
 use super::{Status, forecast};
 use crate::config::Probe;
 use crate::measure::Forecast;
@@ -56,15 +56,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let place = Place::here()?;
-    let mut probe = Probe::load(place.repo.root(), &place.path_from_root(&args.name))?;
+    let checkout = Checkout::here()?;
+    let mut probe = Probe::load(checkout.repo.root(), &checkout.path_from_root(&args.name))?;
     probe.runs = args.runs.unwrap_or(probe.runs);
     if args.dry_run {
         return forecast::print(&Forecast::of_probe(&probe), 1, args.json);
     }
-    let destination = args.destination.resolve(Some(&place.repo))?;
+    let destination = args.destination.resolve(Some(&checkout.repo))?;
     let (seed, wait) = (args.seed, args.lock.wait);
-    let experiment = Experiment { repo: place.repo, probe, seed, wait, destination };
+    let experiment = Experiment { repo: checkout.repo, probe, seed, wait, destination };
     let live = Live::new(args.json, false, false);
     let measured = experiment.run(&live)?;
     live.finish(measured)

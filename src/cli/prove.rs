@@ -3,9 +3,9 @@
 use anyhow::{Result, bail, ensure};
 
 use super::Status;
+use super::checkout::Checkout;
 use super::generated::GeneratedArgs;
 use super::judging::{JudgingArgs, default_profiles, judge};
-use super::place::Place;
 use super::suite::SuiteArgs;
 use crate::archive::event::ScorePlan;
 use crate::config::Load;
@@ -35,9 +35,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let place = Place::here()?;
-    let catalogue = args.judging.mutants.catalogue(&place)?;
-    let accepted = &place.config.generated.accept;
+    let checkout = Checkout::here()?;
+    let catalogue = args.judging.mutants.catalogue(&checkout)?;
+    let accepted = &checkout.config.generated.accept;
     let (mut generated, names): (Vec<_>, Vec<_>) =
         args.names.iter().cloned().partition(|name| accepted.contains_key(name));
     if args.names.is_empty() {
@@ -61,25 +61,25 @@ pub fn run(args: Args) -> Result<Status> {
          survived` writes one that has."
     );
 
-    let plan = args.judging.plan(&place.config.score);
+    let plan = args.judging.plan(&checkout.config.score);
     let passes = plan.passes.unwrap_or(0).max(FEWEST_PASSES);
     let known = catalogue.iter().filter(|named| named.expected == Expectation::Survived);
     let scoring = Scoring {
         named,
         named_total: known.count(),
         generated: (!generated.is_empty())
-            .then(|| GeneratedArgs::default().request(&place, generated)),
+            .then(|| GeneratedArgs::default().request(&checkout, generated)),
         diff: None,
         plan: ScorePlan { passes: Some(passes), prove: true, ..plan },
         baseline: None,
         budget: args.judging.budget,
     };
-    let mut profiles = args.suite.profiles(&place, &default_profiles(&place))?;
+    let mut profiles = args.suite.profiles(&checkout, &default_profiles(&checkout))?;
     for idle in profiles.iter_mut().filter(|p| p.load == 0 && args.suite.load.is_empty()) {
         Load::PerCore(1.0).apply(idle);
     }
     let setup = args.suite.setup(
-        place,
+        checkout,
         profiles,
         scoring.generated.as_ref().filter(|_| scoring.named.is_empty()),
     )?;

@@ -5,10 +5,10 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use super::Status;
+use super::checkout::{Checkout, MutantArgs};
 use super::chosen_tests::TestArgs;
 use super::judging::parse_share;
 use super::live::Live;
-use super::place::{MutantArgs, Place};
 use super::suite::SuiteArgs;
 use super::timings::timed;
 use crate::archive::event::{ProfileRecord, RatePlan, Stop};
@@ -111,11 +111,11 @@ pub fn run(args: Args) -> Result<Status> {
         "a test command goes after `--`, and a test's name after --test:\n  truekill rate -- {}",
         shell_words::join(&args.stray)
     );
-    let place = Place::here()?;
+    let checkout = Checkout::here()?;
     let mutant = match &args.mutant {
         None => None,
         Some(name) => {
-            mutant::select(&args.mutants.catalogue(&place)?, std::slice::from_ref(name))?.pop()
+            mutant::select(&args.mutants.catalogue(&checkout)?, std::slice::from_ref(name))?.pop()
         }
     };
     let plan = RatePlan {
@@ -128,17 +128,18 @@ pub fn run(args: Args) -> Result<Status> {
     };
     let mut rating = Rating { plan, mutant, replay: args.replay, diagnose: args.diagnose };
 
-    let all: Vec<String> = place.config.profiles.iter().map(|known| known.name.clone()).collect();
-    let mut profiles = args.suite.profiles(&place, &all)?;
+    let all: Vec<String> =
+        checkout.config.profiles.iter().map(|known| known.name.clone()).collect();
+    let mut profiles = args.suite.profiles(&checkout, &all)?;
     if let Some(revision) = &args.against {
-        let commit = place.repo.resolve(revision)?;
+        let commit = checkout.repo.resolve(revision)?;
         let pair = |own: ProfileRecord| {
             let (name, base) = (format!("{} at {revision}", own.name), Some(own.name.clone()));
             [ProfileRecord { name, base, revision: Some(commit.clone()), ..own.clone() }, own]
         };
         profiles = profiles.into_iter().flat_map(pair).collect();
     }
-    let mut setup = args.suite.setup(place, profiles, None)?;
+    let mut setup = args.suite.setup(checkout, profiles, None)?;
     setup.suite.conditions.shuffle = args.shuffle;
     if args.suite.dry_run {
         return args.suite.print_forecast(&rate::forecast(&setup, &rating));

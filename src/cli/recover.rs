@@ -4,7 +4,7 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::place::{LockArgs, repo_here};
+use super::checkout::{LockArgs, repo_here};
 use super::{Status, output};
 use crate::model::printable;
 use crate::workspace::{self, Recovery};

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use fs_err::File;
 
-use super::place::repo_here;
+use super::checkout::repo_here;
 use super::sink::{self, Sink, SinkArgs};
 use super::{Status, archives, output};
 use crate::archive::Archive;

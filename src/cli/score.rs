@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::checkout::Checkout;
 use super::generated::GeneratedArgs;
 use super::judging::{JudgingArgs, default_profiles, judge};
 use super::kinds::Kinds;
-use super::place::Place;
 use super::suite::SuiteArgs;
 use super::survivors::Survivors;
 use super::{Status, archives, output};
@@ -95,25 +95,28 @@ fn parse_percentage(text: &str) -> Result<f64> {
 }
 
 pub fn run(args: Args, echo: bool) -> Result<Status> {
-    let place = Place::here()?;
-    let catalogue = args.judging.mutants.catalogue(&place)?;
-    let survivors = args.survivors.then(|| Survivors::last(&place)).transpose()?;
+    let checkout = Checkout::here()?;
+    let catalogue = args.judging.mutants.catalogue(&checkout)?;
+    let survivors = args.survivors.then(|| Survivors::last(&checkout)).transpose()?;
     let (named, generated) = match &survivors {
-        Some(last) => {
-            last.choose(&place, &catalogue, &args.choosing, request(&args, &place, Vec::new()))?
-        }
-        None => choose(&args, &place, &catalogue)?,
+        Some(last) => last.choose(
+            &checkout,
+            &catalogue,
+            &args.choosing,
+            request(&args, &checkout, Vec::new()),
+        )?,
+        None => choose(&args, &checkout, &catalogue)?,
     };
     let source = match (&args.since, &args.in_diff) {
         (Some(revision), _) => Some(DiffSource::Since(revision.clone())),
-        (None, Some(file)) => Some(DiffSource::Given(read_diff(file)?, here(&place)?)),
+        (None, Some(file)) => Some(DiffSource::Given(read_diff(file)?, here(&checkout)?)),
         (None, None) => None,
     };
-    let config = place.config.score.clone();
+    let config = checkout.config.score.clone();
     let only_generated = generated.clone().filter(|_| named.is_empty());
     let only_generated = only_generated.as_ref();
-    let profiles = args.suite.profiles(&place, &default_profiles(&place))?;
-    let mut setup = args.suite.setup(place, profiles, only_generated)?;
+    let profiles = args.suite.profiles(&checkout, &default_profiles(&checkout))?;
+    let mut setup = args.suite.setup(checkout, profiles, only_generated)?;
     if echo {
         setup.suite.echo = Some(|bytes| drop(std::io::stderr().write_all(bytes)));
     }
@@ -145,37 +148,37 @@ fn setup_at(
     args: &SuiteArgs,
     only_generated: Option<&Request>,
 ) -> Result<Setup> {
-    let mut place = Place { repo: today.repo.clone(), config: Config::load(root)? };
+    let mut checkout = Checkout { repo: today.repo.clone(), config: Config::load(root)? };
     if only_generated.is_none() && detect_test_command(root).is_none() {
-        place.config.test.get_or_insert_with(|| today.suite.command.clone());
+        checkout.config.test.get_or_insert_with(|| today.suite.command.clone());
     }
-    let own = args.profiles(&place, &default_profiles(&place)).unwrap_or_default();
+    let own = args.profiles(&checkout, &default_profiles(&checkout)).unwrap_or_default();
     let profiles = today.suite.conditions.profiles.iter().map(|now| {
         own.iter().find(|then| then.name == now.name).or(own.first()).unwrap_or(now).clone()
     });
-    args.setup_of(root, place, profiles.collect(), only_generated, today.destination.clone())
+    args.setup_of(root, checkout, profiles.collect(), only_generated, today.destination.clone())
 }
 
 /// The named mutants to judge, and which generated ones if any.
 fn choose(
     args: &Args,
-    place: &Place,
+    checkout: &Checkout,
     catalogue: &[Named],
 ) -> Result<(Vec<Named>, Option<Request>)> {
-    let dir = args.judging.mutants.dir(place);
+    let dir = args.judging.mutants.dir(checkout);
     let may_matter = catalogue.is_empty()
         || args.names.iter().any(|it| mutant::select(catalogue, std::slice::from_ref(it)).is_err());
-    let has_project = may_matter && args.choosing.finds_a_project(place)?;
+    let has_project = may_matter && args.choosing.finds_a_project(checkout)?;
     let asked = Kinds { named: args.named, generated: args.generated || args.choosing.is_given() };
     // Mutants that are asked for by name may be of a kind that the config leaves out.
     let by_name = (!args.names.is_empty() && has_project).then_some(MutantKinds::Both);
-    let set = if args.names.is_empty() { place.config.score.mutants } else { by_name };
+    let set = if args.names.is_empty() { checkout.config.score.mutants } else { by_name };
     let Kinds { named, generated } = asked.or_default(set, !catalogue.is_empty(), has_project);
     let none_generated = if has_project { "" } else { "; no project here gets generated ones" };
     ensure!(
         !named || !catalogue.is_empty(),
         "{}{none_generated}",
-        args.judging.mutants.none_yet(place)
+        args.judging.mutants.none_yet(checkout)
     );
 
     // An unknown name is treated as a named mutant, whose error suggests a near miss.
@@ -193,22 +196,22 @@ fn choose(
         output::say(format_args!("scoring named mutants from {}", dir.join("").display()));
     }
     if wanted(generated, &of_generated) {
-        chosen.1 = Some(request(args, place, of_generated));
+        chosen.1 = Some(request(args, checkout, of_generated));
         output::say("scoring generated mutants");
     }
     Ok(chosen)
 }
 
-fn request(args: &Args, place: &Place, names: Vec<String>) -> Request {
-    let mut request = args.choosing.request(place, names);
+fn request(args: &Args, checkout: &Checkout, names: Vec<String>) -> Request {
+    let mut request = args.choosing.request(checkout, names);
     request.options.command = args.suite.typed_command().or(request.options.command);
     request
 }
 
 /// The current folder, from the root.
-fn here(place: &Place) -> Result<PathBuf> {
+fn here(checkout: &Checkout) -> Result<PathBuf> {
     let here = std::env::current_dir().context("cannot find the current directory")?;
-    Ok(here.strip_prefix(place.repo.root()).unwrap_or(Path::new("")).into())
+    Ok(here.strip_prefix(checkout.repo.root()).unwrap_or(Path::new("")).into())
 }
 
 fn read_diff(file: &Path) -> Result<Vec<u8>> {

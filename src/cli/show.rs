@@ -8,8 +8,8 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::checkout::{Checkout, MutantArgs};
 use super::list::Listed;
-use super::place::{MutantArgs, Place};
 use super::{Status, generated, output};
 use crate::mutant::generated::looks_generated;
 use crate::mutant::{select, unified_diff};
@@ -46,15 +46,19 @@ pub struct ShowDocument {
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let place = Place::settled()?;
-    let mutant = match select(&args.mutants.catalogue(&place)?, slice::from_ref(&args.name)) {
+    let checkout = Checkout::settled()?;
+    let mutant = match select(&args.mutants.catalogue(&checkout)?, slice::from_ref(&args.name)) {
         Err(_) if looks_generated(&args.name) => {
-            let (plan, id) = generated::find(&place, args.manifest_path.as_deref(), &args.name)?;
-            return show(Listed::generated(&place, &plan, id), plan.diff(id).as_bytes(), args.json);
+            let (plan, id) = generated::find(&checkout, args.manifest_path.as_deref(), &args.name)?;
+            return show(
+                Listed::generated(&checkout, &plan, id),
+                plan.diff(id).as_bytes(),
+                args.json,
+            );
         }
         named => named?.remove(0),
     };
-    let edits = place.edits_of(&mutant)?;
+    let edits = checkout.edits_of(&mutant)?;
     let listed = Listed::named(&mutant, edits.as_deref().map_err(ToString::to_string));
     show(listed, &unified_diff(&edits.unwrap_or_default()), args.json)
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::place::repo_here;
+use super::checkout::repo_here;
 use super::{Status, output};
 use crate::model::counted;
 use crate::report::style::{BAD, DOUBT, GOOD, Lines, PLAIN};

@@ -6,7 +6,7 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::place::repo_here;
+use super::checkout::repo_here;
 use super::{Status, output};
 use crate::config::{Config, FILE_NAME, detect_test_command};
 use crate::repo::Repo;

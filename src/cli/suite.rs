@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use super::checkout::{Checkout, IsolationArgs, TreeArgs};
 use super::destination::DestinationArgs;
-use super::place::{IsolationArgs, Place, TreeArgs};
 use super::{Status, archives, forecast, output};
 use crate::archive::Destination;
 use crate::archive::event::{ProfileRecord, Shard};
@@ -27,7 +27,7 @@ pub struct SuiteArgs {
     #[arg(long, value_name = "NAME")]
     pub profile: Vec<String>,
 
-    /// Busy loops beside the suite: a number, or 1x for one per core. A list, as 0,1x,4x, sweeps
+    /// Busy loops beside the suite: a number, or 1x for one per core. List several to try each
     #[arg(long, value_name = "N", value_delimiter = ',')]
     pub load: Vec<Load>,
 
@@ -99,10 +99,14 @@ fn parse_shard(text: &str) -> Result<Shard> {
 
 impl SuiteArgs {
     /// The profiles asked for, or else `otherwise`, with the flags applied to each.
-    pub fn profiles(&self, place: &Place, otherwise: &[String]) -> Result<Vec<ProfileRecord>> {
+    pub fn profiles(
+        &self,
+        checkout: &Checkout,
+        otherwise: &[String],
+    ) -> Result<Vec<ProfileRecord>> {
         let mut records: Vec<ProfileRecord> = Vec::new();
         for name in if self.profile.is_empty() { otherwise } else { &self.profile } {
-            let profile = place.config.profile(name)?;
+            let profile = checkout.config.profile(name)?;
             let varied = match self.load.as_slice() {
                 [] => vec![self.record(profile, profile.load)],
                 [load] => vec![self.record(profile, *load)],
@@ -129,26 +133,26 @@ impl SuiteArgs {
     /// Where only generated mutants are judged, the default command is that of their first project.
     pub fn setup(
         &self,
-        place: Place,
+        checkout: Checkout,
         profiles: Vec<ProfileRecord>,
         only_generated: Option<&Request>,
     ) -> Result<Setup> {
-        let root = place.repo.root().to_owned();
-        let destination = self.destination.resolve(Some(&place.repo))?;
-        self.setup_of(&root, place, profiles, only_generated, destination)
+        let root = checkout.repo.root().to_owned();
+        let destination = self.destination.resolve(Some(&checkout.repo))?;
+        self.setup_of(&root, checkout, profiles, only_generated, destination)
     }
 
-    /// For the tree at `root`, whose config `place` holds.
+    /// For the tree at `root`, whose config `checkout` holds.
     pub fn setup_of(
         &self,
         root: &Path,
-        place: Place,
+        checkout: Checkout,
         profiles: Vec<ProfileRecord>,
         only_generated: Option<&Request>,
         destination: Destination,
     ) -> Result<Setup> {
-        let isolation = self.isolation.request(&place)?;
-        let Place { repo, config } = place;
+        let isolation = self.isolation.request(&checkout)?;
+        let Checkout { repo, config } = checkout;
         repo.head()?;
         let chosen = self.typed_command().or(config.test);
         let detected = chosen.is_none();

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use anyhow::{Result, bail, ensure};
 
+use super::checkout::Checkout;
 use super::generated::GeneratedArgs;
-use super::place::Place;
 use super::{archives, output};
 use crate::archive::Archive;
 use crate::archive::event::Origin;
@@ -25,10 +25,10 @@ pub struct Survivors {
 impl Survivors {
     /// Each mutant's latest verdict counts, so a partial score that was narrowed or interrupted
     /// loses no survivor.
-    pub fn last(place: &Place) -> Result<Self> {
+    pub fn last(checkout: &Checkout) -> Result<Self> {
         let (mut named, mut generated) = (BTreeSet::new(), BTreeSet::new());
         let mut judged = HashSet::new();
-        for archive in archives::known(&place.repo)?.iter().flat_map(|dir| Archive::open(dir)) {
+        for archive in archives::known(&checkout.repo)?.iter().flat_map(|dir| Archive::open(dir)) {
             let plan = archive.start().settings.score.as_ref();
             let Some(plan) = plan.filter(|plan| !plan.prove) else { continue };
             let Summary::Score(score) = Summary::read(&archive)? else { continue };
@@ -51,7 +51,7 @@ impl Survivors {
     /// Those that are still there, and that the flags leave. `request` is for any generated mutant.
     pub fn choose(
         &self,
-        place: &Place,
+        checkout: &Checkout,
         catalogue: &[Named],
         args: &GeneratedArgs,
         mut request: Request,
@@ -69,9 +69,9 @@ impl Survivors {
         gone.retain(|name| named.iter().all(|named| named.name != *name));
         if !self.generated.is_empty() {
             // That score's flags may have overridden the config's choice.
-            request.filter = args.filter_with(place, &Default::default());
+            request.filter = args.filter_with(checkout, &Default::default());
             request.filter.names = self.generated.iter().cloned().collect();
-            let plan = request.plan_with(place.repo.root(), &request.filter)?.plan;
+            let plan = request.plan_with(checkout.repo.root(), &request.filter)?.plan;
             request.filter.names = plan.mutants.into_iter().map(|mutant| mutant.name).collect();
             gone.extend(plan.unmatched);
         }

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::place::repo_here;
+use super::checkout::repo_here;
 use super::{Status, archives, output};
 use crate::archive::{has_lost_events, is_archive};
 use crate::model::counted;

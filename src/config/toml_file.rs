@@ -8,7 +8,7 @@ use anyhow::{Context, Error, Result, anyhow};
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 
-use crate::model::saved::{decode_text, position_at, read_limited};
+use crate::model::text_file::{decode_text, position_at, read_limited};
 use crate::model::{Position, near_miss};
 
 const LIMIT_MIB: u64 = 1;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{halves, with_crlf};
 use crate::model::FileEdit;
-use crate::model::saved::{BOM, decode};
+use crate::model::text_file::{BOM, decode};
 use crate::mutant::internals::{Hunk, apply, carry_over, parse, with_killers};
 use crate::mutant::{Header, changed_files, compose, describe, unified_diff};
 

@@ -1,7 +1,7 @@
 //! The file of a sign-off.
 
 use super::with_crlf;
-use crate::model::saved::decode;
+use crate::model::text_file::decode;
 use crate::slice::Record;
 
 pub fn check(input: &[u8]) {

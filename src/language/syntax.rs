@@ -8,7 +8,7 @@ use rayon::iter::Either;
 use rayon::prelude::*;
 use tree_sitter::{Language as Grammar, Node, Parser, Tree};
 
-use crate::model::saved::{position_at, read_limited};
+use crate::model::text_file::{position_at, read_limited};
 use crate::mutant::generated::{
     FileMutations, Mutation, Mutations, Omission, excerpt, is_skip_comment, line_before,
 };
@@ -157,6 +157,10 @@ pub fn descendants(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 pub fn children(node: Node<'_>) -> Vec<Node<'_>> {
     let is_code = |child: &Node| !child.is_extra() && child.kind() != "comment";
     node.named_children(&mut node.walk()).filter(is_code).collect()
+}
+
+pub fn field<'t>(node: Node<'t>, name: &str) -> Option<Node<'t>> {
+    node.child_by_field_name(name)
 }
 
 /// Each with its depth.

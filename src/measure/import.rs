@@ -19,7 +19,7 @@ use crate::archive::event::{
 };
 use crate::execute::Pass;
 use crate::execute::command::Log;
-use crate::model::saved::{ensure_text, honour_bom};
+use crate::model::text_file::{ensure_text, honour_bom};
 use crate::model::{PassId, PassOutcome, Purpose, Request, Selection, Subject, sha256_hex};
 use crate::process::check_interrupt;
 use crate::runner::{Format, Reading, saved};

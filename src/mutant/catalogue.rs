@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use super::folder::{Entry, entries, is_patch};
 use super::script::{Script, is_compiled};
 use super::{Header, Named, patch};
-use crate::model::saved::decode;
+use crate::model::text_file::decode;
 use crate::model::{Refusal, near_miss};
 
 #[derive(Debug, Default)]

@@ -10,7 +10,7 @@ use super::diff_syntax::{
 use super::hunk::DiffHunk;
 use super::lines;
 use super::unified::whole_lines;
-use crate::model::saved::decode_text;
+use crate::model::text_file::decode_text;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ChangedFile {

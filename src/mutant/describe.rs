@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::delta::{common_ends, stretches};
 use super::{abridged, unified_diff};
-use crate::model::saved::{BOM, position_at};
+use crate::model::text_file::{BOM, position_at};
 use crate::model::{FileEdit, Span};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use walkdir::WalkDir;
 
 use super::script::{Script, is_compiled};
-use crate::model::saved::{decode, read_limited};
+use crate::model::text_file::{decode, read_limited};
 
 /// The largest patch or script.
 pub const LIMIT_MIB: u64 = 8;

@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::unified::whole_lines;
-use crate::model::saved::BOM;
+use crate::model::text_file::BOM;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DiffHunk {

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use super::folder::LIMIT_MIB;
 use super::header::{Key, ends_why, key_named, split_comment};
 use super::{Header, lines, patch};
-use crate::model::saved::{decode, read_limited};
+use crate::model::text_file::{decode, read_limited};
 use crate::model::write_over;
 
 /// True if the patch or script at `path` changed.

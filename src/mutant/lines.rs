@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use crate::model::saved::BOM;
+use crate::model::text_file::BOM;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Line<'a> {

@@ -8,7 +8,7 @@ use super::patch::{self, Hunk};
 use super::script::{Confine, Script};
 use super::target::{self, read_target};
 use super::{Header, NotApplied, anchor, compose, killers, refresh};
-use crate::model::saved::decode_text;
+use crate::model::text_file::decode_text;
 use crate::model::{Expectation, FileEdit, Refusal, sha256_hex};
 
 #[derive(Clone, Debug)]

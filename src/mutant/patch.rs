@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::diff_syntax::{Counts, names_files, shared_tail, side_path};
 use super::{Header, Malformed, lines};
-use crate::model::saved::BOM;
+use crate::model::text_file::BOM;
 
 const MOST_HUNKS: usize = 1000;
 

@@ -7,7 +7,7 @@ use memchr::memmem;
 
 use super::lines::{self, Text};
 use super::nearest;
-use crate::model::saved::position_at;
+use crate::model::text_file::position_at;
 use crate::model::{FileEdit, counted, some_of};
 
 /// `line` chooses among several occurrences. Line breaks in both texts follow the target's.

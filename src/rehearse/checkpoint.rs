@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::tree;
 use crate::archive::event::rehearsal::Requirement;
-use crate::model::{counted, saved, some_of};
+use crate::model::{counted, some_of, text_file};
 
 const FINISHED: [&str; 9] = [
     "completed",
@@ -69,7 +69,7 @@ pub fn judge(root: &Path, name: &Path, outputs: &BTreeSet<PathBuf>) -> Vec<Requi
 }
 
 fn parse(name: &Path, bytes: &[u8]) -> Result<Value> {
-    let text = String::from_utf8(saved::decode_text(bytes)?)?;
+    let text = String::from_utf8(text_file::decode_text(bytes)?)?;
     let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
     let extension = name.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     Ok(match extension.as_str() {

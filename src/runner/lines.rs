@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::model::saved::BOM;
+use crate::model::text_file::BOM;
 
 /// A longer line is passed on in pieces of this many bytes.
 const PIECE: usize = 64 * 1024;

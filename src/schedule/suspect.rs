@@ -9,7 +9,7 @@ use crate::stats::{e_value, split_ratio};
 const LEAST_FRESH_FAILURES: u64 = 2;
 /// A suspect stays open while its failure rate with the mutant is this much above that in controls.
 pub const EXCESS_TO_FOLLOW: f64 = 0.25;
-/// The same for a test that is not known to fail without the mutant, unless switching is free.
+/// That margin for a test not known to fail without the mutant. With `free_switching`, 0 is used.
 /// Closing such a suspect leaves the mutant unproven.
 pub const EXCESS_IF_UNEXPLAINED: f64 = 0.1;
 /// A suspect also stays open, or is reopened, if separate rates with and without the mutant fit its

@@ -13,7 +13,7 @@ use super::citation::citations;
 use super::files::Files;
 use super::folder::PAGES;
 use crate::archive::{self, Archive, is_archive};
-use crate::model::saved::{decode_text, position_at, read_limited};
+use crate::model::text_file::{decode_text, position_at, read_limited};
 use crate::repo::Repo;
 use crate::report::{describe, quote};
 use crate::summary::Summary;

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::model::near_miss;
-use crate::model::saved::decode_text;
+use crate::model::text_file::decode_text;
 
 const FORMAT: &str = "truekill/signoff/1";
 const KEYS: [&str; 9] =

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::folder::{SIGNOFF, SLICES, names_in};
 use super::{Decision, Record, Slice};
-use crate::model::saved::read_limited;
+use crate::model::text_file::read_limited;
 use crate::model::{Refusal, some_of, write_new};
 use crate::repo::Repo;
 

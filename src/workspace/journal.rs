@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::mtime;
 use super::swap::{self, Content};
-use crate::model::saved::BOM;
+use crate::model::text_file::BOM;
 use crate::model::{FileEdit, sha256_hex};
 use crate::repo::Repo;
 

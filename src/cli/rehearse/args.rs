@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::value_parser;
 
-use crate::cli::place::IsolationArgs;
+use crate::cli::checkout::IsolationArgs;
 use crate::config::value::{Checked, Count};
 use crate::config::{Config, Load, parse_duration};
 use crate::measure::random_seed;

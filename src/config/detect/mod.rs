@@ -9,7 +9,7 @@ mod walk;
 use std::fs;
 use std::path::Path;
 
-use crate::model::saved::decode;
+use crate::model::text_file::decode;
 use crate::runner::TestCommand;
 
 pub use node::detect as node;

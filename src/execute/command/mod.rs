@@ -83,7 +83,7 @@ pub struct CommandExecutor {
     built: Option<(Subject, usize)>,
     made_a_pass: bool,
     plugins: PathBuf,
-    /// Holds the plugins where there is no snapshot to keep them beside.
+    /// A temporary folder for the plugins, if the workspace has no snapshot.
     _temporary: Option<TempDir>,
     /// The latest pass has shown a better way to run its tests, and is to be made again.
     again: bool,

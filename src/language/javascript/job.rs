@@ -31,8 +31,8 @@ pub struct Site {
 }
 
 pub struct Job {
-    /// By invocation and profile, the latest used first. Before the workspace, which must have no
-    /// process left when it goes.
+    /// Keyed by invocation and profile, most recently used first. Declared before `workspace`
+    /// so that the servers end before it is dropped.
     servers: VecDeque<((usize, usize), Server)>,
     pub workspace: Workspace,
     /// A folder that its processes can really write.

@@ -9,7 +9,7 @@ use regex::Regex;
 use serde::Deserialize;
 
 use crate::language::syntax::{SyntaxFile, descendants};
-use crate::model::saved::read_limited;
+use crate::model::text_file::read_limited;
 use crate::mutant::generated::{BOM, ProjectFilter};
 
 const CONFIGS: [&str; 4] =

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use tree_sitter::Node;
 
 use crate::language::syntax::{SyntaxFile, descendants};
-use crate::model::saved::decode_text;
+use crate::model::text_file::decode_text;
 use crate::mutant::generated::ProjectFilter;
 
 #[derive(Default)]

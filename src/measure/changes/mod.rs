@@ -81,7 +81,7 @@ fn index_by_new_path(files: &[Change]) -> HashMap<PathBuf, usize> {
 /// What tells a generated mutant from the others of its tree. Its name does not serve for that
 /// across trees, since it changes with the name of its file or its function.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct MutantKey {
     path: PathBuf,
     /// The line and column of each end.
     ends: [(u32, u32); 2],
@@ -89,7 +89,7 @@ pub struct Place {
     replacement: String,
 }
 
-impl Place {
+impl MutantKey {
     pub fn of(path: &Path, mutant: &Mutant) -> Self {
         let ends =
             [mutant.span.start, mutant.span.end].map(|Position { line, column }| (line, column));
@@ -140,11 +140,11 @@ impl Changes {
     }
 
     /// Where a mutant stood before the change. `None` if it is on a changed line.
-    pub fn at_base(&self, path: &Path, mutant: &Mutant) -> Option<Place> {
+    pub fn at_base(&self, path: &Path, mutant: &Mutant) -> Option<MutantKey> {
         if self.alters(path, mutant.span) {
             return None;
         }
-        let mut place = Place::of(path, mutant);
+        let mut place = MutantKey::of(path, mutant);
         if let Some(change) = self.of(path) {
             let (first, old) = (mutant.span.start.line, change.old_line(mutant.span.start.line));
             place.ends = place.ends.map(|(line, column)| (line - first + old, column));

@@ -28,7 +28,7 @@ const PASSIVE_STEMS: [&str; 11] = [
     "NOTICE",
     "README",
 ];
-/// A line that starts so names a file without reading it: a comment, or a key of a manifest.
+/// Prefixes of lines that may name a file but do not read it: comments and manifest keys.
 const IDLE_MENTIONS: [&str; 6] = ["//", "# ", "readme", "license", "include =", "exclude ="];
 
 #[derive(Debug, PartialEq, Eq)]

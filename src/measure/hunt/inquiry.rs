@@ -29,7 +29,7 @@ pub struct Inquiry<'a> {
     pub test: &'a TestId,
     /// Other tests that failed under the same conditions.
     pub siblings: Vec<TestId>,
-    /// How many other seeds it gets, should it never have passed.
+    /// How many other seeds to try if the test has never passed.
     pub other_seeds: usize,
     pub deadline: Option<Instant>,
 }

@@ -25,7 +25,7 @@ use crate::runner::Abilities;
 const TIME_LIMIT: TimeLimit = TimeLimit::times(10).at_least_seconds(10);
 
 /// Where a lab's passes stand among those of its run.
-pub struct Place<'a> {
+pub struct PassOrigin<'a> {
     pub profile: usize,
     /// The name of the executors' first mutant, if that is to be on.
     pub mutant: Option<&'a str>,
@@ -37,7 +37,7 @@ pub struct RealLab<'a, 'r> {
     executors: &'a mut [CommandExecutor],
     recorder: &'a mut Recorder<'r>,
     observer: &'a dyn Observer,
-    place: Place<'a>,
+    place: PassOrigin<'a>,
     profile: ProfileRecord,
     /// The user's time limit.
     timeout: Option<Duration>,
@@ -57,7 +57,7 @@ impl<'a, 'r> RealLab<'a, 'r> {
         executors: &'a mut [CommandExecutor],
         recorder: &'a mut Recorder<'r>,
         observer: &'a dyn Observer,
-        place: Place<'a>,
+        place: PassOrigin<'a>,
     ) -> Self {
         let conditions = &setup.suite.conditions;
         Self {

@@ -22,7 +22,7 @@ use crate::archive::event::hunt::{HuntEvent, HuntPlan, Setting};
 use crate::archive::event::{Event, Kind, Start};
 use crate::execute::Executor;
 use crate::model::{ConditionSet, TestId, derive_seed};
-pub(super) use lab::{Place, RealLab, failures};
+pub(super) use lab::{PassOrigin, RealLab, failures};
 use search::Search;
 pub(super) use suspects::Suspects;
 pub(super) use trial::Lab;
@@ -57,7 +57,7 @@ fn run_once(setup: &Setup, plan: &HuntPlan, observer: &dyn Observer) -> Result<M
 
     let shard = setup.shard.map_or(0, |shard| shard.index - 1);
     let seed = derive_seed(start.settings.seed, &[shard.into()]);
-    let place = Place { profile: 0, mutant: None, seed, first_id: 0 };
+    let place = PassOrigin { profile: 0, mutant: None, seed, first_id: 0 };
     let mut lab = RealLab::new(setup, &mut executors, &mut recorder, observer, place);
     let ran = if plan.since.is_some() && plan.tests.is_empty() {
         Ok(())

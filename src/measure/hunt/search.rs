@@ -1,4 +1,4 @@
-//! Which conditions the next passes try. Each kind gets passes by what it costs and has found.
+//! Chooses the next passes' conditions, favouring kinds that are cheap or have found failures.
 
 use std::collections::BTreeMap;
 

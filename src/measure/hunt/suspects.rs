@@ -96,8 +96,8 @@ impl Suspects {
         self.each(lab, &State::Unfinished, |_, _| true, deadline)
     }
 
-    /// Those that may take a bisection come late. The suite comes last, since a test that failed may
-    /// be why it did.
+    /// Investigates the wanted suspects in `state`. Those that may need a bisection come late.
+    /// A failure of the whole suite comes last, since a failed test may explain it.
     fn each(
         &mut self,
         lab: &mut dyn Lab,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::config::Probe;
-use crate::model::saved::read_limited;
+use crate::model::text_file::read_limited;
 use crate::repo::Repo;
 
 const LIMIT_MIB: u64 = 1;

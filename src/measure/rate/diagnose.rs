@@ -10,7 +10,7 @@ use crate::archive::event::{Cause, Diagnosis, Event};
 use crate::execute::Executor;
 use crate::execute::command::CommandExecutor;
 use crate::execute::provoke::Provocation;
-use crate::measure::hunt::{Lab, Place, RealLab, Suspects};
+use crate::measure::hunt::{Lab, PassOrigin, RealLab, Suspects};
 use crate::measure::recorder::Recorder;
 use crate::measure::trees::TreeSource;
 use crate::measure::{Observer, Setup, named};
@@ -44,7 +44,8 @@ pub fn run(
         let Some((_, first)) = reds.first() else { return Ok(()) };
         let name = recorder.profile(profile).to_owned();
         let first_id = (2 + profile as u64) * SIDE_PASSES;
-        let place = Place { profile, mutant: runs.mutant.as_deref(), seed: first.seed, first_id };
+        let place =
+            PassOrigin { profile, mutant: runs.mutant.as_deref(), seed: first.seed, first_id };
         let mut lab = RealLab::new(setup, &mut executors, recorder, observer, place);
         let started = Instant::now();
         let tests = match &first.selection {

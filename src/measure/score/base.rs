@@ -14,7 +14,7 @@ use super::{Diff, Scoring};
 use crate::archive::event::{MutantEvent, Start};
 use crate::language::Tests;
 use crate::measure::batch::{self, Batch, Entry, State};
-use crate::measure::changes::{Change, Changes, Place, Risk};
+use crate::measure::changes::{Change, Changes, MutantKey, Risk};
 use crate::measure::generated::{self, Prepared, Request};
 use crate::measure::recorder::Recorder;
 use crate::measure::trees::Trees;
@@ -38,7 +38,7 @@ pub struct Base<'a> {
     /// Or why there is none.
     commit: Result<String, String>,
     /// Where each generated mutant on an unchanged line stood, by its name of today.
-    places: HashMap<String, Place>,
+    places: HashMap<String, MutantKey>,
     built: Option<Built>,
 }
 
@@ -149,7 +149,7 @@ impl<'a> Base<'a> {
         let dropped: Vec<bool> = plan.files.iter().map(is_dropped).collect();
         for (id, mutant) in plan.mutants.iter().enumerate().filter(|(_, it)| dropped[it.file]) {
             self.places
-                .insert(mutant.name.clone(), Place::of(&plan.files[mutant.file].path, mutant));
+                .insert(mutant.name.clone(), MutantKey::of(&plan.files[mutant.file].path, mutant));
             let why = Judgement::unmeasured(Verdict::NotBuilt, "its package is no longer tested");
             let mutant = MutantEvent { unchanged: true, ..generated::event(&plan, id, request) };
             batch.entries.push(Entry { mutant, state: State::Settled(why) });
@@ -265,8 +265,9 @@ impl<'a> Base<'a> {
         let setup = (self.diff.setup_at)(sources.dir())?;
         let mut planned = request.plan_with(sources.dir(), &Filter::everything())?;
         let places = self.places.iter().filter(|(name, _)| wanted(name));
-        let today: HashMap<&Place, &String> = places.map(|(name, place)| (place, name)).collect();
-        let place = |files: &[SourceFile], it: &Mutant| Place::of(&files[it.file].path, it);
+        let today: HashMap<&MutantKey, &String> =
+            places.map(|(name, place)| (place, name)).collect();
+        let place = |files: &[SourceFile], it: &Mutant| MutantKey::of(&files[it.file].path, it);
         let Plan { files, mutants, .. } = &mut planned.plan;
         mutants.retain(|mutant| today.contains_key(&place(files, mutant)));
         planned.limit(&|_| false);

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::Scoring;
 use crate::language::Planned;
 use crate::measure::Setup;
-use crate::measure::changes::{Changes, Place, Risk};
+use crate::measure::changes::{Changes, MutantKey, Risk};
 use crate::measure::generated::{self, Request};
 use crate::measure::named::{self, Anchored};
 use crate::model::Expectation;
@@ -28,7 +28,7 @@ pub struct Gate {
     /// The mutants on unchanged lines.
     pub unchanged: HashSet<String>,
     /// The generated ones among those, each with its place at the base.
-    pub places: HashMap<String, Place>,
+    pub places: HashMap<String, MutantKey>,
 }
 
 /// The caller holds the lock.

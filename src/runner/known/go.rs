@@ -63,7 +63,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
     }
 }
 
-/// Any wrapper in a Go project may start `go test`, also one whose output does not show it.
+/// Whether this is a Go project. If so, any wrapper may run `go test` without showing it.
 pub fn is_project(root: &Path) -> bool {
     ["go.mod", "go.work"].iter().any(|file| root.join(file).exists())
 }

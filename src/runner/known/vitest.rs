@@ -16,7 +16,11 @@ pub static VITEST: Runner = Runner {
     name: "vitest",
     parser: parser::<Output>,
     invoked: |program, _| program == "vitest",
-    abilities: |call| Abilities { repeat: call.reads_events, ..with_setup_file(call) },
+    abilities: |call| Abilities {
+        repeat: call.reads_events,
+        reverse: call.reads_events,
+        ..with_setup_file(call)
+    },
     may_filter,
     arrange,
     ..Runner::USUAL

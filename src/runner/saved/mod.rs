@@ -15,7 +15,7 @@ use super::lines::Lines;
 use super::repeats::Repeats;
 use super::report::RunnerReport;
 use super::{Format, Invocation, Reader, Reading, junit};
-use crate::model::saved::BOM;
+use crate::model::text_file::BOM;
 use crate::model::{Exit, Stream};
 use service::Unstamper;
 

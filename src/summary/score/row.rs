@@ -36,7 +36,7 @@ pub struct ScoreRow {
     pub reaching_tests: Option<u64>,
     /// What a survivor lacks. Null where the runs cannot tell.
     pub needs: Option<Needs>,
-    /// What was seen of that, as a sentence with code in backticks.
+    /// What the runs showed about `needs`, as a sentence with code in backticks.
     pub advice: Option<String>,
     /// The counts behind the advice.
     pub outcomes: Option<Observed>,

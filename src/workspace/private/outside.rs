@@ -1,8 +1,8 @@
 //! Copies that are kept in the user's cache directory, since Jest overlooks every file that has a
 //! `.git` directory anywhere above it.
 //!
-//! Beside each is a link back to the link that leads to it from its git dir. Once that is broken,
-//! the repository has gone, and the copy can go too.
+//! The git dir has a symlink to the copy. A second symlink, beside the copy, points at the first.
+//! Once the second dangles, the repository has gone and the copy can be deleted.
 
 use std::fs;
 use std::io::ErrorKind;

@@ -118,6 +118,12 @@ fn javascript(command: &str, more: &[&str], expected: &str) {
 #[ignore = "needs vitest"]
 fn vitest_is_given_its_conditions() {
     javascript("vitest run --globals", &["repeat=2"], "date locale repeat zone");
+    let tests = "let dirty = false\ntest('order', () => expect(dirty).toBe(false))\n\
+                 describe('inner', () => { test('first', () => expect(dirty).toBe(true)); \
+                 test('pollutes', () => { dirty = true }) })\n";
+    let project = Project::with(&[("package.json", "{}"), ("all.test.js", tests)]);
+    assert_eq!(failing(&project, "vitest run --globals", &[]), "first");
+    assert_eq!(failing(&project, "vitest run --globals", &["order=reversed"]), "order");
 }
 
 #[test]

@@ -162,7 +162,7 @@ impl SwitchedExecutor {
         search.pass.add(&self.shared.roster.units[place].id, ran)
     }
 
-    /// Whether its result among others would say as much as its result alone.
+    /// Whether this test can run with others and give as reliable a result as alone.
     fn may_share(&mut self, search: &Search, place: usize) -> bool {
         let has_failed = self.failure_with(search.mutant, (search.request.profile, place));
         let unit = &self.shared.roster.units[place];

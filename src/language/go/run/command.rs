@@ -44,7 +44,7 @@ pub struct GoTest {
     pub folder: PathBuf,
     pub env: Vec<(String, String)>,
     pub program: String,
-    /// Each is one word, with its value.
+    /// One word per flag: `-name` or `-name=value`.
     pub build_flags: Vec<String>,
     pub packages: Vec<String>,
     /// They follow the packages, since some may be the tests' own.

@@ -13,7 +13,7 @@ use tree_sitter::Node;
 
 use super::noise;
 use super::switch::Switch;
-use crate::language::syntax::{SyntaxFile, children};
+use crate::language::syntax::{SyntaxFile, children, field};
 use crate::mutant::generated::{Family, Mutation, Omission};
 
 /// Types, and what must be known before any code runs.
@@ -89,10 +89,6 @@ struct Change {
     replacement: String,
     description: String,
     condition: Option<Range<usize>>,
-}
-
-fn field<'a>(node: Node<'a>, name: &str) -> Option<Node<'a>> {
-    node.child_by_field_name(name)
 }
 
 fn is_function(node: Node) -> bool {

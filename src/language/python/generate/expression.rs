@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::{Change, Place, Walk, bare, field, first_child, holds, noise};
+use super::{Change, Surroundings, Walk, bare, field, first_child, holds, noise};
 use crate::language::syntax::children;
 use crate::mutant::generated::noise::MESSAGES;
 use crate::mutant::generated::{Family, Omission};
@@ -69,7 +69,7 @@ const TABLE: Omission =
 
 impl<'t> Walk<'t> {
     /// Says whether to go on into its parts.
-    pub(super) fn expression(&mut self, node: Node<'t>, place: Place<'t>) -> bool {
+    pub(super) fn expression(&mut self, node: Node<'t>, place: Surroundings<'t>) -> bool {
         match node.kind() {
             "comparison_operator" if noise::is_main_guard(self.file, node) => return false,
             "comparison_operator" => self.comparison(node, place),
@@ -99,7 +99,7 @@ impl<'t> Walk<'t> {
         new: &str,
         family: Family,
         seen: Option<Node>,
-        place: Place,
+        place: Surroundings,
     ) {
         let mut change = self.replacing(operator, new).seen_in(seen);
         if new.starts_with(char::is_alphabetic) {
@@ -108,7 +108,7 @@ impl<'t> Walk<'t> {
         self.add(family, change, place);
     }
 
-    fn comparison(&mut self, node: Node<'t>, place: Place<'t>) {
+    fn comparison(&mut self, node: Node<'t>, place: Surroundings<'t>) {
         for operator in Vec::from_iter(node.children_by_field_name("operators", &mut node.walk())) {
             let known = COMPARISONS.iter().find(|(old, ..)| *old == operator.kind());
             let Some((_, opposite, boundary)) = known else { continue };
@@ -119,14 +119,14 @@ impl<'t> Walk<'t> {
         }
     }
 
-    fn connective(&mut self, node: Node<'t>, place: Place<'t>) {
+    fn connective(&mut self, node: Node<'t>, place: Surroundings<'t>) {
         let Some(operator) = field(node, "operator") else { return };
         let new = if operator.kind() == "and" { "or" } else { "and" };
         let chain = place.is_tested.then(|| place.chain.unwrap_or(node));
         self.swap(operator, new, Family::Binary, chain, place);
     }
 
-    fn operator(&mut self, node: Node<'t>, family: Family, place: Place<'t>) {
+    fn operator(&mut self, node: Node<'t>, family: Family, place: Surroundings<'t>) {
         let [Some(left), Some(operator), Some(right)] =
             ["left", "operator", "right"].map(|name| field(node, name))
         else {
@@ -154,7 +154,7 @@ impl<'t> Walk<'t> {
         }
     }
 
-    fn unary(&mut self, node: Node<'t>, place: Place<'t>) {
+    fn unary(&mut self, node: Node<'t>, place: Surroundings<'t>) {
         let (Some(operator), Some(operand)) = (node.child(0), field(node, "argument")) else {
             return;
         };
@@ -176,7 +176,7 @@ impl<'t> Walk<'t> {
         }
     }
 
-    fn literal(&mut self, node: Node<'t>, place: Place<'t>) {
+    fn literal(&mut self, node: Node<'t>, place: Surroundings<'t>) {
         let is_endless_loop = node.parent().is_some_and(|it| it.kind() == "while_statement");
         let digits = self.text(node).replace('_', "").to_lowercase();
         let moved = |digits: &str, radix| u128::from_str_radix(digits, radix).ok()?.checked_add(1);
@@ -199,7 +199,7 @@ impl<'t> Walk<'t> {
     }
 
     /// `XX` goes at its end, where it breaks no pattern or format. Parts that are joined get it once.
-    fn string(&mut self, node: Node<'t>, place: Place<'t>) -> bool {
+    fn string(&mut self, node: Node<'t>, place: Surroundings<'t>) -> bool {
         let parts = if node.kind() == "string" { vec![node] } else { children(node) };
         if let Some(quote) = parts.last().and_then(|last| children(*last).pop()) {
             let old = self.text(node);
@@ -210,15 +210,15 @@ impl<'t> Walk<'t> {
             self.add(
                 Family::Literal,
                 Change::new(node.byte_range(), &new, words),
-                Place { noise, ..place },
+                Surroundings { noise, ..place },
             );
         }
         let noise = place.noise.or(place.is_message.then_some(MESSAGES));
-        parts.into_iter().for_each(|part| self.descend(part, Place { noise, ..place }));
+        parts.into_iter().for_each(|part| self.descend(part, Surroundings { noise, ..place }));
         false
     }
 
-    fn call(&mut self, node: Node<'t>, place: Place<'t>) {
+    fn call(&mut self, node: Node<'t>, place: Surroundings<'t>) {
         let Some((callee, list)) = field(node, "function").zip(field(node, "arguments")) else {
             return;
         };
@@ -258,7 +258,7 @@ impl<'t> Walk<'t> {
         }
     }
 
-    fn keyword(&mut self, node: Node<'t>, place: Place<'t>) {
+    fn keyword(&mut self, node: Node<'t>, place: Surroundings<'t>) {
         let is_comma = |it: &Node| it.kind() == ",";
         let (before, after) =
             (node.prev_sibling().filter(is_comma), node.next_sibling().filter(is_comma));
@@ -277,12 +277,16 @@ impl<'t> Walk<'t> {
         if !holds(node, &["yield", "named_expression"]) {
             let words = format!("delete the argument {}", self.file.excerpt(node));
             let noise = place.noise.or(noise::kind_of(self.file, node));
-            self.add(Family::Argument, Change::new(range, "", words), Place { noise, ..place });
+            self.add(
+                Family::Argument,
+                Change::new(range, "", words),
+                Surroundings { noise, ..place },
+            );
         }
     }
 
     /// A literal has a mutant of its own.
-    fn default_value(&mut self, node: Node<'t>, place: Place<'t>) {
+    fn default_value(&mut self, node: Node<'t>, place: Surroundings<'t>) {
         let is_named = |it: &Node| matches!(it.kind(), "identifier" | "attribute");
         if let Some(value) = field(node, "value").filter(is_named) {
             let words = format!("replace the default {} with None", self.file.excerpt(value));
@@ -290,7 +294,7 @@ impl<'t> Walk<'t> {
         }
     }
 
-    fn slice(&mut self, node: Node<'t>, place: Place<'t>) {
+    fn slice(&mut self, node: Node<'t>, place: Surroundings<'t>) {
         for bound in children(node) {
             let is_first = bound.start_byte() == node.start_byte();
             if !(is_first && self.text(bound) == "0") {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use tree_sitter::Node;
 
-use super::{Change, Place, Walk, code_end, field, first_child, noise};
+use super::{Change, Surroundings, Walk, code_end, field, first_child, noise};
 use crate::language::syntax::{SyntaxFile, children, descendants};
 use crate::mutant::generated::Family;
 
@@ -108,7 +108,7 @@ impl<'t> Function<'t> {
 }
 
 impl<'t> Walk<'t> {
-    pub(super) fn function(&mut self, node: Node<'t>, place: Place<'t>) {
+    pub(super) fn function(&mut self, node: Node<'t>, place: Surroundings<'t>) {
         let Some((name, body)) = field(node, "name").zip(field(node, "body")) else { return };
         let name = self.text(name);
         // A property's setter has the name of its getter.
@@ -133,7 +133,7 @@ impl<'t> Walk<'t> {
             && !statements.iter().all(|it| does_nothing(self.file, *it))
         {
             let (range, owner) = (first.start_byte()..code_end(*last), self.names.join("."));
-            let place = Place {
+            let place = Surroundings {
                 noise: place.noise.or(noise::kind_of_all(self.file, &statements)),
                 ..place
             };

@@ -13,7 +13,7 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use super::mutmut;
-use crate::language::syntax::{SyntaxFile, children};
+use crate::language::syntax::{SyntaxFile, children, field};
 use crate::mutant::generated::{Family, FileMutations, Mutation, Omission};
 use function::Function;
 
@@ -59,7 +59,7 @@ fn is_type(node: Node) -> bool {
 
 /// Where a node stands.
 #[derive(Clone, Copy, Default)]
-struct Place<'t> {
+struct Surroundings<'t> {
     noise: Option<&'static str>,
     /// Its strings are only wording.
     is_message: bool,
@@ -86,7 +86,7 @@ impl<'t> Walk<'t> {
     fn of(file: &'t SyntaxFile) -> Self {
         let (names, variant, function, mutations, details, omissions) = Default::default();
         let mut walk = Self { file, names, variant, function, mutations, details, omissions };
-        walk.visit(file.root(), Place::default());
+        walk.visit(file.root(), Surroundings::default());
         walk
     }
 
@@ -94,7 +94,7 @@ impl<'t> Walk<'t> {
         self.file.text_of(node)
     }
 
-    fn visit(&mut self, node: Node<'t>, mut place: Place<'t>) {
+    fn visit(&mut self, node: Node<'t>, mut place: Surroundings<'t>) {
         if is_type(node) || noise::is_declaration(self.file, node) {
             return self.omissions.push((node.byte_range(), Omission::NOT_PRODUCT));
         }
@@ -111,7 +111,7 @@ impl<'t> Walk<'t> {
         }
     }
 
-    fn descend(&mut self, node: Node<'t>, place: Place<'t>) {
+    fn descend(&mut self, node: Node<'t>, place: Surroundings<'t>) {
         for (index, child) in children(node).into_iter().enumerate() {
             let is_tested = match node.kind() {
                 "if_statement" | "elif_clause" | "while_statement" | "if_clause" => index == 0,
@@ -120,7 +120,7 @@ impl<'t> Walk<'t> {
                 "boolean_operator" | "parenthesized_expression" => place.is_tested,
                 _ => false,
             };
-            let inner = Place {
+            let inner = Surroundings {
                 noise: place.noise,
                 is_message: noise::is_message(self.file, node, child, index, place.is_message),
                 is_tested,
@@ -131,7 +131,7 @@ impl<'t> Walk<'t> {
         }
     }
 
-    fn class(&mut self, node: Node<'t>, place: Place<'t>) {
+    fn class(&mut self, node: Node<'t>, place: Surroundings<'t>) {
         let Some((name, body)) = field(node, "name").zip(field(node, "body")) else { return };
         self.names.push(self.text(name));
         let outer = self.function.take();
@@ -140,7 +140,7 @@ impl<'t> Walk<'t> {
         self.names.pop();
     }
 
-    fn add(&mut self, family: Family, change: Change, place: Place) {
+    fn add(&mut self, family: Family, change: Change, place: Surroundings) {
         let Change { range, replacement, words, condition } = change;
         let owner = self.names.join(".");
         let is_whole = owner.is_empty() || family == Family::Body;
@@ -182,10 +182,6 @@ impl Change {
     fn seen_in(self, condition: Option<Node>) -> Self {
         Self { condition: condition.map(|it| it.byte_range()), ..self }
     }
-}
-
-fn field<'t>(node: Node<'t>, name: &str) -> Option<Node<'t>> {
-    node.child_by_field_name(name)
 }
 
 fn first_child(node: Node<'_>) -> Option<Node<'_>> {

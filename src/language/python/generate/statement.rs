@@ -3,12 +3,12 @@
 use tree_sitter::Node;
 
 use super::function::does_nothing;
-use super::{Change, Place, Walk, bare, code_end, field, first_child, holds, noise};
+use super::{Change, Surroundings, Walk, bare, code_end, field, first_child, holds, noise};
 use crate::language::syntax::children;
 use crate::mutant::generated::Family;
 
 impl<'t> Walk<'t> {
-    pub(super) fn statement(&mut self, node: Node<'t>, place: Place<'t>) {
+    pub(super) fn statement(&mut self, node: Node<'t>, place: Surroundings<'t>) {
         let is_whole_body =
             self.function.as_ref().is_some_and(|it| it.only_statement == Some(node.start_byte()));
         match node.kind() {
@@ -41,11 +41,17 @@ impl<'t> Walk<'t> {
         }
     }
 
-    fn force(&mut self, condition: Option<Node<'t>>, family: Family, place: Place<'t>) {
+    fn force(&mut self, condition: Option<Node<'t>>, family: Family, place: Surroundings<'t>) {
         self.force_to(condition, &["True", "False"], family, place);
     }
 
-    fn force_to(&mut self, condition: Option<Node>, values: &[&str], family: Family, place: Place) {
+    fn force_to(
+        &mut self,
+        condition: Option<Node>,
+        values: &[&str],
+        family: Family,
+        place: Surroundings,
+    ) {
         // Without its binding or its `yield`, the function would fail for another reason.
         let can_go = |it: &Node| {
             !matches!(it.kind(), "true" | "false" | "integer")
@@ -56,7 +62,7 @@ impl<'t> Walk<'t> {
         for value in values {
             let mut change = self.replacing(condition, value).seen_in(Some(condition));
             self.keep_apart(&mut change);
-            self.add(family, change, Place { is_tested: true, ..place });
+            self.add(family, change, Surroundings { is_tested: true, ..place });
         }
     }
 
@@ -71,7 +77,7 @@ impl<'t> Walk<'t> {
         }
     }
 
-    fn returned(&mut self, node: Node<'t>, place: Place<'t>) {
+    fn returned(&mut self, node: Node<'t>, place: Surroundings<'t>) {
         let is_worth_it =
             |it: &Node| !matches!(it.kind(), "none" | "true" | "false") && !holds(*it, &["yield"]);
         if let Some(value) = first_child(node).filter(is_worth_it) {
@@ -102,13 +108,13 @@ impl<'t> Walk<'t> {
         }
     }
 
-    fn delete(&mut self, node: Node<'t>, place: Place<'t>) {
+    fn delete(&mut self, node: Node<'t>, place: Surroundings<'t>) {
         let words = format!("delete {}", self.file.excerpt(node));
         self.add(Family::Statement, Change::new(node.byte_range(), "pass", words), place);
     }
 
     /// An empty tuple catches nothing.
-    fn handler(&mut self, node: Node<'t>, place: Place<'t>) {
+    fn handler(&mut self, node: Node<'t>, place: Surroundings<'t>) {
         let values = Vec::from_iter(node.children_by_field_name("value", &mut node.walk()));
         let [caught] = values[..] else { return };
         let caught = if caught.kind() == "as_pattern" { first_child(caught) } else { Some(caught) };
@@ -121,7 +127,7 @@ impl<'t> Walk<'t> {
         }
     }
 
-    fn cases(&mut self, node: Node<'t>, place: Place<'t>) {
+    fn cases(&mut self, node: Node<'t>, place: Surroundings<'t>) {
         let cases = field(node, "body").map(children).unwrap_or_default();
         for case in cases.iter().filter(|it| cases.len() > 1 && !holds(**it, &["yield"])) {
             let pattern = first_child(*case).map(|it| self.file.excerpt(it)).unwrap_or_default();

@@ -47,7 +47,7 @@ pub struct Variant {
     kept: HardLinks,
     /// `None` for a doctest that its build lacks.
     binaries: HashMap<usize, Option<Binary>>,
-    /// What the compiler has against its code.
+    /// The compile error, if the mutant's code caused one.
     rejection: Option<String>,
 }
 

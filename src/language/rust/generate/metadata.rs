@@ -16,7 +16,7 @@ pub struct CargoWorkspace {
     pub root: PathBuf,
     /// The workspace's folder, relative to that.
     pub folder: PathBuf,
-    /// Of the members alone.
+    /// Cargo's metadata for the members, without dependencies.
     pub metadata: Metadata,
     /// The arguments of `cargo test` that choose the packages and features.
     pub selection: Vec<String>,

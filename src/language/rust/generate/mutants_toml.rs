@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
 
-use crate::model::saved::{decode_text, read_limited};
+use crate::model::text_file::{decode_text, read_limited};
 
 pub const PATH: &str = ".cargo/mutants.toml";
 

@@ -55,17 +55,17 @@ pub struct Binary {
 }
 
 /// A binary's index in its suite, and a test's in that binary.
-pub type Place = (usize, usize);
+pub type TestIndex = (usize, usize);
 
 #[derive(Debug, Default)]
 pub struct Suite {
     pub binaries: Vec<Binary>,
     pub ignored: u64,
-    places: HashMap<TestId, Place>,
+    places: HashMap<TestId, TestIndex>,
 }
 
 impl Suite {
-    pub fn place(&self, test: &TestId) -> Option<Place> {
+    pub fn place(&self, test: &TestId) -> Option<TestIndex> {
         self.places.get(test).copied()
     }
 

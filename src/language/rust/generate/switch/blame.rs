@@ -43,12 +43,12 @@ impl Code<'_> {
 }
 
 /// A span of an error that lies in an instrumented file.
-struct Place<'a> {
+struct ErrorSpan<'a> {
     file: &'a InstrumentedFile,
     span: &'a Range<usize>,
 }
 
-impl Place<'_> {
+impl ErrorSpan<'_> {
     /// The mutant in whose own text it lies.
     fn mutant(&self) -> Option<usize> {
         Some(self.file.spliced.arm_around(self.span)?.1)
@@ -72,9 +72,10 @@ impl Instrumented<'_> {
     /// `spans` are an error's, the primary one first, with paths from the root. `code` may also name
     /// a lint that is an error by default.
     pub fn blame(&self, spans: &[(PathBuf, Range<usize>)], code: Option<&str>) -> Option<Blame> {
-        let places =
-            spans.iter().filter_map(|(path, span)| Some(Place { file: self.file(path)?, span }));
-        let places: Vec<Place> = places.collect();
+        let places = spans
+            .iter()
+            .filter_map(|(path, span)| Some(ErrorSpan { file: self.file(path)?, span }));
+        let places: Vec<ErrorSpan> = places.collect();
         let primary = places.first().and_then(|place| Some((place, place.mutant()?)));
         if let Some((place, id)) = primary
             && matches!(self.switches[id], Switch::AtUses | Switch::Computed)
@@ -112,7 +113,7 @@ impl Instrumented<'_> {
     }
 
     /// The mutants of the constant at one of whose uses this place is.
-    fn switched_at(&self, place: &Place) -> Vec<usize> {
+    fn switched_at(&self, place: &ErrorSpan) -> Vec<usize> {
         let constants = &self.plan.files[place.file.index].layout.constants;
         let is_here = |it: &Constant| {
             it.uses.iter().flatten().any(|at| place.lies_in(&(*at..at + it.name.len())))
@@ -124,7 +125,7 @@ impl Instrumented<'_> {
 
     /// The first mutant in whose own text one of these spans lies.
     pub fn mutant_at(&self, spans: &[(PathBuf, Range<usize>)]) -> Option<usize> {
-        spans.iter().find_map(|(path, span)| Place { file: self.file(path)?, span }.mutant())
+        spans.iter().find_map(|(path, span)| ErrorSpan { file: self.file(path)?, span }.mutant())
     }
 
     fn file(&self, path: &Path) -> Option<&InstrumentedFile> {
@@ -138,7 +139,7 @@ impl Instrumented<'_> {
         named(path).or_else(|| named(root.join(path).canonicalize().ok()?.strip_prefix(root).ok()?))
     }
 
-    fn is_conclusive(&self, id: usize, code: Code, place: &Place) -> bool {
+    fn is_conclusive(&self, id: usize, code: Code, place: &ErrorSpan) -> bool {
         let mutant = &self.plan.mutants[id];
         // A macro's own complaint about its input has no code.
         code.is(CONCLUSIVE)
@@ -159,13 +160,13 @@ impl Instrumented<'_> {
     }
 
     /// The smallest set of switches that may explain an error, since each retry makes more code.
-    fn suspects(&self, places: &[Place], code: Code) -> Vec<usize> {
-        let named: Vec<usize> = places.iter().filter_map(Place::mutant).collect();
+    fn suspects(&self, places: &[ErrorSpan], code: Code) -> Vec<usize> {
+        let named: Vec<usize> = places.iter().filter_map(ErrorSpan::mutant).collect();
         let by_place = places.iter().map(|place| self.around(place, code, &named));
         by_place.into_iter().find(|ids| !ids.is_empty()).unwrap_or(named)
     }
 
-    fn around(&self, place: &Place, code: Code, named: &[usize]) -> Vec<usize> {
+    fn around(&self, place: &ErrorSpan, code: Code, named: &[usize]) -> Vec<usize> {
         let mutant = |id: usize| &self.plan.mutants[id];
         let switched = place.file.ids.clone().filter(|id| self.switches[*id].is_shared());
         let sites = switched.clone().filter_map(|id| self.site(id));
@@ -201,7 +202,7 @@ impl Instrumented<'_> {
     }
 
     /// The function in whose body or signature a place lies.
-    fn body_at(&self, place: &Place) -> Option<usize> {
+    fn body_at(&self, place: &ErrorSpan) -> Option<usize> {
         let file = &self.plan.files[place.file.index];
         let bodies = &file.layout.bodies;
         bodies.iter().rposition(|body| place.lies_in(&body.range)).or_else(|| {

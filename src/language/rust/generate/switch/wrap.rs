@@ -16,7 +16,7 @@ use crate::language::splice::{Insertion, Nesting, Rank, Spliced};
 const WIDTH: usize = 64;
 /// How the expression starts that fails to evaluate when two values of a constant are the same.
 pub const SAME_VALUE: &str = "[()]";
-/// With its id after it, names a mutant's value of a constant.
+/// The name of a mutated constant is this prefix plus the mutant's id.
 pub const MUTATED_VALUE: &str = "TRUEKILL_";
 /// How many earlier mutants of a constant each one is compared with.
 const SIBLINGS: usize = 24;

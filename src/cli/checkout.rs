@@ -14,12 +14,12 @@ use crate::mutant::{Catalogue, Named, NotApplied};
 use crate::repo::Repo;
 use crate::workspace::{IsolationRequest, Workspace, recover_if_abandoned};
 
-pub struct Place {
+pub struct Checkout {
     pub repo: Repo,
     pub config: Config,
 }
 
-impl Place {
+impl Checkout {
     pub fn here() -> Result<Self> {
         let repo = repo_here()?;
         let config = Config::load(repo.root())?;
@@ -29,9 +29,9 @@ impl Place {
     /// For commands that read targets without the lock. It first restores files that a crashed run
     /// left mutated.
     pub fn settled() -> Result<Self> {
-        let place = Self::here()?;
-        recover_if_abandoned(&place.repo, &|text| output::say(text))?;
-        Ok(place)
+        let checkout = Self::here()?;
+        recover_if_abandoned(&checkout.repo, &|text| output::say(text))?;
+        Ok(checkout)
     }
 
     /// What a mutant does to the work tree as it is now.
@@ -79,29 +79,29 @@ pub struct MutantArgs {
 
 impl MutantArgs {
     /// The folder of named mutants, from the root. It need not exist.
-    pub fn dir(&self, place: &Place) -> PathBuf {
-        self.typed_dir(place).unwrap_or_else(|| place.config.mutants_dir.clone())
+    pub fn dir(&self, checkout: &Checkout) -> PathBuf {
+        self.typed_dir(checkout).unwrap_or_else(|| checkout.config.mutants_dir.clone())
     }
 
-    pub fn none_yet(&self, place: &Place) -> String {
-        let dir = self.dir(place);
+    pub fn none_yet(&self, checkout: &Checkout) -> String {
+        let dir = self.dir(checkout);
         format!("there are no mutants in {}/ yet. `truekill new` writes one", dir.display())
     }
 
-    fn typed_dir(&self, place: &Place) -> Option<PathBuf> {
+    fn typed_dir(&self, checkout: &Checkout) -> Option<PathBuf> {
         let typed = self.mutants_dir.clone().or_else(|| variable("MUTANTS_DIR"))?;
-        Some(place.path_from_root(&typed))
+        Some(checkout.path_from_root(&typed))
     }
 
-    pub fn catalogue(&self, place: &Place) -> Result<Vec<Named>> {
-        let (root, dir) = (place.repo.root(), self.dir(place));
-        if self.typed_dir(place).is_some() {
+    pub fn catalogue(&self, checkout: &Checkout) -> Result<Vec<Named>> {
+        let (root, dir) = (checkout.repo.root(), self.dir(checkout));
+        if self.typed_dir(checkout).is_some() {
             ensure!(root.join(&dir).exists(), "there is no folder of mutants at {}", dir.display());
         }
         // `TARGET` has the lowest priority, because build tools also set that variable.
-        let target = (self.target.as_deref().map(|typed| place.path_from_root(typed)))
-            .or_else(|| place.config.target.clone())
-            .or_else(|| Some(place.path_from_root(&variable("TARGET")?)));
+        let target = (self.target.as_deref().map(|typed| checkout.path_from_root(typed)))
+            .or_else(|| checkout.config.target.clone())
+            .or_else(|| Some(checkout.path_from_root(&variable("TARGET")?)));
         let catalogue = Catalogue::read(root, &dir, target.as_deref())?;
         for note in &catalogue.notes {
             output::say(format_args!("note: {note}"));
@@ -127,8 +127,8 @@ pub struct IsolationArgs {
 
 impl IsolationArgs {
     /// The flag's mode replaces the config's, and its paths add to the config's.
-    pub fn request(&self, place: &Place) -> Result<IsolationRequest> {
-        self.request_in(&place.config, place.repo.root())
+    pub fn request(&self, checkout: &Checkout) -> Result<IsolationRequest> {
+        self.request_in(&checkout.config, checkout.repo.root())
     }
 
     /// The same, for a config that lies in `root`, which need be no repository.
