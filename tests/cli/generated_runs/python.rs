@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Scored;
-use crate::support::{Project, Ran};
+use crate::support::{Project, Ran, SHARING};
 
 fn python_project(files: &[(&str, &str)]) -> Project {
     let own = [("pyproject.toml", "[tool.pytest.ini_options]\n"), (".gitignore", "__pycache__\n")];
@@ -199,6 +199,29 @@ fn a_mutant_is_seen_through_caches_shared_state_and_child_processes() {
     scored
         .killed("leaked", "all tests in one process")
         .killed("in_turn", "all tests in one process");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn kills_are_confirmed_in_one_fork_unless_that_would_mislead() {
+    let code = "def plain(n):\n    return n + 1\n\ndef once(n):\n    return n + 1\n\n\
+                def remembered(n):\n    return n + 1\n\ndef spare(n):\n    return n + 1\n";
+    let project = python_project(&[("sums.py", code), ("truekill.toml", SHARING)]);
+    let tests = format!(
+        "import os, sums\nruns, memo = [], {{}}\n\
+         def test_plain(tmp_path):\n    print(os.getpid(), file=open({:?}, 'a'))\n    \
+         (tmp_path / 'made').open('x').close()\n    assert sums.plain(1) == 2\n\
+         def test_once():\n    runs.append(sums.spare(1))\n    assert (sums.once(1), len(runs)) == (2, 1)\n\
+         def test_remembered(): assert memo.setdefault(1, sums.remembered(1)) == 2\n",
+        project.shared("pids")
+    );
+    project.write("test_sums.py", tests).commit();
+    let scored = Scored::of(&project, "binary", &["--jobs", "1"]);
+    scored.killed("plain", "test_plain").killed("once", "test_once").has("spare", &["survived"]);
+    scored.killed("remembered", "test_remembered");
+    let pids = std::fs::read_to_string(project.shared("pids")).unwrap();
+    let runs_of = |pid| pids.lines().filter(|it| *it == pid).count();
+    assert!(pids.lines().any(|pid| runs_of(pid) > 2), "{pids}");
 }
 
 const ADDS: &str = "def adds(n):\n    return n + 1\n\ndef spare(n):\n    return n + 1\n";
