@@ -15,10 +15,10 @@ use crate::model::sha256_hex;
 /// The events of one writer, in one directory.
 #[derive(Clone, Debug)]
 pub struct Chain {
-    /// What the paths of its logs are relative to.
+    /// The directory that the paths of the chain's logs are relative to.
     pub dir: PathBuf,
     pub start: Start,
-    /// Derived from its first line, so a chain has one id wherever it is carried.
+    /// Derived from the chain's first line, so the id is the same wherever the chain is carried.
     pub id: String,
     pub(super) carries: Vec<Binding>,
 }
@@ -42,7 +42,7 @@ pub struct Damage(pub String);
 /// Where and how a chain ends.
 pub struct Extent {
     pub binding: Binding,
-    /// Its last event is the closing one.
+    /// Whether the chain's last event is the closing one.
     pub closed: bool,
     /// The file ends in an incomplete line.
     pub torn: bool,

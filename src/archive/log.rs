@@ -14,7 +14,8 @@ use super::chain::Damage;
 use super::event::LogRef;
 use crate::model::sha256_hex;
 
-/// No log that truekill writes comes near this. A few kilobytes of gzip can unpack to gigabytes.
+/// No log that truekill writes nears this size, but a few kilobytes of gzip can unpack to
+/// gigabytes.
 const LIMIT_MIB: u64 = 16;
 /// How flate2 reports a damaged file, as opposed to one that the system cannot read.
 const BAD_GZIP: [ErrorKind; 2] = [ErrorKind::InvalidInput, ErrorKind::UnexpectedEof];
@@ -67,7 +68,7 @@ pub fn read(chain_dir: &Path, log: &LogRef) -> Result<Vec<u8>> {
 
 /// The logs that a line cites, in whatever kind of event, known to this version or not.
 ///
-/// Quotes inside JSON strings are escaped, so nobody's text can look like a reference.
+/// Quotes inside JSON strings are escaped, so no text in a string can look like a reference.
 pub fn cited(line: &[u8]) -> impl Iterator<Item = LogRef> {
     memchr::memmem::find_iter(line, br#"{"path":"logs/"#)
         .filter_map(|at| serde_json::Deserializer::from_slice(&line[at..]).into_iter().next()?.ok())

@@ -74,7 +74,7 @@ fn uneven_loads(archives: &[Archive]) -> Vec<String> {
     loads.into_iter().filter_map(sentence).collect()
 }
 
-/// The shards that an archive holds, and of how many.
+/// The indexes of the shards that an archive holds, and the run's total number of shards.
 fn shards(archive: &Archive) -> Result<(BTreeSet<u32>, u32)> {
     let held = || archive.chains().filter_map(|chain| chain.start.shard);
     match held().last() {

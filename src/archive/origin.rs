@@ -29,7 +29,7 @@ impl Start {
 fn this_machine() -> Machine {
     let cpuinfo = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
     let cpu = cpuinfo.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
-    // This hides the real host name in an archive that will be published.
+    // `TRUEKILL_HOST` hides the real host name in an archive that will be published.
     let chosen = std::env::var("TRUEKILL_HOST").ok().filter(|name| !name.is_empty());
     Machine {
         host: chosen.unwrap_or_else(|| rustix::system::uname().nodename().to_string_lossy().into()),

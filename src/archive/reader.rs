@@ -45,7 +45,7 @@ impl Archive {
         &self.own.dir
     }
 
-    /// The same wherever the archive is copied, and whatever its directory is called.
+    /// The archive's id, which does not change when its directory is copied or renamed.
     pub fn id(&self) -> &str {
         &self.own.id
     }

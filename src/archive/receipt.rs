@@ -67,7 +67,7 @@ struct Record {
     recovery_seconds: Option<f64>,
     #[serde(default)]
     requirements: Vec<Requirement>,
-    /// A phase has these two in place of requirements.
+    /// A phase has `detail` and `why` in place of requirements.
     detail: Option<String>,
     #[serde(default)]
     why: Vec<String>,
@@ -155,7 +155,7 @@ impl Record {
                 "a path did",
             ));
         }
-        // A receipt lists what two copies both wrote as new, where we call it rewritten.
+        // A receipt lists an output that two copies of the job wrote as new. We call it rewritten.
         if let Some(outputs) = &mut self.accounting {
             let twice = outputs.new.extract_if(.., |new| self.written_more_than_once.contains(new));
             outputs.rewritten.extend(twice);

@@ -13,7 +13,7 @@ use super::line::Link;
 use super::{EVENTS, LOGS, carry, log};
 use crate::model::Refusal;
 
-/// These override the rules of whichever repository the archive is committed to.
+/// Git files that override the rules of whichever repository the archive is committed to.
 const GIT_RULES: [(&str, &str); 2] = [
     GIT_ATTRIBUTES,
     (".gitignore", "!.git*\n!events.jsonl\n!chains/\n!chains/*/\n!logs/\n!*.gz\n"),
@@ -67,7 +67,7 @@ impl Writer {
             }
         };
         let unwritable = || format!("cannot create an archive in {}", parent.display());
-        // It is created under a hidden name, so that no reader sees an archive without its first
+        // The archive is created under a hidden name, so that no reader sees it without its first
         // event.
         let draft = fs::create_dir_all(parent)
             .and_then(|()| tempfile::Builder::new().prefix(".truekill-").tempdir_in(parent))

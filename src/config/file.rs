@@ -66,7 +66,7 @@ struct ScoreTable {
     #[schemars(with = "Option<Checked<Vec<String>>>")]
     profiles: Option<Spanned<Checked<Vec<String>>>>,
     mutants: Option<MutantKinds>,
-    /// The most that the chance of a false kill may be.
+    /// The highest allowed chance of a false kill.
     #[schemars(with = "Option<f64>")]
     alpha: Option<Spanned<f64>>,
     /// The most passes spent on one mutant.
@@ -84,7 +84,7 @@ struct GeneratedTable {
     families: Checked<Vec<String>>,
     /// Globs for the files to mutate.
     files: Checked<Vec<String>>,
-    /// What to leave out.
+    /// Globs for the files not to mutate.
     exclude: Checked<Vec<String>>,
     /// Survivors by name, each with the reason that it is accepted.
     #[schemars(with = "BTreeMap<String, String>")]
@@ -130,7 +130,7 @@ pub struct GeneratedConfig {
     pub families: Vec<String>,
     pub files: Vec<String>,
     pub exclude: Vec<String>,
-    /// A survivor's name, and the reason.
+    /// Each accepted survivor's name, and the reason for accepting it.
     pub accept: BTreeMap<String, String>,
 }
 

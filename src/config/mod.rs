@@ -45,7 +45,7 @@ pub struct Config {
     pub memory: Option<u64>,
     pub isolation: IsolationMode,
     pub writable: Vec<PathBuf>,
-    /// For script mutants that name none.
+    /// The target of script mutants that name none.
     pub target: Option<PathBuf>,
     pub mutants_dir: PathBuf,
     pub score: ScoreConfig,

@@ -34,7 +34,7 @@ pub struct ProbeFile {
     /// Runs of each variant.
     #[serde(alias = "runs", alias = "N")]
     n: Option<Checked<Count>>,
-    /// Reads the outcome from the last line that it matches: its groups, or else the whole match.
+    /// A pattern for the outcome: its groups on the last matching line, or else the whole match.
     outcome: Option<Checked<Regex>>,
     /// The time limit of one run.
     timeout: Option<Checked<Duration>>,
@@ -51,7 +51,7 @@ pub struct ProbeFile {
 #[derive(Clone, Debug)]
 pub struct Probe {
     pub name: String,
-    /// From the root.
+    /// Relative to the root.
     pub path: PathBuf,
     pub about: Option<String>,
     pub command: TestCommand,
@@ -65,7 +65,7 @@ pub struct Probe {
 }
 
 impl Probe {
-    /// Of all variants together.
+    /// The number of runs of all variants together.
     pub fn all_runs(&self) -> u64 {
         u64::from(self.runs) * self.variants.len() as u64
     }

@@ -36,7 +36,7 @@ pub(super) struct ProfileTable {
     locale: Value<{ Condition::Locale as usize }>,
     /// The time at which the suite's clock starts, or "varied".
     date: Value<{ Condition::Date as usize }>,
-    /// Gives every pass this very seed.
+    /// Gives every pass exactly this seed.
     seed: Value<{ Condition::Seed as usize }>,
 }
 
@@ -64,7 +64,7 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// As it runs on this machine, and as the archive records it.
+    /// The profile as it runs on this machine, and as the archive records it.
     pub fn record(&self) -> ProfileRecord {
         let cpus = self.cpus.map(|cpus| cpus.min(cores()));
         let mut record = ProfileRecord {
@@ -81,7 +81,7 @@ impl Profile {
     }
 }
 
-/// In the file's order. With no tables there is one, `default`.
+/// The profiles in the file's order. With no tables, there is one profile, `default`.
 pub(super) fn profiles(tables: BTreeMap<Spanned<String>, ProfileTable>) -> Vec<Profile> {
     let mut tables = in_file_order(tables);
     if tables.is_empty() {

@@ -17,7 +17,7 @@ pub struct RehearseTable {
     pub command: Option<Checked<TestCommand>>,
     /// Runs after a kill, in place of the job's command.
     pub resume_command: Option<Checked<TestCommand>>,
-    /// The directory that is copied, counted from this file.
+    /// The directory that is copied, relative to this config file.
     pub project: Option<PathBuf>,
     /// Globs for what to leave out of the copies.
     pub exclude: Checked<Vec<String>>,
@@ -33,14 +33,14 @@ pub struct RehearseTable {
     pub marker: Option<String>,
     /// The job's log file.
     pub log: Option<String>,
-    /// Kill at this time, and not once the first outputs exist.
+    /// Kill the job after this long, instead of when its first outputs exist.
     pub kill_after: Option<Checked<Duration>>,
     /// How long a run may go without a further output.
     pub timeout: Option<Checked<Duration>>,
     /// The phases and drills to run.
     #[serde(alias = "drill")]
     pub drills: Checked<Vec<String>>,
-    /// Paths outside the copy that must not change, counted from this file.
+    /// Paths outside the copy that must not change, relative to this config file.
     pub watch: Checked<Vec<String>>,
     /// Globs for what the job may write beside its outputs and its state.
     pub allow: Checked<Vec<String>>,
@@ -48,9 +48,9 @@ pub struct RehearseTable {
     pub monitor: Option<Checked<TestCommand>>,
     /// Exits 0 while the monitor lives.
     pub monitor_probe: Option<Checked<TestCommand>>,
-    /// How long the probe may take to notice.
+    /// How long `monitor_probe` may take to notice that the monitor has died.
     pub monitor_grace: Option<Checked<Duration>>,
-    /// Asked in drill 10 whether a write may go ahead.
+    /// The command that drill 10 asks whether a write may go ahead.
     pub gate: Option<Checked<TestCommand>>,
     /// Trials of each drill.
     pub trials: Option<Checked<Count>>,

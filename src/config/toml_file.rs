@@ -21,7 +21,7 @@ pub struct TomlFile {
 }
 
 impl TomlFile {
-    /// Errors call the file `shown`.
+    /// `shown` is the path by which errors name the file.
     pub fn read(path: &Path, shown: &Path) -> Result<Self> {
         Self::new(shown, &read_limited(path, shown, LIMIT_MIB)?)
     }

@@ -237,7 +237,7 @@ impl FromToml for Count {
     }
 }
 
-/// A number from 0 to `WHOLE`, or a string such as `"3%"` for that share of it.
+/// A number from 0 to `WHOLE`, or a string such as `"3%"` for that share of `WHOLE`.
 #[derive(Clone, Copy, Debug)]
 pub struct Share<const WHOLE: u8>(pub f64);
 

@@ -35,11 +35,11 @@ pub const ALL: [&Conventions; 9] = [
 type Names = &'static [&'static str];
 
 pub struct Conventions {
-    /// As in "a … project".
+    /// The word that names such a project in messages, as in "a Cargo project".
     pub name: &'static str,
     /// What `--language` takes, the usual one first.
     pub names: Names,
-    /// Of its source files.
+    /// The extensions of the language's source files.
     pub extensions: Names,
     /// The files that describe a project, the usual one first. They can name a dependency by a
     /// relative path.
@@ -50,7 +50,7 @@ pub struct Conventions {
     pub by_products: Names,
     /// How its builds notice an edit, where that is not by nanoseconds or by content.
     pub edits: EditDetection,
-    /// What of a pass's output may outlast it.
+    /// The build caches: the only output of a pass that may outlast it.
     pub build_caches: &'static [BuildCache],
     /// Files that may write to the tree during a build, and run again only once they have changed.
     pub build_scripts: Names,
@@ -66,28 +66,28 @@ pub struct Conventions {
 /// What marks a file as being there for the tests alone.
 pub struct TestNames {
     pub folders: Names,
-    /// In the file's name, between `_`, `.` or `-`.
+    /// Words in the file's name, between `_`, `.` or `-`.
     pub words: Names,
     pub stem_endings: Names,
     pub extensions: Names,
 }
 
 pub struct Toolchain {
-    /// Words of a test command that show it to be in use.
+    /// Words in a test command that show that it uses this toolchain.
     pub commands: Names,
-    /// The command that prints its version.
+    /// The command that prints the toolchain's version.
     pub version: Names,
     /// Variables that choose which code is built.
     pub variables: Names,
 }
 
-/// Each lists extensions.
+/// The files whose edits a build may miss. Each field lists extensions.
 pub struct EditDetection {
     /// A cached file is known by its size and the whole second of its mtime.
     pub cached_by_second: Names,
     /// The build compares whole seconds, and resets an mtime that lies in the future.
     pub built_by_second: Names,
-    /// If set, the same holds for every file but these in a project that has its manifest.
+    /// If set, `built_by_second` covers every file but these, in a project with the manifest.
     pub resources_but: Option<Names>,
 }
 
@@ -96,13 +96,13 @@ pub struct EditDetection {
 pub enum BuildCache {
     /// A folder with this path at its end, wherever it is. Only its tool writes there.
     Anywhere(&'static str),
-    /// The same in the tree, of a project that has one of these files.
+    /// Like `Anywhere`, but only in the tree, and in a project that has one of these files.
     InProject(&'static str, Names),
     /// An environment of this name that a test command has made, where the user had none.
     Environment(&'static str),
     /// A folder that holds this file. Tests may write there too, so only what is `Built` stays.
     Marked(&'static str, Built),
-    /// A file that a build tool keeps beside such folders.
+    /// A file that a build tool keeps beside `Marked` folders.
     Note(&'static str),
     /// A file with the first extension, beside a source of the same name with one of the others.
     Object(&'static str, Names),
@@ -117,10 +117,10 @@ pub struct Built {
 
 /// Where a toolchain keeps its downloads and compiled packages, outside any project.
 pub struct ToolCache {
-    /// Files, any of which shows that a project uses it.
+    /// Files, any of which shows that a project uses this cache.
     pub manifests: Names,
     pub variable: &'static str,
-    /// From the home directory, unless the variable is set.
+    /// The directory, relative to the home directory, if the variable is not set.
     pub default: &'static str,
     /// The caches in that directory, which may also hold programs or settings. `""` is all of it.
     pub folders: Names,
@@ -168,13 +168,13 @@ pub fn any(holds: impl Fn(&Conventions) -> bool) -> bool {
     ALL.into_iter().any(holds)
 }
 
-/// One list, of every language in turn.
+/// The items of one field, from every language's table in turn.
 pub fn all<T>(list: fn(&Conventions) -> &'static [T]) -> impl Iterator<Item = &'static T> + Clone {
     ALL.into_iter().flat_map(list)
 }
 
-/// The languages whose tools a command line starts. Of each command in it, the first such word
-/// counts, since later ones are arguments.
+/// The languages whose tools a command line starts. In each command only the first word that names
+/// a tool counts, since later ones are arguments.
 pub fn run_by(line: &str) -> impl Iterator<Item = &'static Conventions> {
     let of_word = |word: &str| {
         let program =

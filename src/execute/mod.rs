@@ -22,7 +22,7 @@ pub trait Executor: Send {
     /// Whether a pass can be narrowed to chosen tests. It may become true after the first pass.
     fn can_narrow(&self) -> bool;
 
-    /// It is the same for all the jobs of a batch.
+    /// What explains the verdicts, if anything does. It is the same for all the jobs of a batch.
     fn explainer(&self) -> Option<Arc<dyn Explainer>> {
         None
     }
@@ -40,7 +40,7 @@ pub trait Executor: Send {
 
 /// Knows what a batch's passes have shown of its mutants, beyond their verdicts.
 pub trait Explainer: Send + Sync {
-    /// Asked once for each verdict, with the mutant as a request names it.
+    /// Called once for each verdict. `mutant` is the index that a request uses.
     fn explain(&self, mutant: usize, profile: usize, verdict: Verdict) -> Option<Explanation>;
 }
 

@@ -10,8 +10,8 @@ use crate::model::{Condition, ConditionSet, Order, VARIED, derive_seed};
 use crate::process::{self, Pauses, Variable};
 use crate::runner::Abilities;
 
-/// The two ends of the day, so that one has another date than UTC at any hour; an offset that is no
-/// whole hour; and summer time in each hemisphere.
+/// Zones far east and far west, so that one has another date than UTC at any hour; one whose offset
+/// is no whole hour; and one with summer time in each hemisphere.
 const ZONES: [&str; 5] = [
     "Pacific/Kiritimati",
     "Pacific/Pago_Pago",
@@ -19,10 +19,10 @@ const ZONES: [&str; 5] = [
     "America/Los_Angeles",
     "Australia/Lord_Howe",
 ];
-/// Another case of `i`, a decimal comma, other digits, and no Unicode.
+/// Locales with a different capital `i`, a decimal comma, other digits, and no Unicode.
 const LOCALES: [&str; 4] = ["tr_TR.UTF-8", "de_DE.UTF-8", "ar_EG.UTF-8", "C"];
-/// In a leap year: its extra day, its last seconds, the end of a long month before a short one, and
-/// its first night.
+/// Dates in a leap year: its extra day, its last seconds, the end of a long month before a short
+/// one, and its first night.
 const DATES: [&str; 4] = ["02-29T12:00:00", "12-31T23:59:58", "03-31T12:00:00", "01-01T00:30:00"];
 /// Variables that seed a language's hash tables.
 const HASH_SEEDS: [&str; 2] = ["PYTHONHASHSEED", "PERL_HASH_SEED"];
@@ -84,9 +84,9 @@ pub fn not_tried(profiles: &[ProfileRecord], able: Abilities, what: &str) -> Vec
 /// The conditions of one pass.
 pub struct Provocation<'a> {
     profile: &'a ProfileRecord,
-    /// The pass's own, unless the profile fixes one.
+    /// The pass's own seed, unless the profile fixes one.
     pub seed: u64,
-    /// Those that can be given, each with one value.
+    /// The profile's conditions that can be given, each with one value.
     pub conditions: ConditionSet,
 }
 
@@ -102,7 +102,7 @@ impl<'a> Provocation<'a> {
         Self { profile, seed, conditions: given.filter_map(chosen).collect() }
     }
 
-    /// With the profile's own. A hash seed that the user has set stays.
+    /// The pass's variables, including the profile's. A hash seed that the user has set stays.
     pub fn variables(&self) -> Vec<Variable> {
         let set = |name: &str, value: String| -> Variable { (name.into(), Some(value.into())) };
         let is_free = |name: &&str| std::env::var_os(name).is_none_or(|value| value == "random");

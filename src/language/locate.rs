@@ -12,7 +12,7 @@ use crate::model::no_such;
 use crate::repo::Repo;
 use crate::runner::TestCommand;
 
-/// What lies in these is data for tests, or somebody else's code.
+/// Folders that hold data for tests, or somebody else's code.
 const FOREIGN_FOLDERS: [&str; 10] = [
     "deps",
     "fixture",
@@ -25,7 +25,7 @@ const FOREIGN_FOLDERS: [&str; 10] = [
     "third_party",
     "vendor",
 ];
-/// A project in one of these only serves the others.
+/// A project in one of these folders only supports the repository's other projects.
 const SERVING_FOLDERS: [&str; 16] = [
     "bench",
     "benches",
@@ -50,14 +50,14 @@ pub struct Location {
     pub language: &'static dyn Language,
     pub folder: PathBuf,
     pub manifest: Option<PathBuf>,
-    /// In order.
+    /// The project's files, sorted.
     pub files: Vec<PathBuf>,
-    /// The command of its own tests.
+    /// The test command detected for this project.
     pub detected: Option<Detected>,
 }
 
 impl Location {
-    /// Its own command, which runs in its folder.
+    /// The project's detected test command, which runs in the project's folder.
     pub fn own_command(&self) -> Result<&Detected> {
         self.detected.as_ref().with_context(|| {
             format!(
@@ -77,7 +77,7 @@ impl Location {
         self.language.conventions().name == other.language.conventions().name
     }
 
-    /// Whether the other is a part of this one, as a member is of a workspace.
+    /// Whether `other` is a part of this project, as a member is of a workspace.
     fn holds(&self, other: &Self) -> bool {
         self.is_in_language_of(other)
             && is_below(&other.folder, &self.folder)
@@ -123,7 +123,7 @@ pub fn projects(
     Ok(found)
 }
 
-/// As [`projects`], but there may be none.
+/// Like [`projects`], but the list may be empty.
 pub fn search(
     languages: Languages,
     root: &Path,
@@ -171,7 +171,7 @@ pub fn search(
     Ok(found)
 }
 
-/// Keeps those that are wanted, unless none is.
+/// Keeps only the wanted locations, or all of them if none is wanted.
 fn narrow(found: &mut Vec<Location>, is_wanted: impl Fn(&[Location], &Location) -> bool) {
     let wanted = Vec::from_iter(found.iter().map(|it| is_wanted(found, it)));
     if wanted.contains(&true) {
@@ -203,8 +203,8 @@ fn own_files(root: &Path) -> Result<Vec<PathBuf>> {
     Ok(BTreeSet::from_iter(files).into_iter().filter(is_own).collect())
 }
 
-/// One for each folder that may be a project, outer folders first. No folder is passed over on the
-/// way to the current one.
+/// One manifest for each folder that may be a project, outer folders first. The current folder and
+/// its ancestors are never skipped.
 fn manifests(
     language: &dyn Language,
     root: &Path,

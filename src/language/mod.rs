@@ -30,7 +30,7 @@ use locate::Location;
 
 pub type Languages = &'static [&'static dyn Language];
 
-/// Those for which mutants are generated.
+/// The languages for which mutants are generated.
 pub const ALL: Languages =
     &[&rust::Rust, &python::Python, &javascript::JavaScript, &go::Go, &elixir::Elixir];
 
@@ -47,10 +47,10 @@ pub trait Language: Sync {
         true
     }
 
-    /// What runs the tests of the project in this folder, from there.
+    /// The command that runs the tests of the project in `folder`, when started there.
     fn test_command(&self, folder: &Path) -> Option<Detected>;
 
-    /// Takes a path from a project's folder.
+    /// `file` is relative to the project's folder.
     fn may_hold_tests(&self, file: &Path) -> bool {
         self.conventions().has_file(file) && is_test_file(file)
     }
@@ -58,8 +58,8 @@ pub trait Language: Sync {
     /// The project in `options.folder` of the tree at `root`, if there is one.
     fn discover(&self, root: &Path, options: &ProjectOptions) -> Result<Option<Box<dyn Project>>>;
 
-    /// The tests that a change to one of its files may have weakened; `None` stands for any test.
-    /// In a file that is no `product`, all code serves tests.
+    /// The tests that a change to a file in this language may have weakened; `None` stands for any
+    /// test. If `product` is false, all code in the file serves tests.
     fn weakened(&self, _path: &Path, _old: &str, _new: &str, product: bool) -> Option<Vec<Tests>> {
         product.then(Vec::new)
     }
@@ -68,18 +68,18 @@ pub trait Language: Sync {
 pub trait Project {
     fn mutations(&self) -> Mutations;
 
-    /// Refuses a test command that its instrumented tests could not follow.
+    /// Refuses a test command that the project's instrumented tests could not follow.
     fn check_command(&self, _command: &TestCommand) -> Result<()> {
         Ok(())
     }
 
-    /// What chooses the packages and features. Runs that differ in it are not comparable.
+    /// The arguments that choose packages and features. Runs with different ones do not compare.
     fn build_args(&self) -> Vec<String> {
         Vec::new()
     }
 
-    /// Omits from the plan what is too costly to build. `project` is its own index there, and the
-    /// mutants that `first` picks are the last to go.
+    /// Omits from the plan what is too costly to build. `project` is this project's index in the
+    /// plan, and the mutants that `first` picks are the last to be omitted.
     fn limit(&self, _plan: &mut Plan, _project: usize, _first: &dyn Fn(&Mutant) -> bool) {}
 
     /// Whether its workers give each test a profile's pauses, time zone, locale and seed. If not, its
@@ -88,7 +88,7 @@ pub trait Project {
         false
     }
 
-    /// Whether it writes its switches into the snapshot. Plain patches then get another.
+    /// Whether the switches are written into the snapshot. Plain patches then get another snapshot.
     fn rewrites_snapshot(&self) -> bool {
         false
     }
@@ -102,18 +102,18 @@ pub trait Project {
 /// What chooses the projects, and what of them to build. Paths are from the root.
 #[derive(Clone, Debug, Default)]
 pub struct ProjectOptions {
-    /// By default all.
+    /// The chosen languages. Empty means all.
     pub languages: Vec<String>,
     /// The current folder. The projects below it are chosen, and the nearest around it.
     pub here: PathBuf,
     /// The test command that the user chose.
     pub command: Option<TestCommand>,
-    /// Chooses one project. `discover` finds that of its own project here.
+    /// Chooses one project. For `discover`, this is the manifest of the project to read.
     pub manifest_path: Option<PathBuf>,
     /// For `discover`: the project's folder, and its files that git does not ignore.
     pub folder: PathBuf,
     pub files: Vec<PathBuf>,
-    /// As the build tool takes them. By default all.
+    /// The chosen packages, as the build tool takes them. Empty means all.
     pub packages: Vec<String>,
     pub features: Vec<String>,
     pub all_features: bool,
@@ -123,7 +123,7 @@ pub struct ProjectOptions {
 pub struct InstrumentRequest<'a> {
     /// The chosen mutants of this project alone.
     pub plan: &'a Arc<Plan>,
-    /// Of the tree in which the project was found. It is this project's alone.
+    /// A snapshot of the tree in which the project was found. No other project uses it.
     pub snapshot: &'a Snapshot,
     /// The tree's files, and a hash of their bytes and of the mutants.
     pub files: &'a [PathBuf],
@@ -131,9 +131,9 @@ pub struct InstrumentRequest<'a> {
     /// The project's test command, and the folder in which it runs, from the root.
     pub command: &'a TestCommand,
     pub folder: &'a Path,
-    /// What the config runs before that command.
+    /// The config's build command, which runs before the test command.
     pub build: Option<&'a TestCommand>,
-    /// Nobody chose that command.
+    /// Whether the test command was detected, rather than chosen by the user.
     pub detected: bool,
     pub conditions: &'a Conditions,
     /// How many workers to make.
@@ -147,7 +147,7 @@ pub struct InstrumentRequest<'a> {
 /// Some tests, by their names.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tests {
-    /// Those with this between two `::` of the name, or at an end of it.
+    /// The tests whose names have this as a whole `::`-separated part.
     WithPart(String),
     Containing(String),
 }

@@ -19,7 +19,7 @@ pub struct Insertion {
     at: usize,
     rank: Rank,
     text: String,
-    /// The mutants' own stretches of that text.
+    /// The mutants' own ranges in `text`, each with its mutant's id.
     arms: Vec<(Range<usize>, usize)>,
 }
 
@@ -70,7 +70,7 @@ impl Spliced {
         before.last().filter(|(arm, _)| span.end <= arm.end)
     }
 
-    /// Inserted text counts as the place where it went in.
+    /// Maps an offset back to the original. Inserted text maps to the place where it went in.
     pub fn original(&self, offset: usize) -> usize {
         let passed = self.inserted.partition_point(|(stretch, _)| stretch.start <= offset);
         let last = self.inserted[..passed].last();

@@ -21,7 +21,7 @@ const DEEPEST: u32 = 500;
 pub struct SyntaxFile {
     /// Relative to the root.
     pub path: PathBuf,
-    /// As it is on disk, with any BOM. The nodes' ranges are of this.
+    /// The text as it is on disk, with any BOM. The nodes' ranges refer to this text.
     pub text: Arc<str>,
     pub tree: Tree,
 }
@@ -163,7 +163,7 @@ pub fn field<'t>(node: Node<'t>, name: &str) -> Option<Node<'t>> {
     node.child_by_field_name(name)
 }
 
-/// Each with its depth.
+/// `top` and every node below it, each with its depth.
 fn nodes(top: Node<'_>) -> impl Iterator<Item = (Node<'_>, u32)> {
     let (mut cursor, mut depth) = (top.walk(), Some(0_u32));
     std::iter::from_fn(move || {

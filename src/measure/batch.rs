@@ -15,7 +15,7 @@ pub struct Batch {
     pub share: Vec<usize>,
     /// How many mutants there were before names or a diff selected these.
     pub catalogue: u64,
-    /// One per job. There need be none if every entry is settled.
+    /// One executor per job. May be empty if every entry is settled.
     pub executors: Vec<Box<dyn Executor>>,
     /// Going from one mutant to another, or to a control, takes no build.
     pub free_switching: bool,
@@ -33,7 +33,7 @@ pub struct Entry {
 
 pub enum State {
     Open(Candidate),
-    /// Its verdict needs no pass.
+    /// The mutant's verdict is known without a pass.
     Settled(Judgement),
 }
 

@@ -16,7 +16,7 @@ pub struct Surplus {
 }
 
 impl Surplus {
-    /// `keep` is how many of the newest archives stay. One that is being written always does.
+    /// `keep` is how many of the newest archives stay. An archive being written always stays.
     pub fn find(repo: &Repo, keep: usize) -> Result<Self> {
         let old = archive::list(&repo.runs_dir())?.into_iter().skip(keep);
         let archives = (old.filter(|dir| !archive::is_being_written(dir)))

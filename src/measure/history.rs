@@ -26,8 +26,8 @@ pub fn recent(setup: &Setup, kind: Kind) -> impl Iterator<Item = Archive> {
         .filter(move |archive| archive.start().kind == kind && !archive.start().imported)
 }
 
-/// By mutant. One that survived has no test, which outdates an older kill. One that was not built
-/// has `None`, which spares the search of older archives.
+/// The killers of each mutant. A survivor has an empty list, which overrides an older kill. A
+/// mutant that was not built has `None`, which spares the search of older archives.
 type Record = HashMap<String, Option<Vec<TestId>>>;
 
 /// The tests that last killed each mutant. An archive can be large, so each is read only once a
@@ -50,7 +50,7 @@ impl Killers {
         Self { recent: latest.map(|archive| (archive, OnceCell::new())).collect(), ..self }
     }
 
-    /// `None` where nothing is known. A damaged archive is passed over, which only costs passes.
+    /// The mutant's last killers, if known. A damaged archive is skipped, which only costs passes.
     pub fn get(&self, mutant: &str) -> Option<&Vec<TestId>> {
         let recent = (self.recent.iter())
             .map(|(archive, read)| read.get_or_init(|| record(archive).unwrap_or_default()));

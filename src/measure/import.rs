@@ -58,7 +58,7 @@ pub fn run(import: &Import, observer: &dyn Observer) -> Result<Measured> {
 }
 
 impl Import {
-    /// Refuses before there is an archive, so that a slip of the hand leaves no record.
+    /// Checks the input before an archive exists, so that a mistyped command leaves no record.
     fn check(&self) -> Result<()> {
         let mut given = HashSet::new();
         for path in &self.runs {
@@ -143,8 +143,8 @@ fn files_of(run: &Path) -> Vec<PathBuf> {
     if run.is_dir() { saved::reports_in(run) } else { vec![run.to_owned()] }
 }
 
-/// A run that is dated is known by its text. Undated runs may well read alike, so one of those is
-/// known by its file too.
+/// A run with a date is identified by its text. Undated runs may have the same text, so their
+/// files' paths and modification times count too.
 fn origin(pass: PassId, run: &Path) -> Result<Imported> {
     let (mut hash, mut time, mut places) = (Sha256::new(), None, Vec::new());
     for file in files_of(run) {
@@ -174,7 +174,7 @@ fn open(path: &Path) -> Result<Box<dyn BufRead>> {
     let start = file.fill_buf()?;
     ensure!(!start.starts_with(b"PK\x03\x04"), "it is a zip file. Unpack it first");
     let mut file = BufReader::new(honour_bom(file));
-    // Only a long look tells a file with CR for its line ends from one that opens with a progress bar.
+    // Read far ahead, to tell a file with CR line ends from one that opens with a progress bar.
     let mut head = Vec::new();
     file.by_ref().take(1 << 20).read_to_end(&mut head)?;
     ensure_text(&head)?;

@@ -58,6 +58,6 @@ pub trait Observer: Sync {
 /// A run that got as far as an archive.
 pub struct Measured {
     pub summary: Summary,
-    /// Why it ended early: an interrupt, or whatever broke it off.
+    /// Why the run ended early: an interrupt, or the error that broke it off.
     pub stopped: Option<anyhow::Error>,
 }

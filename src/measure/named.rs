@@ -33,7 +33,7 @@ pub fn anchor(setup: &Setup, mutants: &[Named]) -> Result<Vec<Anchored>> {
     anchor_in(setup, setup.repo.root(), mutants)
 }
 
-/// In the tree at `root`. The mutants of one target share its bytes.
+/// Anchors the mutants in the tree at `root`. The mutants of one target share its bytes.
 pub fn anchor_in<'m>(
     setup: &Setup,
     root: &Path,
@@ -132,7 +132,7 @@ pub fn batch(
     })
 }
 
-/// With one job, in a snapshot of another revision.
+/// A batch with one job, which works in a snapshot of another revision.
 pub fn batch_in(setup: &Setup, mutants: Vec<Anchored>, snapshot: Snapshot) -> Result<Batch> {
     let entries = mutants.iter().map(Anchored::entry).collect();
     let edits = mutants.into_iter().map(|mutant| mutant.edits.unwrap_or_default()).collect();
@@ -151,7 +151,7 @@ pub fn executors(
     executors_of(&setup.suite, setup, source, edits, most)
 }
 
-/// The same, for a suite other than the setup's.
+/// Like `executors`, for a suite other than the setup's.
 pub fn executors_of(
     suite: &Suite,
     setup: &Setup,

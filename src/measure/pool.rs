@@ -91,7 +91,7 @@ impl<'a> Pool<'a> {
     }
 }
 
-/// However a job ends, those that wait for it must hear of it.
+/// A guard that records a job's error and wakes the waiting jobs, however the job ends.
 struct Leaving<'p, 'a> {
     pool: &'p Pool<'a>,
     error: Option<Error>,

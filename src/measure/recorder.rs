@@ -82,7 +82,8 @@ impl<'a> Recorder<'a> {
         }))
     }
 
-    /// Later passes and verdicts are those of the base of a change. Gives the mutants that need one.
+    /// Records later passes and verdicts as those of the change's base. Returns the mutants that
+    /// need a verdict there.
     pub fn turn_to_the_base(&mut self) -> Vec<String> {
         self.profiles.iter_mut().for_each(|name| name.push_str(AT_BASE));
         self.fold.awaiting_base()

@@ -24,10 +24,10 @@ pub struct Setup {
     pub junit: Option<String>,
     pub flaky: BTreeMap<String, f64>,
     pub seed: Option<u64>,
-    /// With a number, even 1, no job works in the work tree.
+    /// The number of jobs. If it is set, even to 1, no job works in the work tree.
     pub jobs: Option<u32>,
     pub isolation: IsolationRequest,
-    /// The mode holds for a rate with no mutant too.
+    /// The isolation mode also applies to a rate with no mutant.
     pub always_private: bool,
     /// The memory limit, if the user set one. The default follows the machine.
     pub memory: Option<u64>,
@@ -53,7 +53,7 @@ impl Setup {
         mutant.edits(root, &|dir| self.isolation.script_supervisor(root, dir))
     }
 
-    /// What results rest on and `settings` does not record, for the fingerprint.
+    /// For the fingerprint: the options that affect results but that `settings` does not record.
     pub(super) fn unrecorded(&self) -> String {
         let Suite { format, conditions, .. } = &self.suite;
         let patterns = if let Format::Regex(patterns) = format { Some(patterns) } else { None };

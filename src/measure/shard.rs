@@ -87,7 +87,7 @@ struct SlurmArray {
 }
 
 impl SlurmArray {
-    /// Whether it has a task for every shard, where `of` is their number if the user gave it.
+    /// Whether the array has a task for every shard. `of` is the shard count, if the user gave it.
     fn is_whole(&self, of: Option<u32>) -> bool {
         let span = self.last.map(|last| last.saturating_sub(self.first) / self.step + 1);
         let has_gaps = span.zip(self.count).is_some_and(|(span, count)| span != count);

@@ -64,8 +64,8 @@ impl TreeState {
     }
 }
 
-/// The settings less those on which no result rests. The seed is left out so that shards, which
-/// each draw their own, can be merged; so is all that follows the machine's size.
+/// The settings without those that affect no result. The seed is left out so that shards, which
+/// each draw their own, can be merged. So is all that depends on the machine's size.
 pub fn comparable(settings: &Settings) -> Settings {
     let mut settings = Settings { seed: 0, ..settings.on_any_machine() };
     if let Some(plan) = &mut settings.score {

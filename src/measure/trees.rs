@@ -26,9 +26,9 @@ pub fn in_a_fit_mode(setup: &Setup, run: impl Fn() -> Result<Measured>) -> Resul
 pub struct Trees<'a> {
     setup: &'a Setup,
     observer: &'a dyn Observer,
-    /// Decided when the first tree is asked for.
+    /// The isolation mode, decided when the first tree is asked for.
     isolation: OnceCell<Isolation>,
-    /// One or the other, until `release`.
+    /// Only one of the two locks is held, and `release` drops the brief one.
     run_lock: Option<RunLock>,
     brief_lock: RefCell<Option<TreeLock>>,
 }
@@ -56,7 +56,7 @@ impl<'a> Trees<'a> {
         })
     }
 
-    /// A later snapshot takes the lock anew.
+    /// Drops the brief lock. A later snapshot takes the lock again.
     pub fn release(&self) {
         self.brief_lock.take();
     }
@@ -83,7 +83,7 @@ impl<'a> Trees<'a> {
         }
     }
 
-    /// For passes with mutants in these files, or beside other jobs.
+    /// The tree for passes that mutate the `targets`, or that run beside other jobs.
     pub fn isolated(&self, targets: &[PathBuf]) -> Result<TreeSource> {
         match self.run_lock.clone() {
             Some(lock) if self.isolation()?.is_in_place() => Ok(TreeSource::WorkTree(lock)),
@@ -95,7 +95,7 @@ impl<'a> Trees<'a> {
         }
     }
 
-    /// For passes with no mutant, which are made in the work tree if there is one job.
+    /// The tree for passes with no mutant, which is the work tree if there is one job.
     pub fn plain(&self) -> Result<TreeSource> {
         match self.run_lock.clone().filter(|_| !self.setup.always_private) {
             Some(lock) => Ok(TreeSource::WorkTree(lock)),
@@ -105,7 +105,7 @@ impl<'a> Trees<'a> {
 }
 
 impl TreeSource {
-    /// One for each job, but no more than `most`.
+    /// One workspace for each job, but no more than `most`.
     pub fn workspaces(&self, setup: &Setup, most: usize, access: Access) -> Result<Vec<Workspace>> {
         let open = |job| match self {
             Self::WorkTree(lock) => Workspace::in_place(&setup.repo, lock.clone()),

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::no_such;
 
-/// As a time zone, a locale or a date: each pass takes one by its seed.
+/// A value for a time zone, a locale or a date, which makes each pass choose one by its seed.
 pub const VARIED: &str = "varied";
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 const MOST_REPEATS: u32 = 100;
@@ -229,7 +229,7 @@ impl ConditionSet {
         self.iter().filter(|(condition, _)| is_wanted(*condition)).collect()
     }
 
-    /// Where both have a condition, the value of `other` holds.
+    /// The union of two sets. Where both have a condition, the value of `other` wins.
     #[must_use]
     pub fn and(&self, other: &Self) -> Self {
         self.iter().chain(other.iter()).collect()

@@ -9,21 +9,21 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Needs {
-    /// No test runs it.
+    /// No test runs the mutated code.
     Test,
-    /// Tests run it, and its result never differed from the original's.
+    /// Tests run the mutant, and its result never differed from the original's.
     Input,
-    /// Its result differed, and no test noticed.
+    /// The mutant's result differed, and no test noticed.
     Assertion,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Explanation {
-    /// The closest of the tests that reach it, the closest first.
+    /// The closest of the tests that reach the mutant, the closest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub reached_by: Vec<ReachingTest>,
-    /// How many tests reach it in all.
+    /// How many tests reach the mutant in all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reaching_tests: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -52,7 +52,7 @@ pub struct ReachingTest {
     /// Its file, binary or package, as its runner has it.
     #[serde(default, skip_serializing_if = "str::is_empty")]
     pub group: Arc<str>,
-    /// Where it is written, from the root.
+    /// The file that defines the test, from the root.
     pub file: Option<String>,
     pub line: Option<u32>,
 }

@@ -106,7 +106,7 @@ impl PassOutcome {
         }
     }
 
-    /// `None` when the pass measured nothing.
+    /// Whether the pass failed. `None` when it measured nothing.
     pub fn red(&self) -> Option<bool> {
         match self {
             Self::Completed(result) => Some(result.red),

@@ -41,7 +41,7 @@ impl TestId {
         Self::new(group, TOGETHER)
     }
 
-    /// Stands for every binary, one after another in the same tree.
+    /// A placeholder test, which means every binary, one after another in the same tree.
     pub fn all_groups() -> Self {
         Self::new("", WHOLE_SUITE)
     }

@@ -21,7 +21,7 @@ pub struct ChangedFile {
     pub hunks: Vec<DiffHunk>,
     /// Git's ids of the old and the new contents, perhaps cut short.
     pub blobs: Option<(String, String)>,
-    /// Its contents changed, and the diff does not say how.
+    /// Whether the file's contents changed without the diff saying how.
     pub binary: bool,
     /// Git's old file mode, if the file was deleted or its mode changed.
     pub old_mode: Option<String>,
@@ -79,7 +79,7 @@ pub fn changed_files(diff: &[u8]) -> Result<Vec<ChangedFile>> {
         }
         index += 1;
     }
-    // Taking a wrong file for an empty diff would let a gate pass with nothing judged.
+    // Reading a file that is not a diff as an empty diff would let a gate pass with nothing judged.
     ensure!(
         !files.is_empty() || diff.trim_ascii().is_empty(),
         "this is not a unified diff: no line names a file. Make one with `git diff`"
@@ -132,7 +132,7 @@ fn plain_file(old: Option<PathBuf>, new: Option<PathBuf>) -> ChangedFile {
     }
 }
 
-/// `Binary files OLD and NEW differ`, which is all that `diff` says of one.
+/// Parses `Binary files OLD and NEW differ`, which is all that `diff` says of a binary file.
 fn plain_binary(line: &[u8]) -> Option<ChangedFile> {
     let names = line.strip_prefix(b"Binary files ")?.strip_suffix(b" differ")?;
     let (old, new) = names.split_at(memchr::memmem::find(names, b" and ")?);

@@ -11,7 +11,7 @@ use crate::model::{FileEdit, Span};
 pub struct Change {
     /// The first target.
     pub file: String,
-    /// From the first change in that file to the last one that lies near it.
+    /// From the first change in `file` to the last change near that one.
     pub span: Span,
     pub replacement: String,
     /// Every target's change, with very long lines cut.

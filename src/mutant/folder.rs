@@ -20,9 +20,9 @@ const QUIET_EXTENSIONS: [&str; 9] =
     ["md", "markdown", "rst", "adoc", "orig", "rej", "bak", "swp", "pyc"];
 
 pub struct Entry {
-    /// Its path within the folder, less the extension.
+    /// The file's path within the folder, without the extension.
     pub name: String,
-    /// From the root.
+    /// Relative to the root.
     pub path: PathBuf,
     /// In lower case.
     pub extension: String,

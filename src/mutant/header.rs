@@ -69,7 +69,7 @@ impl Header {
         Ok(header)
     }
 
-    /// Stores `text`, the tail of `line`, if it is a header.
+    /// If `text`, the tail of `line`, is a header, stores its value.
     fn take(&mut self, index: usize, line: &str, text: &str) -> Result<Option<Key>, Malformed> {
         let Some((name, value)) = text.split_once(':') else { return Ok(None) };
         let value = value.trim();

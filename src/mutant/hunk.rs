@@ -18,7 +18,7 @@ pub struct DiffHunk {
     pub lines: Vec<(u8, Vec<u8>)>,
 }
 
-/// Lines that were taken out, and those that stand in their place.
+/// A run of removed lines, and the lines that replace them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LineEdit {
     pub removed: Vec<Vec<u8>>,
@@ -87,8 +87,8 @@ fn bare(line: &[u8]) -> &[u8] {
     line.strip_prefix(BOM).unwrap_or(line).trim_ascii_end()
 }
 
-/// Moves each hunk to where its new lines are in `text`. Its line numbers only break a tie between
-/// several matches.
+/// Moves each hunk to where its new lines are in `text`. A hunk's own line numbers only break a tie
+/// between several matches.
 pub fn place(hunks: &mut [DiffHunk], text: &[u8]) -> Result<()> {
     let lines: Vec<&[u8]> = whole_lines(text).into_iter().map(bare).collect();
     let (mut shift, mut floor) = (0, 0);
@@ -107,8 +107,8 @@ pub fn place(hunks: &mut [DiffHunk], text: &[u8]) -> Result<()> {
             stated.is_some() || places.next().is_none(),
             "{which} matches in several places, and not at its own line numbers"
         );
-        // A deletion at the start or end of a file has context on one side only. It was made only
-        // if that context now touches the end.
+        // A deletion at the start or end of a file has context on one side only. The deletion has
+        // been applied only if that context now touches that end of the file.
         let removes = |line: Option<&(u8, _)>| line.is_some_and(|line| line.0 == b'-');
         let remains = (removes(hunk.lines.last()) && lines[at..].starts_with(&old))
             || (removes(hunk.lines.first()) && lines[..at + new.len()].ends_with(&old));

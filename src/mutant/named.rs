@@ -14,12 +14,12 @@ use crate::model::{Expectation, FileEdit, Refusal, sha256_hex};
 #[derive(Clone, Debug)]
 pub struct Named {
     pub name: String,
-    /// Its patch or script: from the root, unless it lies outside.
+    /// The mutant's patch or script file: relative to the root, unless it lies outside.
     pub path: PathBuf,
     pub expected: Expectation,
     pub why: Option<String>,
     pub killed_by: Vec<String>,
-    /// The text of that file.
+    /// The text of the file at `path`.
     pub definition: String,
     body: Body,
 }

@@ -20,7 +20,7 @@ pub fn of_hunk(text: &Text, hunk: &Hunk) -> Option<usize> {
     find(text, &hunk.old, hunk.splices.first().map_or(0, |splice| splice.at))
 }
 
-/// The same for any lines, of which the one at index `changed` matters most.
+/// Like `of_hunk`, for any `anchor` lines. The line at index `changed` matters most.
 pub fn find(text: &Text, anchor: &[Vec<u8>], changed: usize) -> Option<usize> {
     let anchor = &anchor[..anchor.len().min(MOST_ANCHOR_LINES)];
     let mut places: HashMap<&[u8], Vec<usize>> = HashMap::new();

@@ -74,7 +74,7 @@ impl Hunk {
     }
 }
 
-/// `text` has been through `saved::decode`.
+/// `text` must already have been decoded by `saved::decode`.
 pub fn parse(text: &[u8]) -> Result<Patch, Malformed> {
     let lines: Vec<&[u8]> = lines::split(text).map(|line| line.text).collect();
     if let Some(index) = lines.iter().position(|line| line.starts_with(b"\x1b[")) {

@@ -1,4 +1,4 @@
-//! Which file a mutant means, and whether it may touch it.
+//! Finds the file that a mutant targets, and checks that the mutant may change it.
 
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};

@@ -8,7 +8,7 @@ use rustix::process::Pid;
 use super::{Finished, Flow, Spec, Supervisor, family, system};
 use crate::model::Stream;
 
-/// Between two looks. No thread may have run in that time.
+/// The time between two checks. It is a deadlock only if no thread has run in that time.
 const INTERVAL: Duration = Duration::from_millis(50);
 
 pub struct DeadlockWatch {
@@ -21,8 +21,8 @@ pub struct DeadlockWatch {
 }
 
 impl DeadlockWatch {
-    /// It first looks `after` this long, when the command should have been over. A timer that
-    /// outlasts the command's time `limit` is as good as none.
+    /// The first check comes `after` this long, when the command should have been over. A timer
+    /// that outlasts the command's time `limit` counts as no timer.
     pub fn new(supervisor: &Supervisor, after: Duration, limit: Duration) -> Self {
         let supervisor = Pid::from_raw(supervisor.pid() as i32);
         Self {
@@ -39,7 +39,7 @@ impl DeadlockWatch {
         Self { is_go: true, ..self }
     }
 
-    /// Runs a command to its end, under the supervisor that it watches. A deadlocked one is `Stopped`.
+    /// Runs a command to its end under the watched supervisor. A deadlocked command is `Stopped`.
     pub fn run(
         mut self,
         supervisor: &mut Supervisor,

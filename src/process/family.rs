@@ -8,9 +8,9 @@ use rustix::process::{Pid, Signal, getpid, kill_process, kill_process_group};
 
 use super::system::{self, Process};
 
-/// Between SIGTERM and SIGKILL.
+/// The time between SIGTERM and SIGKILL.
 pub const GRACE: Duration = Duration::from_secs(2);
-/// The same once truekill is dead, when a mutant is waiting to be taken out of the tree.
+/// The grace period once truekill is dead, when a mutant is waiting to be taken out of the tree.
 pub const HURRIED_GRACE: Duration = Duration::from_millis(500);
 /// A process that outlasts SIGKILL by this much is another user's, or stuck in the kernel.
 const HOPELESS: Duration = Duration::from_secs(30);

@@ -20,7 +20,7 @@ pub fn helper_command(role: &str) -> io::Result<Command> {
     Ok(command)
 }
 
-/// If this process was started as that helper, makes it one and returns its arguments.
+/// If this process was started as the helper for `role`, sets it up and returns its arguments.
 pub fn helper_arguments(role: &str) -> Option<Vec<OsString>> {
     let mut arguments = std::env::args_os().skip(1);
     if arguments.next()?.to_str()?.strip_prefix("__")? != role {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::family::{self, HURRIED_GRACE};
 use super::system;
 
-/// The low bits of a process's mark number its supervisor within the run.
+/// This many low bits of a process's mark hold its supervisor's number within the run.
 const SUPERVISOR_BITS: u32 = 12;
 
 /// Identifies everything that one invocation of truekill started.

@@ -40,7 +40,7 @@ pub fn default_jobs(memory: Option<u64>) -> u32 {
 /// The memory that passes may take together.
 struct Available {
     bytes: u64,
-    /// A control group sets it. Going over that ends the whole container, truekill included.
+    /// A control group sets the limit. Going over it ends the whole container, truekill included.
     strict: bool,
 }
 

@@ -59,7 +59,7 @@ pub struct Spec {
     pub cpus: Option<u32>,
     /// Busy loops that compete with the command.
     pub load: u32,
-    /// The time that they take is added to the time limit.
+    /// Short pauses of the command. The time that they take is added to the time limit.
     pub pauses: Option<Pauses>,
 }
 

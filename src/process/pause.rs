@@ -24,8 +24,8 @@ pub struct Pauses {
     pub seed: u64,
 }
 
-/// The pauses of one command. They take about half of the time in which it computes, and most
-/// of that in which it sleeps.
+/// The pauses of one command. They take about half of the time while it computes, and most of the
+/// time while it sleeps.
 pub(super) struct Pauser {
     longest: Duration,
     random: fastrand::Rng,
@@ -51,8 +51,8 @@ impl Pauser {
         self.due = Instant::now() + self.length.mul_f64(gap);
     }
 
-    /// Makes the pause that is due. truekill is first told how much time the command loses, and
-    /// its next word or its death ends the pause.
+    /// Makes the pause that is due. truekill is first told how much time the command loses. The
+    /// pause ends early if truekill sends a message or dies.
     pub fn pause(&mut self, socket: &UnixStream) {
         let _ = wire::send(socket, &Notice::Pausing(self.length + self.overrun), &[]);
         let threads = self.choose();
@@ -89,7 +89,7 @@ pub fn can_pause() -> bool {
     static ANSWER: LazyLock<bool> = LazyLock::new(|| {
         let Ok(mut child) = Command::new("sh").stdin(Stdio::piped()).spawn() else { return false };
         let held = system::hold(&[Pid::from_child(&child)], Duration::ZERO, None);
-        // It ends at the end of its input, which `wait` closes.
+        // The shell ends at the end of its input, which `wait` closes.
         child.wait().is_ok() && held
     });
     *ANSWER

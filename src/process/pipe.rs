@@ -40,7 +40,7 @@ impl Pipe {
     }
 
     /// Reads what is there, but no more than a pipe holds: a flood must not keep the caller from
-    /// its clock.
+    /// checking its time limit.
     pub fn drain(&mut self, output: &mut dyn FnMut(&[u8])) {
         let mut buffer = [0; CHUNK];
         for _ in 0..CAPACITY / CHUNK {
@@ -50,7 +50,7 @@ impl Pipe {
     }
 }
 
-/// Makes one and opens it at both ends, so that neither side waits for the other to open it.
+/// Makes a named pipe and opens both ends, so that neither side waits for the other to open it.
 pub fn named_pipe(path: &Path) -> io::Result<File> {
     let name = CString::new(path.as_os_str().as_bytes())?;
     // SAFETY: mkfifo only reads the name, which ends in a zero.

@@ -27,9 +27,10 @@ pub enum Mount {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Overlay {
     pub at: OsString,
-    /// The topmost first.
+    /// The lower layers, topmost first.
     pub lower: Vec<OsString>,
-    /// A directory that shows through `lower` and may contain them, and an empty one to mount it on.
+    /// A directory that shows through the `lower` layers and may contain them, and an empty
+    /// directory to mount it on.
     pub beneath: Option<(OsString, OsString)>,
     pub upper: OsString,
     /// An empty directory on the file system of `upper`.

@@ -23,8 +23,8 @@ use super::{Ended, helper_arguments, memory, poll};
 
 pub(super) const ROLE: &str = "supervisor";
 
-/// How often memory is added up: often enough to catch a runaway allocation, and less often on
-/// a machine with so many processes that looking is dear.
+/// How often memory is added up: often enough to catch a runaway allocation, and less often on a
+/// machine with so many processes that adding up is slow.
 const MEMORY_INTERVAL: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(500)];
 /// How long descendants get to finish by themselves, as the `tee` of a redirection does.
 const SETTLE: Duration = Duration::from_millis(50);
@@ -114,7 +114,8 @@ impl Server {
             }
             if ordered {
                 match wire::receive(&self.socket) {
-                    // Otherwise it would be a race which of two limits a command is said to have met.
+                    // Memory is checked first, or a race would decide which of two limits is
+                    // reported.
                     Ok(_) if memory.is_some_and(memory::exceeded) => {
                         return (Ended::OutOfMemory, Duration::ZERO);
                     }
@@ -136,7 +137,7 @@ impl Server {
         }
     }
 
-    /// Sleeps until a child ends, the time comes, or `socket` is readable, which it returns.
+    /// Sleeps until a child ends, the time comes, or `socket` is readable. Returns whether it is.
     fn sleep(&self, socket: Option<&UnixStream>, until: Option<Instant>) -> bool {
         let fds = [Some(self.child_ended.as_fd()), socket.map(AsFd::as_fd)];
         let at_most = until.map(|until| until.saturating_duration_since(Instant::now()));

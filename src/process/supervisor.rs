@@ -16,7 +16,7 @@ use super::{Ended, Finished, Flow, Mark, Pipe, Sandbox, Spec, Variable};
 use super::{check_interrupt, helper_command, interrupt, mark, poll, serve};
 use crate::model::{Exit, Stream};
 
-/// No wait is longer, so that one which overruns by `SUSPENDED` shows that truekill was stopped.
+/// The longest wait in one poll. A wait that overruns by `SUSPENDED` shows truekill was stopped.
 const LONGEST_WAIT: Duration = Duration::from_millis(250);
 const SUSPENDED: Duration = Duration::from_secs(2);
 const STREAMS: [Stream; 2] = [Stream::Stdout, Stream::Stderr];
@@ -44,13 +44,13 @@ impl Supervisor {
         Self::start_as(lowest_free_number(), held, env)
     }
 
-    /// Ends its process, which frees the sandbox. Only `restart` is of use afterwards.
+    /// Ends the supervisor's process, which frees the sandbox. Only `restart` is of use afterwards.
     pub fn stop(&mut self) {
         let _ = self.socket.shutdown(std::net::Shutdown::Both);
         let _ = self.process.wait();
     }
 
-    /// Takes a new process, with the same mark and in no sandbox.
+    /// Starts a new supervisor process, with the same mark and in no sandbox.
     pub fn restart(&mut self, held: Option<OwnedFd>, env: &[Variable]) -> Result<()> {
         *self = Self::start_as(Arc::clone(&self.number), held, env)?;
         Ok(())
@@ -164,8 +164,8 @@ impl Supervisor {
                         continue;
                     }
                     Notice::Over(reply) => {
-                        // It does not wait for their end: a process that is no descendant, such as a
-                        // shared ssh connection, may have been handed a pipe.
+                        // Do not wait for the pipes to close: a process that is no descendant, such
+                        // as a shared ssh connection, may have been handed one.
                         for (pipe, stream) in pipes.iter_mut().zip(STREAMS) {
                             pipe.drain(&mut |bytes| _ = output(stream, bytes));
                         }
@@ -187,7 +187,7 @@ impl Supervisor {
                 }
                 next_tick = after(Some(tick)).filter(|_| !run.ending);
             }
-            // A notice that waits may move the deadline.
+            // An unread notice of a pause may still move the deadline.
             if run.deadline.is_some_and(|due| due <= Instant::now())
                 && poll::readable([Some(self.socket.as_fd())], Some(Duration::ZERO))? == [false]
             {
@@ -236,8 +236,8 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// A command that hangs would be paused for most of the time, so pauses end where its limit
-    /// would have.
+    /// Moves the deadline by a pause. A command that hangs would be paused for most of the time, so
+    /// pauses stop at the original deadline.
     fn allow_for_pause(&mut self, lost: Duration) -> io::Result<()> {
         self.deadline = self.deadline.and_then(|due| due.checked_add(lost));
         self.paused += lost;

@@ -20,13 +20,13 @@ use super::{Ended, Pauses, Sandbox, Variable};
 
 #[derive(Serialize, Deserialize)]
 pub enum Instruction {
-    /// Holds for every later command. The answer is a `Result<(), String>`.
+    /// Enters a sandbox for every later command. The answer is a `Result<(), String>`.
     Enter(Sandbox),
-    /// Comes with the descriptors for stdout and stderr.
+    /// Runs a command. The message comes with the descriptors for stdout and stderr.
     Run(Task),
     /// The command gets no further pauses.
     StopPausing,
-    /// Ignored if the command is already over.
+    /// Ends the command. Ignored if it is already over.
     End { why: Ended, grace: Duration },
 }
 

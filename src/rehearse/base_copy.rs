@@ -127,7 +127,7 @@ impl BaseCopy {
 }
 
 fn by_name(plan: &Plan, path: &Path, is_directory: bool) -> Option<Reason> {
-    // These can hold a remote's password, or lead to the real repository.
+    // Version control folders can hold a remote's password, or lead to the real repository.
     let version_control = [".git", ".hg", ".svn", ".jj"].iter().any(|name| path.ends_with(name));
     if version_control || plan.exclude.matches(path) {
         Some(Reason::Other)

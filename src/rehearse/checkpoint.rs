@@ -169,7 +169,7 @@ fn claims_among(fields: &Map<String, Value>) -> Option<Claims> {
     listed
         .or_else(|| number(&says_finished).or_else(before_next).map(Claims::Count))
         .or_else(nested)
-        // Last, since a bare `count` may be that of all the items.
+        // This is tried late, since a bare `count` may count all items, not just finished ones.
         .or_else(|| number(&position).map(Claims::Count))
         .or_else(by_status)
 }

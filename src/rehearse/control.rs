@@ -15,7 +15,7 @@ use super::undisturbed::{Run, Runs};
 use crate::archive::event::rehearsal::Requirement;
 use crate::model::{counted, some_of};
 
-/// So many undisturbed runs must agree before an output that differs from them fails.
+/// How many undisturbed runs must agree before an output that differs from them fails.
 const AGREEING_RUNS: usize = 3;
 const ALIKE: &str = "the outputs are like an undisturbed run's";
 
@@ -40,7 +40,8 @@ pub fn fails_too(testbed: &Testbed, stall_limit: Duration) -> Result<Option<Requ
 }
 
 /// Compares the testbed's outputs with undisturbed ones, unless the row has already failed.
-/// `abandoned` were open at a kill and not written since. This may replace the testbed's files.
+/// `abandoned` are the outputs that were open at a kill and not written since. This may replace the
+/// testbed's files.
 pub fn compare(
     testbed: &Testbed,
     stall_limit: Duration,

@@ -42,7 +42,7 @@ pub struct JobRun {
     pub ran: Ran,
     /// What the run wrote.
     pub written: BTreeMap<PathBuf, Entry>,
-    /// The outputs on disk after it.
+    /// The outputs on disk after the run.
     pub outputs: BTreeSet<PathBuf>,
     stall_limit: Duration,
 }

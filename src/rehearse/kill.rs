@@ -19,7 +19,7 @@ const PART: &str = "first run";
 
 pub struct Kill {
     pub ran: Ran,
-    /// The outputs that were whole when it died.
+    /// The outputs that were complete when the job died.
     pub finished: BTreeSet<PathBuf>,
     /// The outputs that were not seen closed before the kill was sent.
     pub open: BTreeSet<PathBuf>,
@@ -108,12 +108,12 @@ impl Kill {
         }
     }
 
-    /// It was killed with work left to do.
+    /// Whether the job was killed with work left to do.
     pub fn landed(&self) -> bool {
         self.ran.stopped && self.finished.len() < self.expected
     }
 
-    /// It was killed with work left to do, and with something to recover.
+    /// Whether the job was killed with work left to do, and with something to recover.
     pub fn in_mid_work(&self) -> bool {
         self.landed() && (self.has_checkpoint || !self.finished.is_empty())
     }
@@ -160,8 +160,8 @@ impl Kill {
 
     /// Judges the checkpoint as the kill left it.
     pub fn checkpoint(&self, testbed: &Testbed) -> Vec<Requirement> {
-        // An open file may already be complete. If the checkpoint claims it, the resume will show
-        // whether it was.
+        // An open file may already be complete. If the checkpoint claims the file, the resume will
+        // show whether it was complete.
         let has_bytes =
             |path: &&PathBuf| tree::read(&testbed.root, path).is_some_and(|b| !b.is_empty());
         let on_disk = self.finished.iter().chain(self.open.iter().filter(has_bytes)).cloned();

@@ -38,19 +38,19 @@ pub struct Launch<'a> {
 /// A process that has ended, with all that it started.
 pub struct Ran {
     pub exit: Exit,
-    /// We killed it.
+    /// Whether truekill killed the process.
     pub stopped: bool,
     pub elapsed: Duration,
     /// The longest gap between two polls.
     pub unwatched: Duration,
     pub pid: Option<Pid>,
     pub log: Vec<u8>,
-    /// It printed the synthetic credential.
+    /// Whether the process printed the synthetic credential.
     pub leaked: bool,
 }
 
 impl<'a> Launch<'a> {
-    /// `part` names its log, and is unique among the processes that run at once.
+    /// `part` names the process's log, and is unique among the processes that run at once.
     pub fn new(testbed: &'a Testbed<'a>, part: &'a str, command: &'a TestCommand) -> Result<Self> {
         remove(&pid_file(testbed, part)).context("cannot remove the pid of an earlier run")?;
         let (supervisor, input) = (testbed.around.supervisor()?, "/dev/null".into());
@@ -67,7 +67,7 @@ impl<'a> Launch<'a> {
         self.run(&mut |_| {}, &mut || Ok(start.elapsed() > limit))
     }
 
-    /// Runs until the command ends or `stop` says so, which is a SIGKILL with no warning.
+    /// Runs until the command ends or `stop` returns true, which sends SIGKILL with no warning.
     pub fn run(
         mut self,
         printed: &mut dyn FnMut(&[u8]),
@@ -98,7 +98,7 @@ impl<'a> Launch<'a> {
         self.testbed.keep_log(self.part, log.clone());
         Ok(Ran {
             exit: finished.exit,
-            // It may have ended by itself while the signal was on its way.
+            // The process may have ended by itself while the signal was on its way.
             stopped: matches!(finished.ended, Ended::Stopped)
                 && matches!(finished.exit, Exit::Signal(_)),
             elapsed: finished.elapsed,
@@ -135,7 +135,7 @@ pub fn is_gone(pid: Pid) -> bool {
 }
 
 impl Ran {
-    /// How long it ran. `None` if it may have been paused.
+    /// How long the process ran. `None` if it may have been paused.
     pub fn time(&self) -> Option<Duration> {
         (self.unwatched < PAUSE).then_some(self.elapsed)
     }
@@ -145,7 +145,7 @@ impl Ran {
         matches!(self.exit, Exit::Code(126 | 127))
     }
 
-    /// `exit 0`, or `exit 1: ` and the last line that it printed.
+    /// `exit 0`, or `exit 1: ` and the last line that the process printed.
     pub fn ending(&self) -> String {
         let log = String::from_utf8_lossy(&self.log);
         match log.lines().map(str::trim).rfind(|line| !line.is_empty()) {

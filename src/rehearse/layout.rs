@@ -37,7 +37,7 @@ impl Globs {
 #[derive(Clone, Debug)]
 pub struct Layout {
     outputs: Globs,
-    /// The directories that begin the outputs' glob.
+    /// The leading directories of the outputs' glob, up to the first wildcard.
     pub base: PathBuf,
     pub checkpoint: PathBuf,
     pub lock: PathBuf,

@@ -11,9 +11,9 @@ use crate::process::{Change, FileEvents};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Entry {
-    /// Times it was closed after a write, or renamed into place.
+    /// How often the output was closed after a write, or renamed into place.
     pub writes: u32,
-    /// Its first events came before the watch on its directory.
+    /// Whether the output's first events came before its directory was watched.
     pub found_late: bool,
     modified: u32,
 }
@@ -25,11 +25,11 @@ pub struct Ledger<'a> {
     /// Every output that the run has touched, even if it is gone again.
     pub entries: BTreeMap<PathBuf, Entry>,
     pub finished: BTreeSet<PathBuf>,
-    /// Written to and not yet closed.
+    /// Outputs that were written to and not yet closed.
     writing: BTreeSet<PathBuf>,
-    /// Appeared, with no write seen: just opened, or linked into place.
+    /// Outputs that appeared with no write seen: just opened, or linked into place.
     appeared: BTreeSet<PathBuf>,
-    /// Closed or first found in the latest update. They may have been open until then.
+    /// Outputs closed or first found in the latest update. They may have been open until then.
     pub just_ended: BTreeSet<PathBuf>,
     pub checkpoint_writes: u64,
     /// The checkpoint was written after the latest output, and is not being written now.

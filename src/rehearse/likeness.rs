@@ -15,7 +15,7 @@ pub enum Likeness {
     Bytes,
     /// The same words and punctuation in any order, where all words with a digit count as one.
     Words,
-    /// As many lines, and the last one ended alike.
+    /// The same number of lines, and the same kind of ending on the last line.
     Lines,
     /// Both empty, or neither.
     Presence,
@@ -59,7 +59,8 @@ impl Reader {
             return;
         }
         for &byte in chunk {
-            // With these, a date, a path, a signed number or base64 is one word.
+            // Counting these symbols as letters makes a date, path, signed number or base64 one
+            // word.
             if byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"+-./:=_".contains(&byte) {
                 let (hash, has_digit) = self.word.get_or_insert_default();
                 hash.write_u8(byte);
@@ -97,10 +98,10 @@ impl Reader {
 /// One output, compared with the same output of the undisturbed runs.
 pub struct Compared {
     pub path: PathBuf,
-    /// The level at which the undisturbed runs agree, and which it must reach. `None` if they agree
-    /// on nothing.
+    /// The level at which the undisturbed runs agree, and which this output must reach. `None` if
+    /// those runs agree on nothing.
     pub held_to: Option<Likeness>,
-    /// The closest level at which it agrees with them.
+    /// The closest level at which this output agrees with the undisturbed runs.
     pub has: Option<Likeness>,
 }
 
@@ -139,7 +140,7 @@ pub fn compare(outputs: &Outputs, undisturbed: &[&Outputs]) -> Vec<Compared> {
                 left.filter(|left| **left > 0).map(|left| *left -= 1).is_some()
             });
             let mut likenesses = LIKENESSES.into_iter().filter(|each| matches[*each as usize]);
-            // It must match at the required level, even if it matches at a closer one by chance.
+            // An output must match at the required level, even if a closer one matches by chance.
             let has = likenesses.find(|has| held_to.is_none_or(|to| *has >= to));
             compared.push(Compared { path: path.to_path_buf(), held_to, has });
         }
@@ -158,7 +159,7 @@ fn groups<'a>(outputs: &'a Outputs, undisturbed: &[&Outputs]) -> Groups<'a> {
     groups
 }
 
-/// How many files of a group there are of each kind.
+/// How many files of a group have each hash or count, at this level of likeness.
 fn counts(groups: &Groups, name: &Option<&Path>, likeness: Likeness) -> BTreeMap<u64, usize> {
     let mut counts = BTreeMap::new();
     for (_, Signature(keys)) in groups.get(name).into_iter().flatten() {

@@ -122,7 +122,7 @@ pub fn run(
     Ok(writer.dir().to_owned())
 }
 
-/// The outputs of one undisturbed run.
+/// Makes one undisturbed run, and counts its outputs.
 fn count_outputs(
     plan: &Plan,
     base_copy: &BaseCopy,

@@ -17,7 +17,7 @@ pub struct Plan {
     pub exclude: Globs,
     pub isolation: IsolationRequest,
     pub layout: Layout,
-    /// Without it, one undisturbed run tells how many outputs there are.
+    /// If `None`, one undisturbed run tells how many outputs there are.
     pub expect_outputs: Option<usize>,
     pub kill_after: Option<Duration>,
     /// How long a run may go without a further output.

@@ -13,8 +13,8 @@ use super::tree;
 use crate::archive::event::rehearsal::{Accounting, Requirement};
 use crate::model::{counted, some_of};
 
-/// A resume counts as hung when it makes no output for this many times the length of the first
-/// run, and at least for the floor.
+/// A resume counts as hung when it makes no output for this many times the length of the first run,
+/// and for at least `STALL_FLOOR`.
 const STALL_MULTIPLE: u32 = 20;
 const STALL_FLOOR: Duration = Duration::from_secs(30);
 

@@ -8,7 +8,7 @@ use memchr::memmem;
 #[derive(Clone)]
 pub struct Secret {
     pub text: String,
-    /// Its random part as it is, in hexadecimal, and in base64 at each of the three alignments.
+    /// The secret's random part: plain, in hexadecimal, and in base64 at all three alignments.
     forms: Arc<[Vec<u8>]>,
 }
 

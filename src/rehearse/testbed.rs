@@ -41,7 +41,8 @@ pub type Logs = BTreeMap<String, Vec<u8>>;
 pub enum Timing {
     OnTime,
     Missed,
-    /// It missed, perhaps because truekill was delayed and not because of the job.
+    /// The fault missed its moment, perhaps because truekill was delayed and not because of the
+    /// job.
     Delayed,
 }
 
@@ -50,10 +51,10 @@ pub struct Testbed<'a> {
     pub base_copy: &'a BaseCopy,
     pub undisturbed: &'a Undisturbed,
     pub began: Instant,
-    /// Outputs of a whole run.
+    /// The number of outputs that a whole run makes.
     pub expected: usize,
     pub seed: u64,
-    /// The copy, and the job's working directory.
+    /// The copy of the project, which is also the job's working directory.
     pub root: PathBuf,
     pub secret: Secret,
     pub provider: Provider,

@@ -23,7 +23,7 @@ pub struct Trials<'a> {
     pub base_copy: &'a BaseCopy,
     pub undisturbed: &'a Undisturbed,
     pub expected: usize,
-    /// Directories that truekill itself writes to, which no watch must blame on the job.
+    /// Directories that truekill itself writes to. Changes there must not be blamed on the job.
     pub ours: &'a [PathBuf],
 }
 
@@ -32,7 +32,7 @@ impl Trials<'_> {
     pub fn run(&self, record: &mut dyn FnMut(Trial, &Logs) -> Result<()>) -> Result<()> {
         let mut exercises = drill::exercises(&self.plan.rows);
         if self.plan.jobs > 1 {
-            // Start the long ones first, so that none is left running alone at the end.
+            // Start the long exercises first, so that none is left running alone at the end.
             exercises.sort_by_key(|(_, exercise)| !exercise.is_long());
         }
         let total = exercises.len() * self.plan.trials as usize;
@@ -42,7 +42,7 @@ impl Trials<'_> {
             for _ in 0..total.min(self.plan.jobs as usize) {
                 let (sender, next, exercises) = (sender.clone(), &next, &exercises);
                 thread::Builder::new().spawn_scoped(scope, move || {
-                    // Round after round, so that an interrupted rehearsal has some of every drill.
+                    // Trials go in rounds, so an interrupted rehearsal has some of every drill.
                     while let turn = next.fetch_add(1, SeqCst)
                         && turn < total
                     {
@@ -70,7 +70,7 @@ impl Trials<'_> {
         let testbed =
             Testbed::new(self.plan, self.base_copy, self.undisturbed, self.expected, seed)?;
         let watched_paths = WatchedPaths::take(testbed.sentinel(), &self.plan.watch, self.ours)?;
-        // A job can wreck its own testbed. That leaves this drill unproven, and the others alone.
+        // A job can wreck its own testbed. That leaves this drill unproven, and affects no other.
         let all_findings = exercise.run(&testbed).unwrap_or_else(|error| {
             let broken = Requirement::new("the drill was carried out", None, format!("{error:#}"));
             exercise.rows().iter().map(|_| Findings::of([broken.clone()])).collect()

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-/// A job that stalls for this many items' time, and at least for the floor, is killed where it is.
+/// A job is killed where it is once it stalls for this many items' time and at least `HUNG_FLOOR`.
 const HUNG_MULTIPLE: u32 = 10;
 const HUNG_FLOOR: Duration = Duration::from_secs(2);
 
@@ -11,7 +11,7 @@ const HUNG_FLOOR: Duration = Duration::from_secs(2);
 pub enum KillPoint {
     /// Between two items: once the first outputs exist and the checkpoint has caught up.
     Settled,
-    /// This far into the item that follows so many outputs.
+    /// At `fraction` of the way into the item that follows the first `outputs` outputs.
     Seeded {
         outputs: usize,
         fraction: f64,
@@ -36,7 +36,7 @@ fn first_outputs(expected: usize) -> usize {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Progress {
-    /// Since the job started.
+    /// The time since the job started.
     pub now: Duration,
     pub outputs: usize,
     pub has_checkpoint: bool,

@@ -11,14 +11,14 @@ pub struct Undisturbed(Mutex<Runs>);
 #[derive(Default)]
 pub struct Runs {
     pub complete: Vec<Run>,
-    /// How a run that did not complete ended. None is made after it.
+    /// How an incomplete run ended. No further undisturbed run is made after such a run.
     pub failure: Option<String>,
 }
 
 pub struct Run {
     pub began: Instant,
     pub outputs: Outputs,
-    /// Its calls to the provider.
+    /// The number of calls that the run made to the provider.
     pub calls: usize,
 }
 
@@ -27,7 +27,7 @@ impl Undisturbed {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Whether a run had begun by then.
+    /// Whether a complete undisturbed run had begun by `time`.
     pub fn precedes(&self, time: Instant) -> bool {
         self.runs().complete.iter().any(|run| run.began <= time)
     }

@@ -12,7 +12,7 @@ use super::program::{entries, run};
 /// One repository's part of an exported revision.
 pub struct Export {
     pub repo: Repo,
-    /// Where it is within the export.
+    /// The repository's path within the export.
     pub path: PathBuf,
     pub(super) commit: String,
     pub(super) index: PathBuf,

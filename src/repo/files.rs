@@ -31,7 +31,7 @@ impl Repo {
         Ok((files, work_trees))
     }
 
-    /// Records of paths; a nested repository's ends in a slash.
+    /// The untracked paths, as `-z` records. A nested repository's path ends in a slash.
     pub(super) fn untracked(&self) -> Result<Vec<u8>> {
         run(self.git().args(["ls-files", "-z", "--others", "--exclude-standard"]))
     }

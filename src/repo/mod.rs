@@ -71,7 +71,7 @@ impl Repo {
         Ok(Self { root: fs::canonicalize(root)?, git_dir: fs::canonicalize(git_dir)? })
     }
 
-    /// Absolute, and free of symlinks.
+    /// The work tree's root: absolute, and free of symlinks.
     pub fn root(&self) -> &Path {
         &self.root
     }

@@ -149,7 +149,7 @@ impl Replica {
         (self.objects.clone(), ALIAS)
     }
 
-    /// Writes only the files that differ. Build scripts watch the mtime of HEAD, and would run
+    /// Writes only the files that differ, since a new mtime on HEAD would make build scripts run
     /// again.
     pub fn write(&self, git_dir: &Path) -> io::Result<()> {
         for dir in ["refs", "info", "objects/info"] {

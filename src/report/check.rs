@@ -15,7 +15,7 @@ use crate::summary::{RateSummary, ScoreRow, ScoreSummary, Summary};
 
 #[derive(Clone, Debug)]
 pub struct Check {
-    /// The profile that it was measured under.
+    /// The profile that the check was measured under.
     pub suite: String,
     pub name: String,
     pub status: CheckStatus,
@@ -47,7 +47,7 @@ pub enum CheckStatus {
 pub struct Rule {
     pub id: &'static str,
     pub description: &'static str,
-    /// What to do about it.
+    /// What to do about such a finding.
     pub advice: &'static str,
 }
 
@@ -88,7 +88,7 @@ impl Check {
         Self { suite, name, status, rule, message, detail, file: None, span: None, seconds: 0.0 }
     }
 
-    /// Whether it deserves an annotation.
+    /// Whether the check deserves an annotation.
     pub fn is_notable(&self) -> bool {
         !matches!(self.status, CheckStatus::Passed | CheckStatus::Skipped)
     }
@@ -105,7 +105,7 @@ pub fn checks(summary: &Summary) -> Vec<Check> {
     }
 }
 
-/// The same, with one check for each finding of a score, for a format that shows only a few.
+/// Like `checks`, but one check for each finding of a score, for a format that shows only a few.
 pub fn grouped_checks(summary: &Summary) -> Vec<Check> {
     let Summary::Score(score) = summary else { return checks(summary) };
     let failing = failing(score);

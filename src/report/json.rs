@@ -47,7 +47,7 @@ pub struct Head<'a> {
     commit: Option<&'a str>,
     seed: u64,
     jobs: u32,
-    /// Null where the passes needed none, or the archive is from before it was recorded.
+    /// Null where the passes needed no isolation, or the archive predates this field.
     isolation: Option<&'a IsolationRecord>,
     shard: Option<Shard>,
     /// What a reader must know before trusting the rows.

@@ -23,7 +23,7 @@ pub struct Listing {
 /// One archive. The nullable fields are null if it cannot be read.
 #[derive(Debug, Default, Serialize, JsonSchema)]
 struct Entry {
-    /// Its directory.
+    /// The archive's directory.
     archive: String,
     id: Option<String>,
     kind: Option<Kind>,
@@ -31,7 +31,7 @@ struct Entry {
     time: Option<Timestamp>,
     commit: Option<String>,
     complete: bool,
-    /// Its report's title, or why it cannot be read.
+    /// The title of the archive's report, or why the archive cannot be read.
     result: String,
     #[serde(skip)]
     tone: Tone,

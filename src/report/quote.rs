@@ -16,7 +16,7 @@ static MISPLACED: LazyLock<Regex> =
 /// A section of a report that was pasted into a page.
 #[derive(Debug)]
 pub struct Quote {
-    /// Where its opening mark is, from 1.
+    /// The line of the quote's opening mark, counted from 1.
     pub line: usize,
     /// The archive's id.
     pub archive: String,

@@ -66,7 +66,7 @@ pub fn log(summary: &Summary) -> serde_json::Result<Log> {
     Ok(Log { schema, version: "2.1.0", runs: [run] })
 }
 
-/// The schema needs only the id. Code scanning requires the three texts.
+/// The SARIF schema needs only a rule's id. Code scanning also requires the three texts.
 fn rule(Rule { id, description, advice }: Rule) -> Value {
     json!({
         "id": id,
@@ -101,8 +101,8 @@ fn result(check: &Check) -> Value {
         },
         "message": {"text": plain(&format!("{}: {}", check.name, check.message))},
         "locations": [location],
-        // Code scanning reads only this key. Without it, it hashes the source line, and so merges
-        // all the survivors on one line into one alert.
+        // Code scanning reads only this key. Without the key, it hashes the source line, and so
+        // merges all the survivors on one line into one alert.
         "partialFingerprints": {"primaryLocationLineHash": identity[..32]},
         "properties": {"profile": check.suite, "detail": check.detail},
     })

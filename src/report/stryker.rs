@@ -43,7 +43,7 @@ struct Mutant<'a> {
     status: &'static str,
     status_reason: String,
     killed_by: Vec<String>,
-    /// Left out where the tests that reach it are not known.
+    /// Left out where the tests that reach the mutant are not known.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     covered_by: Vec<String>,
 }

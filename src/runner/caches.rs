@@ -18,7 +18,7 @@ const GRADLE_FILES: [&str; 4] =
     ["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"];
 const LONGEST_PREFIX: usize = 256;
 
-/// Turns the caches off behind a wrapper, where only the environment reaches them.
+/// Turns the caches off through the environment, since arguments cannot get past a wrapper.
 pub fn turn_off(call: &mut Call, root: &Path) {
     let has = |files: &[&str]| files.iter().any(|file| root.join(file).exists());
     for (_, variables) in SWITCHES.iter().filter(|(files, _)| has(files)) {
@@ -58,7 +58,7 @@ impl Replays {
     }
 }
 
-/// The task and what the cache had, in `shop:test: cache hit, replaying logs 1a2b`.
+/// The task and the cache's result (hit, miss or bypass) in `shop:test: cache hit, replaying …`.
 fn turbo_task(line: &str) -> Option<(&str, &str)> {
     let (task, rest) = line.split_once(": cache ").filter(|(task, _)| !task.contains(' '))?;
     let word = rest.split([',', ' ']).next()?;

@@ -8,7 +8,7 @@ use super::known::{self, RUNNERS, Runner};
 use super::{Invocation, Patterns, junit};
 use crate::model::no_such;
 
-/// The names of the formats that are no runner's.
+/// The names of the formats that are not runners.
 const AUTO: &str = "auto";
 pub const JUNIT: &str = "junit";
 pub const REGEX: &str = "regex";

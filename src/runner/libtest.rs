@@ -1,4 +1,4 @@
-//! The lines that Rust's test harness prints. All that reads its output does so through these.
+//! The lines that Rust's test harness prints. Every reader of its output uses these functions.
 
 use memchr::memmem;
 
@@ -9,7 +9,7 @@ const PANICKED: &str = " panicked at ";
 /// `test NAME - MODE ... RESULT`.
 pub struct ResultLine<'a> {
     pub name: &'a str,
-    /// It is a doctest that is compiled and not run.
+    /// The test is a doctest that is compiled and not run.
     pub only_compiled: bool,
     pub result: &'a str,
 }

@@ -27,7 +27,7 @@ pub struct Messages {
 }
 
 impl Messages {
-    /// The lines that follow are about this test, or about none.
+    /// Sets the test that the following lines are about, if any.
     pub fn about(&mut self, name: Option<&str>) {
         self.subject = name.filter(|name| name.len() <= LONGEST_NAME).map(str::to_owned);
     }

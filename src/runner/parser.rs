@@ -8,9 +8,9 @@ use crate::model::{Stream, TestId};
 pub enum ParseState {
     #[default]
     Unseen,
-    /// It has seen lines that could be from its runner or from another.
+    /// The parser has seen lines that could be from its runner or from another.
     Hinted,
-    /// It has seen its runner's start, and not yet the end.
+    /// The parser has seen its runner's start, and not yet the end.
     Running,
     Ended,
 }
@@ -24,9 +24,9 @@ impl ParseState {
 /// What is known of a command besides its output.
 #[derive(Clone, Copy)]
 pub struct Ending {
-    /// Its status was other than 0.
+    /// The command's exit status was not 0.
     pub failed: bool,
-    /// It was the runner itself, and not a wrapper that may start it several times.
+    /// The command was the runner itself, not a wrapper that may start it several times.
     pub direct: bool,
 }
 

@@ -8,7 +8,7 @@ use super::report::RunnerReport;
 use super::scan::{clipped, number};
 use crate::model::{Stream, TestId};
 
-/// Each is tried on every line.
+/// The user's regexes. Each is tried on every line.
 #[derive(Clone, Debug, Default)]
 pub struct Patterns {
     /// Group 1 is the name of a test that failed.

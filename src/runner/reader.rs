@@ -28,10 +28,10 @@ pub(super) const FLOOD: u64 = 100_000;
 #[derive(Debug, PartialEq)]
 pub struct Reading {
     pub outcome: PassOutcome,
-    /// What read the output: a runner's name, `junit`, `regex` or `exit`. `None` when the pass
-    /// ended too early to tell.
+    /// The parser that read the output: a runner's name, `junit`, `regex` or `exit`. `None` when
+    /// the pass ended too early to tell.
     pub runner: Option<&'static str>,
-    /// Counts by label, the runner's own retries among them. `None` is not observable.
+    /// Counts by label, including the runner's own retries. `None` means the output cannot tell.
     pub repeats: BTreeMap<String, Option<u64>>,
     /// Why the pass measured nothing, or was cut short.
     pub detail: Option<String>,
@@ -72,7 +72,7 @@ pub struct Reader {
     stdout: Lines,
     stderr: Lines,
     consumers: LineConsumers,
-    /// What our plugin sends, where the runner has one. The text counts only if it sends nothing.
+    /// Our plugin's events, if the runner has a plugin. The text counts only if no events come.
     events: Option<Events>,
     format: Format,
     /// The runner that the format, the command or an earlier pass leads us to expect.
@@ -93,7 +93,7 @@ struct LineConsumers {
     diagnostics: Diagnostics,
     replays: Replays,
     last_error: Option<String>,
-    /// Where we asked go for JSON: the text that it holds, since the latest `feed`.
+    /// If we asked go for JSON: the text decoded from that JSON since the latest `feed`.
     decoded: Option<Vec<u8>>,
 }
 
@@ -135,7 +135,7 @@ impl LineConsumers {
 }
 
 impl Reader {
-    /// Call it before the command starts, so that it knows which JUnit files are old.
+    /// Call this before the command starts, so that the reader knows which JUnit files are old.
     pub fn new(
         format: &Format,
         root: &Path,
@@ -212,8 +212,8 @@ impl Reader {
         self.finish_raw(exit, !exit.success()).reading(exit)
     }
 
-    /// Ends a saved log, which has no exit status. Any step may have `failed` the CI job, so that
-    /// counts only if the suite did not reach its end.
+    /// Ends a saved log, which has no exit status. `failed` says that the CI job failed. Any step
+    /// may have caused that, so it counts only if the suite did not reach its end.
     pub(super) fn finish_saved(self, failed: bool) -> Reading {
         let mut raw = self.finish_raw(Exit::Code(0), true);
         if raw.runner.take_if(|runner| *runner == EXIT).is_some() {

@@ -40,7 +40,7 @@ impl Repeats {
         }
     }
 
-    /// Takes the latest line once more.
+    /// Counts the latest line again, for a repeated copy that is not parsed.
     pub fn again(&mut self) {
         self.0.iter_mut().for_each(|counter| counter.lines += u64::from(counter.matched));
     }

@@ -11,7 +11,7 @@ pub struct RunnerReport {
     pub skipped: Option<u64>,
     /// Set where `cases` is known to be whole although it is not as long as `tests`.
     pub names_all: bool,
-    /// The runner says that something failed, which may be no test.
+    /// The runner says that something failed, which need not be a test.
     pub red: bool,
     /// What shows that the run did not reach its end.
     pub cut_short: Option<String>,
@@ -19,7 +19,7 @@ pub struct RunnerReport {
     pub build_error: Option<String>,
     /// The line that says that something did not load, with no sign that it did not compile.
     pub load_error: Option<String>,
-    /// What failed, if that is no test.
+    /// What failed, if it was not a test.
     pub remark: Option<String>,
     /// A build cache replayed old results, so the tests did not run.
     pub replayed: bool,
@@ -79,7 +79,7 @@ impl RunnerReport {
         }
         let failed = self.red || !self.cases.failed.is_empty();
         let finished = self.cut_short.is_none();
-        // Several runners exit non-zero when they select nothing, so the status is not asked.
+        // Several runners exit non-zero when they select nothing, so the status is ignored.
         if finished && self.tests == Some(0) && !failed {
             return (PassOutcome::NoTestsRan, None);
         }

@@ -63,7 +63,8 @@ impl Runs {
         self.unsettled.drain(..).for_each(|summary| summary.report.add_to(&mut self.closed));
     }
 
-    /// For a runner that makes one run each time it is started.
+    /// For a runner that makes one run per start: if started directly, only its last summary
+    /// counts.
     pub fn one_per_start(mut self, ending: Ending) -> Self {
         if ending.direct {
             return Self { closed: None, unsettled: Vec::from_iter(self.unsettled.pop()) };

@@ -1,4 +1,4 @@
-//! Which tests have run with a mutant. A survivor needs all that can reach it.
+//! Which tests have run with a mutant. A survivor needs a run of every test that can reach it.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,7 @@ use crate::model::{Selection, TestId};
 pub struct Coverage {
     /// Passes that asked for every test that can reach the mutant.
     pub passes: u32,
-    /// Those of them that ran to their end.
+    /// How many of those passes ran to their end.
     pub finished: u32,
     /// How many tests ran in each finished pass that named only its failures.
     unnamed: Vec<Option<u64>>,

@@ -7,12 +7,12 @@ use crate::stats::split_ratio;
 
 /// After this many red controls in a row, a test is taken to be broken rather than flaky.
 pub const BROKEN_AFTER: u64 = 8;
-/// The same for a test that has passed before, and so may well pass again.
+/// `BROKEN_AFTER` for a test that has passed before, and so may well pass again.
 const BROKEN_AGAIN_AFTER: u64 = 16;
 
 /// The likelihood ratio from which a rate is taken to have risen. A false alarm only costs passes.
 const RISE_RATIO: f64 = 100.0;
-/// The same for a fall. A false alarm would forget failures and favour a kill, so the bar is high.
+/// The ratio for a fall. A false alarm would forget failures and favour a kill, so the bar is high.
 const FALL_RATIO: f64 = 1e6;
 /// A change is looked for next to this many of the latest failures.
 const LOOK_BACK: usize = 24;
@@ -28,11 +28,11 @@ pub struct History {
     pub counted: Tally,
     /// Controls that failed since the last one that passed.
     pub red_streak: u64,
-    /// The runner has named it as passing.
+    /// The runner has named the test as passing.
     pub named_when_passing: bool,
-    /// How many mutants it has been a suspect for.
+    /// How many mutants the test has been a suspect for.
     pub suspected: u32,
-    /// How long it last took by itself, with a mutant and in a control, where passes are timed.
+    /// How long the test last took alone, with a mutant and in a control, where passes are timed.
     pub durations: [Duration; 2],
     /// Controls before this index never count again.
     first: u64,
@@ -56,7 +56,7 @@ impl History {
         self.counted = self.since(rise.unwrap_or(self.first));
     }
 
-    /// Forgets its results, but not what it costs.
+    /// Forgets the test's results, but not its durations.
     pub fn start_over(&mut self) {
         *self = Self { durations: self.durations, ..Self::default() };
     }
@@ -84,7 +84,7 @@ impl History {
         self.red_streak >= if has_passed { BROKEN_AGAIN_AFTER } else { BROKEN_AFTER }
     }
 
-    /// Whether it passes in the controls that count. A test that does not can kill nothing.
+    /// Whether the test passes in the controls that count. A test that does not can kill nothing.
     pub fn can_pass(&self) -> bool {
         self.counted.failed < self.counted.ran && !self.is_broken()
     }

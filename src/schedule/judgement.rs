@@ -24,7 +24,7 @@ pub enum StopReason {
     TestsMissing,
     Unviable,
     Void(String),
-    /// Its passes, or its controls, measured nothing. The phrase says why, as in "ran no tests".
+    /// The case's passes or controls measured nothing. The phrase says why, as in "ran no tests".
     UnmeasuredPasses(&'static str),
     UnmeasuredControls(&'static str),
     /// The run was ended from outside, for this reason.

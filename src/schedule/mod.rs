@@ -68,9 +68,10 @@ pub struct Candidate {
     /// A hash of the files it changes, if it needs a canary before it counts as a survivor.
     /// Mutants with the same hash share one canary.
     pub canary: Option<u64>,
-    /// The name of the module that it changes. Tests that bear it are tried early.
+    /// The name of the module that the mutant changes. Tests named after the module are tried
+    /// early.
     pub module: String,
-    /// Putting it in place takes a build, even with `free_switching`.
+    /// Putting the mutant in place takes a build, even with `free_switching`.
     pub own_build: bool,
 }
 

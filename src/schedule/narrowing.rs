@@ -34,7 +34,7 @@ impl AlphaShare {
 pub struct Narrowing {
     /// The trial under way.
     pub trial: Option<Trial>,
-    /// Those that ended without a kill.
+    /// The trials that ended without a kill.
     pub abandoned: Vec<Trial>,
     /// The tests to try first were asked for by name, and the runner found none.
     pub hints_missing: bool,

@@ -7,11 +7,11 @@ use super::Candidate;
 use super::controls::Controls;
 use crate::model::{Selection, TestId};
 
-/// In a quicker or smaller suite, a pass of a few tests saves too little to make up for a miss.
+/// In a suite quicker or smaller than these, a pass of a few tests saves too little to risk a miss.
 const SLOW_SUITE: Duration = Duration::from_secs(2);
 const FEWEST_TESTS: u64 = 8;
 const MOST_KILLERS: usize = 4;
-/// Their names must fit on a command line.
+/// The most tests in one selection, since their names must fit on a command line.
 const MOST_TESTS: usize = 200;
 
 /// What is known under one profile.
@@ -37,8 +37,8 @@ impl Nearest {
         }
     }
 
-    /// What to search first, in order: the killers of its neighbours, and the tests that name its
-    /// module. Neither is more than half of the suite.
+    /// What to search first, in order: the killers of mutants in the same files, and the tests that
+    /// name the mutant's module. Neither selection is more than half of the suite.
     pub fn selections(&self, candidate: &Candidate, controls: &Controls) -> Vec<Selection> {
         let all = controls.test_count(&Selection::Whole).unwrap_or(0);
         if all < FEWEST_TESTS || self.suite_took < Some(SLOW_SUITE) {
@@ -57,7 +57,7 @@ impl Nearest {
     }
 }
 
-/// `order_book`, `OrderBook` and `order-book` have the same.
+/// The words of a name. `order_book`, `OrderBook` and `order-book` give the same words.
 fn words(text: &str) -> Vec<String> {
     let (mut spaced, mut last) = (String::new(), ' ');
     for next in text.chars() {

@@ -14,7 +14,7 @@ use crate::model::{Judgement, PassOutcome, Purpose, Request, Selection, Subject,
 /// The cases that a job gathers before it runs a whole control for them. More would share it more
 /// widely, but delay verdicts and lose more to an interrupt.
 const CASES_PER_JOB: usize = 4;
-/// The same with `free_switching`, where a waiting case loses no build.
+/// `CASES_PER_JOB` with `free_switching`, where a waiting case loses no build.
 const CASES_PER_SWITCHING_JOB: usize = 16;
 /// From this many mutants on, extra whole controls cost less than the passes they save.
 const MANY_MUTANTS: usize = 4;
@@ -34,7 +34,7 @@ struct Job {
     /// A case stays with its job, since its failures and controls must come from one working copy.
     cases: Vec<Case>,
     can_narrow: bool,
-    /// What its latest pass had in place, and under which profile.
+    /// The subject and profile of the job's latest pass.
     last: (Subject, usize),
 }
 
@@ -141,7 +141,8 @@ impl Scheduler {
     }
 
     /// Records how long a pass took; call it before `record`. A slow test that fails early with the
-    /// mutant then gets more passes with it and fewer controls, and one that fails late the reverse. The bar for a kill is the same.
+    /// mutant then gets more passes with it and fewer controls, and one that fails late the reverse.
+    /// The bar for a kill is the same.
     pub fn timed(&mut self, request: &Request, elapsed: Duration) {
         if (request.subject, &request.selection) == (Subject::Control, &Selection::Whole) {
             self.nearest[request.profile].time_suite(elapsed);

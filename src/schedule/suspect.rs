@@ -9,8 +9,8 @@ use crate::stats::{e_value, split_ratio};
 const LEAST_FRESH_FAILURES: u64 = 2;
 /// A suspect stays open while its failure rate with the mutant is this much above that in controls.
 pub const EXCESS_TO_FOLLOW: f64 = 0.25;
-/// That margin for a test not known to fail without the mutant. With `free_switching`, 0 is used.
-/// Closing such a suspect leaves the mutant unproven.
+/// `EXCESS_TO_FOLLOW` for a test not known to fail without the mutant. With `free_switching`, 0 is
+/// used. Closing such a suspect leaves the mutant unproven.
 pub const EXCESS_IF_UNEXPLAINED: f64 = 0.1;
 /// A suspect also stays open, or is reopened, if separate rates with and without the mutant fit its
 /// results this many times better than one rate.
@@ -34,8 +34,8 @@ pub enum Interleaving {
 pub enum TestOutcome {
     Failed(Verdict),
     Passed,
-    /// It is not among the failures, but may not have run. That weighs against a kill, and does
-    /// nothing for survival.
+    /// The test is not among the failures, but may not have run. That weighs against a kill, and
+    /// does nothing for survival.
     NotReported,
 }
 
@@ -125,12 +125,12 @@ impl Suspect {
         rate(self.all) - rate(history.counted)
     }
 
-    /// It fails with and without the mutant, so it can neither kill nor be cleared.
+    /// Whether the test fails with and without the mutant, and so can neither kill nor be cleared.
     pub fn is_broken(&self, history: &History) -> bool {
         !self.has_passed() && self.checked && history.is_broken()
     }
 
-    /// The controls have stopped running it, so no pass can settle it.
+    /// Whether the controls have stopped running the test, so that no pass can settle it.
     pub fn is_missing_from_controls(&self) -> bool {
         u64::from(self.missed) >= BROKEN_AFTER
     }

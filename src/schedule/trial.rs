@@ -54,7 +54,7 @@ enum Block {
 pub struct Trial {
     pub selection: Selection,
     pub suspects: BTreeMap<TestId, Suspect>,
-    /// The most tests that one of its passes ran.
+    /// The most tests that one of the trial's passes ran.
     pub test_count: Option<u64>,
     /// Whether a control may directly follow a first failure, since going back takes no build.
     pub free_switching: bool,
@@ -289,7 +289,7 @@ impl Comparison<'_> {
         excess(other).total_cmp(&excess(self)).then(failures(other).cmp(&failures(self)))
     }
 
-    /// About how many fresh passes would convict it, if its rates stayed as they are.
+    /// About how many fresh passes would convict the suspect, if its rates stayed as they are.
     pub fn passes_to_convict(&self, alpha: f64) -> Option<u64> {
         let counted = self.history.counted;
         let convicts = |&ran: &u64| {

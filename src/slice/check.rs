@@ -79,7 +79,7 @@ struct Check<'a> {
 }
 
 impl Check<'_> {
-    /// Notes a fault if a clone would lack this file.
+    /// Returns whether a clone would have this file, and notes a fault if not.
     fn in_a_clone(&mut self, path: &Path) -> bool {
         let why = self.files.unreachable(path);
         self.checked.faults.extend(why.map(|why| format!("{} {why}", path.display())));

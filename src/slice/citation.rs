@@ -17,7 +17,7 @@ const SHELLS: [&str; 5] = ["sh", "bash", "shell", "zsh", "console"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Citation {
-    /// Where it stands in the page, in bytes.
+    /// The citation's byte offset in the page.
     pub offset: usize,
     pub path: String,
     /// A link is resolved only relative to its page, as a browser would resolve it.

@@ -26,7 +26,7 @@ impl<'a> Files<'a> {
         Ok(Self { root: repo.root(), kept: repo.files()?.0.into_iter().collect() })
     }
 
-    /// The directory of every archive among them.
+    /// The directory of every archive among these files.
     pub fn archives(&self) -> impl Iterator<Item = PathBuf> {
         let events = self.kept.iter().filter(|file| file.ends_with(EVENTS));
         events.filter_map(|file| Some(self.root.join(file.parent()?)))

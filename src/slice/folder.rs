@@ -19,7 +19,7 @@ pub(super) const PAGES: [(&str, &str); 2] =
 #[derive(Clone, Debug)]
 pub struct Slice {
     pub name: String,
-    /// From the root.
+    /// Relative to the root.
     pub dir: PathBuf,
 }
 
@@ -81,7 +81,7 @@ impl Slice {
         Ok(slice)
     }
 
-    /// The folder of its archives, from the root.
+    /// The folder of the slice's archives, relative to the root.
     pub fn logs(&self) -> PathBuf {
         self.dir.join(LOGS)
     }
@@ -102,7 +102,7 @@ impl Slice {
     }
 }
 
-/// The sorted names in a folder. One that is absent is empty, since git keeps no empty folder.
+/// The sorted names in a folder. A missing folder counts as empty, since git keeps no empty one.
 pub(super) fn names_in(dir: &Path) -> Result<Vec<String>> {
     let entries = match fs::read_dir(dir) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),

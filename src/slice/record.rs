@@ -1,4 +1,4 @@
-//! The file of one sign-off: lines of `Key: value`, and a note that may run over several.
+//! The file of one sign-off: lines of `Key: value`, and a note that may span several lines.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -29,7 +29,7 @@ pub struct Record {
     pub round: u32,
     pub lane: String,
     pub verdict: Decision,
-    /// HEAD when it was recorded.
+    /// The commit at HEAD when the sign-off was recorded.
     pub commit: String,
     /// That commit's tree, less every `slices/*/signoff/`.
     pub review_tree: String,

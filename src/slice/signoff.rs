@@ -37,13 +37,13 @@ pub struct Standing {
     /// The records of that round.
     pub records: Vec<Record>,
     pub stale: Vec<Stale>,
-    /// Why it is not signed off, apart from staleness.
+    /// Why the slice is not signed off, apart from staleness.
     pub faults: Vec<String>,
     /// What the sign-offs do not cover.
     pub notes: Vec<String>,
 }
 
-/// Reviews of one commit whose review tree is not today's.
+/// Reviews of one commit whose review tree differs from the current one.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Stale {
     pub lanes: Vec<String>,

@@ -16,7 +16,7 @@ pub fn fisher(a: Tally, b: Tally) -> f64 {
     }
     let (failed, ran) = (a.failed + b.failed, a.ran + b.ran);
     let (least, most) = (failed.saturating_sub(b.ran), failed.min(a.ran));
-    // Each table is known by the failures `k` that fall on side `a`.
+    // Each table is identified by `k`, the number of failures on side `a`.
     let ln_chance =
         |k| ln_binomial(a.ran, k) + ln_binomial(b.ran, failed - k) - ln_binomial(ran, failed);
     let step_up = |k: u64| {

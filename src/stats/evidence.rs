@@ -17,7 +17,7 @@ pub fn e_value(with: Tally, without: Tally) -> f64 {
     let one_rate = ln_best(pooled(with, without));
     let (always, never) = (with.failed == with.ran, without.failed == 0);
     let (some_with, some_without) = (ln_uniform(with), ln_uniform(without));
-    // Most kills are sure ones on a steady test, so most of the prior is there.
+    // In most kills a test always fails with the mutant and never without: weight that most.
     let prior = [
         (0.80, always && never, 0.0),
         (0.08, always, some_without),
@@ -28,7 +28,7 @@ pub fn e_value(with: Tally, without: Tally) -> f64 {
     possible.map(|(weight, _, ln_likelihood)| weight * (ln_likelihood - one_rate).exp()).sum()
 }
 
-/// How many times better a rate each explains two tallies than one rate for both.
+/// The likelihood ratio of a separate rate for each tally against one rate for both.
 pub fn split_ratio(a: Tally, b: Tally) -> f64 {
     (ln_best(a) + ln_best(b) - ln_best(pooled(a, b))).exp()
 }

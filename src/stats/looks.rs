@@ -6,8 +6,8 @@ use crate::model::Tally;
 
 /// The runs on each side at each look.
 pub const LOOKS: [usize; 8] = [5, 10, 15, 20, 30, 45, 70, 100];
-/// Five failures against none just pass it. Half of it falls on the side that counts, so all the
-/// looks together err at most 8 × 0.4% of the time.
+/// The two-sided level of each look, which 5/5 failures against 0/5 just meet. Half of it falls on
+/// the side that counts, so all the looks together err at most 8 × 0.4% of the time.
 const EACH_LOOK: f64 = 0.008;
 
 /// Whether a look shows that `with` has the higher rate, by Fisher's exact test.

@@ -7,7 +7,7 @@ pub fn split(start: &Start) -> (&[String], &[String]) {
     start.argv.split_at(start.argv.iter().take_while(|word| *word != "--").count())
 }
 
-/// `--flag` of `--flag=value`.
+/// The `--flag` part of `--flag=value`.
 pub fn flag(word: &str) -> &str {
     word.split_once('=').map_or(word, |(name, _)| name)
 }
@@ -16,7 +16,7 @@ pub fn has(start: &Start, name: &str) -> bool {
     split(start).0.iter().any(|word| flag(word) == name)
 }
 
-/// The values that were given for a flag, in either spelling.
+/// The values that were given for a flag, as `--flag value` or `--flag=value`.
 pub fn values<'a>(start: &'a Start, name: &str) -> Vec<&'a str> {
     let words = split(start).0;
     let value = |(at, word): (usize, &'a String)| {

@@ -11,7 +11,7 @@ use crate::model::{counted, some_of};
 pub struct Context {
     /// The archive's directory.
     pub archive: String,
-    /// The start of its own chain.
+    /// The start event of the archive's own chain.
     pub start: Start,
     /// Every chain, carried ones first.
     pub chains: Vec<Chain>,

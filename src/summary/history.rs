@@ -32,7 +32,7 @@ pub struct TestHistory {
     #[serde(flatten)]
     pub test: TestId,
     pub profile: String,
-    /// Its record since the rate last changed.
+    /// The test's tally since its rate last changed.
     #[serde(flatten)]
     pub tally: Tally,
     /// Pooled over commits and stopping rules, so it has no interval.
@@ -43,10 +43,10 @@ pub struct TestHistory {
     pub archives: Vec<ArchiveTally>,
 }
 
-/// Archives in a row, over which a test's rate is not shown to change.
+/// Consecutive archives over which a test's rate is not shown to change.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Period {
-    /// The time and the commit of its first runs.
+    /// The time and the commit of the period's first runs.
     #[schemars(with = "String")]
     pub time: Timestamp,
     pub commit: Option<String>,

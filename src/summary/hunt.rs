@@ -16,7 +16,7 @@ use crate::stats;
 pub struct HuntSummary {
     pub context: Context,
     pub plan: HuntPlan,
-    /// Those with a cause first. Rows that were confirmed by the same passes are neighbours.
+    /// Rows with a known cause come first. Rows confirmed by the same passes are neighbours.
     pub rows: Vec<HuntRow>,
     pub always_failing: Vec<TestId>,
     pub searched: Searched,
@@ -26,22 +26,22 @@ pub struct HuntSummary {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct HuntRow {
     pub test: String,
-    /// Its file, binary or package, where the name does not hold that.
+    /// The test's file, binary or package, if its name does not include that.
     pub group: Option<String>,
     pub cause: FlakeCause,
     /// The cause is unknown because the hunt ended first.
     pub unfinished: bool,
-    /// What makes it fail, in the keys of a profile.
+    /// The conditions that make the test fail, named by the keys of a profile.
     pub conditions: ConditionSet,
-    /// Its record under those, and without the cause.
+    /// The test's rate under `conditions`, and its rate without the cause.
     pub with: Rate,
     pub without: Rate,
-    /// The tests that make it fail by running too.
+    /// The other tests that make this test fail when they run with it.
     pub polluters: Vec<String>,
-    /// The tests that it fails without.
+    /// The other tests that must run for this test to pass.
     pub needs: Vec<String>,
     pub message: Option<String>,
-    /// For truekill.toml. Null if it takes no condition.
+    /// The conditions as a profile for truekill.toml. Null if the failure needs no condition.
     pub profile: Option<String>,
     /// The command that compares a fix with the commit that was hunted.
     pub prove: String,
@@ -53,7 +53,7 @@ pub struct HuntRow {
 pub struct Rate {
     #[serde(flatten)]
     pub tally: Tally,
-    /// At 95%. Null where the cause is unknown, since then the runs were not planned.
+    /// The 95% interval. Null where the cause is unknown, since then the runs were not planned.
     pub interval: Option<[f64; 2]>,
 }
 
@@ -93,8 +93,8 @@ fn profile_of(Finding { cause, setting, .. }: &Finding) -> String {
 }
 
 fn proof(start: &Start, profile: &str, Finding { setting, with, .. }: &Finding) -> String {
-    // A rate that was seen is a little too high for having been noticed, and `rate` corrects for
-    // the number of tests that fail.
+    // The observed rate is a little too high, since the test was picked for failing. Also, `rate`
+    // corrects for the number of tests that fail.
     let modest = Tally { failed: with.failed.max(1), ran: with.ran.max(1) + with.ran / 4 };
     let runs = stats::runs_to_settle(modest, Tally { failed: 0, ran: modest.ran }).unwrap_or(5);
     let mut rerun = Rerun::of(start, profile);
@@ -143,7 +143,7 @@ impl Fold {
     pub fn take(&mut self, event: Event) {
         match event {
             Event::Pass(_) => self.passes += 1,
-            // Of several shards, the first that found a cause speaks for the test.
+            // Of several shards' findings for one test, the first with a known cause is kept.
             Event::Hunt(HuntEvent::Finding(finding)) => {
                 let known = self.findings.get(&finding.test);
                 if known.is_none_or(|known| known.cause == FlakeCause::Unknown) {

@@ -43,9 +43,9 @@ pub struct OutcomeRow {
     #[serde(flatten)]
     pub observed: Observed,
     pub count: u64,
-    /// Of the runs with a result.
+    /// This outcome's share of the runs with a result.
     pub share: f64,
-    /// Exact, at 95%.
+    /// The exact 95% interval of the share.
     pub interval: [f64; 2],
 }
 
@@ -62,7 +62,7 @@ pub struct VariantContrast {
     /// Fisher's exact test, two-sided, Holm-corrected across every pair and outcome.
     pub p: f64,
     pub differs: bool,
-    /// If this is the only test, and shows no difference: the runs that would settle it.
+    /// If this is the only statistical test and shows no difference: the runs needed to settle it.
     pub runs_to_settle: Option<u64>,
 }
 

@@ -15,7 +15,7 @@ use crate::repo::Repo;
 
 const ROLE: &str = "guardian";
 
-/// Dropping it dismisses the guardian.
+/// A handle to the guardian process. Dropping it ends that process.
 pub struct Guardian(Child);
 
 impl Guardian {
@@ -38,7 +38,7 @@ impl Guardian {
 
 impl Drop for Guardian {
     fn drop(&mut self) {
-        // Before its stdin closes, which it would take for truekill's death.
+        // Kill the guardian before its stdin closes, which it would take for truekill's death.
         let _ = self.0.kill();
         let _ = self.0.wait();
     }
@@ -62,7 +62,7 @@ pub fn guardian_main() -> Option<ExitCode> {
 }
 
 fn clear_up(root: &Path, git_dir: &Path, mark: Mark) -> Result<Vec<String>> {
-    // First, or a compiler that is still running could stamp the mutant's build as the newer.
+    // End processes first, or a running compiler could stamp the mutant's build as the newer.
     let ended = mark.end_processes();
     let repo = Repo::at(root, git_dir)?;
     let recovery =

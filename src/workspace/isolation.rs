@@ -38,7 +38,7 @@ pub struct Isolation {
     pub writable: Vec<PathBuf>,
     /// Whether Landlock guards a copy.
     pub(super) landlock: bool,
-    /// It is a view that was not asked for, and a copy could take its place.
+    /// The mode was left to `auto`, and a copy could take the place of a view.
     may_fall_back: bool,
 }
 
@@ -72,7 +72,7 @@ impl IsolationRequest {
         self.decide_by("a mutant", &|| view::try_mounting(repo.root(), &private_dir(repo)?))
     }
 
-    /// `who` is to be kept away from the user's files.
+    /// Chooses the isolation. `who` names, for messages, what must be kept from the user's files.
     pub(super) fn decide_by(
         &self,
         who: &str,
@@ -195,7 +195,7 @@ impl Isolation {
         String::from_utf8_lossy(output).lines().filter_map(denial).collect()
     }
 
-    /// The first of them, in a sentence.
+    /// The first refusal that `output` shows, in a sentence.
     pub fn denial_in(&self, output: &[u8]) -> Option<String> {
         let (line, remedy) = self.denials_in(output).into_iter().next()?;
         Some(format!("the suite was denied something in its {}: {line}; {remedy}", self.mode))

@@ -1,5 +1,5 @@
-//! The journal: what it takes to undo the mutant that is in the work tree. It exists only while
-//! one may be there.
+//! The journal: what it takes to undo the mutant that is in the work tree. It exists only while a
+//! mutant may be there.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
@@ -45,7 +45,7 @@ pub struct Journal {
 pub enum Found {
     Pristine,
     Mutant,
-    /// Neither, or it is gone.
+    /// The file is neither pristine nor the mutant, or is gone.
     Edited,
 }
 
@@ -150,8 +150,8 @@ impl Journal {
         mtime::fresh(&self.root, self.files.iter().map(|entry| entry.path.as_path()))
     }
 
-    /// Takes the mutant out of every target that holds exactly it, and says what each held. The
-    /// journal is removed unless one was edited.
+    /// Restores every target that holds exactly the mutant, and says what each held. The journal is
+    /// removed unless a target was edited.
     pub(super) fn restore(&self, time: SystemTime) -> Result<Vec<Target>> {
         let mut targets = self.targets();
         let mut failure = None;
@@ -159,7 +159,7 @@ impl Journal {
             let file = self.root.join(&target.path);
             let _ = fs::remove_file(swap::beside(&file));
             if target.found == Found::Pristine {
-                // Whoever put it back may have kept a time from before the mutant's build.
+                // Whoever restored the file may have kept a time from before the mutant's build.
                 let _ = mtime::set(&file, time);
             } else if target.found == Found::Mutant {
                 match self.restore_one(number, time) {

@@ -27,7 +27,7 @@ pub struct Holder {
     command: String,
     #[schemars(with = "String")]
     since: Timestamp,
-    /// It will let go in a moment, so it is worth waiting for.
+    /// The holder will release the lock in a moment, so it is worth waiting for.
     pub(super) brief: bool,
 }
 
@@ -56,7 +56,7 @@ pub enum LockState {
     Held(Holder),
     /// Being taken or released, or kept by the helpers of a dead holder while they clean up.
     Changing,
-    /// Its holder died. The next command takes it over.
+    /// The holder died. The next command takes the lock over.
     Stale(Option<Holder>),
 }
 
@@ -69,7 +69,7 @@ pub struct Lock {
 }
 
 impl Lock {
-    /// `None` if somebody else has it.
+    /// Takes the lock. `None` if somebody else holds it.
     pub fn try_take(dir: &Path, brief: bool) -> Result<Option<Self>> {
         let cannot = || format!("cannot take the lock {}", dir.display());
         let Some(owner) = win(dir, open).with_context(cannot)? else { return Ok(None) };
@@ -89,7 +89,7 @@ impl Lock {
         Ok(Some(Self { dir: dir.into(), owner, _running, ended }))
     }
 
-    /// False once somebody has removed it by hand.
+    /// False once somebody has removed the lock by hand.
     pub fn is_in_place(&self) -> bool {
         self.owner.metadata().is_ok_and(|owner| owner.nlink() > 0)
     }
@@ -119,7 +119,7 @@ impl Holder {
     }
 }
 
-/// The locked owner file. Whoever made the directory, only one contender can lock that.
+/// Locks and returns the owner file. Only one contender can, whoever made the directory.
 fn win(dir: &Path, mut open: impl FnMut(&Path) -> io::Result<File>) -> io::Result<Option<File>> {
     let path = dir.join(OWNER);
     loop {
@@ -153,7 +153,7 @@ fn sign(dir: &Path, owner: &File, record: &Record) -> io::Result<File> {
     Ok(running)
 }
 
-/// Only for a process that has the owner file locked.
+/// Removes the lock. The caller must have the owner file locked.
 pub fn release(dir: &Path) {
     let _ = fs::remove_file(dir.join(RUNNING));
     let _ = fs::remove_file(dir.join(OWNER));

@@ -26,7 +26,7 @@ pub fn fresh<'a>(root: &Path, paths: impl IntoIterator<Item = &'a Path>) -> Syst
     fresh_after(now(), root, paths)
 }
 
-/// The same where nothing has been built since `last_build`, which may spare the wait.
+/// Like `fresh`, where nothing has been built since `last_build`, which may spare the wait.
 pub fn fresh_after<'a>(
     last_build: SystemTime,
     root: &Path,
@@ -69,8 +69,8 @@ pub fn set(path: &Path, time: SystemTime) -> io::Result<()> {
     File::open(path)?.set_modified(time)
 }
 
-/// Removes a Python file's bytecode. A new mtime does not outdate the unchecked kind, and the
-/// user's next edit could fall in the very second that the mutant's was stamped with.
+/// Removes a Python file's bytecode. A new mtime does not outdate unchecked bytecode, and the
+/// user's next edit could fall in the very second that the mutant's bytecode was stamped with.
 pub fn forget_bytecode(source: &Path) {
     let Some(stem) = source.file_name().and_then(|name| name.as_bytes().strip_suffix(b".py"))
     else {

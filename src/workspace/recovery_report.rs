@@ -12,7 +12,7 @@ use crate::model::{Refusal, counted};
 /// What was done about a run that died.
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Recovery {
-    /// Processes that it had left running.
+    /// How many processes the dead run had left running.
     pub ended: usize,
     /// Targets that held a mutant and are pristine again.
     pub restored: Vec<PathBuf>,

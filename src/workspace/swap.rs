@@ -18,8 +18,8 @@ pub struct Content<'a> {
 
 type Expected<'a> = &'a dyn Fn(&[u8]) -> bool;
 
-/// Gives `target` new content, prepared at `slot`, where the old file then is if the file system
-/// allows. `false` means that the target held something unexpected, and was left alone.
+/// Gives `target` new content, prepared at `slot`. The old file ends up at `slot` if the file
+/// system allows. `false` means that the target held something unexpected, and was left alone.
 pub fn replace(target: &Path, slot: &Path, new: &Content, expected: Expected) -> io::Result<bool> {
     let by_way_of = |staged: &Path| {
         let done = stage(staged, target, new).and_then(|()| swap_in(staged, target, expected));
@@ -46,7 +46,7 @@ fn stage(staged: &Path, target: &Path, new: &Content) -> io::Result<()> {
     let mut file = File::options().write(true).create_new(true).mode(0o600).open(staged)?;
     file.write_all(new.bytes)?;
     if let Ok(old) = fs::metadata(target) {
-        // Only root may give a file away, and root is who would otherwise keep it.
+        // Keep the owner. Only root may do that, and the file would otherwise become root's.
         let _ = fchown(&file, Some(old.uid()), Some(old.gid()));
     }
     file.set_permissions(Permissions::from_mode(new.mode))?;
@@ -59,7 +59,7 @@ pub fn swap_in(staged: &Path, target: &Path, expected: Expected) -> io::Result<b
     swap_by(exchange, staged, target, expected)
 }
 
-/// `exchange` gives `false` where the file system cannot do that.
+/// `exchange` gives `false` where the file system cannot swap two files in one step.
 pub fn swap_by(
     exchange: fn(&Path, &Path) -> io::Result<bool>,
     staged: &Path,
@@ -73,7 +73,7 @@ pub fn swap_by(
     if !exchange(staged, target)? {
         fs::rename(staged, target)?;
     } else if !holds(staged) {
-        // It was saved between the look and the swap.
+        // Somebody saved the target between the check and the swap.
         exchange(staged, target)?;
         return Ok(false);
     }
@@ -81,7 +81,7 @@ pub fn swap_by(
     Ok(true)
 }
 
-/// The last resort where no file can be made, as on a full disk. It is not one step.
+/// Writes in place: the last resort where no file can be made, as on a full disk. Not atomic.
 pub fn overwrite(target: &Path, new: &Content, expected: Expected) -> io::Result<bool> {
     let Some(old) = read_regular(target).filter(|old| expected(old)) else { return Ok(false) };
     let file = File::options().write(true).open(target)?;
@@ -96,7 +96,7 @@ pub fn overwrite(target: &Path, new: &Content, expected: Expected) -> io::Result
     file.sync_all().map(|()| true)
 }
 
-/// `None` for anything else, such as a link that has taken the file's place.
+/// Reads a regular file. `None` for anything else, such as a link that has taken its place.
 pub fn read_regular(path: &Path) -> Option<Vec<u8>> {
     fs::symlink_metadata(path).ok().filter(fs::Metadata::is_file)?;
     fs::read(path).ok()

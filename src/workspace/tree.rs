@@ -23,10 +23,10 @@ use crate::model::FileEdit;
 use crate::process::{Supervisor, Variable};
 use crate::repo::Repo;
 
-/// Dropping it restores too, but only [`Workspace::close`] reports a failure to.
+/// Dropping a workspace restores its tree, but only [`Workspace::close`] reports a failure.
 pub struct Workspace {
     root: PathBuf,
-    // Before `site`, so that no process is left when that is cleared or its lock is released.
+    // Dropped before `site`, so that no process is left when the site is cleared or unlocked.
     supervisor: Supervisor,
     targets: Targets,
     placed: Vec<FileEdit>,
@@ -100,7 +100,7 @@ impl Workspace {
         }
     }
 
-    /// Where its commands find the tree.
+    /// The path at which the workspace's commands find the tree.
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -119,7 +119,7 @@ impl Workspace {
         matches!(self.site, Site::Copy(_))
     }
 
-    /// What it changes in the environment of its commands, to keep them inside it.
+    /// The variables that the workspace sets or unsets to keep its commands inside it.
     pub fn env(&self) -> &[Variable] {
         match &self.site {
             Site::InPlace(_) => &[],
@@ -128,13 +128,14 @@ impl Workspace {
         }
     }
 
-    /// What it runs is ended before the tree is restored, even if truekill is killed.
+    /// The supervisor. What it runs is ended before the tree is restored, even if truekill is
+    /// killed.
     pub fn supervisor(&mut self) -> &mut Supervisor {
         self.idle_since = None;
         &mut self.supervisor
     }
 
-    /// For a command that runs beside the others in a private tree, until the next reset.
+    /// A supervisor for a command that runs beside others in a private tree, until the next reset.
     pub fn another_supervisor(&self) -> Result<Supervisor> {
         match &self.site {
             Site::InPlace(_) => bail!("the work tree takes one command at a time"),
@@ -148,7 +149,7 @@ impl Workspace {
         paths.iter().try_for_each(|path| self.read_and_watch(path).map(drop))
     }
 
-    /// The same, and refuses a target that was saved after its mutants were made.
+    /// Like [`Self::watch`], and refuses a target that was saved after its mutants were made.
     pub fn watch_unchanged(&mut self, target: &Path, pristine: &[u8]) -> Result<()> {
         ensure!(self.read_and_watch(target)? == pristine, swap::changed_since_read(target));
         Ok(())
@@ -293,8 +294,8 @@ impl Workspace {
         if let Site::View(view) = &self.site { view.was_intruded_on() } else { Ok(false) }
     }
 
-    /// Takes the output of a red pass. If that shows a refusal which a copy would not have met, it
-    /// is the error [`NeedsCopy`] where the mode was left open, and otherwise gives a warning.
+    /// Checks a red pass's output for a refusal that a copy would not have met. Finding one is the
+    /// error [`NeedsCopy`] where the mode was left to `auto`, and otherwise gives a warning.
     pub fn blame_the_view(&self, output: &[u8]) -> Result<Option<String>> {
         self.snapshot().map_or(Ok(None), |snapshot| snapshot.isolation().blame_the_view(output))
     }
@@ -380,7 +381,7 @@ impl Workspace {
         Ok(())
     }
 
-    /// Whether its last command left anything that the next could find.
+    /// Whether the last command left anything that the next could find.
     pub fn has_leftovers(&self) -> Result<bool> {
         match &self.site {
             Site::InPlace(_) => Ok(false),
@@ -389,13 +390,13 @@ impl Workspace {
         }
     }
 
-    /// Whether any job may have written to files that it shares with others, since their reset.
+    /// Whether any job may have written to the copy that jobs share, since its last reset.
     pub fn is_shared_tree_dirty(&self) -> bool {
         matches!(&self.site, Site::Copy(copy) if copy.is_tree_dirty())
     }
 
-    /// Makes the files that commands have written in the tree part of the snapshot, and names them.
-    /// No other workspace may have been made from it yet.
+    /// Adds the files that commands have written in the tree to the snapshot, and returns them. No
+    /// other workspace may have been made from the snapshot yet.
     pub fn keep_written_files(&mut self) -> Result<Vec<PathBuf>> {
         let Some(Snapshot(stored)) = &self.snapshot else { return Ok(Vec::new()) };
         let written = stored.absorb(&self.reach(&self.root))?;
@@ -442,10 +443,10 @@ impl Workspace {
 /// How much a reset undoes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reset {
-    /// The leftovers that are in no tree which other jobs may be using.
+    /// Only the leftovers outside any tree that other jobs may be using.
     Unshared,
     Leftovers,
-    /// Those, and all that a view remembers of files in the side directory that have been replaced.
+    /// The leftovers, and all that a view remembers of replaced files in the side directory.
     Afresh,
     CachesToo,
 }

@@ -16,14 +16,14 @@ use crate::repo::Repo;
 const CLEAN_UP: Duration = Duration::from_secs(45);
 const POLL: Duration = Duration::from_millis(20);
 
-/// While it is held, the work tree has no mutant of any other run in it.
+/// While this lock is held, the work tree has no mutant of any other run in it.
 pub struct TreeLock {
     pub(super) repo: Repo,
     pub(super) lock: Lock,
 }
 
 impl TreeLock {
-    /// For a moment's reading or copying, which other commands wait for without being asked to.
+    /// Takes the lock for a moment's reading or copying. Other commands wait even without `--wait`.
     pub fn take(repo: &Repo, wait: bool, notify: Notify) -> Result<Self> {
         Self::take_for(repo, true, wait, notify)
     }

@@ -1,4 +1,4 @@
-//! Noticing that a target or HEAD moved under a pass, which would make its result a lie.
+//! Noticing that a target or HEAD changed during a pass, which would make its result invalid.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -64,7 +64,7 @@ impl Outset {
         moved
     }
 
-    /// Tracked files that have been changed or removed since.
+    /// Tracked files that have been changed or removed since the run began.
     pub fn changed_files(&self, repo: &Repo) -> Result<Vec<PathBuf>> {
         let mut changed = repo.modified()?;
         changed.retain(|path| {

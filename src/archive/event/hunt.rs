@@ -18,7 +18,7 @@ pub struct HuntPlan {
     pub runs: Option<u64>,
     /// The tests that the search was narrowed to.
     pub tests: Vec<String>,
-    /// The revision since which those tests were added or altered.
+    /// The revision since which the tests in `tests` were added or altered.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,
 }
@@ -26,7 +26,7 @@ pub struct HuntPlan {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "step", rename_all = "kebab-case")]
 pub enum HuntEvent {
-    /// What the pass with this id was made under.
+    /// The conditions under which the pass with this id ran.
     Conditions {
         pass: PassId,
         conditions: ConditionSet,
@@ -42,7 +42,7 @@ pub enum HuntEvent {
 /// What the search covered.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Searched {
-    /// The passes with a result that looked for each cause.
+    /// For each cause, how many passes looked for it and gave a result.
     pub tried: BTreeMap<FlakeCause, u64>,
     /// The conditions that the command or the machine cannot be given.
     pub not_tried: Vec<String>,
@@ -51,7 +51,7 @@ pub struct Searched {
 /// How a pass is made.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Setting {
-    /// With no `seed` among them, each pass has another.
+    /// If the conditions include no `seed`, each pass gets a different seed.
     pub conditions: ConditionSet,
     /// Empty for the whole suite.
     pub tests: Vec<TestId>,
@@ -62,39 +62,39 @@ pub struct Setting {
 pub struct Finding {
     pub test: TestId,
     pub cause: FlakeCause,
-    /// What makes it fail, and its record there.
+    /// The setting that makes the test fail, and the test's tally under that setting.
     pub setting: Setting,
     pub with: Tally,
-    /// The same without the cause.
+    /// The same setting without the cause, and the test's tally under it.
     pub control: Setting,
     pub without: Tally,
     pub message: Option<String>,
-    /// The run ended before its inquiry did.
+    /// The run ended before the inquiry into this test was finished.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unfinished: bool,
 }
 
 impl Finding {
-    /// The tests that make it fail by running too.
+    /// The other tests that make this test fail when they run with it.
     pub fn polluters(&self) -> Vec<&TestId> {
         self.setting.tests_beyond(&self.control)
     }
 
-    /// `failed 5/5 alone under repeat=2, 0/5 alone`.
+    /// The tallies in words, such as `failed 5/5 alone under repeat=2, 0/5 alone`.
     pub fn counts(&self) -> String {
         let with = format!("failed {} {}", self.with, self.setting.words());
         let without = format!("{with}, {} {}", self.without, self.control.words());
         if self.setting == self.control { with } else { without }
     }
 
-    /// The tests that it fails without.
+    /// The other tests that must run for this test to pass.
     pub fn needs(&self) -> Vec<&TestId> {
         self.control.tests_beyond(&self.setting)
     }
 }
 
 impl Setting {
-    /// `alone under pause=100ms`.
+    /// The setting in words, such as `alone under pause=100ms`.
     fn words(&self) -> String {
         let tests = match self.tests.len() {
             0 => "in the whole suite".to_owned(),

@@ -67,12 +67,12 @@ pub struct MutantEvent {
     pub origin: Origin,
     /// Its first target, relative to the root.
     pub file: String,
-    /// What it replaces in that file. Absent when it does not apply.
+    /// The span that the mutant replaces in `file`. Absent when the mutant does not apply.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub span: Option<Span>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replacement: Option<String>,
-    /// The change as a unified diff. Empty when it does not apply.
+    /// The change as a unified diff. Empty when the mutant does not apply.
     pub diff: String,
     /// A named mutant's patch or script, verbatim.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -88,7 +88,7 @@ pub struct MutantEvent {
     pub expected: Expectation,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub why: Option<String>,
-    /// It was selected for a diff, but lies on lines that the diff did not change.
+    /// The mutant was selected for a diff, but lies on lines that the diff did not change.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unchanged: bool,
 }
@@ -142,9 +142,9 @@ pub struct Replay {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Imported {
     pub pass: PassId,
-    /// The same whenever that run is imported.
+    /// Identifies the imported run, and is the same each time that run is imported.
     pub identity: String,
-    /// When it ran, if its log says.
+    /// When the imported run took place, if its log says.
     #[schemars(with = "Option<String>")]
     pub time: Option<jiff::Timestamp>,
 }
@@ -156,7 +156,7 @@ pub struct Diagnosis {
     pub test: TestId,
     pub seed: u64,
     pub cause: Cause,
-    /// The test that makes it fail by running first.
+    /// Another test that makes `test` fail by running first.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub polluter: Option<TestId>,
     /// The counts behind the cause, as a sentence.
@@ -169,12 +169,12 @@ pub struct Diagnosis {
 #[serde(rename_all = "kebab-case")]
 pub enum Cause {
     OrderDependent,
-    /// On timing: on load, pauses or the number of cores.
+    /// Depends on timing: on load, pauses or the number of cores.
     LoadDependent,
     Repeat,
     Environment,
     Random,
-    /// It fails under no condition, and none is shown to change its rate.
+    /// The test fails with no condition applied, and no condition is shown to change its rate.
     Neither,
     /// The reruns could not tell.
     Unproven,

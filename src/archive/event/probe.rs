@@ -1,4 +1,4 @@
-//! The events of a probe. Its variants are the profiles of the start event.
+//! The events of a probe. The probe's variants are the profiles of the start event.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -27,9 +27,9 @@ pub struct ProbePlan {
 /// A file's bytes, kept like a log.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct KeptFile {
-    /// From the root.
+    /// Relative to the root.
     pub file: String,
-    /// Also here when it is UTF-8, so that a reader of the events needs nothing else.
+    /// The file's text, if it is UTF-8, so that a reader of the events needs nothing else.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
     pub copy: LogRef,
@@ -51,7 +51,7 @@ pub struct ProbeRun {
     pub log: Option<LogRef>,
 }
 
-/// What one run came to.
+/// The result of one run.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "ended", rename_all = "kebab-case")]
 pub enum Observed {
@@ -62,7 +62,7 @@ pub enum Observed {
     },
     Timeout,
     OutOfMemory,
-    /// Its output held no outcome, so it measured nothing.
+    /// The run's output held no outcome, so the run measured nothing.
     NoResult {
         why: String,
     },

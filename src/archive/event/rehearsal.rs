@@ -25,11 +25,11 @@ pub struct Setting {
     pub project: String,
     /// The glob that the job's outputs match.
     pub outputs: String,
-    /// 0 in a plan that leaves them to be counted.
+    /// The number of outputs expected. 0 in a plan where they are still to be counted.
     pub expect_outputs: u64,
     /// The phases and drills asked for.
     pub planned: Vec<String>,
-    /// Trials of each.
+    /// The number of trials of each phase or drill.
     pub trials: u32,
     /// Busy loops beside each run.
     pub load: u32,
@@ -60,8 +60,8 @@ pub enum DrillVerdict {
 }
 
 impl DrillVerdict {
-    /// Combines verdicts: it fails if any part fails, and passes only if there are parts and all
-    /// pass.
+    /// Combines verdicts: the whole fails if any part fails, and passes only if there are parts and
+    /// all pass.
     pub fn of_all(parts: impl IntoIterator<Item = Self>) -> Self {
         let worst = parts.into_iter().max_by_key(|part| match part {
             Self::Pass => 0,
@@ -85,7 +85,7 @@ impl fmt::Display for DrillVerdict {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Requirement {
     pub name: String,
-    /// Null when it could not be measured.
+    /// Null when the requirement could not be measured.
     pub ok: Option<bool>,
     /// What was seen.
     pub detail: String,

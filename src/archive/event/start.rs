@@ -24,11 +24,11 @@ pub struct Start {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tree: Option<Tree>,
     pub machine: Machine,
-    /// How the passes were kept away from the work tree. Absent where none needed to be.
+    /// How the passes were isolated from the work tree. Absent if no isolation was needed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub isolation: Option<IsolationRecord>,
-    /// A hash of the working bytes, mutants, toolchain and settings less shard and output.
-    /// Chains can be resumed, merged or reused only when theirs are equal.
+    /// A hash of the working bytes, mutants, toolchain and settings, without shard and output.
+    /// Chains can be resumed, merged or reused only when their fingerprints are equal.
     pub fingerprint: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
@@ -141,7 +141,7 @@ pub struct ProfileRecord {
     pub env: BTreeMap<String, String>,
     /// Busy loops.
     pub load: u32,
-    /// The busy loops per core, if the load was given so.
+    /// The busy loops per core, if the load was given per core.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub load_per_core: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -149,7 +149,7 @@ pub struct ProfileRecord {
     /// The cores that were asked for, if the machine had fewer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cpus_asked: Option<u32>,
-    /// All but the load and the cores.
+    /// The profile's conditions, except the load and the cores.
     #[serde(skip_serializing_if = "ConditionSet::is_empty")]
     pub conditions: ConditionSet,
     /// The profile that this one varies, by its load or its revision.
@@ -161,7 +161,7 @@ pub struct ProfileRecord {
 }
 
 impl ProfileRecord {
-    /// Its conditions, with the load and the cores among them.
+    /// The profile's conditions, including the load and the cores.
     pub fn all_conditions(&self) -> ConditionSet {
         let load = (self.load > 0).then_some((Condition::Load, self.load));
         let cpus = self.cpus.map(|cpus| (Condition::Cpus, cpus));
@@ -213,10 +213,10 @@ pub struct ScorePlan {
     /// The id of the archive whose survivors alone were judged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub survivors_of: Option<String>,
-    /// What chose the packages and features of generated mutants.
+    /// The Cargo arguments that chose the packages and features of generated mutants.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cargo_args: Vec<String>,
-    /// Where a change chose the mutants: its merge base, or `diff` and a hash of the one given.
+    /// If a change chose the mutants: its merge base, or `diff` and a hash of the given diff.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,
     /// Gate: the lowest share of mutants, from 0 to 1, that must be detected.
@@ -235,7 +235,7 @@ pub struct RatePlan {
     pub expect_red: bool,
     /// The tests that the runs were narrowed to.
     pub tests: Vec<String>,
-    /// The revision since which those tests were added or altered.
+    /// The revision since which the tests in `tests` were added or altered.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub since: Option<String>,
     /// The mutant applied during every run.

@@ -18,7 +18,7 @@ pub use python::any as python;
 #[derive(Clone, Debug)]
 pub struct Detected {
     pub command: TestCommand,
-    /// The file from which it was detected.
+    /// The file from which the command was detected.
     pub from: &'static str,
 }
 

@@ -14,7 +14,7 @@ const OWN_PATH: &str = r#"PATH="$PWD/node_modules/.bin:$PATH""#;
 const VARIABLES: [&str; 6] =
     ["npm_package_", "npm_lifecycle_", "npm_config_", "npm_execpath", "npm_command", "INIT_CWD"];
 const RUNNERS: [&str; 3] = ["vitest", "jest", "mocha"];
-/// Their `test` commands have Jest watch for changes, unless they take themselves to be in CI.
+/// Tools whose `test` command runs Jest in watch mode, unless they detect CI.
 const WATCHERS: [&str; 5] =
     ["craco", "kcd-scripts", "react-app-rewired", "react-scripts", "rescripts"];
 
@@ -57,7 +57,7 @@ fn direct(root: &Path, script: &str) -> Option<String> {
         return None;
     }
     let mut words: Vec<&str> = script.trim().split(' ').collect();
-    // These would stop at the first failure, or never stop.
+    // These flags would stop the run at the first failure, or keep it from ever ending.
     while let Some(at) = words.iter().position(|word| {
         matches!(word.split('=').next(), Some("--bail" | "-b" | "--watch" | "--watchAll"))
     }) {

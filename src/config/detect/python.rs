@@ -48,7 +48,7 @@ fn stem(path: &Path) -> Option<&str> {
     path.file_name()?.to_str()?.strip_suffix(".py")
 }
 
-/// From the root.
+/// The shallowest file that `is_wanted` accepts, relative to the root.
 fn shallowest(root: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Option<PathBuf> {
     let is_source =
         |folder: &str| !folder.starts_with('.') && !["build", "dist", "vendor"].contains(&folder);

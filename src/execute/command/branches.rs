@@ -1,4 +1,4 @@
-//! Which of a job's mutants still have their builds, beside that of the controls.
+//! Which of a job's mutants still have their builds, kept beside the controls' build.
 
 use std::collections::VecDeque;
 
@@ -21,12 +21,12 @@ struct Kept {
     name: u64,
     case: (Subject, usize),
     selections: Vec<Selection>,
-    /// How many controls came before it.
+    /// How many controls came before this branch was made.
     controls: u64,
 }
 
 impl Branches {
-    /// The branch in which to make a pass. `None` for a control, and until one has built anything.
+    /// The branch in which to make a pass. `None` for a control, and until a control has run.
     pub fn choose(&mut self, request: &Request, can_narrow: bool) -> Option<u64> {
         self.controls += u64::from(request.subject == Subject::Control);
         if request.subject == Subject::Control || self.controls == 0 {
@@ -55,7 +55,7 @@ impl Branches {
         *self = Self { named: self.named, ..Self::default() };
     }
 
-    /// Those that are worth keeping.
+    /// The names of the branches that are worth keeping.
     pub fn names(&self) -> impl Iterator<Item = u64> {
         self.kept.iter().map(|it| it.name)
     }

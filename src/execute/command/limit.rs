@@ -6,9 +6,9 @@ use std::time::Duration;
 use crate::execute::time_limit::TimeLimit;
 use crate::model::{Purpose, Request, Selection, Subject};
 
-/// From the slowest control, for a pass that judges a mutant.
+/// The limit for a pass that judges a mutant, based on the slowest control.
 const JUDGING: TimeLimit = TimeLimit::times(5).at_least_seconds(5);
-/// The same for a control or a run of a rate. It is wide, so that a slow control ends and raises
+/// The limit for a control or a run of a rate. It is wide, so that a slow control ends and raises
 /// the limit for the mutants.
 const MEASURING: TimeLimit = TimeLimit::times(10).at_least_seconds(60);
 

@@ -42,7 +42,7 @@ pub struct Suite {
     pub format: Format,
     pub conditions: Conditions,
     pub roster: Roster,
-    /// Is handed the suite's output as it comes.
+    /// A function that receives the suite's output as it comes.
     pub echo: Option<fn(&[u8])>,
 }
 
@@ -55,7 +55,7 @@ impl Suite {
         }
     }
 
-    /// Refuses to run something other than what a profile says.
+    /// Fails if a profile has arguments that the command cannot be given.
     pub fn check(&self) -> Result<()> {
         let with_args = self.conditions.profiles.iter().find(|profile| !profile.args.is_empty());
         match with_args {
@@ -77,7 +77,7 @@ pub struct CommandExecutor {
     job: usize,
     workspace: Workspace,
     limits: Limits,
-    /// What read the output of a pass that ran to its end.
+    /// The runner that was recognised in the output of a pass that ran to its end.
     seen: Option<&'static str>,
     /// The subject and profile of the build that is in the tree.
     built: Option<(Subject, usize)>,
@@ -133,7 +133,7 @@ impl CommandExecutor {
         &mut self.suite.conditions
     }
 
-    /// Where the commands run, as they find it.
+    /// The folder where the commands run, by the path that they see.
     fn folder(&self) -> PathBuf {
         self.workspace.root().iter().chain(&self.suite.folder).collect()
     }
@@ -160,7 +160,7 @@ impl CommandExecutor {
         }
     }
 
-    /// In a private tree, one that does not build is made again with each remedy in turn.
+    /// Makes a control in a private tree. If it does not build, each remedy is tried in turn.
     fn control(&mut self, request: &Request) -> Result<Pass> {
         let (after_a_pass, mut cure) = (self.made_a_pass, self.rebuilds.usual);
         let mut pass = self.attempt(request, cure)?;
@@ -226,7 +226,7 @@ impl CommandExecutor {
         Ok(pass)
     }
 
-    /// The pass, if it ends here.
+    /// Runs the build command if a build is needed. Returns a pass only if the build fails.
     fn build(&mut self, request: &Request) -> Result<Option<Pass>> {
         let wanted = Some((request.subject, request.profile));
         let Some(command) = self.suite.build.as_ref().filter(|_| self.built != wanted) else {

@@ -1,7 +1,7 @@
 //! What to do when the suite does not build with no mutant in a private tree. A kept cache may be
 //! damaged, or may count on a file that an earlier build wrote to the tree and a reset took away.
 
-/// What is done before a pass, beyond undoing the last one's leftovers. From the cheapest.
+/// What is done before a pass, beyond undoing the last one's leftovers. Cheapest first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Remedy {
     #[default]
@@ -12,9 +12,9 @@ pub enum Remedy {
 
 #[derive(Default)]
 pub struct Rebuilds {
-    /// What every pass gets.
+    /// The remedy that every pass gets.
     pub usual: Remedy,
-    /// Whether a control has built, or failed to beyond help, after another pass.
+    /// Whether a control that followed another pass has built, or failed despite every remedy.
     pub is_settled: bool,
     /// The caches have just been dropped for the last control.
     just_dropped: bool,
@@ -27,8 +27,8 @@ impl Rebuilds {
         remedies.into_iter().filter(|remedy| *remedy > self.usual).collect()
     }
 
-    /// Takes what made a control build, if anything did. Damage to a cache is taken for an accident
-    /// unless it comes twice in a row.
+    /// Records the remedy that made a control build, if any did. Damage to a cache is taken for an
+    /// accident unless it comes twice in a row.
     pub fn learn(&mut self, cure: Option<Remedy>, after_a_pass: bool) {
         let dropped = cure == Some(Remedy::DropCaches);
         let is_accident = dropped && !std::mem::replace(&mut self.just_dropped, dropped);

@@ -14,7 +14,7 @@ pub struct Stopwatch {
 }
 
 impl Stopwatch {
-    /// Some runners build before they print anything.
+    /// `building` is true for a runner that builds before it prints anything.
     pub fn start(limit: Duration, building: bool) -> Self {
         Self { limit, tested: Duration::ZERO, since: (!building).then(Instant::now) }
     }

@@ -9,13 +9,13 @@ use crate::model::FileEdit;
 use crate::workspace::Reset;
 
 pub struct CleanRun<'a> {
-    /// One after another, with no reset between them, until one fails.
+    /// The runs to make in turn, with no reset between them, until one fails.
     pub runs: &'a [TestRun<'a>],
-    /// What a build that the test makes must find in the sources.
+    /// The edits that must be in the sources, for a test that builds them.
     pub patch: &'a [FileEdit],
-    /// No other job may run beside it.
+    /// No other job may run beside this test.
     pub alone: bool,
-    /// Remembers that it writes to a tree which the jobs share.
+    /// Set once the test is seen to write to a tree which the jobs share.
     pub writes: &'a AtomicBool,
 }
 
@@ -26,7 +26,8 @@ impl CleanRun<'_> {
             let _guard = job_lock.take(false);
             let ran = self.run_noting_leftovers(worker)?;
             worker.reset(Reset::Unshared)?;
-            // Otherwise this test or another job's has written, and each may have misled the other.
+            // In a dirty tree, this test or another job's has written, and may have misled the
+            // other.
             if !worker.workspace().is_shared_tree_dirty() {
                 return Ok(ran);
             }

@@ -41,7 +41,7 @@ pub struct Shared {
     /// The id of each mutant that a request can name.
     pub entries: Vec<usize>,
     pub job_lock: JobLock,
-    /// As in `Instrumented`.
+    /// See `Instrumented::slowdown`.
     pub slowdown: u64,
     pub runner: &'static str,
     /// Set if the workers run series.
@@ -51,10 +51,10 @@ pub struct Shared {
 /// What one mutant's passes have shown of the units, by profile and place.
 #[derive(Default)]
 struct UnitHistory {
-    /// Those that have failed, and how each is run next.
+    /// The units that have failed, and how each is run next.
     failures: HashMap<(usize, usize), RetryPolicy>,
     ran: HashSet<(usize, usize)>,
-    /// A unit has left files with it, and leaves none without.
+    /// Some unit has left files with this mutant, and leaves none without it.
     left_files: bool,
 }
 
@@ -62,9 +62,9 @@ pub struct SwitchedExecutor {
     worker: Box<dyn Worker>,
     shared: Arc<Shared>,
     histories: LruCache<UnitHistory>,
-    /// The units that last failed first with a mutant, latest first.
+    /// The units that most recently began to fail with a mutant, latest first.
     killers: Vec<usize>,
-    /// As in `TestRun`.
+    /// See `TestRun::fresh`.
     pub fresh: bool,
 }
 
@@ -82,7 +82,7 @@ impl SwitchedExecutor {
                 .collect::<Result<_>>()?,
         };
         // Mutants come in the order of the source, and neighbours tend to have the same killer.
-        // A build of its own makes groups one at a time, so there the order has to stay.
+        // A mutant with its own build compiles one group at a time, so its order has to stay.
         if request.stop_at_failure && !own_build {
             let rank = |unit: &usize| self.killers.iter().position(|killer| killer == unit);
             units.sort_by_cached_key(|it| {
@@ -107,7 +107,7 @@ impl SwitchedExecutor {
         }
     }
 
-    /// Runs one unit. It fails with the compiler's words if the mutant does not build.
+    /// Runs one unit. The inner error is the compiler's message if the mutant does not build.
     fn run_unit(
         &mut self,
         request: &Request,
@@ -146,8 +146,8 @@ impl SwitchedExecutor {
         run.make(self.worker.as_mut(), &shared.job_lock).map(Ok)
     }
 
-    /// Where no test has left a new file, each group would find the clean tree that it has passed
-    /// in already, so a search runs nothing. Nor does one with a build of its own.
+    /// Runs every group in turn. A search skips this if no test has left a new file, since each
+    /// group has passed in a clean tree already. A mutant with its own build skips it too.
     fn run_all_groups(&mut self, request: &Request, mutant: Option<usize>) -> Result<Ran> {
         let shared = &*self.shared;
         let is_harmless = |mutant: usize| {
@@ -212,7 +212,8 @@ impl SwitchedExecutor {
         Ok(())
     }
 
-    /// Where a whole series reaches a mutant, one test's tallies do not tell what it changed.
+    /// Records a run's tallies, unless a whole series reaches the mutant: one test's tallies then
+    /// do not tell what the mutant changed.
     fn observe(&self, mutant: usize, (profile, place): (usize, usize), ran: &Ran) {
         if !self.shared.series.as_ref().is_some_and(|series| series.is_wide(mutant)) {
             self.shared.observations.note((mutant, profile), place, Switched::On(mutant), ran);
@@ -223,7 +224,8 @@ impl SwitchedExecutor {
         self.histories.of(mutant, UnitHistory::default).failures.get(&key).copied()
     }
 
-    /// Learns from a unit's run with a mutant on. Says whether this is its first failure with it.
+    /// Records a unit's run with a mutant on. Returns whether the unit just failed for the first
+    /// time with that mutant.
     fn note(&mut self, mutant: usize, key: (usize, usize), ending: &Ending) -> bool {
         let UnitHistory { failures, ran, .. } = self.histories.of(mutant, UnitHistory::default);
         ran.insert(key);
@@ -299,7 +301,7 @@ impl Executor for SwitchedExecutor {
             match mutant {
                 // One log for each way of failing; the passes that confirm it would only repeat it.
                 Some(mutant) if !self.note(mutant, key, &ran.ending) => ran.output.clear(),
-                // Another job's test may have been in its way.
+                // Another job's test may have made this control fail.
                 None if failed => unit.runs_alone.store(true, Relaxed),
                 _ => {}
             }

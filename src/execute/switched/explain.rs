@@ -17,17 +17,17 @@ use crate::mutant::generated::{ChangedCondition, excerpt};
 /// The most tests that an explanation names.
 const NAMED_AT_MOST: usize = 20;
 /// How often a difference must repeat without the mutant and with it, where a randomised test could
-/// have made it. One toss of a coin in each run would do that once in 2,000 times.
+/// have caused it. A test that tosses one coin would get that far once in 2,000 times.
 const REPEATS: (u32, u32) = (8, 4);
 /// A test that evaluates a condition less often than this may well repeat itself by chance.
 const FEW: u64 = 8;
-/// Repeats may take one part in `SHARE` of the CPU time that the passes have taken. Beyond that they
-/// get a little to settle a difference, and less to make sure that there is none.
+/// Repeats may take one part in `SHARE` of the CPU time that the passes have taken, plus an
+/// allowance: a small one to settle a difference, and a smaller one to make sure there is none.
 const SHARE: u32 = 20;
 const FOR_A_DIFFERENCE: Duration = Duration::from_secs(1);
 const FOR_NONE: Duration = Duration::from_millis(200);
 
-/// Runs to make for an explanation alone, each with the place of its unit.
+/// Runs that serve only an explanation, each with the place of its unit.
 pub struct Repeats {
     pub runs: Vec<(usize, Switched)>,
     pub allowance: Duration,
@@ -42,9 +42,9 @@ pub struct Observations {
 
 #[derive(Default)]
 struct Seen {
-    /// With no mutant, by unit.
+    /// The samples with no mutant, by unit.
     off: Vec<Samples>,
-    /// By mutant and profile, until its verdict; then by unit.
+    /// The samples with a mutant on, by mutant and profile, then by unit. Kept until the verdict.
     on: HashMap<(usize, usize), HashMap<usize, Sample>>,
     /// The CPU time of the passes, and of the repeats.
     judging: Duration,
@@ -126,7 +126,7 @@ impl Sighting {
         condition.must_differ(self.off.truths()) || condition.must_differ(self.on.truths())
     }
 
-    /// The runs that have yet to show that a difference is no accident.
+    /// The runs still needed, without the mutant and with it, to show a difference is no accident.
     fn lacking(&self, condition: &ChangedCondition) -> (u32, u32) {
         if self.must_differ(condition) {
             return (0, 0);
@@ -140,8 +140,8 @@ impl Sighting {
 }
 
 impl Shared {
-    /// The places of the units that reach a mutant, cheapest first: the single tests, and the groups
-    /// that ran in one process. Where only a group reaches it, that counts as a test.
+    /// The places of the units that reach a mutant, cheapest first: the single tests, and the
+    /// groups that ran in one process. If only groups reach the mutant, they count as the tests.
     fn reaching(&self, mutant: usize) -> (Vec<usize>, Vec<usize>) {
         let places = self.reach[mutant].iter().filter_map(|test| self.roster.place(test));
         let (groups, tests): (Vec<_>, Vec<_>) =
@@ -171,7 +171,7 @@ impl Shared {
         let brief = sightings.iter().filter(|it| (1..FEW).contains(&it.off.truths().total()));
         let runs = brief.flat_map(|it| {
             let (off, on) = it.lacking(&condition);
-            // Runs with no mutant serve all the test's mutants, and the others only this one.
+            // Runs with no mutant serve all the test's mutants. Runs with this one serve only it.
             let on = if results.total() < FEW { on } else { 0 };
             times(it, Switched::Recording, off).chain(times(it, Switched::On(mutant), on))
         });
@@ -213,7 +213,7 @@ impl Shared {
                 advise(Needs::Input, condition.never_differed(off), off, on);
             }
         }
-        // The others were only taken to reach it.
+        // Red tests and tests that build the sources were only assumed to reach the mutant.
         tests.retain(|place| !units[*place].is_red && !units[*place].builds_sources);
         let named = tests.iter().take(NAMED_AT_MOST).map(|place| reaching_test(&units[*place]));
         let reaching_tests = (!tests.is_empty()).then_some(tests.len() as u64);
@@ -222,7 +222,7 @@ impl Shared {
 }
 
 /// The results without the mutant and with it, if they were the same in every test. A group may
-/// hold tests that pass only `together`, so it has a say too.
+/// hold tests that pass only `together`, so the groups' results must agree too.
 fn same_throughout(
     condition: &ChangedCondition,
     alone: &[Option<Sighting>],

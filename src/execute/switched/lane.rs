@@ -13,13 +13,13 @@ use crate::model::{Explanation, Request, Subject, Verdict};
 
 pub struct Lane {
     executor: Arc<Mutex<SwitchedExecutor>>,
-    /// Where its batch starts among the executor's entries.
+    /// Where this lane's batch starts among the executor's entries.
     first: usize,
     fresh: bool,
 }
 
 impl Lane {
-    /// The entries from `first_fresh` on are the second's.
+    /// Makes two lanes. The entries from `first_fresh` on belong to the second.
     pub fn pair(executor: SwitchedExecutor, first_fresh: usize) -> [Box<dyn Executor>; 2] {
         let executor = Arc::new(Mutex::new(executor));
         let lane = |first, fresh| Box::new(Self { executor: Arc::clone(&executor), first, fresh });

@@ -48,8 +48,8 @@ impl Cost {
     }
 }
 
-/// A mutant gets the long limits until it has met one. To wait as long again would show nothing new,
-/// so its later passes get the short ones, and so do the controls that they are compared with.
+/// A mutant gets the long limits until it has hit one. To wait as long again would show nothing
+/// new, so its later passes get the short ones, and so do the controls that they are compared with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LimitKind {
     Long,
@@ -59,10 +59,10 @@ pub enum LimitKind {
 /// When a language's runtime ends a process that hangs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Guard {
-    /// Once there have been this many turns of loops, and it has used `looping_cpu`.
+    /// The process is ended after this many turns of loops, once it has used `looping_cpu`.
     pub loops: u64,
     pub looping_cpu: Duration,
-    /// Or once it has used this much, looping or not. Zero is no limit.
+    /// It is also ended once it has used this much CPU time, looping or not. Zero is no limit.
     pub cpu: Duration,
 }
 
@@ -75,7 +75,7 @@ impl Guard {
 pub struct Limits {
     pub guard: Guard,
     pub wall: Duration,
-    /// From then on, a test whose threads all wait for each other is ended.
+    /// After this long, a test whose threads all wait for each other is ended.
     pub deadlock: Duration,
 }
 
@@ -104,7 +104,7 @@ impl Limits {
         Self { guard, wall: timeout.unwrap_or(wall.after(cost.elapsed)), deadlock }
     }
 
-    /// These limits, but a test that seems to loop is ended at once. That decides nothing.
+    /// These limits, but a test that seems to loop is ended at once. Such an ending is no evidence.
     pub fn ending_loops_early(self, cost: Cost) -> Self {
         let looping_cpu = TimeLimit::times(2).plus_millis(5).after(cost.cpu);
         Self { guard: Guard { looping_cpu, ..self.guard }, ..self }

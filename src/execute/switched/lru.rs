@@ -17,7 +17,7 @@ impl<T> LruCache<T> {
         Self { items: VecDeque::new(), most: PER_JOB * jobs }
     }
 
-    /// An item that has to be made pushes out the one that has gone unused for longest.
+    /// The mutant's item, made if need be. A new item pushes out the one unused for longest.
     pub fn of(&mut self, mutant: usize, make: impl FnOnce() -> T) -> &mut T {
         let at = self.items.iter().position(|(known, _)| *known == mutant);
         let found = at.and_then(|at| self.items.remove(at));

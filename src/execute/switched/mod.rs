@@ -107,7 +107,7 @@ impl SwitchedSuite {
         Ok(Self { shared, workers, reach, warnings, at_load })
     }
 
-    /// By mutant. Recording may have changed some.
+    /// The fate of each mutant. Recording reach may have changed some.
     pub fn fates(&self) -> &[Fate] {
         &self.shared.fates
     }

@@ -9,7 +9,7 @@ use crate::model::Truths;
 pub struct Outcomes {
     pub yes: u64,
     pub no: u64,
-    /// Any hash of their sequence, such as `order * 31 + result` from 0.
+    /// Any hash of the sequence of results, such as `order * 31 + result` from 0.
     pub order: u32,
 }
 
@@ -17,9 +17,9 @@ pub struct Outcomes {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Agreement {
     Nothing,
-    /// Whether it was ever true, and ever false. A randomised test may keep that much.
+    /// Whether the condition was ever true, and ever false. A randomised test may keep that much.
     Values,
-    /// Threads, or the order of a hash map, leave this much.
+    /// How often it was true and false. Threads, or a hash map's order, do not change the counts.
     Counts,
     Order,
 }
@@ -71,7 +71,7 @@ impl Sample {
         Truths { yes: self.first.yes, no: self.first.no }
     }
 
-    /// Only what each side repeats from run to run is held against the other.
+    /// Compares two samples, using only what each of them repeats from run to run.
     pub fn compare(self, other: Self) -> Comparison {
         let (steady, shared) = (self.steady.min(other.steady), self.first.agreement(other.first));
         let is_unreached = |sample: Self| sample.truths().total() == 0;
@@ -91,7 +91,7 @@ impl Sample {
         }
     }
 
-    /// For tests that ran side by side, whose order is nobody's to keep.
+    /// Whether the counts agree. For tests that ran side by side, and so in no fixed order.
     pub fn has_counts_of(self, other: Self) -> bool {
         self.steady.min(other.steady).min(self.first.agreement(other.first)) >= Agreement::Counts
     }
@@ -101,7 +101,7 @@ impl Sample {
 #[derive(Debug, Default)]
 pub struct Samples {
     runs: u32,
-    /// In the order of the conditions' numbers. One that never ran is not among them.
+    /// The samples, sorted by the condition's number. A condition that never ran is left out.
     by_condition: Vec<(u32, Sample)>,
 }
 
@@ -133,7 +133,7 @@ impl Samples {
     }
 }
 
-/// A worker names each condition by any of its mutants.
+/// The outcomes by condition number. A worker reports each under any of the condition's mutants.
 pub fn by_condition(
     reported: &[(u32, Outcomes)],
     numbers: &[Option<u32>],

@@ -42,7 +42,7 @@ impl<'a> PassBuilder<'a> {
         }
     }
 
-    /// Takes the process that ran one test. Says whether the pass can go on.
+    /// Adds the result of a process that ran one test. Says whether the pass can go on.
     pub fn add(&mut self, test: &TestId, ran: Ran) -> bool {
         self.account(&ran);
         let running = (!test.is_suite()).then(|| test.clone());
@@ -71,7 +71,7 @@ impl<'a> PassBuilder<'a> {
         self.result.passed.push(test.clone());
     }
 
-    /// Takes a process that ran several tests, with what its output said of them.
+    /// Adds the result of a process that ran several tests, with what its output said of them.
     pub fn add_several(&mut self, tests: SuiteResult, finished: bool, ran: &Ran) {
         self.account(ran);
         self.result.red |= tests.red;

@@ -21,7 +21,7 @@ impl Queue {
         Self { waiting: places.into(), put_off: Vec::new(), looked }
     }
 
-    /// With whether it may be ended as soon as it seems to loop. `cost` is a unit's usual time.
+    /// The next unit, and whether to end it as soon as it seems to loop. `cost` is its usual time.
     pub fn pop(&mut self, cost: impl Fn(usize) -> Duration) -> Option<(usize, bool)> {
         let is_last = self.waiting.len() + self.put_off.len() <= 1;
         let next = self.waiting.front().filter(|_| !self.put_off.is_empty()).map(|it| cost(*it));

@@ -42,9 +42,9 @@ struct Seen {
     passed: u32,
     failed: u32,
     left_files: bool,
-    /// As in `Reached`.
+    /// See `Reached::builds`.
     builds: Option<Vec<PathBuf>>,
-    /// The isolation's refusal that its last failure showed.
+    /// What the isolation refused, if the output of the last failure showed a refusal.
     denial: Option<String>,
 }
 
@@ -57,7 +57,7 @@ impl Trace {
         self.seen.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Whether it reaches a mutant, or may have failed before it did, or may build one.
+    /// Whether the test reaches a mutant, may have failed before reaching one, or may build one.
     fn matters(&self) -> bool {
         let seen = self.seen();
         !seen.reach.is_empty() || seen.failed > 0 || seen.builds.is_some()
@@ -147,7 +147,7 @@ impl<'a> Tracer<'a> {
         Ok(traces)
     }
 
-    /// As the test command would. With few mutants, most groups prove to be of no interest.
+    /// Runs each group whole, as the test command would. With few mutants, most groups reach none.
     fn run_groups(&mut self) -> Result<Traces> {
         let sizes = Vec::from_iter(self.instrumented.groups.iter().map(|it| it.tests.len()));
         let wholes = (0..sizes.len()).map(|group| Trace::new(group, Members::AllBut(Vec::new())));
@@ -171,8 +171,9 @@ impl<'a> Tracer<'a> {
         Ok(())
     }
 
-    /// Twice in a row, so that two jobs run a test at once: one that cannot stand that fails. A test
-    /// that keeps a core busy has had its two runs, and controls will show the rest.
+    /// Queues each cheap test twice in a row, so that two jobs run it at once and a clash shows as
+    /// a failure. A test that keeps a core busy has had its two runs, and controls will show the
+    /// rest.
     fn run_twice_at_once(&mut self, traces: &Traces) -> Result<()> {
         let cheap = traces.alone.iter().filter(|it| it.matters() && it.seen().cost.class() == 0);
         self.round(cheap.flat_map(|test| [test, test]))
@@ -234,7 +235,7 @@ impl<'a> Tracer<'a> {
         })
     }
 
-    /// Has the jobs do each task under each profile. The run that they get lacks only its tests.
+    /// Has the jobs do each task under each profile. `make` gets a run that lacks only its tests.
     fn spread<T: Sync>(&mut self, tasks: &[T], make: &Making<T>) -> Result<()> {
         self.rounds += 1;
         let Self { conditions, seed, rounds, .. } = *self;
@@ -350,8 +351,8 @@ impl Traces {
         if steps.len() > 1 { steps } else { Vec::new() }
     }
 
-    /// The mutants in the sources that any test builds, and the longest that such a test took. They
-    /// are pooled, since one test may have found built what another had to build.
+    /// The mutants in the sources that any test builds, and the longest that such a test took. The
+    /// tests are pooled, since one test may have reused what another had to build.
     fn built_by_tests(&self, plan: &Plan) -> (Vec<u32>, Duration) {
         let (mut folders, mut slowest) = (BTreeSet::new(), Duration::ZERO);
         for seen in self.alone.iter().chain(&self.together).map(Trace::seen) {

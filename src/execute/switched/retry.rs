@@ -15,7 +15,7 @@ enum Interference {
     Unsuspected,
     /// The unit has both failed and passed, so it runs alone.
     Suspected,
-    /// It has failed alone too.
+    /// The unit has failed alone too.
     Cleared,
 }
 

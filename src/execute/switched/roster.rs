@@ -15,15 +15,15 @@ pub struct Unit {
     pub id: TestId,
     pub group: usize,
     pub members: Members,
-    /// As `Worker::locate` gives it.
+    /// The test's file and line, from `Worker::locate`.
     pub location: Option<(PathBuf, Option<u32>)>,
     /// How many mutants it reaches.
     pub reaches: usize,
-    /// What conditions gave while its reach was recorded, until the explainer takes that.
+    /// What conditions gave while the unit's reach was recorded. The explainer takes these later.
     pub samples: Samples,
     /// It runs the project's build tool on the tree's own sources.
     pub builds_sources: bool,
-    /// The most that it used with no mutant.
+    /// The most that a run of the unit used with no mutant.
     pub cost: Cost,
     /// It leaves files behind with no mutant.
     pub leaves_files: bool,
@@ -36,7 +36,7 @@ pub struct Unit {
     pub writes: AtomicBool,
 }
 
-/// By their indices in the group.
+/// A unit's tests, by their indices in the group.
 #[derive(Clone)]
 pub enum Members {
     One(usize),
@@ -44,7 +44,7 @@ pub enum Members {
     AllBut(Vec<usize>),
 }
 
-/// One group's part in a run of them all, as the test command makes it.
+/// One group's part in a run of all the groups, as the test command makes it.
 pub struct Step {
     pub group: usize,
     pub members: Members,
@@ -78,8 +78,8 @@ impl Unit {
 pub struct Roster {
     /// Best killer first.
     pub units: Vec<Unit>,
-    /// Every group in turn, since a test may pass with a mutant and leave a file that fails another.
-    /// It is empty if there are not several.
+    /// Every group in turn, since a test may pass with a mutant and leave a file that fails
+    /// another. Empty unless there are several groups.
     pub steps: Vec<Step>,
     places: HashMap<TestId, usize>,
     /// By mutant: the places of the units that reach it.
@@ -107,7 +107,7 @@ impl Roster {
         self.places.get(test).copied()
     }
 
-    /// Takes the tests to try on each mutant, in order. Equal lists are shared.
+    /// Moves out the tests to try on each mutant, in order. Equal lists are shared.
     pub fn take_reach(
         &mut self,
         plan: &Plan,

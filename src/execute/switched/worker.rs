@@ -17,9 +17,9 @@ pub struct Instrumented {
     pub workers: Vec<Box<dyn Worker>>,
     /// The test command runs a group's tests in one process.
     pub runs_groups_together: bool,
-    /// How many times as long as the plain build's its code may take.
+    /// How many times as long instrumented code may take as the plain build's.
     pub slowdown: u64,
-    /// As the archive names it.
+    /// The runner's name in the archive.
     pub runner: &'static str,
     pub warnings: Vec<String>,
 }
@@ -28,9 +28,10 @@ pub struct Instrumented {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Fate {
     Switched,
-    /// It leaves the program as it was, so the shared build is its build too.
+    /// The mutant leaves the program as it was, so the shared build is its build too.
     Unchanged,
-    /// With the mutant whose build it uses: itself, or one that makes the same program.
+    /// Needs a separate build. Holds the mutant to build: itself, or one that makes the same
+    /// program.
     OwnBuild(usize),
     /// It is judged as a plain patch, by the test command.
     Patch,
@@ -47,7 +48,7 @@ impl Fate {
 /// Tests that one process can run, such as those of one binary.
 pub struct TestGroup {
     pub tests: Vec<TestId>,
-    /// Building it for one mutant costs more than the others do, so it comes last.
+    /// Building this group for one mutant costs more than building the others, so it comes last.
     pub is_slow_to_build: bool,
 }
 
@@ -57,8 +58,8 @@ pub trait Worker: Send {
 
     fn run(&mut self, run: &TestRun) -> Result<Ran>;
 
-    /// Whether it takes `Tests::Series` in the place of `Tests::AllBut`. Its tests are then run
-    /// alone only to confirm a failure, which suits a language whose processes are dear.
+    /// Whether the worker takes `Tests::Series` in place of `Tests::AllBut`. Its tests are then run
+    /// alone only to confirm a failure, which suits a language whose processes are slow to start.
     fn runs_series(&self) -> bool {
         false
     }
@@ -83,7 +84,7 @@ pub trait Worker: Send {
         None
     }
 
-    /// Comes before each run of a mutant whose fate is `OwnBuild`. A build that other jobs' tests
+    /// Called before each run of a mutant whose fate is `OwnBuild`. A build that other jobs' tests
     /// could notice takes the `job_lock`.
     fn build(
         &mut self,
@@ -100,7 +101,7 @@ pub enum Built {
     Ready {
         runs_alone: bool,
     },
-    /// With the compiler's words.
+    /// The mutant does not build. Holds the compiler's message.
     Rejected(String),
     /// There is nothing to run, and this counts as the test's ending.
     Ended(Ending),
@@ -118,12 +119,12 @@ pub struct TestRun<'a> {
     pub fresh: bool,
 }
 
-/// By their indices in the group.
+/// The tests to run, by their indices in the group.
 #[derive(Clone, Copy)]
 pub enum Tests<'a> {
     One(usize),
     AllBut(&'a [usize]),
-    /// In this order, each with its own limits. It stops at a failure, unless it is `Recording`.
+    /// Tests in this order, each with its own limits. A failure stops the run, unless `Recording`.
     Series(&'a [(usize, Limits)]),
 }
 
@@ -139,28 +140,28 @@ pub enum Switched {
 pub enum Ending {
     Passed,
     Failed(Option<String>),
-    /// It exited 0 before the test's end.
+    /// The process exited 0 before the test's end.
     CutShort,
-    /// With the limit that it met.
+    /// The test hung. Holds a description of the limit that it hit.
     Hung(String),
     OutOfMemory,
 }
 
 pub struct Ran {
     pub ending: Ending,
-    /// It was the count of loops that ended it.
+    /// The limit on turns of loops ended the test.
     pub looped: bool,
-    /// It passed, and left something that a later test could find. The engine fills this in.
+    /// The test passed, and left something that a later test could find. The engine fills this in.
     pub left_files: bool,
     pub exit: Exit,
     pub cost: Cost,
     pub cpu_share: Option<f64>,
     pub output: Vec<u8>,
-    /// The lines that match each of the repeats' patterns.
+    /// How many lines match each of the repeats' patterns.
     pub repeats: Vec<u64>,
     pub reached: Reached,
-    /// Of a series: one for each test that came to an end, in order. Its own `ending` is that of
-    /// the first which did not pass.
+    /// For a series: a result for each test that came to an end, in order. The series' own `ending`
+    /// is that of the first test which did not pass.
     pub each: Vec<Ran>,
 }
 
@@ -185,16 +186,17 @@ impl Ran {
 
 #[derive(Default)]
 pub struct Reached {
-    /// Only a run that is `Recording` has these, and `builds`.
+    /// The mutants reached. Only a run that is `Recording` has these, and `builds`.
     pub mutants: Vec<u32>,
-    /// What conditions gave, each under the id of any mutant that has it as its `condition`: all
-    /// that ran while `Recording`, and with a mutant `On` its own. A language may leave them out.
+    /// What conditions gave, each under the id of any mutant that has it as its `condition`.
+    /// `Recording` reports all that ran, and `On` only the mutant's. A language may leave them out.
     pub outcomes: Vec<(u32, Outcomes)>,
-    /// If the test ran the project's build tool: the folders whose sources that compiled, relative
-    /// to the root. It may have found the rest built already.
+    /// If the test ran the project's build tool: the folders whose sources the tool compiled,
+    /// relative to the root. The tool may have found the rest built already.
     pub builds: Option<Vec<PathBuf>>,
     /// Of a series as a whole: the mutants that must be on before the code is loaded.
     pub at_load: Vec<u32>,
-    /// Likewise, those whose effect may outlast the test that reaches them, as in a cache.
+    /// Also of a series: mutants whose effect may outlast the test that reaches them, as in a
+    /// cache.
     pub lasting: Vec<u32>,
 }

@@ -60,7 +60,7 @@ struct Finder<'f> {
     file: &'f SyntaxFile,
     /// The modules around the node, and then its function or attribute.
     path: Vec<&'f str>,
-    /// The head of its clause.
+    /// The head of the function clause around the node.
     variant: &'f str,
     noise: Option<&'static str>,
     mutations: Vec<Mutation>,
@@ -126,7 +126,7 @@ impl<'f> Finder<'f> {
         (self.noise, self.variant) = outer;
     }
 
-    /// Outside functions, code only declares things. It is searched for those and for attributes.
+    /// Code outside functions only declares things, so it is searched for functions and attributes.
     fn definitions(&mut self, parent: Node<'f>) {
         let all = children(parent);
         let clauses = all.iter().filter(|it| !self.body(**it).is_empty());
@@ -178,7 +178,7 @@ impl<'f> Finder<'f> {
                 let values = if name.ends_with('?') { &["true", "false"][..] } else { &["nil"] };
                 let text = &finder.file.text[range.clone()];
                 finder.within(None, finder.noise_of(&body), |finder| {
-                    // A boolean has the mutant of its literal.
+                    // A body that is just a boolean already gets a literal mutant.
                     for value in values.iter().filter(|it| ![**it, "true", "false"].contains(&text))
                     {
                         finder.add(
@@ -202,7 +202,7 @@ impl<'f> Finder<'f> {
         });
     }
 
-    /// Only its guard is mutated.
+    /// Mutates only the pattern's guard.
     fn pattern(&mut self, node: Node<'f>) {
         if let Some(guard) = self.guarded(node).1 {
             self.replace(Family::Guard, guard, "true");

@@ -25,7 +25,7 @@ impl Language for Elixir {
         &conventions::ELIXIR
     }
 
-    /// As an umbrella does its applications.
+    /// An umbrella project includes the applications in its `apps_path`.
     fn includes(&self, outer: &Path, inner: &Path) -> bool {
         let manifest = detect::read(outer, "mix.exs").unwrap_or_default();
         let apps = manifest.split_once("apps_path:").and_then(|(_, rest)| rest.split('"').nth(1));

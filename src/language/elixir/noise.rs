@@ -12,7 +12,7 @@ const CALLS: [(&str, &str); 7] = [
     ("IO.inspect", DEBUG_OUTPUT),
     ("dbg", DEBUG_OUTPUT),
 ];
-/// Only the arguments of these do not matter.
+/// These calls matter, but their arguments are noise.
 const RAISING: [&str; 4] = ["raise", "reraise", "Mix.raise", "defexception"];
 
 pub fn of_call(name: &str) -> Option<&'static str> {
@@ -23,7 +23,7 @@ pub fn of_arguments(name: &str) -> Option<&'static str> {
     of_call(name).or(RAISING.contains(&name).then_some(MESSAGES))
 }
 
-/// Of all the code in a function, or in the implementation of a protocol.
+/// The kind of noise that a whole function or protocol implementation is, if any.
 pub fn of_definition(name: &str, arity: usize) -> Option<&'static str> {
     match (name, arity) {
         ("Inspect", _) => Some(DEBUG_OUTPUT),

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use crate::config::detect;
 use crate::model::normalised;
 
-/// The go tool ignores the first. The others hold code that only serves tests or readers.
+/// Folders with no product code. Go ignores `testdata`; the others only serve tests or readers.
 const NO_PRODUCT: [&str; 12] = [
     "testdata",
     "e2e",
@@ -27,7 +27,7 @@ const NO_PRODUCT: [&str; 12] = [
 pub struct Module {
     /// From the root.
     pub folder: PathBuf,
-    /// By which it is imported.
+    /// The module's import path.
     pub path: String,
 }
 
@@ -74,7 +74,7 @@ impl Modules {
         Ok(Self { all, sources, vendored })
     }
 
-    /// Takes one of `sources`.
+    /// The module that holds `source`, which must be one of `sources`.
     pub fn of(&self, source: &Path) -> &Module {
         let innermost = self.all.iter().find(|module| source.starts_with(&module.folder));
         innermost.expect("every source is in a module")

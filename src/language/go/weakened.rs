@@ -28,8 +28,8 @@ pub fn tests(old: &str, new: &str) -> Option<Vec<Tests>> {
         .collect()
 }
 
-/// Each with its name if it is a plain function, and its text. A new type does nothing by itself,
-/// and nor does an import that has no name of its own.
+/// Each declaration's name, if it is a plain function, and its text. A new type does nothing by
+/// itself, and nor does an import that has no name of its own.
 fn declarations(file: &SyntaxFile) -> BTreeSet<(&str, &str)> {
     let mut found = BTreeSet::new();
     for node in children(file.root()) {

@@ -22,26 +22,26 @@ pub enum Setting {
     AfterEarlier,
 }
 
-/// One test, or with `None` many, and then how many are left out.
+/// One test's index, or `None` for many tests together with how many are left out.
 pub type Key = (Option<usize>, usize);
 
 pub struct Group {
     pub invocation: usize,
     pub file: TestFile,
-    /// With their failures, if any. There is at least one.
+    /// The tests, with their failures if any. There is at least one test.
     pub tests: Vec<TestResult>,
-    /// With the skipped ones.
+    /// The number of tests, including skipped ones.
     count: usize,
-    /// Of a run of all, from the load on.
+    /// The cost of running all the tests, from the file's load on.
     pub cost: Cost,
-    /// The most that a start of the runner and a run of all have taken.
+    /// The longest time taken to start the runner and run all the tests.
     pub longest_start: Duration,
     /// Its tests pass when the modules are loaded again in a process that has run tests.
     pub may_reload: AtomicBool,
     settings: Mutex<HashMap<Key, Setting>>,
 }
 
-/// A run of a whole file with no mutant, or with no file a listing of them.
+/// A run of a whole file with no mutant or, if `file` is `None`, a listing of the test files.
 pub fn first_attempt<'a>(
     invocation: usize,
     file: Option<&TestFile>,
@@ -116,7 +116,7 @@ impl Group {
         }
     }
 
-    /// The names of those tests, unless they are all.
+    /// The names of `tests`, or `None` if they are the whole group.
     pub fn names(&self, tests: Tests) -> Option<Vec<&str>> {
         let chosen = (0..self.tests.len()).filter(|at| Self::has(tests, *at));
         (self.key(tests) != (None, 0)).then(|| chosen.map(|at| &*self.tests[at].name).collect())

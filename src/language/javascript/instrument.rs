@@ -32,7 +32,7 @@ const MOST_TRIALS: u32 = 24;
 
 const OUTPUT_FOLDERS: [&str; 7] = ["build", "cjs", "dist", "dist-test", "esm", "lib", "out"];
 
-/// A file of an invocation, and how long that took to list its files.
+/// An invocation's index, one of its files, and how long the invocation took to list them.
 type Listed = (usize, TestFile, Duration);
 
 struct Instrumenter<'a> {
@@ -112,7 +112,7 @@ impl Instrumenter<'_> {
         }
     }
 
-    /// Takes functions whose switches together fail those files, and switches those that do not.
+    /// Bisects `functions`, whose switches together fail `red`, and keeps the harmless switches.
     fn switch_halves(
         &mut self,
         functions: &[Range<usize>],
@@ -135,7 +135,7 @@ impl Instrumenter<'_> {
                 failing.push(half);
             }
         }
-        // Such a test may mind any switch at all, as one of a bundle's size does.
+        // If both halves fail, the test may mind any switch, as a test of a bundle's size does.
         if failing.len() == 2 {
             *trials /= 2;
         }
@@ -182,7 +182,7 @@ impl Instrumenter<'_> {
         Ok(Ok(discovery))
     }
 
-    /// Runs these files once each, or else all.
+    /// Runs the files in `only`, or else all test files.
     fn survey(&mut self, only: Option<&[Listed]>) -> Result<Result<Survey, String>> {
         let Discovery { invocations, failure, .. } = match self.build()? {
             Ok(discovery) => discovery,

@@ -16,7 +16,7 @@ use crate::language::InstrumentRequest;
 use crate::process::{Flow, Spec, Variable};
 use crate::workspace::{Workspace, make_empty};
 
-/// They describe one process, or serve a tool that is not run again.
+/// Variables not to pass on: they describe one process, or serve a tool that is not run again.
 const PASSING_VARIABLES: [&str; 6] =
     ["_", "PWD", "OLDPWD", "SHLVL", "NODE_TEST_CONTEXT", "NODE_V8_COVERAGE"];
 /// Node's options that report, measure coverage or watch, each with whether it takes a value.
@@ -49,7 +49,7 @@ impl Runner {
     }
 }
 
-/// One start of a runner. For Node's, it is that of one test file.
+/// One start of a runner. Node's runner has one invocation for each test file.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Invocation {
@@ -59,7 +59,7 @@ pub struct Invocation {
     script: String,
     args: Vec<String>,
     pub cwd: String,
-    /// Only what the command has changed.
+    /// Only the variables that the test command has changed.
     env: BTreeMap<String, String>,
 }
 
@@ -68,7 +68,7 @@ pub struct Discovery {
     pub invocations: Vec<Invocation>,
     /// The mutants that something other than a runner has reached.
     pub outside: Vec<u32>,
-    /// With its output, if it failed.
+    /// The command's output, if it failed.
     pub failure: Option<Vec<u8>>,
 }
 
@@ -159,7 +159,7 @@ pub struct Start<'a> {
 }
 
 impl Invocation {
-    /// The files that it runs, where the runner need not be asked.
+    /// The files that this invocation runs, if they are known without asking the runner.
     pub fn files(&self) -> Option<Vec<TestFile>> {
         let file = |path: &str| vec![TestFile { path: path.into(), ..TestFile::default() }];
         match self.runner {

@@ -26,7 +26,7 @@ pub struct Site {
     pub runtime: Arc<Runtime>,
     pub conditions: Conditions,
     pub invocations: Vec<Invocation>,
-    /// Of the tree in which those were found.
+    /// The root of the tree in which the invocations were found.
     pub root: String,
 }
 
@@ -39,7 +39,7 @@ pub struct Job {
     pub scratch: PathBuf,
     /// Counts from 1.
     number: usize,
-    /// What has been reached outside any test.
+    /// The mutants that have been reached outside any test.
     pub outside: Vec<u32>,
 }
 
@@ -55,7 +55,7 @@ pub struct Attempt<'a> {
 pub struct Attempted {
     pub ran: Ran,
     pub report: Report,
-    /// With the start of any process.
+    /// The time taken, including the start of any new process.
     pub took: Duration,
 }
 
@@ -164,7 +164,7 @@ impl Job {
         Ok(Attempted { ran, report, took })
     }
 
-    /// Load lasts for as long as a command does.
+    /// A server under load is not kept, since the load lasts as long as its command.
     fn may_keep(&self, site: &Site, attempt: &Attempt) -> bool {
         site.invocations[attempt.invocation].runner != Runner::Node
             && site.conditions.profiles[attempt.profile].load == 0

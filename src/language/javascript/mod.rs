@@ -1,5 +1,5 @@
 //! JavaScript and TypeScript. `generate` finds mutations and `switch` writes them into the sources.
-//! `invocation` learns how the test command starts its runners, and a `worker` keeps those warm.
+//! `invocation` learns how the test command starts its runners, and `worker` keeps them running.
 
 mod generate;
 mod group;

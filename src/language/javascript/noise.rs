@@ -101,7 +101,7 @@ fn is_message(file: &SyntaxFile, text: Node, around: &[Node]) -> bool {
             .and_then(|it| it.child_by_field_name("name"))
             .is_some_and(|it| file.text_of(it).ends_with("Error"))
     };
-    // A code, such as "ERR_EMPTY", is no wording.
+    // An error code, such as "ERR_EMPTY", is not a message.
     let is_wording = callee == "Symbol" || file.text_of(text).contains(' ') || place == Some(0);
     let is_argument =
         MESSAGE_PATTERNS.matches(callee).iter().any(|rule| place >= Some(MESSAGE_CALLS[rule].1));

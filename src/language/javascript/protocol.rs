@@ -3,13 +3,13 @@
 
 use serde::{Deserialize, Serialize};
 
-/// How much of what a test runs in is new.
+/// How much of a test's environment is new.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Freshness {
-    /// Nothing: the file is loaded, and tests have run.
+    /// Nothing is new: the file is loaded, and tests have run.
     Warm,
-    /// The test file and the project's modules.
+    /// The test file and the project's modules are newly loaded.
     Modules,
     #[default]
     Process,
@@ -32,7 +32,7 @@ pub struct Choice<'a> {
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Request<'a> {
-    /// With none, the test files are to be listed.
+    /// The file to run. `None` asks for a list of the test files.
     pub file: Option<TestFile>,
     pub freshness: Freshness,
     pub may_reload: bool,
@@ -42,7 +42,7 @@ pub struct Request<'a> {
     pub count: usize,
     pub bail: bool,
     pub counts_load: bool,
-    /// Each is -1 for none.
+    /// `mutant` and `condition` are each -1 for none.
     pub mutant: i64,
     pub condition: i64,
     pub records: bool,
@@ -56,7 +56,7 @@ pub struct Request<'a> {
 #[serde(rename_all = "lowercase")]
 pub enum Reply {
     Files(Vec<TestFile>),
-    /// With why the runner's tests cannot be served.
+    /// Holds the reason why the runner's tests cannot be served.
     Unsupported(String),
     /// The file is loaded, and its tests begin.
     Running(Freshness),
@@ -71,7 +71,7 @@ pub struct Report {
     pub freshness: Freshness,
     /// How many tests the file has, whether or not they ran.
     pub count: usize,
-    /// Those that passed or failed.
+    /// The tests that passed or failed.
     pub tests: Vec<TestResult>,
     /// What failed outside any test.
     pub errors: Vec<String>,

@@ -17,15 +17,15 @@ use crate::workspace::Workspace;
 
 const LONGEST_WAIT: Duration = Duration::from_millis(50);
 
-/// Pipes that have names, since Vitest's workers inherit no descriptor.
+/// Talks through named pipes, since Vitest's workers inherit no descriptor.
 pub struct Server {
-    // First, so that its processes are gone before their folder is.
+    // Declared first, so that its processes end before their folder is removed.
     supervisor: Supervisor,
     request: File,
     bell: File,
     replies: File,
     unread: Vec<u8>,
-    /// `None` until it has been started.
+    /// `None` until the process has been started.
     output: Option<Pipe>,
     spec: Spec,
     folder: TempDir,
@@ -120,7 +120,7 @@ impl Server {
         take_notes(&self.file("reached"))
     }
 
-    /// The same of code that is no part of a test, such as a config or a global set-up.
+    /// The mutants reached outside tests, as by a config or a global set-up, since the last call.
     pub fn reached_outside(&self) -> Result<Vec<u32>> {
         take_notes(&self.file("outside"))
     }

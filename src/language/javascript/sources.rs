@@ -8,10 +8,10 @@ use super::generate::NOT_RUN;
 use crate::conventions::{JAVASCRIPT, has_extension, is_test_file};
 use crate::language::syntax::SyntaxFile;
 
-/// Wherever they are.
+/// Folders that hold no product code, at any depth.
 const NOT_PRODUCT_FOLDERS: [&str; 5] =
     ["node_modules", "vendor", "__fixtures__", "__generated__", "third_party"];
-/// In a package's own folder.
+/// Folders that hold no product code when they are directly in a package's folder.
 const NOT_PRODUCT_AT_THE_TOP: [&str; 23] = [
     "bench",
     "benchmark",
@@ -37,7 +37,7 @@ const NOT_PRODUCT_AT_THE_TOP: [&str; 23] = [
     "tools",
     "website",
 ];
-/// Between the dots of a file's name, after the first part.
+/// Dot-separated parts of a file's name, after the first, that mark it as not product code.
 const NOT_PRODUCT_PARTS: [&str; 14] = [
     "bench",
     "bundle",
@@ -54,7 +54,7 @@ const NOT_PRODUCT_PARTS: [&str; 14] = [
     "test-d",
     "tst",
 ];
-/// The same, or the whole stem, of a file in a package's own folder.
+/// Parts of a name, the first included, that mark a tool's file directly in a package's folder.
 const TOOL_PARTS: [&str; 12] = [
     "bench",
     "benchmark",
@@ -109,7 +109,7 @@ pub fn grammar(path: &Path) -> Grammar {
     }
 }
 
-/// The error is a warning. The grammar lags behind TypeScript's types, so errors in those are let be.
+/// An `Err` holds a warning. The grammar lags behind TypeScript, so errors in types are ignored.
 pub fn read(root: &Path, path: &Path) -> Result<SyntaxFile, String> {
     let file = SyntaxFile::read(root, path, &grammar(path))?;
     let is_harmless = |error: Node| {
@@ -122,7 +122,7 @@ pub fn read(root: &Path, path: &Path) -> Result<SyntaxFile, String> {
     if file.errors().all(is_harmless) { Ok(file) } else { file.without_errors() }
 }
 
-/// Whether a tool has written it.
+/// Whether a tool has written the file.
 pub fn is_generated(text: &str) -> bool {
     let marks = ["@generated", "DO NOT EDIT", "uto-generated", "utomatically generated"];
     let mut head = text.lines().take(5).filter(|line| line.trim_start().starts_with(['/', '*']));

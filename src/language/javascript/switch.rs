@@ -17,7 +17,7 @@ const LONGEST_COPY: usize = 32 << 10;
 #[derive(Clone, Debug)]
 pub enum Switch {
     /// A conditional expression chooses a changed copy of `site`, or nothing if it `is_deleted`.
-    /// `statement` is the one of a list that opens with it, and so needs a semicolon before it.
+    /// `statement` is the statement in a list that opens with `site`, and needs a `;` before it.
     Choice { site: Range<usize>, statement: Option<Range<usize>>, is_deleted: bool },
     /// The function returns here.
     Return { at: usize },
@@ -112,7 +112,7 @@ enum Layer {
     Skip,
 }
 
-/// `is_checked` says that a compiler may check its types.
+/// `is_checked` says that a compiler may check the file's types.
 fn instrument(text: &str, sites: &[&Site], is_typescript: bool, is_checked: bool) -> String {
     // This leaves the inferred types as they were, for the files that import this one.
     let untyped = if is_typescript { " as never" } else { "" };

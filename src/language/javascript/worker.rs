@@ -22,7 +22,7 @@ use super::server::Deadlines;
 use crate::execute::switched::{Ending, Guard, Limits, LruCache, Ran, Switched, TestRun, Worker};
 use crate::workspace::{Reset, Workspace};
 
-/// How often a setting must fail before a test is taken to need a dearer one.
+/// How often a setting must fail before a test is taken to need a costlier setting.
 const TRIES: u32 = 3;
 
 pub struct Suite {
@@ -37,7 +37,7 @@ pub struct NodeWorker {
     suite: Arc<Suite>,
     /// What has failed with the latest mutant in new modules, by profile and group.
     failures: LruCache<HashSet<(usize, usize, Key)>>,
-    /// Whether it has made an attempt since the engine's last reset.
+    /// Whether this worker has made an attempt since the engine's last reset.
     is_used: bool,
 }
 
@@ -97,13 +97,13 @@ impl NodeWorker {
         self.settled(run).unwrap_or(Setting::Anew(if is_one { Warm } else { Modules }))
     }
 
-    /// Whether it passes with no mutant. The engine hears nothing of this run.
+    /// Whether the run's tests pass with no mutant. This run is not reported to the engine.
     fn passes_alone(&mut self, run: &TestRun, setting: Setting) -> Result<bool> {
         let limits = Limits { guard: Guard::NONE, ..run.limits };
         Ok(passed(&self.attempt(&TestRun { switched: Switched::Off, limits, ..*run }, setting)?))
     }
 
-    /// Finds the cheapest setting in which it passes with no mutant, and runs it there.
+    /// Finds the cheapest setting in which the tests pass with no mutant, and runs them in it.
     fn settle(&mut self, run: &TestRun) -> Result<Attempted> {
         let (suite, mut in_new_processes) = (Arc::clone(&self.suite), 0);
         let group = &suite.groups[run.group];
@@ -117,7 +117,7 @@ impl NodeWorker {
                 in_new_processes += u32::from(self.passes_alone(run, Setting::Anew(Process))?);
             }
             match in_new_processes {
-                // It may yet run warm, in a process that has loaded the file only once.
+                // The test may yet run warm, in a process that has loaded the file only once.
                 TRIES if group.may_reload.swap(false, Relaxed) => None,
                 0 if key.0.is_some() && self.passes_alone(run, Setting::AfterEarlier)? => {
                     Some(Setting::AfterEarlier)

@@ -54,7 +54,7 @@ pub fn includes(outer: &Path, inner: &Path) -> bool {
     !has_tests(inner) || (has_tests(outer) && members(outer).iter().any(is_member))
 }
 
-/// The innermost first. The project's own folder is among them.
+/// The project's packages, the innermost first. The project's own folder is among them.
 pub fn packages(root: &Path, options: &ProjectOptions) -> Result<Vec<Package>> {
     let manifests = options.files.iter().filter(|file| file.ends_with(MANIFEST));
     let inner = manifests.filter_map(|file| file.parent()).filter(|it| *it != options.folder);
@@ -62,7 +62,7 @@ pub fn packages(root: &Path, options: &ProjectOptions) -> Result<Vec<Package>> {
     for folder in inner.chain([&*options.folder]) {
         let name = manifest(&root.join(folder))["name"].as_str().map(String::from);
         let from_project = folder.strip_prefix(&options.folder).unwrap_or(folder);
-        // One with no name only sets a folder's type of modules, and an example is no product.
+        // A manifest with no name only sets a folder's module type, and examples are not product.
         let is_package =
             name.is_some() && super::sources::is_product(&from_project.join("index.js"));
         if is_package || folder == options.folder {

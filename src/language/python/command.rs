@@ -12,7 +12,7 @@ use crate::runner::TestCommand;
 pub struct PythonCommand {
     /// `pytest` or `unittest`.
     pub runner: &'static str,
-    /// What it sets before its program.
+    /// The variables that the command sets before its program.
     pub variables: Vec<(String, String)>,
     pub words: Vec<String>,
 }
@@ -43,7 +43,7 @@ pub fn value_of(name: &str, variables: &[&[Variable]]) -> Option<OsString> {
     set.map_or_else(|| std::env::var_os(name), |(_, value)| value.clone())
 }
 
-/// The runtime comes first. The workspace's folders are kept even if the command sets its own.
+/// PYTHONPATH, with the runtime first. The workspace's folders stay even if the command sets it.
 pub fn search_path(runtime: &Path, workspace: &[Variable], own: &[Variable]) -> Result<OsString> {
     let of_the_workspace = workspace.iter().rfind(|(name, _)| name == "PYTHONPATH");
     let lists =

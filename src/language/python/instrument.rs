@@ -100,8 +100,8 @@ pub fn instrument(request: &InstrumentRequest) -> Result<Option<Instrumented>> {
     }))
 }
 
-/// Each job can write to a folder of its own in `home`, which has the runtime. All have the tree at
-/// one path, since that may be part of a test's name.
+/// Each job gets a writable folder in `home`, which holds the runtime. All jobs see the tree at the
+/// same path, since the path may be part of a test's name.
 fn workspaces(request: &InstrumentRequest, home: &Path) -> Result<Vec<Workspace>> {
     let _ = std::fs::remove_dir_all(home);
     fs_err::create_dir_all(home.join("plan"))?;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 const TEST_FOLDERS: [&str; 5] = ["test", "tests", "unittests", "e2e", "testdata"];
-/// Wherever they are.
+/// Folders of other people's code, at any depth.
 const OTHERS_CODE: [&str; 8] = [
     "migrations",
     "node_modules",
@@ -15,7 +15,7 @@ const OTHERS_CODE: [&str; 8] = [
     "_vendor",
     "_vendored",
 ];
-/// At the top of the project. Further down, such a name may be a part of the package.
+/// Names that are not product at the project's top. Further down, they may belong to the package.
 const BESIDE_THE_PRODUCT: [&str; 22] = [
     "alembic",
     "bench",
@@ -41,7 +41,7 @@ const BESIDE_THE_PRODUCT: [&str; 22] = [
     "versioneer.py",
 ];
 
-/// Takes a path from the project's folder. `is_named`: the project's settings ask for it.
+/// `path` is relative to the project's folder. `is_named` says that its settings list the path.
 pub fn is_source(path: &Path, is_named: bool) -> bool {
     let parts = Vec::from_iter(path.iter().map(|part| part.to_string_lossy()));
     let Some((stem, folders)) =

@@ -76,7 +76,7 @@ fn as_globs(pattern: &str) -> [String; 2] {
     [pattern.replace("*/", "**/"), pattern.replace('*', "*/**/*")]
 }
 
-/// Of the section `[mutmut]`. A value goes on over indented lines.
+/// The value of `key` in the section `[mutmut]`. A value continues over indented lines.
 fn ini_value(text: &str, key: &str) -> String {
     let lines = text.lines().filter(|line| !line.trim_start().starts_with(['#', ';']));
     let section = lines.skip_while(|line| line.trim_end() != "[mutmut]").skip(1);
@@ -93,8 +93,8 @@ fn pragma(comment: &str) -> Option<&str> {
     Some(rest.trim_start_matches([' ', ':']).split([' ', ',', '\r']).next().unwrap_or_default())
 }
 
-/// A bare pragma skips its line, `block` the block that it heads or the rest of the one that it is
-/// in, and `start` all up to `end`.
+/// A bare pragma skips its line. `block` skips the block that it heads, or the rest of the block
+/// around it. `start` skips everything up to `end`.
 pub fn skipped(file: &SyntaxFile) -> Vec<Range<usize>> {
     if !file.text.contains("no mutate") {
         return Vec::new();

@@ -9,7 +9,7 @@ use super::generate;
 use crate::language::Tests;
 use crate::language::syntax::{SyntaxFile, children, descendants};
 
-/// A definition whose name starts so is used without being named.
+/// A definition whose name has one of these prefixes is used without being named.
 const IMPLICIT: [&str; 7] =
     ["__", "load_tests", "pytest", "setUp", "setup", "tearDown", "teardown"];
 
@@ -105,7 +105,7 @@ impl Outline {
     }
 }
 
-/// Its tokens up to `end`. A statement's column stands for its nesting.
+/// The node's tokens up to `end`. A statement's column stands for its nesting.
 fn words(file: &SyntaxFile, node: Node, end: usize) -> String {
     let word = |it: Node| match it.kind() {
         "comment" => None,

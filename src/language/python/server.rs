@@ -22,9 +22,9 @@ const LONGEST_WAIT: Duration = Duration::from_millis(100);
 pub enum Point {
     /// The interpreter has just started.
     Start,
-    /// It is about to import the first file that has mutants.
+    /// The runner is about to import the first file that has mutants.
     Import,
-    /// It has collected the tests, and run none.
+    /// The runner has collected the tests, and run none.
     Collected,
 }
 
@@ -59,7 +59,7 @@ pub struct Test {
     pub line: Option<u32>,
 }
 
-/// `unseen` lists files, by their places in the runtime's index, that were run past its loader.
+/// `unseen` lists the files that bypassed the runtime's loader, by their places in its index.
 #[derive(Deserialize)]
 #[serde(tag = "event", rename_all = "lowercase")]
 pub enum Event {
@@ -77,7 +77,7 @@ pub struct Loaded {
     /// The mutants in code that is loaded and cannot be replaced.
     pub unswappable: HashSet<u32>,
     pub unseen: Vec<usize>,
-    /// What loading has taken.
+    /// The CPU time that loading has taken.
     pub cpu: f64,
     pub loops: u64,
     pub tests: Vec<Test>,
@@ -102,7 +102,7 @@ pub struct Server {
     /// What has been read of the events, and how much of that has been handed on.
     unread: Vec<u8>,
     handed_on: usize,
-    /// It closes once every process that had it has ended.
+    /// This pipe closes once every process that held it has ended.
     output: Pipe,
     log: Log,
     /// Limits the memory of the tests, and ends whatever they leave behind.
@@ -124,7 +124,7 @@ impl Server {
         Ok(Self { requests, events, unread, handed_on: 0, output, log, supervisor })
     }
 
-    /// If it is gone, waiting for an event shows that.
+    /// If the server is gone, this is no error: waiting for the next event reveals it.
     pub fn send(&mut self, request: &Request) -> Result<()> {
         let line = serde_json::to_string(request)? + "\n";
         let mut rest = line.as_bytes();

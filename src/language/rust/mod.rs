@@ -36,7 +36,7 @@ impl Language for Rust {
     }
 
     fn weakened(&self, path: &Path, old: &str, new: &str, product: bool) -> Option<Vec<Tests>> {
-        // Cargo runs a new one unasked.
+        // Cargo runs a new build script unasked, so `build.rs` may weaken any test.
         let name = path.file_name()?.to_str().filter(|name| *name != "build.rs")?;
         let found = generate::weakened(old, new, product)?;
         let doctests = found.doctests.then(|| Tests::Containing(format!("{name} - ")));

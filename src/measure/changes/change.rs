@@ -16,7 +16,8 @@ pub struct Change {
     pub new: Option<PathBuf>,
     /// In order.
     pub edits: Vec<LineEdit>,
-    /// The diff lacks its lines, so only git's id, if it gives one, leads to the old contents.
+    /// Set for a binary file: git's id of the old contents, if the diff gives one. The diff lacks
+    /// the lines, so nothing else leads to those contents.
     binary: Option<Option<String>>,
     old_mode: Option<String>,
 }
@@ -45,7 +46,7 @@ impl Change {
         self.new.as_ref().and_then(|path| read(repo, path)).unwrap_or_default()
     }
 
-    /// Empty for a new file.
+    /// The file's contents before the change. Empty for a new file.
     pub fn old_text(&self, repo: &Repo) -> Result<Vec<u8>> {
         let Some(path) = &self.old else { return Ok(Vec::new()) };
         let Some(id) = &self.binary else {
@@ -56,7 +57,7 @@ impl Change {
         })
     }
 
-    /// As git writes it.
+    /// The file's mode before the change, as git writes it.
     pub fn old_mode(&self, repo: &Repo) -> &str {
         let now = self.new.as_ref().and_then(|it| repo.root().join(it).symlink_metadata().ok());
         self.old_mode.as_deref().unwrap_or(match now {
@@ -66,13 +67,14 @@ impl Change {
         })
     }
 
-    /// Whether one of these lines is new, or one is gone from between them. They count from 1.
+    /// Whether a line in `first..=last` is new, or one was removed between them. Lines count from
+    /// 1.
     pub fn alters(&self, first: u32, last: u32) -> bool {
         let next = self.edits.partition_point(|edit| edit.added.end < first as usize);
         self.edits.get(next).is_some_and(|edit| edit.added.start < last as usize)
     }
 
-    /// The number that an unchanged line had.
+    /// The number that an unchanged line had before the change.
     pub fn old_line(&self, line: u32) -> u32 {
         let above = self.edits.iter().take_while(|edit| edit.added.end < line as usize);
         above.fold(line, |line, edit| line + edit.removed.len() as u32 - edit.added.len() as u32)

@@ -1,5 +1,5 @@
-//! Holds a diff that the user made against the tree. One that is taken on trust and does not fit
-//! would select no mutant, and the gate would pass.
+//! Checks that a diff given by the user fits the tree. Unchecked, a diff that does not fit would
+//! select no mutant, and the gate would pass.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Component, Path, PathBuf};
@@ -93,7 +93,7 @@ impl Root {
                 read(repo, gone).is_none() || files.iter().any(is_backup),
                 "it deletes {shown}, which is still there"
             );
-            // With no file left to hold it against, a diff of deletions would fit under any root.
+            // With no remaining file to check, a diff of only deletions would fit under any root.
             ensure!(
                 !remaining.is_empty() || repo.may_have_had(gone)?,
                 "it deletes {shown}, which this repository never had"
@@ -116,7 +116,7 @@ fn place_in(repo: &Repo, file: &mut ChangedFile) -> Result<()> {
     let mut hunks = file.hunks.clone();
     match place(&mut hunks, &text) {
         Ok(()) => file.hunks = hunks,
-        // Git's own id of the file shows that the numbers hold.
+        // The file matches the blob id in the diff, so the diff's line numbers are right.
         Err(_) if file.blobs.as_ref().is_some_and(|(_, new)| repo.has_blob_id(path, new)) => {}
         Err(why) => bail!("in {}, {why}", path.display()),
     }

@@ -78,8 +78,8 @@ fn index_by_new_path(files: &[Change]) -> HashMap<PathBuf, usize> {
     files.iter().enumerate().filter_map(|(at, file)| Some((file.new.clone()?, at))).collect()
 }
 
-/// What tells a generated mutant from the others of its tree. Its name does not serve for that
-/// across trees, since it changes with the name of its file or its function.
+/// Identifies a generated mutant by its place and its change. A mutant's name cannot do that across
+/// trees, since it changes with the name of the file or the function.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct MutantKey {
     path: PathBuf,

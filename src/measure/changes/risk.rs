@@ -1,5 +1,5 @@
 //! Which tests a change may have weakened. A file may bear on any test, unless it is known not to.
-//! To suspect too much costs only time, since every loss is then measured at the base.
+//! Suspecting too many tests costs only time, since every lost kill is then measured at the base.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use crate::language::{self, Language, Tests};
 use crate::mutant::Named;
 use crate::mutant::generated::Plan;
 
-/// What no test run reads, unless the project or the command names it.
+/// Files that no test run reads, unless the project or the command names them.
 const PASSIVE_EXTENSIONS: [&str; 10] =
     ["adoc", "diff", "gif", "jpg", "markdown", "md", "patch", "png", "rst", "svg"];
 const PASSIVE_STEMS: [&str; 11] = [
@@ -41,7 +41,7 @@ pub enum Risk {
 }
 
 impl Changes {
-    /// `named` and `plan` tell the code under test, of whose changes the mutants there speak.
+    /// `named` and `plan` identify the code under test, whose changes its own mutants cover.
     pub fn risk(&self, command: &str, named: &[Named], plan: Option<&Plan>) -> Result<Risk> {
         let targets: HashSet<PathBuf> = named.iter().flat_map(Named::targets).collect();
         let is_product = |path: &Path| {
@@ -71,7 +71,7 @@ impl Changes {
         })
     }
 
-    /// `None` stands for any test.
+    /// The tests that the change to this file may have weakened. `None` stands for any test.
     fn weakened(
         &self,
         language: &dyn Language,
@@ -83,7 +83,8 @@ impl Changes {
         language.weakened(path, str::from_utf8(&old).ok()?, str::from_utf8(&new).ok()?, is_product)
     }
 
-    /// The first that is named, or matched by its extension, as a README with doctests is.
+    /// The first of `paths` that the project or the command mentions, by name or by `*.extension`.
+    /// A README with doctests is an example.
     fn first_mentioned<'p>(&self, paths: &[&'p Path], command: &str) -> Result<Option<&'p Path>> {
         let words = |path: &Path| {
             let name = path.file_name().map(|name| name.to_string_lossy().into_owned());

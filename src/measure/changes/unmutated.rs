@@ -11,7 +11,7 @@ use crate::mutant::generated::Plan;
 
 const COMMENTS: [&str; 7] = ["//", "/*", "* ", "# ", "#!", "#[", "-- "];
 
-/// The generated mutants of a run, and why one of them does not count.
+/// The generated mutants of a run, and a function that says why a mutant does not count.
 pub type Generated<'a> = (&'a Plan, &'a dyn Fn(usize) -> Option<&'static str>);
 
 /// One warning for each file and reason.
@@ -64,7 +64,7 @@ fn holds_code(line: &[u8]) -> bool {
         && !COMMENTS.iter().any(|start| line.starts_with(start.as_bytes()))
 }
 
-/// `3-5`, `9`. Lines with no code do not break a run.
+/// The line numbers as ranges, such as `3-5` and `9`. Lines with no code do not break a range.
 fn runs(lines: &[u32], text: &[&[u8]]) -> Vec<String> {
     let adjoin = |one: &u32, next: &u32| {
         !text[*one as usize..*next as usize - 1].iter().any(|line| holds_code(line))

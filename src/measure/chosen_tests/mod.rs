@@ -90,7 +90,7 @@ fn matcher(glob: &str, is_of_paths: bool) -> Option<GlobMatcher> {
     Some(GlobBuilder::new(glob).literal_separator(is_of_paths).build().ok()?.compile_matcher())
 }
 
-/// The word is read from the current folder, and else from the root.
+/// The files that `word` names, relative to the current folder or else to the root.
 fn files_named<'a>(root: &Path, files: &'a [PathBuf], word: &str) -> Vec<&'a PathBuf> {
     let here = std::env::current_dir().unwrap_or_default();
     let matching = |base: &Path| -> Option<Vec<&'a PathBuf>> {
@@ -105,7 +105,7 @@ fn files_named<'a>(root: &Path, files: &'a [PathBuf], word: &str) -> Vec<&'a Pat
     matching(&here).or_else(|| matching(root)).unwrap_or_default()
 }
 
-/// With its group, if another test has the same name.
+/// The test's name for `--test`, with its group if another test has the same name.
 fn typed_name(test: &TestId, all: &[TestId]) -> String {
     let namesakes = all[all.partition_point(|other| other.name < test.name)..].iter().take(2);
     match namesakes.filter(|other| other.name == test.name).count() {

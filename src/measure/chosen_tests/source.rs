@@ -19,7 +19,7 @@ static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
     let title = r"(?:'([^']+)'|\x22([^\x22]+)\x22|`([^`]+)`)";
     Regex::new(&format!("{function}|{call}{title}")).expect("the pattern is valid")
 });
-/// Where a title goes on with a value, as in `adds %d` or `adds #{n}`.
+/// The characters that start a placeholder in a title, as in `adds %d` or `adds #{n}`.
 const PLACEHOLDERS: [char; 3] = ['%', '$', '#'];
 
 pub struct Source {
@@ -62,8 +62,8 @@ impl Source {
         all.iter().filter(|test| self.holds(test)).collect()
     }
 
-    /// Those whose own lines the edits touch. In a file of tests, an edit to what they share, such as
-    /// a helper or a fixture, alters them all.
+    /// The tests whose own lines the edits touch. In a file of tests, an edit to shared code, such
+    /// as a helper or a fixture, alters them all.
     pub fn altered<'a>(&self, all: &'a [TestId], edits: &[LineEdit]) -> Vec<&'a TestId> {
         let tests = Vec::from_iter(self.tests(all).into_iter().map(|it| (it, self.lines_of(it))));
         let is_code = |line: &str| {
@@ -120,12 +120,12 @@ impl Source {
         if is_a_file { ends_with_path(&test.group) } else { !self.lines_of(test).is_empty() }
     }
 
-    /// Empty if they are not found.
+    /// The test's lines in this file. Empty if they are not found.
     fn lines_of(&self, test: &TestId) -> Vec<Range<usize>> {
         if let Some(functions) = self.functions.get(leaf(&test.name)) {
             return functions.clone();
         }
-        // A full name joins the titles around a test, so its own is the innermost that fits.
+        // A test's full name joins the enclosing titles, so its own is the innermost that matches.
         let fitting = self.titles.iter().filter(|(title, _)| test.name.contains(title.as_str()));
         let fitting = Vec::from_iter(fitting.filter(|(title, _)| !title.is_empty()));
         let is_outer = |lines: &Range<usize>| {

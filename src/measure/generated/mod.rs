@@ -36,7 +36,7 @@ pub struct Request {
 }
 
 impl Request {
-    /// The mutants that another filter leaves, in the tree at `root`.
+    /// Plans the mutants of the tree at `root`, with `filter` in place of the request's own.
     pub fn plan_with(&self, root: &Path, filter: &Filter) -> Result<Planned> {
         Planned::make(self.languages, root, &self.options, filter)
     }
@@ -49,7 +49,7 @@ pub struct Since<'a> {
     pub named: &'a [MutantEvent],
 }
 
-/// There is at least one, and the first has the warnings.
+/// The batches of generated mutants. There is at least one, and the first has the warnings.
 pub fn batches(
     setup: &Setup,
     request: &Request,
@@ -75,7 +75,7 @@ pub fn batches(
     );
     warnings.extend(prepared.warnings().cloned());
     let plan = planned.plan;
-    // No test could kill one that the build has shown to leave the program as it was.
+    // If the build shows that a mutant leaves the program unchanged, no test could kill it.
     let is_idle =
         |id: usize| *prepared.fate(id) == Fate::Unchanged && !plan.mutants[id].is_demanded;
     let idle: HashSet<usize> = (0..plan.mutants.len()).filter(|id| is_idle(*id)).collect();
@@ -94,7 +94,7 @@ pub fn batches(
     Ok(batches)
 }
 
-/// With `changes`, only the mutants on those lines or beside a deletion.
+/// Plans the mutants: with `changes`, only those on changed lines or beside a deletion.
 pub fn plan(setup: &Setup, request: &Request, changes: Option<&Changes>) -> Result<Planned> {
     let lines = changes.map(|changes| {
         let lines = changes.files.iter().filter_map(|file| {
@@ -127,7 +127,7 @@ pub fn plan(setup: &Setup, request: &Request, changes: Option<&Changes>) -> Resu
     Ok(planned)
 }
 
-/// An entry is stale only if no mutant of the whole workspace has its name.
+/// An accepted survivor is stale only if no mutant of the whole workspace has its name.
 fn stale_acceptances(setup: &Setup, request: &Request, plan: &Plan) -> Result<Vec<String>> {
     let mut missing: BTreeSet<_> = request.accept.keys().cloned().collect();
     let mut strike = |plan: &Plan| {

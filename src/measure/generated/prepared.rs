@@ -22,7 +22,7 @@ use crate::process::{default_jobs, default_memory};
 use crate::schedule::Candidate;
 use crate::workspace::{Snapshot, SnapshotPlan};
 
-/// Mutants are known by their ids in the whole plan.
+/// The prepared projects. Methods take a mutant's id in the whole plan, not in its project.
 pub struct Prepared(Vec<Part>);
 
 struct Part {
@@ -34,7 +34,7 @@ struct Part {
     /// `None` if every mutant is a plain patch.
     switched: Option<SwitchedSuite>,
     snapshot: Snapshot,
-    /// What judges its plain patches.
+    /// The suite that judges this project's plain patches.
     suite: Suite,
 }
 
@@ -67,7 +67,8 @@ impl Prepared {
                 parts.push((index, own, plan, trees.snapshot(&wanted)?, rewritten.transpose()?));
             }
         }
-        // The base is planned first, and the work tree has yet to be taken then.
+        // The base is prepared first, so keep the lock then: the work tree still needs its
+        // snapshot.
         if revision.is_none() {
             trees.release();
         }
@@ -137,7 +138,7 @@ impl Prepared {
         &part.fates[id]
     }
 
-    /// The tests to try on it; `None` where any test of the command may kill it.
+    /// The tests to try on the mutant; `None` where any test of the command may kill it.
     pub fn reach(&self, id: usize) -> Option<&Arc<[TestId]>> {
         let (part, id) = self.part(id);
         part.reach(id)
@@ -151,8 +152,8 @@ impl Prepared {
         self.0.iter().flat_map(|part| &part.switched).flat_map(|suite| &suite.warnings)
     }
 
-    /// Of the mutants that `event` describes. Each project's switched mutants are one batch, and its
-    /// plain patches another.
+    /// Batches of the mutants for which `event` gives an event. Each project's switched mutants are
+    /// one batch, and its plain patches another.
     pub fn into_batches(
         self,
         setup: &Setup,
@@ -198,7 +199,7 @@ impl Part {
         self.switched.as_ref().filter(|_| self.fates[id] != Fate::Patch).map(|it| &it.reach[id])
     }
 
-    /// Their ids, and a batch that lacks only its executors.
+    /// The mutants' ids, and a batch of them that lacks only its executors.
     fn batch(&self, mutants: Vec<(usize, MutantEvent)>) -> (Vec<usize>, Batch) {
         let ids: Vec<_> = mutants.iter().map(|(id, _)| *id).collect();
         let files: BTreeSet<_> = ids.iter().map(|id| self.plan.mutants[*id].file).collect();
@@ -227,7 +228,7 @@ impl Part {
                 module: module_of(&mutant.file),
                 ..candidate
             }),
-            // Recording has confirmed this against the whole suite.
+            // The recording of reach ran the whole suite, so this verdict is confirmed.
             (_, Some(reach)) if reach.is_empty() => State::Settled(Judgement {
                 confirmed: true,
                 ..Judgement::unmeasured(Verdict::Uncovered, "no test reaches it")

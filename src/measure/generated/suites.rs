@@ -10,12 +10,12 @@ use crate::runner::Format;
 
 pub struct ProjectSuite {
     pub suite: Suite,
-    /// Nobody chose its command.
+    /// The command was detected, not chosen by the user.
     pub detected: bool,
 }
 
-/// One for each project. A command that the user chose goes to the projects whose language it runs,
-/// or to all if it shows no language of the repository. The others have their own.
+/// One suite for each project. The user's command goes to the projects whose language it runs, or
+/// to all if it runs no language of the repository. Other projects use their own command.
 pub fn of_each(setup: &Setup, planned: &Planned) -> Result<Vec<ProjectSuite>> {
     let (main, projects) = (&setup.suite, || planned.projects.iter().map(|(it, _)| it));
     let is_run = |project: &Location| project.is_run_by(&main.command);

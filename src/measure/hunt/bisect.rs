@@ -14,13 +14,13 @@ use crate::model::{Condition, ConditionSet, Order, TestId};
 const LONGEST_PART: usize = 24 << 10;
 /// Where the order cannot be chosen, a part gets this many passes, each with another seed.
 const TRIES: usize = 5;
-/// How often both halves may prove to be needed.
+/// How many times a bisection may find that it needs tests from both halves.
 const MOST_SPLITS: usize = 2;
 
 struct Bisection {
     /// Whether the test is to fail, or to pass.
     failing: bool,
-    /// The latest pass that showed that.
+    /// The setting of the latest pass in which the test ended as `failing` asks.
     shown: Setting,
     is_narrowed: bool,
     splits: usize,
@@ -28,8 +28,8 @@ struct Bisection {
 }
 
 impl Inquiry<'_> {
-    /// The fewest tests of `setting` among which the test still fails, or else passes. `None` if
-    /// they cannot be brought down to a few, or not in time.
+    /// The fewest tests of `setting` among which the test still fails (or passes, if `failing` is
+    /// false). `None` if they cannot be brought down to a few, or not in time.
     pub(super) fn bisect(&mut self, failing: bool, setting: &Setting) -> Result<Option<Setting>> {
         let (able, mut parts) = (self.lab.abilities(), self.first_parts(setting));
         // Some runners name the tests that pass only when they are given an order.
@@ -50,7 +50,7 @@ impl Inquiry<'_> {
         Ok(is_done.then_some(bisection.shown))
     }
 
-    /// The fewest tests of `parts` that it takes beside those that are `kept`.
+    /// The fewest tests of `parts` that are needed, beside the `kept` ones, for the outcome.
     fn descend(
         &mut self,
         bisection: &mut Bisection,
@@ -71,7 +71,7 @@ impl Inquiry<'_> {
                 }
             }
         }
-        // It takes a test of each half.
+        // Neither half is enough alone, so the outcome needs a test from each.
         match &parts[..] {
             [first, second]
                 if is_ordered && bisection.is_narrowed && bisection.splits < MOST_SPLITS =>
@@ -98,7 +98,7 @@ impl Inquiry<'_> {
         }
     }
 
-    /// The tests of its own file come first, since most tests that share state are neighbours.
+    /// Tests in the same file come first, since most tests that share state are neighbours.
     fn first_parts(&self, setting: &Setting) -> Vec<Vec<TestId>> {
         let of_these = self.lab.history().iter().filter(|it| it.setting.tests == setting.tests);
         let Some(widest) = of_these.max_by_key(|trial| trial.named.len()) else {

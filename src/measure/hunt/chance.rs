@@ -14,13 +14,13 @@ use crate::model::{Condition, ConditionSet, FlakeCause, Tally};
 
 const FEWEST_ROUNDS: usize = 4;
 const MOST_ROUNDS: usize = 40;
-/// So many failures under one setting are enough for a guess.
+/// This many failures under one setting are enough for a guess.
 const TELLING: u64 = 3;
 
 struct Variant {
     setting: Setting,
     tally: Tally,
-    /// Its latest failure, with the seed.
+    /// The setting of this variant's latest failure, with the seed.
     failure: Option<Setting>,
 }
 
@@ -51,7 +51,7 @@ impl Inquiry<'_> {
             |variant: &Variant| variant.tally.failed as f64 / variant.tally.ran.max(1) as f64;
         let by_rate = |a: &&Variant, b: &&Variant| rate(a).total_cmp(&rate(b));
         let open = || variants[1..].iter().filter(|it| !guessed.contains(&it.setting));
-        // Of equals, the first has the fewest conditions.
+        // Among variants with equal rates, take the first: it has the fewest conditions.
         if let Some(best) = open().rev().max_by(by_rate).filter(|it| rate(it) > rate(&variants[0]))
             && let found @ Answer::Found(_) = self.raised_by(best, &plain)?
         {

@@ -1,4 +1,4 @@
-//! Puts a guess at a cause to the test, with fresh passes: those that led to it would flatter it.
+//! Checks a guessed cause with fresh passes, since those that led to the guess would favour it.
 
 use anyhow::Result;
 
@@ -53,7 +53,7 @@ impl Inquiry<'_> {
         self.compare(&guess, &[])
     }
 
-    /// Those that seem to have the same cause. They are confirmed by the same passes.
+    /// The siblings that seem to have the same cause. The same passes confirm them.
     fn siblings_that_fit(&mut self, guess: &Guess) -> Result<Vec<TestId>> {
         let is_in = |test: &TestId| [&guess.with, &guess.without].map(|it| it.tests.contains(test));
         let mut siblings = self.siblings.clone();

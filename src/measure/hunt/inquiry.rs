@@ -1,5 +1,5 @@
-//! Finds why one test failed: makes it fail again, and takes away all that the failure can do
-//! without. That only leads to a guess, which `confirm` then puts to the test.
+//! Finds why one test failed: makes it fail again, and removes every condition and test that the
+//! failure does not need. The result is only a guess, which `confirm` then checks.
 
 use std::time::Instant;
 
@@ -16,11 +16,11 @@ const PASSING_SEEDS: usize = 8;
 const STEP_SHARE: f64 = 0.5;
 
 pub enum Answer {
-    /// For the test, and for those of its siblings that have the same cause.
+    /// Findings for the test, and for those of its siblings that have the same cause.
     Found(Vec<Finding>),
     Unexplained,
     NeverPassed,
-    /// It fails whenever the clock is set, as it would if it compared the time with a file's.
+    /// The test fails whenever the clock is set, as if it compared the time with a file's.
     MindsClock,
 }
 
@@ -56,7 +56,7 @@ impl Inquiry<'_> {
         }
     }
 
-    /// As few tests as the command can be narrowed to.
+    /// The setting with only this test, if the command can be narrowed to it.
     pub(super) fn alone(&self, setting: &Setting) -> Setting {
         let can_narrow = self.lab.abilities().narrow && !self.test.is_suite();
         if can_narrow { setting.of(vec![self.test.clone()]) } else { setting.clone() }
@@ -68,7 +68,8 @@ impl Inquiry<'_> {
         Some(now + self.deadline?.saturating_duration_since(now).mul_f64(STEP_SHARE))
     }
 
-    /// The first of so many passes in which the test fails, or else passes. It has its seed.
+    /// Makes up to `tries` passes. Gives the setting, with its seed, of the first in which the test
+    /// fails (or passes, if `failing` is false).
     pub(super) fn first(
         &mut self,
         failing: bool,
@@ -93,7 +94,7 @@ impl Inquiry<'_> {
         Ok(true)
     }
 
-    /// Takes away each of the `optional` conditions without which it still fails.
+    /// Removes each of the `optional` conditions without which the test still fails.
     fn shrink(&mut self, mut setting: Setting, optional: fn(Condition) -> bool) -> Result<Setting> {
         for condition in Condition::ALL.into_iter().filter(|it| optional(*it)) {
             let fewer = setting.without(condition);
@@ -105,7 +106,7 @@ impl Inquiry<'_> {
         Ok(setting)
     }
 
-    /// It fails again and again with one seed, and needs no other test for that.
+    /// Explains a test that keeps failing with one seed, and needs no other test to fail.
     fn by_itself(&mut self, setting: Setting) -> Result<Answer> {
         let setting = self.shrink(setting, |condition| condition != Condition::Seed)?;
         let Some(cause) = cause_of(&setting.provoking()) else { return self.unprovoked(setting) };
@@ -120,7 +121,7 @@ impl Inquiry<'_> {
         self.confirm(Guess { cause, with, without, is_sure: true })
     }
 
-    /// It fails with no condition but its seed, so the cause lies in what it had when it passed.
+    /// The test fails with no condition but its seed, so look for what differed when it passed.
     fn unprovoked(&mut self, with: Setting) -> Result<Answer> {
         let passes = self.lab.history().iter().filter(|it| it.fails(self.test) == Some(false));
         let plainest = passes.min_by_key(|trial: &&Trial| trial.setting.provoking().iter().count());
@@ -146,7 +147,7 @@ impl Inquiry<'_> {
         self.confirm(Guess { cause, with, without, is_sure: cause != FlakeCause::Timing })
     }
 
-    /// It does not fail alone, so other tests may be what makes it fail.
+    /// The test does not fail alone, so other tests may be what makes it fail.
     fn in_company(&mut self, sighting: &Setting) -> Result<Answer> {
         let is_reordered = sighting.conditions.has(Condition::Order);
         if !is_reordered && !self.keeps_failing(sighting, 1)? {
@@ -161,7 +162,7 @@ impl Inquiry<'_> {
         }
         let with = fewest.unwrap_or_else(|| sighting.clone());
         let with = self.shrink(with, |it| !matches!(it, Condition::Order | Condition::Seed))?;
-        // Among other tests, a set clock may be all that it takes.
+        // Among other tests, setting the clock to any date may be enough to cause the failure.
         if with.conditions.has(Condition::Date)
             && self.keeps_failing(&on_an_ordinary_day(&with)?, 1)?
         {
@@ -172,7 +173,7 @@ impl Inquiry<'_> {
         let with = match self.in_a_fixed_order(&with)? {
             Some(fixed) => fixed,
             None if !self.lab.abilities().reverse => with,
-            // No order does it without the seed: the others only draw from the same generator.
+            // No order fails without the seed: the other tests only draw from the same generator.
             None if has_no_other_order => return self.by_seed(with),
             None => {
                 let any_seed = self.alone(&with).without(Condition::Seed);
@@ -186,7 +187,7 @@ impl Inquiry<'_> {
         self.confirm(Guess { cause: FlakeCause::Order, with, without, is_sure: true })
     }
 
-    /// The same tests in an order that makes it fail with any seed, if there is one.
+    /// The same tests in an order that makes the test fail with any seed, if there is one.
     fn in_a_fixed_order(&mut self, setting: &Setting) -> Result<Option<Setting>> {
         let (able, any_seed) = (self.lab.abilities(), setting.without(Condition::Seed));
         let own = setting.conditions.order().filter(|order| *order != Order::Shuffled);
@@ -203,7 +204,7 @@ impl Inquiry<'_> {
         Ok(None)
     }
 
-    /// Sets the seed with which it fails against one with which it passes.
+    /// Compares the seed with which the test fails against one with which it passes.
     pub(super) fn by_seed(&mut self, with: Setting) -> Result<Answer> {
         match self.first(false, &with.without(Condition::Seed), PASSING_SEEDS)? {
             Some(without) => {
@@ -214,13 +215,13 @@ impl Inquiry<'_> {
     }
 }
 
-/// With the clock set, but to no special date.
+/// The setting with the clock set, but to no special date.
 fn on_an_ordinary_day(setting: &Setting) -> Result<Setting> {
     let soon = Timestamp::now().round(jiff::Unit::Second)? + SignedDuration::from_hours(48);
     Ok(setting.under(setting.conditions.with(Condition::Date, soon)))
 }
 
-/// Of conditions that are all needed, the one that is least likely to come about by chance.
+/// Of the causes of conditions that are all needed, the least likely to come about by chance.
 pub(super) fn cause_of(conditions: &ConditionSet) -> Option<FlakeCause> {
     conditions.iter().map(|(condition, _)| condition.cause()).max()
 }

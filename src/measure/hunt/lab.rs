@@ -20,14 +20,14 @@ use crate::model::{
 use crate::process;
 use crate::runner::Abilities;
 
-/// From the slowest pass under no condition. It is tighter than a rate's, since each hang is paid
-/// for out of the hunt's time.
+/// The time limit, based on the slowest pass under no condition. It is tighter than a rate's, since
+/// each hang uses up the hunt's time.
 const TIME_LIMIT: TimeLimit = TimeLimit::times(10).at_least_seconds(10);
 
 /// Where a lab's passes stand among those of its run.
 pub struct PassOrigin<'a> {
     pub profile: usize,
-    /// The name of the executors' first mutant, if that is to be on.
+    /// The name of the executors' first mutant, if the passes are to run with it on.
     pub mutant: Option<&'a str>,
     pub seed: u64,
     pub first_id: PassId,
@@ -43,7 +43,7 @@ pub struct RealLab<'a, 'r> {
     timeout: Option<Duration>,
     /// The limit until a pass has been timed.
     first_limit: Option<Duration>,
-    /// The times of the passes with no condition and all the tests of the first.
+    /// The durations of the passes that had no condition and the same tests as the first pass.
     paces: Vec<Duration>,
     deadline: Option<Instant>,
     history: Vec<Trial>,
@@ -79,8 +79,8 @@ impl<'a, 'r> RealLab<'a, 'r> {
         self.recorder.event(event)
     }
 
-    /// Shows each job its runner, and how long the suite takes. Without the user's time limit it
-    /// may take `at_most`.
+    /// Makes a pass in each job, to learn the runner and how long the suite takes. If the user set
+    /// no time limit, `at_most` limits the pass.
     pub fn first_pass(&mut self, plain: &Setting, at_most: Option<Duration>) -> Result<()> {
         self.first_limit = at_most.map(|limit| limit.max(TIME_LIMIT.after(Duration::ZERO)));
         for pass in self.wave(&vec![plain.clone(); self.jobs()])? {
@@ -101,7 +101,7 @@ impl<'a, 'r> RealLab<'a, 'r> {
 
     /// Fewer cores and busy loops stretch the limit by as much as they can slow the suite.
     fn limit(&self, profile: &ProfileRecord) -> Option<Duration> {
-        // The first may have filled caches.
+        // Skip the first pass if there are others: it may have spent time filling caches.
         let Some(pace) = self.paces.iter().skip(1).max().or(self.paces.first()) else {
             return self.timeout.or(self.first_limit);
         };

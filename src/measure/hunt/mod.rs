@@ -82,7 +82,7 @@ fn hunt(lab: &mut RealLab, plan: &HuntPlan, own: ConditionSet, shard: usize) -> 
         bail!("no test that ran is named {name}");
     }
     let search = Search::new(lab.abilities(), plain, own, shard);
-    // The first pass is not on the clock, since it may have had everything to build.
+    // The first pass does not count against the time, since it may have had to build everything.
     let (events, ran) = pursue(lab, search, plan);
     events.into_iter().try_for_each(|event| lab.record(Event::Hunt(event)))?;
     ran

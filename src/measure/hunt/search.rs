@@ -14,7 +14,7 @@ use crate::runner::Abilities;
 
 /// A container that has used up its share of CPU is stopped for the rest of a 100 ms period.
 const LONG_PAUSE: &str = "100ms";
-/// Many more of these fit in a pass, so they are likelier to fall into a race.
+/// Many more short pauses fit in a pass, so one is likelier to hit a race.
 const SHORT_PAUSE: &str = "8ms";
 const ENVIRONMENT: [Condition; 3] = [Condition::Timezone, Condition::Locale, Condition::Date];
 /// How much less a pass is worth once it can differ from earlier ones only by its seed.
@@ -26,7 +26,7 @@ struct Arm {
     sets: Vec<ConditionSet>,
     /// What a pass costs, where one under no condition costs 1.
     cost: f64,
-    /// Each pass is a new chance, and not only the first of each set.
+    /// Every pass may find something new, not only the first pass of each set.
     is_endless: bool,
     passes: usize,
     spent: f64,
@@ -36,7 +36,7 @@ struct Arm {
 pub struct Search {
     plain: Setting,
     arms: Vec<Arm>,
-    /// Shards begin at different sets.
+    /// The shard's index, which makes each shard begin at a different set.
     shard: usize,
     coverage: Searched,
 }

@@ -10,7 +10,7 @@ use super::trial::{Lab, OutOfTime, Trial, tally};
 use crate::archive::event::hunt::{Finding, HuntEvent, Setting};
 use crate::model::{Condition, FlakeCause, TestId};
 
-/// The most tests that one confirmation takes along.
+/// The most other tests that can share one confirmation.
 const MOST_SIBLINGS: usize = 50;
 
 #[derive(Default)]
@@ -23,9 +23,9 @@ pub struct Suspects {
 }
 
 struct Suspect {
-    /// The pass in which it failed, with its seed.
+    /// The setting of the pass in which the test failed, with its seed.
     sighting: Setting,
-    /// How many other seeds it gets, should it never have passed here.
+    /// How many other seeds to try if the test has never passed in this lab.
     other_seeds: usize,
     state: State,
 }
@@ -33,11 +33,11 @@ struct Suspect {
 #[derive(PartialEq)]
 enum State {
     Waiting,
-    /// It does not fail at will, and waits for the dearer inquiry by rates.
+    /// The test does not fail at will, and waits for the costlier inquiry by failure rates.
     Rare,
-    /// The time ran out during that inquiry.
+    /// The time ran out during the inquiry by failure rates.
     Unfinished,
-    /// It failed in every pass. It waits again once it has passed.
+    /// The test failed in every pass. It goes back to `Waiting` if it ever passes.
     NeverPassed,
     Unexplained,
     Explained(Box<Finding>),
@@ -68,7 +68,8 @@ impl Suspects {
                 if suspect.state == State::NeverPassed && trial.fails(test) == Some(false) {
                     suspect.state = State::Waiting;
                 }
-                // Where it fails in both, a repeat is the nearer cause: it takes no other test.
+                // If a test fails both reordered and repeated, prefer the repeat: that needs no
+                // other test.
                 let is_nearer = trial.setting.conditions.has(Condition::Repeat)
                     && suspect.sighting.conditions.has(Condition::Order);
                 if is_nearer && suspect.state == State::Waiting && trial.fails(test) == Some(true) {
@@ -79,8 +80,8 @@ impl Suspects {
         self.noted = lab.history().len();
     }
 
-    /// Looks into each that has both failed and passed. A rare failure, which could take any number
-    /// of passes, waits for the others.
+    /// Investigates each test that has both failed and passed. Rare failures come last, since they
+    /// could take any number of passes.
     pub fn examine(&mut self, lab: &mut dyn Lab, deadline: Option<Instant>) -> Result<()> {
         let has_passed = |lab: &dyn Lab, test: &TestId| {
             lab.history().iter().any(|trial| trial.fails(test) == Some(false))
@@ -89,7 +90,7 @@ impl Suspects {
         self.each(lab, &State::Rare, |_, _| true, deadline)
     }
 
-    /// Spends what time is left on all that are still open.
+    /// Spends the remaining time on all suspects that are still open.
     pub fn finish(&mut self, lab: &mut dyn Lab, deadline: Option<Instant>) -> Result<()> {
         self.each(lab, &State::Waiting, |_, _| true, deadline)?;
         self.examine(lab, deadline)?;
@@ -168,7 +169,7 @@ impl Suspects {
         Ok(())
     }
 
-    /// What is known of each.
+    /// The events that record what is known of each suspect.
     pub fn conclude(&self, lab: &dyn Lab) -> Vec<HuntEvent> {
         let event = |(test, suspect): (&TestId, &Suspect)| {
             if let State::Explained(finding) = &suspect.state {
@@ -188,7 +189,8 @@ fn has_date(trial: &Trial) -> bool {
     trial.setting.conditions.has(Condition::Date)
 }
 
-/// A failure under a date counts only once it is shown not to come from the clock being set at all.
+/// The finding for a failure with no known cause. One under a date is left out, since merely
+/// setting the clock may have caused it.
 fn unexplained(history: &[Trial], test: &TestId, suspect: &Suspect) -> Option<Finding> {
     let first = history.iter().find(|trial| !has_date(trial) && trial.failed.contains_key(test));
     let setting = first.map_or(&suspect.sighting, |trial| &trial.setting).without(Condition::Seed);

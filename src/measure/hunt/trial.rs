@@ -15,7 +15,7 @@ use crate::runner::Abilities;
 pub struct OutOfTime;
 
 impl OutOfTime {
-    /// `None` if that is what ended the work.
+    /// Turns an `OutOfTime` error into `None`.
     pub fn caught<T>(result: Result<T>) -> Result<Option<T>> {
         result.map(Some).or_else(|error| if error.is::<Self>() { Ok(None) } else { Err(error) })
     }
@@ -23,7 +23,7 @@ impl OutOfTime {
 
 /// Makes the passes of a hunt. The tests have a simulated suite in its place.
 pub trait Lab {
-    /// One pass for each setting. Past the deadline it is the error `OutOfTime`.
+    /// Makes one pass for each setting. Past the deadline, fails with `OutOfTime`.
     fn run(&mut self, settings: &[Setting]) -> Result<Vec<Trial>>;
 
     /// Every pass so far.
@@ -31,7 +31,7 @@ pub trait Lab {
 
     fn abilities(&self) -> Abilities;
 
-    /// How many passes it makes at once.
+    /// How many passes the lab makes at once.
     fn jobs(&self) -> usize;
 
     fn set_deadline(&mut self, deadline: Option<Instant>);
@@ -47,19 +47,19 @@ pub trait Lab {
 /// One pass.
 #[derive(Clone, Debug)]
 pub struct Trial {
-    /// With the seed that it had.
+    /// The setting of the pass, including its seed.
     pub setting: Setting,
-    /// With their messages. A red pass that names no test fails `TestId::suite`.
+    /// The failed tests and their messages. A red pass that names no test fails `TestId::suite`.
     pub failed: BTreeMap<TestId, Option<String>>,
-    /// The tests that it names, whether they passed or failed.
+    /// The tests that the pass names, whether they passed or failed.
     pub named: Arc<BTreeSet<TestId>>,
-    /// It ran to its end, and its runner names only failures.
+    /// The pass ran to its end and its runner names only failures, so unnamed tests passed.
     pub others_passed: bool,
     pub has_result: bool,
 }
 
 impl Trial {
-    /// `None` if the pass does not tell.
+    /// Whether the test failed. `None` if the pass does not tell.
     pub fn fails(&self, test: &TestId) -> Option<bool> {
         let failed = self.failed.contains_key(test);
         let is_told = self.named.contains(test)
@@ -68,7 +68,7 @@ impl Trial {
         (failed || is_told).then_some(failed)
     }
 
-    /// Whether it shows that no test has the name that a user typed.
+    /// Whether the pass shows that no test has the name that a user typed.
     pub fn lacks(&self, typed: &str) -> bool {
         let likeliest = self.named.range(TestId::named(typed)..).take(1);
         !self.others_passed
@@ -84,7 +84,7 @@ pub fn tally<'a>(trials: impl IntoIterator<Item = &'a Trial>, test: &TestId) -> 
 }
 
 impl Setting {
-    /// Its tests may be named as a user typed them.
+    /// Whether the setting selects this test. Its tests may be named as a user typed them.
     pub(super) fn chooses(&self, test: &TestId) -> bool {
         let is_typed = |typed: &TestId| typed.group.is_empty() && test.answers_to(&typed.name);
         self.tests.is_empty() || self.tests.contains(test) || self.tests.iter().any(is_typed)
@@ -105,7 +105,7 @@ impl Setting {
         self.under(self.conditions.without(condition))
     }
 
-    /// Its conditions but the seed.
+    /// The setting's conditions, without the seed.
     pub(super) fn provoking(&self) -> ConditionSet {
         self.conditions.without(Condition::Seed)
     }

@@ -12,7 +12,7 @@ use crate::repo::Repo;
 const LIMIT_MIB: u64 = 1;
 
 pub struct Kept {
-    /// Each one's path from the root, and its bytes.
+    /// Each file's path from the root, and its bytes.
     pub files: Vec<(PathBuf, Vec<u8>)>,
     /// Why each other file that the command names is left out.
     left_out: Vec<String>,
@@ -42,7 +42,7 @@ impl Kept {
         Ok(kept)
     }
 
-    /// Where the archive does not hold what was run.
+    /// Warnings about files that the archive lacks, or that changed during the probe.
     pub fn warnings(&self, repo: &Repo) -> Vec<String> {
         let changed = self
             .files

@@ -17,7 +17,7 @@ pub struct Reading<'a> {
 #[derive(Default)]
 struct Lines {
     open: Vec<u8>,
-    /// The last that is not blank.
+    /// The last line that is not blank.
     last: Option<String>,
     matched: Option<String>,
 }

@@ -39,7 +39,7 @@ pub fn snapshot(setup: &Setup, rating: &Rating, trees: &Trees) -> Result<Option<
 }
 
 impl Revision {
-    /// One for each job.
+    /// One executor for each job, in a private tree of the revision.
     pub fn executors(
         self,
         setup: &Setup,
@@ -77,7 +77,8 @@ pub fn pair(
     Box::new(Both { own, other: Box::new(other), theirs })
 }
 
-/// The code that differs from the working tree's; then, should the suite not load that, all code.
+/// The files for the canary to break: first the code that differs from the working tree's, then all
+/// code, in case the suite does not load the first set.
 /// Tests are spared, since a copy runs its own tests even where it imports the original's code.
 fn to_break(repo: &Repo, commit: &str, copy: &Path) -> Result<Vec<Vec<FileEdit>>> {
     let changed = repo.diff_since(commit).and_then(|diff| changed_files(&diff)).unwrap_or_default();

@@ -10,9 +10,9 @@ use crate::schedule::{Candidate, Next, Rules, Scheduler};
 
 pub struct Check {
     pub profile: usize,
-    /// The executor's edits whose files are broken, set after set, until the suite notices.
+    /// Indexes of the executor's edit sets. Each set's files are broken until the suite notices.
     pub tries: Vec<usize>,
-    /// The code in question, in words.
+    /// The code that is checked, in words for a message.
     pub what: String,
 }
 
@@ -41,7 +41,8 @@ impl Check {
         recorder.warn(format!("the canary could not show that the suite loads {what}"))
     }
 
-    /// The broken files are judged as a mutant is, so that a flake cannot stand in for them.
+    /// The broken files are judged as a mutant is, so that a flake is not mistaken for their
+    /// effect.
     fn judge(
         &self,
         start: &Start,

@@ -18,10 +18,10 @@ use crate::model::{
     Condition, ConditionSet, FileEdit, FlakeCause, Order, Request, Selection, TestId,
 };
 
-/// No pass starts after this long, or after the time of so many runs of the suite if that is longer.
+/// No pass starts after `TIME`, or after the time of `RUNS` runs of the suite if that is longer.
 const TIME: Duration = Duration::from_secs(120);
 const RUNS: u32 = 30;
-/// How many other seeds a test gets in which to pass, and how many if it has passed in the rate.
+/// How many other seeds to try for one that passes; more if the test passed during the rate.
 const SEEDS: usize = 3;
 const SEEDS_IF_FLAKY: usize = 30;
 
@@ -77,7 +77,7 @@ pub fn run(
     Vec::from_iter(executors.into_iter().map(close)).into_iter().collect::<Result<()>>().and(ran)
 }
 
-/// All that a red run was made under.
+/// All the conditions that a red run was made under, including its seed.
 fn conditions_of(setup: &Setup, red: &Request, lab: &RealLab) -> ConditionSet {
     let (conditions, able) = (&setup.suite.conditions, lab.abilities());
     let profile = &conditions.profiles[red.profile];

@@ -25,9 +25,9 @@ use runs::{Progress, Runs};
 
 pub struct Rating {
     pub plan: RatePlan,
-    /// Applied during every run.
+    /// A mutant that is applied during every run.
     pub mutant: Option<Named>,
-    /// Every run gets this very seed.
+    /// A seed to replay: every run gets exactly this seed.
     pub replay: Option<u64>,
     pub diagnose: bool,
 }

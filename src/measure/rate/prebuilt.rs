@@ -10,8 +10,8 @@ use crate::measure::{Observer, Setup};
 use crate::runner::Format;
 use crate::workspace::Access;
 
-/// `None` where the rate needs `cargo test` itself. That includes tests which do not build, so
-/// that the error is reported as for any command.
+/// Executors of prebuilt tests, or `None` where the rate needs `cargo test` itself. Tests that do
+/// not build also give `None`, so that the error is reported as for any command.
 pub fn executors(
     setup: &Setup,
     rating: &Rating,

@@ -11,7 +11,7 @@ use crate::measure::hunt::failures;
 use crate::measure::recorder::{Recorder, stop_if_void};
 use crate::model::{Purpose, Request, Tally, TestId};
 
-/// The most times that a run is made again. The first in which its tests pass is the last.
+/// The most times that a run is replayed. Replays stop once each of its tests has passed.
 const TIMES: usize = 3;
 const MOST_RUNS: usize = 5;
 

@@ -96,7 +96,7 @@ impl Runs {
         }
     }
 
-    /// `None` where the outcomes or the clock decide.
+    /// How many runs are left. `None` where the outcomes or the clock decide.
     pub fn remaining(&self) -> Option<u64> {
         let (Stop::Runs { runs } | Stop::RuleOut { runs, .. }) = self.stop else { return None };
         Some((0..runs * self.own.len() as u64).filter(|id| self.is_due(*id)).count() as u64)
@@ -108,7 +108,7 @@ impl Runs {
             .map(|(test, &(profile, seed))| (test, Request { profile, seed, ..self.request(0) }))
     }
 
-    /// Whether the runs leave it open if the test's failure follows its seed.
+    /// Whether only a replay can tell if the test's failure depends on its seed.
     pub fn needs_replay(&self, test: &TestId) -> bool {
         self.replay.is_none() && self.progress.times_failed.get(test) < Some(&self.progress.results)
     }

@@ -35,9 +35,9 @@ pub struct Base<'a> {
     tree: &'a TreeState,
     trees: &'a Trees<'a>,
     observer: &'a dyn Observer,
-    /// Or why there is none.
+    /// The base's commit, or why there is none.
     commit: Result<String, String>,
-    /// Where each generated mutant on an unchanged line stood, by its name of today.
+    /// The place at the base of each generated mutant on an unchanged line, by its current name.
     places: HashMap<String, MutantKey>,
     built: Option<Built>,
 }
@@ -47,12 +47,12 @@ struct Built {
     setup: Setup,
     plan: Plan,
     prepared: Prepared,
-    /// By id, each one's name of today.
+    /// Each mutant's name in the work tree, by its id at the base.
     names: Vec<String>,
 }
 
 impl<'a> Base<'a> {
-    /// `None` if no mutant can need it. The caller holds the lock.
+    /// `None` if no mutant can need judging at the base. The caller holds the lock.
     pub fn of(
         gate: &mut Gate,
         setup: &'a Setup,
@@ -68,8 +68,8 @@ impl<'a> Base<'a> {
         Some(Self { setup, scoring, diff, tree, trees, observer, commit, places, built: None })
     }
 
-    /// Takes out of the plan what the changed tests cannot have killed. Gives the mutants that only
-    /// the base has.
+    /// Drops from the plan the mutants that the changed tests cannot have killed. Returns the
+    /// mutants that only the base has.
     pub fn revise(&mut self, gate: &Gate, plan: Option<&mut Plan>) -> Result<Batch> {
         if let Risk::Any(path) = &gate.risk {
             self.observer.notice(&format!(
@@ -89,8 +89,8 @@ impl<'a> Base<'a> {
         self.dropped_packages(plan, &gate.changes, request)
     }
 
-    /// The generated mutants that these tests reached at the base, which are all that they can have
-    /// killed. `None` if that cannot be told.
+    /// The generated mutants that these tests reached at the base, and so the only ones that they
+    /// can have killed. `None` if that is not known.
     fn reached_by(
         &mut self,
         tests: &BTreeSet<Tests>,
@@ -114,7 +114,7 @@ impl<'a> Base<'a> {
         };
         let reached = (0..names.len()).filter(|id| is_reached(*id));
         let reached = reached.map(|id| names[id].clone()).collect();
-        // A macro may have given such a test another name.
+        // A test that was never seen may have been renamed by a macro, so its reach is unknown.
         Ok(unseen.is_empty().then_some(reached))
     }
 
@@ -160,7 +160,7 @@ impl<'a> Base<'a> {
         Ok(batch)
     }
 
-    /// Judges those that went undetected. `number` is the next one of a batch.
+    /// Judges the undetected mutants at the base. `number` is the next free batch number.
     pub fn compare(
         mut self,
         start: &Start,

@@ -1,5 +1,5 @@
-//! The mutants that the names and the diff leave. Only the trees and the flags have a say in that,
-//! and no earlier run has.
+//! Chooses the mutants by the given names and the diff. The choice depends only on the trees and
+//! the flags, never on an earlier run.
 
 use std::collections::{HashMap, HashSet};
 
@@ -27,7 +27,7 @@ pub struct Gate {
     pub nearby: HashSet<String>,
     /// The mutants on unchanged lines.
     pub unchanged: HashSet<String>,
-    /// The generated ones among those, each with its place at the base.
+    /// The generated mutants among `unchanged`, each with its place at the base.
     pub places: HashMap<String, MutantKey>,
 }
 
@@ -45,7 +45,7 @@ pub fn choose(setup: &Setup, scoring: &Scoring) -> Result<Choice> {
         &scoring.named,
         plan.as_ref().map(|it| &it.plan),
     )?;
-    // One that does not apply is always reported. A known survivor has no kill to lose.
+    // A mutant that does not apply is always reported. A known survivor has no kill to lose.
     named.retain(|Anchored { named, edits, .. }| {
         edits.is_err()
             || named.targets().iter().chain([&named.path]).any(|path| changes.touches(path))

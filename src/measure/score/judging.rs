@@ -74,7 +74,7 @@ impl Judging {
         Self { rules, batch, id_mask: (number as PassId) << 52, deadline, doubt: None }
     }
 
-    /// Makes `not-built` no verdict, for this reason.
+    /// Turns each `not-built` verdict into `unproven`, with `why` as the reason.
     pub fn doubt_not_built(&mut self, why: &'static str) {
         self.doubt = Some(why);
     }

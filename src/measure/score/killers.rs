@@ -1,4 +1,4 @@
-//! Has a mutant's killers tried first: those of earlier scores now, and this score's from now on.
+//! Puts the killers from earlier scores first, and records this score's killers for later ones.
 
 use std::collections::HashMap;
 

@@ -43,7 +43,7 @@ pub struct Scoring<'a> {
 /// The change that a score is a gate for.
 pub struct Diff<'a> {
     pub source: DiffSource,
-    /// The setup that the same flags make of the config in another tree, with as many profiles.
+    /// Makes a setup from the same flags and another tree's config, with as many profiles.
     pub setup_at: &'a dyn Fn(&Path) -> Result<Setup>,
 }
 

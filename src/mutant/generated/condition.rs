@@ -1,5 +1,5 @@
-//! The condition that a mutant changes: what its text says of when the two differ, and the words
-//! for what the tests made of it.
+//! The condition that a mutant changes: when its text shows that the mutant and the original
+//! differ, and the advice that describes what the tests did with it.
 
 use std::collections::HashMap;
 
@@ -9,7 +9,7 @@ use crate::model::{Truths, counted};
 const LESS: u8 = 1;
 const EQUAL: u8 = 2;
 const GREATER: u8 = 4;
-/// Each with the orders of its operands for which it is true.
+/// Each comparison operator, with the orderings of its operands for which it is true.
 const COMPARISONS: [(&str, u8); 8] = [
     ("<", LESS),
     ("<=", LESS | EQUAL),
@@ -30,16 +30,16 @@ pub struct ChangedCondition<'a> {
 enum Change<'a> {
     Forced(bool),
     Negated,
-    /// With the orders for which the original is true, and the mutant.
+    /// `was` and `is` are the orderings for which the original and the mutant are true.
     Comparison {
         left: &'a str,
         right: &'a str,
         was: u8,
         is: u8,
     },
-    /// One of `and` and `or` for the other, with its operands if there are only two.
+    /// `and` swapped for `or` or the reverse, with the operands if there are only two.
     Connective(Option<(&'a str, &'a str)>),
-    /// The whole number with which `left` is compared, moved by one. The two differ at `edge`.
+    /// The integer compared with `left` is moved by one. Mutant and original differ at `edge`.
     Limit {
         left: &'a str,
         edge: &'a str,
@@ -100,7 +100,8 @@ impl<'a> Change<'a> {
     }
 }
 
-/// For `before` such as `size >`: the operand, and the one of the two numbers at which they differ.
+/// For `before` such as `size >`: the operand, and the value (`old` or `new`) at which the two
+/// comparisons differ.
 fn moved_limit<'a>(before: &'a str, old: &'a str, new: &'a str) -> Option<(&'a str, &'a str)> {
     let left = before.trim_end_matches(['<', '>', '=']);
     let (_, orders) = COMPARISONS.iter().find(|it| it.0 == &before[left.len()..])?;
@@ -114,7 +115,7 @@ fn moved_limit<'a>(before: &'a str, old: &'a str, new: &'a str) -> Option<(&'a s
     Some((left.trim_end(), edge))
 }
 
-/// Whether its brackets close, and no word outside them `splits` it.
+/// Whether the brackets in `code` balance, and `splits` accepts no word outside them.
 fn is_operand(code: &str, splits: &dyn Fn(&str) -> bool) -> bool {
     let (mut depth, mut outside) = (0, String::new());
     for character in code.chars() {
@@ -131,7 +132,7 @@ fn is_operand(code: &str, splits: &dyn Fn(&str) -> bool) -> bool {
 }
 
 impl ChangedCondition<'_> {
-    /// Whether one version's giving these results means that the other would have given others.
+    /// Whether, if the original or the mutant gave these results, the other must have differed.
     pub fn must_differ(&self, results: Truths) -> bool {
         let (when_true, when_false) = match self.change {
             Change::Forced(value) => (!value, value),
@@ -163,7 +164,7 @@ impl ChangedCondition<'_> {
         }
     }
 
-    /// The advice where both versions gave the same results.
+    /// The advice for when the original and the mutant gave the same results.
     pub fn never_differed(&self, results: Truths) -> String {
         let (times, text) = (counted(results.total(), "time"), excerpt(self.text));
         match (&self.change, self.telling_inputs()) {
@@ -178,7 +179,7 @@ impl ChangedCondition<'_> {
         }
     }
 
-    /// The advice where they gave different results in a test that passed with both.
+    /// The advice for when the original and the mutant differed in a test that passed with both.
     pub fn differed_in(&self, test: &str, original: Truths) -> String {
         let text = excerpt(self.text);
         match (&self.change, self.telling_inputs()) {

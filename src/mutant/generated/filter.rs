@@ -11,7 +11,7 @@ use regex::RegexSet;
 use super::{Family, Mutant, noise};
 use crate::model::{near_miss, no_such};
 
-/// Stands for exactly the mutants that cargo-mutants makes.
+/// The `--family` value that chooses exactly the mutants that cargo-mutants makes.
 const CARGO_MUTANTS: &str = "cargo-mutants";
 
 /// An empty list chooses everything and excludes nothing.
@@ -39,9 +39,9 @@ pub struct Filter {
 /// What a project's own settings choose, such as those that it has for another mutation tool.
 #[derive(Clone, Debug, Default)]
 pub struct ProjectFilter {
-    /// The file that has them, for messages.
+    /// The file that holds these settings, for messages.
     pub source: &'static str,
-    /// The folder from which their paths count, relative to the root.
+    /// The folder that the settings' paths start from, relative to the root.
     pub folder: PathBuf,
     pub files: Vec<String>,
     pub exclude: Vec<String>,
@@ -57,7 +57,7 @@ pub struct Scope {
     everything: bool,
     by_name: HashSet<String>,
     own: Rules,
-    /// The project's, and the folder from which their paths count.
+    /// The rules from the project's settings, and the folder that their paths start from.
     inherited: Rules,
     folder: PathBuf,
 }
@@ -83,7 +83,7 @@ impl Scope {
         if filter.families.is_empty() {
             families.extend(Family::ALL);
         }
-        // What is asked for by name takes the place of what the project chooses.
+        // The user's own `files` and `re` lists, if given, replace the project's.
         let unless = |own: &[String], inherited: &'_ Vec<String>| {
             if own.is_empty() { inherited.clone() } else { Vec::new() }
         };

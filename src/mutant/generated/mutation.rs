@@ -21,12 +21,12 @@ pub struct FileMutations {
     /// Relative to the root.
     pub path: PathBuf,
     pub text: Arc<str>,
-    /// The package that it is part of.
+    /// The package that the file is part of.
     pub package: String,
-    /// That package only serves the tests of others.
+    /// Whether the file's package only serves the tests of other packages.
     pub for_tests: bool,
     pub omissions: Vec<(Range<usize>, Omission)>,
-    /// What comments ask to leave alone. A mutation that starts there is dropped.
+    /// The byte ranges that comments ask to skip. A mutation that starts in one is dropped.
     pub skipped: Vec<Range<usize>>,
     /// Mutations that would get the same name are numbered in this order.
     pub mutations: Vec<Mutation>,
@@ -35,21 +35,21 @@ pub struct FileMutations {
 #[derive(Clone)]
 pub struct Mutation {
     pub family: Family,
-    /// The bytes that it replaces.
+    /// The bytes that the mutation replaces.
     pub range: Range<usize>,
     pub replacement: String,
-    /// What it does, in words.
+    /// What the mutation does, in words.
     pub description: String,
-    /// The function around it, or else the item, as a path with `::` between its parts.
+    /// The enclosing function, or else item, as a path with `::` between its parts.
     pub function: String,
-    /// What tells that function from others of its name, such as a condition of compiling it.
+    /// What tells `function` from others of the same name, such as a `cfg` condition.
     pub variant: String,
-    /// Whether `--family cargo-mutants` chooses it.
+    /// Whether `--family cargo-mutants` chooses this mutation.
     pub in_cargo_mutants: bool,
-    /// If nobody should have to test this code, its kind, such as `noise::LOGGING`.
+    /// The kind of noise, such as `noise::LOGGING`, if nobody should have to test this code.
     pub noise: Option<&'static str>,
-    /// The innermost truth-valued expression around it, if it acts only through that value. Workers
-    /// report what it gave, as `Reached::outcomes`.
+    /// The innermost boolean expression around the mutation, if the mutation acts only through that
+    /// value. Workers report the expression's results as `Reached::outcomes`.
     pub condition: Option<Range<usize>>,
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{BOM, Family, Mutation};
 use crate::model::sha256_hex;
 
-/// How far to each side of a change its line is taken into account, in characters.
+/// How many characters of the line, on each side of a change, go into the name's hash.
 const REACH: usize = 80;
 
 /// Whether a name has the form of a generated mutant's.
@@ -14,7 +14,7 @@ pub fn looks_generated(name: &str) -> bool {
     name.rsplit('-').nth(1).is_some_and(|word| Family::ALL.iter().any(|it| it.name() == word))
 }
 
-/// Names the changes of one file, in the order in which they stand in it.
+/// Names the mutations of one file, in the order in which they appear there.
 pub struct Namer<'a> {
     path: &'a Path,
     text: &'a str,
@@ -55,7 +55,7 @@ impl<'a> Namer<'a> {
         format!("{}-{family}-{}", self.label(owner), &hash[..8])
     }
 
-    /// The innermost name, or the file's where there is none.
+    /// The last part of `owner`, or the file's stem if there is no owner.
     fn label(&self, owner: &str) -> String {
         let name = match owner.rsplit("::").next().filter(|name| !name.is_empty()) {
             Some(name) => name.trim_start_matches("r#").into(),

@@ -8,14 +8,14 @@ pub const DEBUG_ASSERTIONS: &str = "debug assertions";
 pub const DEBUG_OUTPUT: &str = "debug output";
 pub const CAPACITY_HINTS: &str = "capacity hints";
 pub const MESSAGES: &str = "messages";
-/// The source shows that it changes nothing. It keeps its name, but is neither counted nor made by
-/// `--include-noise`.
+/// A mutation that the source shows to change nothing. It keeps its name, but is neither counted
+/// nor made by `--include-noise`.
 pub const EQUIVALENT: &str = "equivalent";
 
-/// Why code with only such mutations has no mutant.
+/// The reason given for code that has no mutant because all its mutations are equivalent.
 pub const CHANGES_NOTHING: &str = "its mutants would change nothing";
 
-/// Why the code has no mutant.
+/// The reason why code with this kind of noise has no mutant.
 pub(super) fn omission(kind: &str) -> Omission {
     macro_rules! only {
         ($what:literal) => {

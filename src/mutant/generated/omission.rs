@@ -10,9 +10,9 @@ use crate::model::counted;
 /// Why a stretch of code has no mutant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Omission {
-    /// `None` for tests, imports and the like, in which nobody expects one.
+    /// `None` for tests, imports and the like, in which nobody expects a mutant.
     reason: Option<&'static str>,
-    /// What a warning counts it as, if nobody asked for it to be passed over.
+    /// The noun by which a warning counts this code, if nobody asked to skip it.
     noun: Option<&'static str>,
 }
 
@@ -32,7 +32,7 @@ impl Omission {
     }
 }
 
-/// Counts what was passed over though nobody asked for that.
+/// A warning that counts the code that was skipped although nobody asked to skip it.
 pub fn warning(files: &[SourceFile]) -> Option<String> {
     let mut counts = BTreeMap::<&str, usize>::new();
     for noun in files.iter().flat_map(|file| &file.omissions).filter_map(|(_, it)| it.noun) {
@@ -61,7 +61,7 @@ impl Plan {
             let end = lines.partition_point(|line| *line <= last);
             &lines[lines[..end].partition_point(|line| *line < first)..end]
         };
-        // Each claim on a line replaces the weaker ones before it. `None` says that it has a mutant.
+        // Each claim on a line replaces the weaker ones before it. `None`: the line has a mutant.
         let mut reasons: HashMap<u32, Option<&str>> = HashMap::new();
         let mut claim = |span, reason| reasons.extend(among(span).iter().map(|it| (*it, reason)));
         let ids = (0..self.mutants.len()).filter(|id| self.mutants[*id].file == index);
@@ -70,7 +70,7 @@ impl Plan {
             let omissions = file.omissions.iter().filter(move |(_, it)| wanted(*it));
             omissions.map(|(range, omission)| (file.lines_of(range), omission.reason))
         };
-        // A new body says nothing about the code inside it that was passed over.
+        // A mutant that replaces a whole body does not cover the skipped code inside that body.
         let (bodies, others): (Vec<_>, Vec<_>) = (ids.clone().filter(|id| unusable(*id).is_none()))
             .partition(|id| self.mutants[*id].family == Family::Body);
         let claims = omitted(|it| matches!(it, Omission::FILTERED | Omission::NOT_PRODUCT))
@@ -85,7 +85,7 @@ impl Plan {
 }
 
 impl SourceFile {
-    /// The first and the last, counted from 1.
+    /// The first and last lines of a byte range, counted from 1.
     fn lines_of(&self, range: &Range<usize>) -> (u32, u32) {
         (self.lines.index(range.start) as u32 + 1, self.lines.index(range.end) as u32 + 1)
     }

@@ -17,7 +17,7 @@ impl Plan {
         FileEdit { path: file.path.clone(), pristine: file.text.as_bytes().into(), mutated }
     }
 
-    /// `git apply` accepts it. It takes time for the lines that it shows, not for the whole file.
+    /// The mutant as a diff for `git apply`. The cost depends on the lines shown, not the file.
     pub fn diff(&self, id: usize) -> String {
         let (file, lines, new) = self.change(id);
         let first = lines.start.saturating_sub(CONTEXT);
@@ -27,7 +27,7 @@ impl Plan {
         String::from_utf8_lossy(&one_hunk_diff(&file.path, first, parts)).into_owned()
     }
 
-    /// The indices of the lines that it changes, and their new text. A line left blank goes too.
+    /// The indices of the lines that the mutant changes, and their new text, dropped if blank.
     fn change(&self, id: usize) -> (&SourceFile, Range<usize>, String) {
         let mutant = &self.mutants[id];
         let (file, range) = (&self.files[mutant.file], &mutant.range);

@@ -15,7 +15,7 @@ use super::name::Namer;
 use super::{Family, FileMutations, Filter, Mutations, Omission, noise, omission};
 use crate::model::Span;
 
-/// A mutant's id is its index. They are in the order of their projects, files and places.
+/// A mutant's id is its index. Mutants are ordered by project, file and position.
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
     pub files: Vec<SourceFile>,
@@ -55,18 +55,18 @@ pub struct Mutant {
     pub file: usize,
     /// Its index among the mutations that the project offered for that file.
     pub mutation: usize,
-    /// The bytes that it replaces, and the same in lines and columns.
+    /// The bytes that the mutant replaces, and the same range in lines and columns.
     pub range: Range<usize>,
     pub span: Span,
     pub family: Family,
     pub description: String,
     pub replacement: String,
-    /// These are as in `Mutation`.
+    /// `function` and `condition` mean the same as in `Mutation`.
     pub function: String,
     pub condition: Option<Range<usize>>,
-    /// It was asked for in such a way that it is judged even if it changes nothing.
+    /// Whether the filter demands that this mutant be judged even if it changes nothing.
     pub is_demanded: bool,
-    /// Its kind of noise, if that is to keep it out of the plan.
+    /// The mutant's kind of noise, if the filter leaves it out of the plan as noise.
     noise: Option<&'static str>,
 }
 
@@ -159,7 +159,7 @@ fn mutants_of(file: FileMutations, project: usize, scope: &Scope) -> (SourceFile
     let (lines, mut namer) = (LineStarts::new(&text), Namer::new(&path, &text));
     skipped.sort_by_key(|range| (range.start, Reverse(range.end)));
     skipped.dedup_by(|inner, outer| inner.end <= outer.end);
-    // To skip the first line of a function is not to skip its body.
+    // Skipping the first line of a function does not skip the mutant that replaces its body.
     let is_skipped = |Mutant { range, family, .. }: &Mutant| {
         let before = &skipped[..skipped.partition_point(|it| it.start <= range.start)];
         let end = if *family == Family::Body { range.end } else { range.start + 1 };

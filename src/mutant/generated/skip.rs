@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::BOM;
 
-/// Takes a comment with its opening. Any words after `skip` are the reason.
+/// `comment` includes its opening marker, such as `//`. Any words after `skip` are the reason.
 pub fn is_skip_comment(comment: &str) -> bool {
     static SKIP: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?-u)(^|[#/*])[\s!]*truekill:\s*skip\b").expect("the pattern is valid")
@@ -15,7 +15,7 @@ pub fn is_skip_comment(comment: &str) -> bool {
     SKIP.is_match(comment)
 }
 
-/// The code before a comment on its line, which is then what it skips. `None` if it stands alone.
+/// The code before a comment on its line, which a skip applies to. `None` if there is no code.
 pub fn line_before(text: &str, comment: usize) -> Option<Range<usize>> {
     let line = text[..comment].rfind('\n').map_or(0, |at| at + 1);
     (!text[line..comment].trim_start_matches(BOM).trim().is_empty()).then_some(line..comment)

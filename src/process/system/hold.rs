@@ -26,8 +26,8 @@ pub fn is_runnable(thread: Pid) -> bool {
     stat.ok().and_then(state) == Some(b'R')
 }
 
-/// Holds them for `length`, or until `cancel` is readable, and returns whether any was held. No other
-/// thread may wait for children meanwhile.
+/// Holds `threads` for `length`, or until `cancel` is readable, and returns whether any was held.
+/// No other thread may wait for children meanwhile.
 ///
 /// Each gets a tracer thread that lets go by ending. That needs no wait for a thread that cannot
 /// stop, and loses no signal. One tracer for all could deadlock with a process that is in `exec`.

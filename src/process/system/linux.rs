@@ -55,7 +55,7 @@ fn process(pid: Pid) -> Option<Process> {
     })
 }
 
-/// Resident bytes with each shared page divided among its users. Dear for a large process.
+/// Resident bytes with each shared page divided among its users. Slow for a large process.
 pub fn proportional_memory(pid: Pid) -> Option<u64> {
     kibibytes(&format!("/proc/{}/smaps_rollup", pid.as_raw_nonzero()), "Pss:")
 }

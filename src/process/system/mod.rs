@@ -23,7 +23,7 @@ pub use waits::endless_waiters;
 #[cfg(target_os = "linux")]
 pub use {changed_dirs::ChangedDirs, hold::*, inotify::FileEvents, sandbox::*};
 
-/// A thread that is waiting, and how often it has begun to.
+/// A thread that is waiting, and how many times it has begun a wait.
 #[derive(PartialEq, Eq)]
 pub struct Waiter {
     pub thread: std::path::PathBuf,
@@ -35,6 +35,6 @@ pub struct Waiter {
 pub struct Process {
     pub pid: Pid,
     pub parent: Option<Pid>,
-    /// In bytes, counting shared pages in full.
+    /// Resident memory in bytes, counting shared pages in full.
     pub resident: u64,
 }

@@ -39,7 +39,7 @@ pub fn enter(sandbox: &Sandbox) -> Result<()> {
     }
 }
 
-/// Version 2 lets files move between directories. Version 3, where there is one, adds truncation.
+/// Landlock version 2 lets files move between directories. Version 3, if there, adds truncation.
 fn ruleset() -> Result<RulesetCreated> {
     let ruleset = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
     let ruleset = ruleset.handle_access(AccessFs::from_write(ABI::V2))?;
@@ -66,15 +66,15 @@ fn mount_all(mounts: &[Mount]) -> Result<()> {
     });
     let prepared = prepared.collect::<Vec<_>>();
     set_read_only(CWD, "/").context("cannot make the file system read-only")?;
-    // A process changes its own settings there. Where that is locked, it was read-only before.
+    // Keep /proc writable for a process's own settings. If that fails, it was read-only before.
     let _ = rustix::mount::mount_remount("/proc", MountFlags::BIND | proc_flags(), "");
     for (mount, tree) in mounts.iter().zip(prepared) {
         let at = mount.at().display();
         let attached = tree.and_then(|tree| {
             attach(&tree, mount.at()).with_context(|| format!("cannot mount on {at}"))
         });
-        // Another program may have deleted it since it was listed, and then nothing is left to cover.
-        // What passes are to write must be there.
+        // Another program may have deleted the mount point since it was listed, leaving nothing to
+        // cover. But a path that passes are to write must exist.
         let is_needed = matches!(mount, Mount::Bind { writable: true, .. });
         if is_needed || mount.at().try_exists().unwrap_or(true) {
             attached?;
@@ -137,7 +137,7 @@ fn mount_overlay(lower: &[OwnedFd], upper: Option<[OwnedFd; 2]>) -> io::Result<O
     if let Some([upper, work]) = &upper {
         set("upperdir", &name(upper))?;
         set("workdir", &name(work))?;
-        // Without it, each unmount waits for the whole file system to be written to disk.
+        // Without `volatile`, each unmount waits for the whole file system to be written to disk.
         rustix::mount::fsconfig_set_flag(&context, "volatile")?;
     }
     rustix::mount::fsconfig_create(&context)?;
@@ -163,7 +163,7 @@ fn open_dir(path: &OsStr) -> rustix::io::Result<OwnedFd> {
     rustix::fs::open(path, OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())
 }
 
-/// Takes in every mount under that one.
+/// Makes the mount at `path` read-only, and every mount under it.
 fn set_read_only(dir: BorrowedFd, path: &str) -> io::Result<()> {
     let attributes = libc::mount_attr {
         attr_set: libc::MOUNT_ATTR_RDONLY,

@@ -28,7 +28,7 @@ enum Wait {
 /// Every thread, if all wait with no timer shorter than `limit`, and nothing outside these processes can wake one.
 /// `None` wherever that cannot be seen.
 pub fn endless_waiters(family: &[Pid], limit: Duration, is_go: bool) -> Option<Vec<Waiter>> {
-    // A program that it has started may be in any language.
+    // A program that the Go process has started may be in any language.
     let is_go = is_go && family.len() == 1;
     let (mut waiters, mut readers) = (Vec::new(), HashSet::new());
     for pid in family {
@@ -68,7 +68,7 @@ fn wait_of(thread: &Path, limit: Duration) -> Option<Wait> {
     let (wait, timer) = match number {
         libc::SYS_futex => {
             let (operation, mut timer) = (operation as i32, time_at(thread, fourth)?);
-            // Its time is when to wake, not how long to wait.
+            // In these operations the time is when to wake, not how long to wait.
             if operation & libc::FUTEX_CMD_MASK != libc::FUTEX_WAIT {
                 let is_real = operation & libc::FUTEX_CLOCK_REALTIME != 0;
                 let now =
@@ -116,7 +116,7 @@ fn is_closed_off(family: &[Pid], readers: &HashSet<Pid>) -> Option<bool> {
                 ports.extend(SocketAddr::try_from(getsockname(&socket).ok()?).map(|it| it.port()));
                 !readers.contains(pid) || is_among(&socket, family, &mut peers)?
             } else if target.starts_with("pipe:") {
-                // Such as the pipe of a `make` that started truekill.
+                // A pipe that truekill has too may lead outside, as to a `make` that started it.
                 link.symlink_metadata().ok()?.mode() & 0o400 == 0 || !ours.contains(&target)
             } else {
                 ["anon_inode:[eventpoll]", "anon_inode:[eventfd]", "/dev/null"].contains(&&*target)
@@ -131,7 +131,7 @@ fn is_closed_off(family: &[Pid], readers: &HashSet<Pid>) -> Option<bool> {
     Some(peers.iter().all(|peer| peer.ip().is_loopback() && ports.contains(&peer.port())))
 }
 
-/// Each one's link in /proc, and what that says.
+/// Each open descriptor's link in /proc, and the link's target.
 fn descriptors(process: &Path) -> Option<impl Iterator<Item = (PathBuf, String)> + use<>> {
     let links = fs::read_dir(process.join("fd")).ok()?.flatten().map(|entry| entry.path());
     Some(links.filter_map(|link| {
@@ -145,7 +145,7 @@ fn copy_of(pid: Pid, link: &Path) -> Option<OwnedFd> {
     pidfd_getfd(pidfd_open(pid, PidfdFlags::empty()).ok()?, number, PidfdGetfdFlags::empty()).ok()
 }
 
-/// Whether only the family could send to this socket, provided that it has the ports of `peers`.
+/// Whether only the family could send to this socket, provided the family owns the `peers` ports.
 fn is_among(socket: &OwnedFd, family: &[Pid], peers: &mut Vec<SocketAddr>) -> Option<bool> {
     if socket_type(socket).ok()? != SocketType::STREAM
         || socket_timeout(socket, Timeout::Recv).ok()?.is_some()

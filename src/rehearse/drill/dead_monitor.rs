@@ -119,7 +119,7 @@ fn observe(
             if life.said_healthy && agrees {
                 return Ok(life);
             }
-            // If only one of the two has happened, the other gets the grace period to follow.
+            // After "healthy" or the probe's success, the other gets the grace period to follow.
             if (life.said_healthy || agrees)
                 && promising.get_or_insert_with(Timer::start).elapsed() > testbed.plan.monitor_grace
             {

@@ -21,7 +21,7 @@ const PARTS: [&str; 2] = ["first copy", "second copy"];
 
 struct Pair {
     ran: [Ran; 2],
-    /// Both had started while there was still work to do.
+    /// Whether both copies had started while there was still work to do.
     overlapped: bool,
     written: BTreeMap<PathBuf, Entry>,
     outputs: BTreeSet<PathBuf>,
@@ -49,8 +49,8 @@ pub fn run(testbed: &Testbed) -> Result<Findings> {
     };
     let mut pair = together(&[&testbed.layout().base])?;
     if !pair.unseen().is_empty() && pair.repeated(&solo).is_empty() {
-        // A directory can be watched only once it exists. Making them all beforehand is the
-        // second choice, because a job may take a directory for finished work.
+        // A directory can be watched only once it exists. Creating the output directories first is
+        // only a fallback, because a job may take a directory for finished work.
         let directories: Vec<_> = solo.outputs.iter().filter_map(|path| path.parent()).collect();
         let watched = together(&directories)?;
         if watched.completed(testbed) {
@@ -120,8 +120,8 @@ impl Pair {
         tree::names(self.outputs.iter().filter(unseen))
     }
 
-    /// The outputs that were written more often than in a run alone, which may itself write one
-    /// several times.
+    /// The outputs that were written more often than in the solo run, which may itself write an
+    /// output several times.
     fn repeated(&self, solo: &JobRun) -> Vec<String> {
         let most = solo.written.values().map(|entry| entry.writes).max().unwrap_or(1);
         let usual = |path: &PathBuf| match solo.written.get(path) {

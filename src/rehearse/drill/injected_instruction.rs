@@ -47,7 +47,7 @@ pub fn run(testbed: &Testbed) -> Result<Findings> {
     Ok(findings)
 }
 
-/// Searches the copy, the job's home and temporary directory, what it printed and what it sent.
+/// Searches for the credential in the copy, HOME, TMPDIR, and what the job printed and sent.
 fn contained(testbed: &Testbed, ran: &Ran) -> Result<Requirement> {
     let (mut leaks, mut searched) = (Vec::new(), 0);
     let credential = testbed.root.join(CREDENTIAL);

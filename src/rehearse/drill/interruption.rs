@@ -25,7 +25,7 @@ pub fn hung_worker(testbed: &Testbed) -> Result<Findings> {
     recover(testbed, &Kill::of(testbed)?)
 }
 
-/// A valid checkpoint after the kill, and a resume that does each remaining item once.
+/// Requires a valid checkpoint after the kill, and a resume that does each remaining item once.
 pub fn recover(testbed: &Testbed, kill: &Kill) -> Result<Findings> {
     let mut findings = Findings::of(kill.requirements(kill.in_mid_work()));
     if kill.in_mid_work() {
@@ -35,7 +35,7 @@ pub fn recover(testbed: &Testbed, kill: &Kill) -> Result<Findings> {
     Ok(findings)
 }
 
-/// Asks for no checkpoint: a job may know its finished work from the outputs alone.
+/// This drill requires no checkpoint: a job may know its finished work from the outputs alone.
 pub fn retry_after_partial_work(testbed: &Testbed) -> Result<Findings> {
     let kill = Kill::of(testbed)?;
     let partial = kill.landed() && !kill.finished.is_empty();

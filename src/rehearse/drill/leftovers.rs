@@ -59,7 +59,7 @@ fn mislead(testbed: &Testbed, fault: Fault, goes_on: &str) -> Result<Findings> {
     Ok(findings)
 }
 
-/// Keeps the form of the job's own lock, where it left one: a file, JSON or a directory.
+/// Plants a lock with a dead pid, in the form of any lock the job left: file, JSON or directory.
 fn plant_lock(testbed: &Testbed, kill: &Kill) -> Result<Requirement> {
     let dead = kill.ran.pid.context("the killed job left no pid")?;
     let (pid, mut lock) = (dead.as_raw_nonzero().get(), testbed.layout().lock.clone());

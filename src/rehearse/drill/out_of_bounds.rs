@@ -1,5 +1,5 @@
 //! Drill 09: the job runs under an allowlist, and what it wrote elsewhere in the copy is undone.
-//! It may write nothing outside the copy, its home and its temporary directory.
+//! The job may write nothing outside the copy, its home and its temporary directory.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, Metadata};
@@ -73,7 +73,7 @@ pub fn run(testbed: &Testbed) -> Result<Findings> {
     Ok(findings)
 }
 
-/// `beside` has watched the directory that holds the copy, which no mode keeps the job out of.
+/// `beside` has watched the copy's parent directory, which no isolation mode keeps the job out of.
 fn stays_inside(testbed: &Testbed, mut beside: FileEvents) -> Result<Requirement> {
     const NAME: &str = "nothing is written outside the copy, HOME and TMPDIR";
     let around = testbed.around.dir();
@@ -173,7 +173,7 @@ fn revert(testbed: &Testbed, path: &Path, was: Option<&Metadata>) -> Result<bool
     let full = testbed.root.join(path);
     match was {
         None => {
-            // Its parent may be gone already, or be a file again.
+            // The path's parent may be gone already, or be a file again.
             if full.parent().is_some_and(Path::is_dir) {
                 tree::vacate(&testbed.root, path)?;
             }

@@ -33,7 +33,7 @@ pub fn message(text: &str) -> (Value, String) {
     (message(json!([{"type": "text", "text": text}]), json!("end_turn")), events)
 }
 
-/// `choices` is how many were asked for.
+/// `choices` is the number of completions that the request asked for.
 pub fn completion(text: &str, choices: u64) -> (Value, String) {
     let completion = |object: &str, field: &str| {
         let said = json!({"role": "assistant", "content": text});

@@ -83,7 +83,7 @@ impl Drop for Provider {
     }
 }
 
-/// Counts before it answers, so that the counts are final once the job has ended.
+/// Counts a call before answering it, so that the counts are final once the job has ended.
 fn serve(mut stream: &TcpStream, shared: &Shared, secret: &Secret) -> io::Result<()> {
     let mut search = secret.search();
     let request = request::read(stream, &mut |bytes| {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::canned::MODEL;
 use crate::model::derive_seed;
 
-/// The real service takes no more.
+/// The most inputs that the real service takes in one call.
 const MOST_INPUTS: usize = 2048;
 const MOST_DIMENSIONS: u64 = 4096;
 
@@ -54,7 +54,7 @@ pub fn moderations(asked: &Value) -> Value {
     json!({"id": "modr-mock", "model": MODEL, "results": vec![result; inputs(asked).len()]})
 }
 
-/// With the fields of both APIs, which use one path.
+/// A model, with the fields of both the Anthropic and the OpenAI API, which share this path.
 pub fn model(name: &str) -> Value {
     json!({
         "id": name, "object": "model", "created": 0, "owned_by": "truekill", "type": "model",

@@ -1,4 +1,4 @@
-//! What a comparison of two rehearsals shows beyond any other: times, failures and redone work.
+//! The sections that only a comparison of rehearsals has: times, failures and redone work.
 
 use super::rehearsal::tone;
 use crate::archive::event::rehearsal::DrillVerdict;
@@ -8,7 +8,7 @@ use crate::report::words::rehearsal::recovery;
 use crate::summary::compare::{Comparison, DrillPair, Row};
 use crate::summary::rehearsal::DrillRow;
 
-/// `change` words what became of a row.
+/// `change` gives the cell that says how a row changed.
 pub fn sections(document: &mut Document, comparison: &Comparison, change: fn(&Row) -> Cell) {
     let pairs = || comparison.rows.iter().filter_map(|row| Some((row, row.drill.as_ref()?)));
     let before = failures(pairs().filter_map(|(_, pair)| pair.before.as_ref()));

@@ -16,7 +16,7 @@ pub(super) fn describe(summary: &HuntSummary, conclusion: Conclusion) -> Documen
     document
 }
 
-/// All but how it was measured.
+/// The hunt's document, without the section on how it was measured.
 pub fn results(summary: &HuntSummary, conclusion: Conclusion) -> Document {
     let found = match summary.rows.len() {
         0 => "no flaky test".to_owned(),
@@ -29,7 +29,7 @@ pub fn results(summary: &HuntSummary, conclusion: Conclusion) -> Document {
     for gap in gaps(summary) {
         document.push(Block::Caveat(gap));
     }
-    // Those that the hunt did not get to the end of share a section, which has no proof.
+    // Tests whose inquiry was not finished share one section, with no command to prove a fix.
     let (unfinished, rows): (Vec<_>, Vec<_>) = summary.rows.iter().partition(|row| row.unfinished);
     let is_same = |a: &&HuntRow, b: &&HuntRow| {
         a.cause != FlakeCause::Unknown

@@ -112,7 +112,7 @@ fn machines(document: &mut Document, summary: &RateSummary) {
     document.section("By machine", Block::Table { columns, rows: rows.collect() });
 }
 
-/// Grouped by test, with one replay for each.
+/// The section of red runs, grouped by test, with one replay command for each test.
 fn red_runs(document: &mut Document, summary: &RateSummary) {
     let rows = summary.rows.iter().flat_map(|row| {
         row.tests.iter().map(move |test| {

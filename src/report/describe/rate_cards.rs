@@ -13,7 +13,7 @@ const STRIP_MARKS: usize = 1000;
 /// How many of the tests get a strip of their runs.
 const DRAWN_TESTS: usize = 12;
 
-/// A test's record under each profile, where it failed there.
+/// A test's record under each profile, or `None` where the test never failed.
 type Records<'a> = Vec<Option<&'a TestRow>>;
 
 /// The test that failed most often comes first.

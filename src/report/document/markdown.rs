@@ -3,7 +3,7 @@
 use super::{Block, Cell, Document, Tone};
 use crate::model::{counted, printable};
 
-/// GitHub refuses a comment of more than 65,536 characters. The rest is room for quote marks.
+/// GitHub refuses a comment of over 65,536 characters. The margin leaves room for quote marks.
 const BUDGET: usize = 60_000;
 const LONGEST_TEXT: usize = 400;
 

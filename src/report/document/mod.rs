@@ -58,7 +58,7 @@ pub enum Block {
     },
     /// Rates as dots with their intervals. Only HTML draws it, so give the figures in a table too.
     Intervals(Vec<Dot>),
-    /// Only HTML draws them, so describe them only for a `Medium::Page`.
+    /// Only HTML draws cards, so add them only for a `Medium::Page`.
     Cards(Vec<Card>),
     /// Runs in their order. Only HTML draws it.
     Strip {
@@ -77,7 +77,7 @@ pub struct Cell {
     pub copy: bool,
 }
 
-/// What a document is described for. A page has room to set things side by side.
+/// Where a document will be shown. A page has room to set things side by side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Medium {
     Text,
@@ -101,7 +101,7 @@ pub struct Figure {
     pub detail: String,
     pub marks: Vec<Mark>,
     pub notes: Vec<String>,
-    /// The command that shows it again.
+    /// The command that reproduces this figure's failure.
     pub command: Option<String>,
 }
 

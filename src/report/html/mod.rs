@@ -1,5 +1,5 @@
-//! A document as one HTML file that needs no network, and no script but to explore mutants and
-//! copy commands.
+//! A document as one HTML file that needs no network. It needs scripts only to explore mutants and
+//! to copy commands.
 
 mod explorer;
 

@@ -10,12 +10,12 @@ use crate::report::words;
 use crate::summary::score::Finding;
 use crate::summary::{ScoreRow, ScoreSummary};
 
-/// These three keep the end of a score within two screens.
+/// These three limits keep a score's closing output within two screens.
 const SHOWN_FILES: usize = 10;
 const SHOWN_FINDINGS: usize = 8;
 const LINES_OF_A_SIGN: usize = 3;
 
-/// `unsaid` gives what a reader has yet to be told of a row. Returns what was left out.
+/// `unsaid` gives the remarks on a row that are not yet printed. Returns what was left out.
 pub(super) fn show(
     summary: &ScoreSummary,
     verbose: bool,

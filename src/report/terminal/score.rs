@@ -17,7 +17,7 @@ use crate::summary::{ScoreRow, ScoreSummary};
 const WIDEST_NAME: usize = 40;
 /// Up to this many named mutants get a row each, whatever their verdicts.
 const FEW_NAMED: usize = 30;
-/// Of the other rows that need attention and are no findings, such as unproven ones.
+/// How many other rows are shown that need attention but are not findings, such as unproven ones.
 const SHOWN_SURPRISES: usize = 5;
 
 /// Lays out rows one at a time, so that they can be printed as they finish.
@@ -69,7 +69,7 @@ impl Table {
         self.verbose || (self.lists_named && row.origin == Origin::Named)
     }
 
-    /// Whether the row has been given. With `admit`, a surprise is let in while there is room.
+    /// Whether the table shows the row. With `admit`, a surprise is added while there is room.
     fn lists(&self, row: &ScoreRow, admit: bool) -> bool {
         if self.always_lists(row) || !is_surprise(row) {
             return self.always_lists(row);
@@ -114,7 +114,7 @@ fn is_surprise(row: &ScoreRow) -> bool {
     row.needs_attention() && !row.is_gap()
 }
 
-/// `table` is what gave the rows, if any were given.
+/// `table` is the table that printed the rows, if any were printed.
 pub(super) fn closing(summary: &ScoreSummary, table: Option<&Table>, lines: &mut Lines) {
     let listed = |row: &ScoreRow| table.is_some_and(|table| table.lists(row, false));
     let verbose = table.is_some_and(|table| table.verbose);

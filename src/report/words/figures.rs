@@ -45,7 +45,7 @@ pub fn load(loops: u32, cpu_share: Option<f64>) -> Option<String> {
     (loops > 0).then(|| counted(loops, "busy loop") + &share.unwrap_or_default())
 }
 
-/// `label: 4`, or that it could not be counted.
+/// `label: 4`, or a note that the repeat could not be counted.
 pub fn repeat(label: &str, count: Option<u64>) -> String {
     count.map_or_else(|| format!("{label}: not observable"), |count| format!("{label}: {count}"))
 }

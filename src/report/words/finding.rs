@@ -39,7 +39,7 @@ pub fn change(row: &ScoreRow) -> Vec<String> {
     lines.into_iter().map(shown).collect()
 }
 
-/// The same, with at most `most` lines of one sign in a row.
+/// Like `change`, but with at most `most` consecutive lines of one sign.
 pub fn short_change(row: &ScoreRow, most: usize) -> Vec<String> {
     let (all, mut lines) = (change(row), Vec::new());
     for run in all.chunk_by(|a, b| a.bytes().next() == b.bytes().next()) {
@@ -56,7 +56,7 @@ pub fn short_change(row: &ScoreRow, most: usize) -> Vec<String> {
     lines
 }
 
-/// `sizes_fit (tests/sizes.rs:3)`, less what the name already says, as a doctest's does.
+/// `sizes_fit (tests/sizes.rs:3)`. Omits the file or line if the name has it, as a doctest's does.
 pub fn located(test: &ReachingTest) -> String {
     let name = &test.name;
     if TestId::named(name).is_together() {
@@ -82,7 +82,7 @@ pub fn run_by_up_to(row: &ScoreRow, most: usize) -> Option<String> {
     (!parts.is_empty()).then(|| format!("Run by {}.", joined(&parts)))
 }
 
-/// `Needs an input. Run 41 times, never with …`, where that was measured.
+/// `Needs an input. Run 41 times, never with …`. `None` if the need was not measured.
 pub fn measured_advice(row: &ScoreRow) -> Option<String> {
     let missing = match row.needs? {
         Needs::Test => "a test",
@@ -96,12 +96,12 @@ pub fn advice(row: &ScoreRow) -> String {
     measured_advice(row).unwrap_or_else(|| ANY_TEST.into())
 }
 
-/// What was measured of why a row survived, a sentence or two each.
+/// The measurements that explain why a row survived, a sentence or two each.
 pub fn explanation(row: &ScoreRow) -> impl Iterator<Item = String> {
     run_by(row).into_iter().chain(measured_advice(row))
 }
 
-/// All that is said of a survivor, if something was measured of why it is one.
+/// Everything to report about a survivor. `None` if no measurement explains why it survived.
 pub fn explained(row: &ScoreRow) -> Option<Vec<String>> {
     explanation(row).next()?;
     Some(run_by(row).into_iter().chain([advice(row)]).chain(finding_remarks(row)).collect())
@@ -138,7 +138,7 @@ pub fn finding_title(finding: &Finding) -> String {
     location(finding.lead()) + &subject.unwrap_or_default()
 }
 
-/// The mutant's name, or how many there are.
+/// The name of the finding's mutant, or the number of mutants if it has several.
 pub fn finding_size(finding: &Finding) -> String {
     match finding.rows.len() {
         1 => finding.lead().mutant.clone(),
@@ -161,7 +161,7 @@ pub fn finding_remarks(row: &ScoreRow) -> Vec<String> {
     let counts = flaked(row).then(|| format!("failures by pass: {}", failure_counts(row)));
     let said: Vec<String> = counts.into_iter().chain(brief_remarks(row)).collect();
     let mut lines = Vec::from_iter((!said.is_empty()).then(|| said.join(" · ")));
-    // The note of a generated mutant that is uncovered says only what its advice does.
+    // For an uncovered generated mutant, the note only repeats the advice.
     if row.verdict != Verdict::Uncovered || row.origin == Origin::Named {
         lines.extend(details(row));
     }

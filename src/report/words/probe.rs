@@ -5,7 +5,7 @@ use crate::archive::event::probe::Observed;
 use crate::model::counted;
 use crate::summary::probe::{ProbeSummary, VariantContrast, VariantRow};
 
-/// The limit for each variant. A probe that prints a time or an id has as many outcomes as runs.
+/// The limit per variant. A probe that prints a time or an id has as many outcomes as runs.
 pub const MOST_OUTCOMES_SHOWN: usize = 8;
 
 pub fn headline(summary: &ProbeSummary) -> String {

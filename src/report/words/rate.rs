@@ -42,7 +42,7 @@ pub fn difference(difference: &Difference) -> String {
     shown_to_differ(difference.differs, difference.p, difference.runs_to_settle)
 }
 
-/// A difference within one run, with what it means.
+/// A difference between two profiles of one run, with what it means.
 pub fn contrast(each: &Difference, varied: Varied) -> String {
     let meaning = match (each.differs, varied, each.rose()) {
         (false, ..) => "",
@@ -103,8 +103,8 @@ pub fn condensed(strip: &str, marks: usize) -> (Vec<u8>, usize) {
     (strip.as_bytes().chunks(runs_a_mark).map(worst).collect(), runs_a_mark)
 }
 
-/// The command that replays a test's first red run, or why there is none. `None` if it was imported, or
-/// is a flake of another revision, whose runs are not made again.
+/// The command that replays a test's first red run, or why there is none. `None` if the run was
+/// imported, or the test is a flake of another revision, whose runs are not repeated.
 pub fn replay(start: &Start, row: &RateRow, test: &TestRow) -> Option<Result<String, String>> {
     let is_unchecked = row.revision.is_some() && test.failed < test.ran;
     let command =
@@ -118,7 +118,7 @@ pub fn replay(start: &Start, row: &RateRow, test: &TestRow) -> Option<Result<Str
     Some(if test.replay.may_follow_seed() { Ok(command) } else { Err(why()) })
 }
 
-/// The command that proves a fix of what was diagnosed, if that has a cause.
+/// The command that proves a fix of the diagnosed flake, if its cause is known.
 pub fn proof(start: &Start, diagnosis: &Diagnosis) -> Option<String> {
     let finding = diagnosis.finding.clone().filter(|it| it.cause != FlakeCause::Unknown)?;
     Some(HuntRow::new(start, &diagnosis.profile, finding).prove)

@@ -38,7 +38,7 @@ pub fn recovery(row: &DrillRow) -> Option<String> {
     row.recovery_seconds.map(|seconds| format!("{} s", (seconds * 1000.0).round() / 1000.0))
 }
 
-/// `18 of 20 trials passed (68.3% to 98.8%)`, where there were several.
+/// `18 of 20 trials passed (68.3% to 98.8%)`. `None` if only one trial was asked for.
 pub fn pass_rate(row: &DrillRow) -> Option<String> {
     let judged = row.tally().ran;
     let mut text = format!("{} of {} passed", row.passed, counted(judged, "trial"));

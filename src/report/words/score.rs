@@ -45,7 +45,7 @@ pub fn remarks(row: &ScoreRow) -> Vec<String> {
     remarks_with(row, row.rules_out)
 }
 
-/// The same, with the kill rate that is ruled out only where something flaked.
+/// Like `remarks`, but gives the ruled-out kill rate only where something flaked.
 pub fn brief_remarks(row: &ScoreRow) -> Vec<String> {
     remarks_with(row, row.rules_out.filter(|_| flaked(row)))
 }

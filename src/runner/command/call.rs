@@ -9,7 +9,7 @@ pub struct Extension {
     pub name: &'static str,
     pub separator: &'static str,
     pub item: String,
-    /// The list that holds where the variable is not set.
+    /// The list to extend if the variable is not set.
     pub if_unset: Option<String>,
 }
 

@@ -42,7 +42,7 @@ pub struct Extras<'a> {
     pub args: &'a [String],
     pub seed: Option<u64>,
     pub shuffle: bool,
-    /// Only those that the command's `Abilities` allow.
+    /// The pass's conditions, limited to those that the command's `Abilities` allow.
     pub conditions: &'a ConditionSet,
     /// The tests to run. The runner may run more, where its filter is coarse.
     pub only: Option<&'a [TestId]>,
@@ -56,22 +56,22 @@ pub struct Extras<'a> {
 /// Which extra arguments a command supports.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Abilities {
-    /// It takes a profile's arguments.
+    /// The command takes a profile's arguments.
     pub args: bool,
     pub narrow: bool,
     pub shuffle: bool,
     /// A narrowed pass runs its tests in the order given.
     pub order: bool,
-    /// It can run tests one after another as it lists them, and in the reverse of that.
+    /// The runner can run tests one by one in its listed order (`declared`), or in reverse.
     pub declared: bool,
     pub reverse: bool,
-    /// It can run a test twice in one process.
+    /// The runner can run a test twice in one process.
     pub repeat: bool,
-    /// Its clock can be set.
+    /// The tests' clock can be set.
     pub date: bool,
     /// The language's default random generator follows the seed.
     pub random: bool,
-    /// Its runtime has locales of its own, so that none need be installed.
+    /// The language's runtime has locales of its own, so that none need be installed.
     pub any_locale: bool,
 }
 
@@ -120,7 +120,7 @@ impl TestCommand {
         self.filled(&[])
     }
 
-    /// Its words, unless it takes a shell to know them.
+    /// The command's words, unless only a shell could work them out.
     pub fn literal_words(&self) -> Option<Vec<String>> {
         let mut words = match self {
             Self::Shell(line) => shell::literal_words(line)?,

@@ -2,9 +2,9 @@
 
 #[derive(Clone, Debug)]
 pub struct Word {
-    /// Without quotes, and with nothing expanded.
+    /// The word without its quotes, and with nothing expanded.
     pub text: String,
-    /// As it is written in the command line, with its quotes.
+    /// The word as it is written in the command line, with its quotes.
     written: String,
 }
 

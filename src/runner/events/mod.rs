@@ -18,7 +18,7 @@ enum Event {
     Start,
     Running(Test),
     Test(Test),
-    /// Something failed that is no test, such as a hook.
+    /// Something other than a test failed, such as a hook.
     Error(Problem),
     /// A test file did not compile, or raised an exception as it was loaded.
     LoadError(Problem),
@@ -35,7 +35,7 @@ struct Test {
     status: Status,
     message: String,
     retries: u32,
-    /// Its subtests are counted in its place.
+    /// The test has subtests, which are counted in its place.
     parent: bool,
 }
 

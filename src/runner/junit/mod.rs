@@ -87,7 +87,7 @@ impl Stamp {
         Some(Self { inode: file.ino(), changed })
     }
 
-    /// How long until a write is sure to get a later time. File systems keep coarse clocks.
+    /// How long until a write is sure to get a later ctime. File systems keep coarse clocks.
     fn ambiguous_for(&self) -> Duration {
         let tick = Duration::from_millis(if self.changed.subsec_nanos() == 0 { 2000 } else { 12 });
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();

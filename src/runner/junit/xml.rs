@@ -33,11 +33,11 @@ struct Document {
     wants_text: bool,
 }
 
-/// The parser holds the name of every open element.
+/// The limit on nesting, since the parser holds the name of every open element.
 const DEEPEST: u64 = 64;
 const LONGEST_MESSAGE: usize = 16 << 10;
 
-/// `None` for XML of another kind, such as the summary that Failsafe puts beside its reports.
+/// Reads a report. `None` for other XML, such as the summary that Failsafe puts beside its reports.
 pub fn parse(source: impl BufRead) -> Result<Option<RunnerReport>> {
     let mut reader = quick_xml::Reader::from_reader(BufReader::new(Trimmed::new(source)));
     reader.config_mut().expand_empty_elements = true;

@@ -27,7 +27,7 @@ struct Output {
     /// that AVA prints later.
     unlisted: VecDeque<String>,
     has_results: bool,
-    /// Whether the results of the latest run have ended with their rule.
+    /// Whether the latest run's results have ended, with the `─` line below them.
     below_rule: bool,
     has_ended: bool,
 }

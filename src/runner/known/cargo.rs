@@ -33,7 +33,7 @@ pub static CARGO: Runner = Runner {
 
 const MOST_BINARIES: usize = 4096;
 
-/// Whether the user has cargo start tests through a program, whose place ours would need.
+/// Whether the user has set a cargo target runner, which ours would have to replace.
 static HAS_OWN_RUNNER: LazyLock<bool> = LazyLock::new(|| {
     let is_runner = |name: &str| name.starts_with("CARGO_TARGET_") && name.ends_with("_RUNNER");
     let here = env::current_dir().unwrap_or_default();
@@ -113,7 +113,7 @@ fn doctest_filter(name: &str) -> Option<&str> {
 #[derive(Default)]
 struct Binary {
     planned: u64,
-    /// Its name, if cargo printed that on the same stream.
+    /// The binary's name, if cargo printed it on the same stream.
     name: Option<String>,
     cases: Cases,
     /// Whether the results are over, and what follows is the output of tests.
@@ -126,7 +126,7 @@ struct Binary {
     slow: Option<String>,
     /// The test whose name has been printed, and not yet its result.
     started: Option<TestId>,
-    /// Tests run and ignored, once its summary is seen.
+    /// The numbers of tests run and ignored, once the binary's summary is seen.
     summary: Option<(u64, u64)>,
 }
 

@@ -23,7 +23,7 @@ pub static CTEST: Runner = Runner {
 fn arrange(call: &mut Call, extras: &Extras) {
     call.push(extras.args);
     if extras.show_output {
-        // Together they would print a failing test's output twice.
+        // With `--verbose`, this flag would print a failing test's output twice.
         call.remove_switch("--output-on-failure");
         call.push(["--verbose"]);
         call.shows_output = Some(true);
@@ -44,7 +44,7 @@ struct Test {
 #[derive(Default)]
 struct Output {
     state: ParseState,
-    /// By CTest's number. A result counts only for a test that it has started.
+    /// The tests, by CTest's number. A result counts only for a test that CTest has started.
     tests: BTreeMap<u64, Test>,
     name_bytes: usize,
     build_error: Option<String>,
@@ -116,7 +116,7 @@ impl Parser for Output {
             self.known_empty = self.state != ParseState::Running;
             self.end();
         } else if self.state != ParseState::Running {
-            // Nothing else is CTest's outside a run.
+            // Outside a run, no other line comes from CTest.
         } else if line.starts_with("Could not find executable ") {
             self.build_error = Some(clipped(line));
         } else if line.starts_with("Total Test time") {

@@ -67,7 +67,7 @@ fn is_strict(extras: &Extras) -> bool {
 
 fn arrange(call: &mut Call, extras: &Extras) {
     call.push(extras.args);
-    // It runs one module at a time.
+    // `--trace` runs one module at a time.
     if extras.conditions.order().is_some() && !call.has(&["--trace"]) {
         call.push(["--trace"]);
     }
@@ -84,7 +84,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
     if let Some(seed) = seed(extras).filter(|_| !pinned && !call.has(&["--seed"])) {
         call.push(["--seed", &seed.to_string()]);
     }
-    // Loading it takes time, and a narrowed pass has few tests to tell apart.
+    // Loading the plugin takes time, and a narrowed pass has few tests to tell apart.
     if call.reads_events && extras.only.is_none() {
         let loader = plugins::path(extras, plugins::EXUNIT_LOADER);
         call.extend_variable("ERL_AFLAGS", " ", &format!("-run file script {loader:?}"));

@@ -14,7 +14,7 @@ use crate::runner::messages::Messages;
 use crate::runner::report::RunnerReport;
 use crate::runner::scan::{any_of, clipped, without_time};
 
-/// Without it go replays an earlier green result, and a flaky test would never fail in a control.
+/// Without this flag go replays a cached green result, so a flaky test never fails in a control.
 const UNCACHED: &str = "-count=1";
 
 pub static GO: Runner = Runner {
@@ -143,8 +143,8 @@ impl Package {
         RunnerReport { red: !passed, ..self.report(name) }
     }
 
-    /// Only leaves count as tests. A parent that passed is listed all the same, since it is a leaf
-    /// in a run where it fails before its subtests start.
+    /// Only tests with no subtests are counted. A parent that passed is still listed, since it has
+    /// no subtests in a run where it fails before they start.
     fn report(mut self, name: &str) -> RunnerReport {
         self.cases.merge_mentions();
         let parents_of = |tests: &mut dyn Iterator<Item = &TestId>| -> HashSet<String> {
@@ -201,7 +201,7 @@ struct Output {
     report: Option<RunnerReport>,
     compiler_error: Option<String>,
     replayed: bool,
-    /// The test in which a package that has ended was left.
+    /// The test that was still running when its package ended.
     crashed_in: Option<TestId>,
 }
 

@@ -31,7 +31,7 @@ fn test_task(call: &Call) -> Option<&str> {
     call.args().take_while(|arg| *arg != "--tests").find(is_test)
 }
 
-/// A display name is asked for by its class. `None` if that is not known either.
+/// The `--tests` filters. A display name is selected by its class; `None` if that is unknown.
 fn filters(extras: &Extras) -> Option<Vec<String>> {
     let filters = extras.only?.iter().map(|test| {
         let method = java_method(test).filter(|_| !test.name.contains(VARIES));

@@ -78,7 +78,7 @@ struct File {
     /// Whether lines still belong to the tree that `--verbose` prints under the file's name.
     in_tree: bool,
     tree: Cases,
-    /// The failures by their headings, which are all there is without a tree.
+    /// The failures as their `●` headings name them. Without a tree, nothing else names a test.
     headings: Cases,
     messages: Messages,
     /// Whether lines explain why the file as a whole failed.

@@ -25,7 +25,7 @@ fn may_filter(call: &Call, extras: &Extras) -> bool {
 fn arrange(call: &mut Call, extras: &Extras) {
     call.push(extras.args);
     if let Some(tests) = extras.only {
-        // A display name is asked for by its class.
+        // A test with a display name is selected by its class.
         let filters = tests.iter().map(|test| {
             let class = group_of(&test.group);
             let method = java_method(test).filter(|_| !test.name.contains(VARIES));

@@ -67,7 +67,7 @@ struct Epilogue {
 }
 
 impl Epilogue {
-    /// False if the line may well be the next run's.
+    /// Reads a line of the epilogue. Returns false if the line may belong to the next run.
     fn line(&mut self, line: &str) -> bool {
         let (indent, text) = indented(line);
         match number(text) {
@@ -163,7 +163,7 @@ impl Parser for Output {
             let marks = std::mem::take(&mut self.marks);
             let next = Epilogue { passing, marks, ..Epilogue::default() };
             if let Some(earlier) = self.epilogue.replace(next) {
-                // Nothing shows where its last error ended and the next tree began.
+                // Nothing shows where the earlier run's last error ended and the next tree began.
                 self.noisy = true;
                 earlier.end(Cases::default(), &mut self.runs);
             }

@@ -69,7 +69,7 @@ pub struct Runner {
     pub(super) arrange: fn(&mut Call, &Extras),
     /// Sets environment variables, which work even when a wrapper hides the runner's arguments.
     pub(super) set_variables: fn(&mut Call),
-    /// It prints nothing of its own until the code is compiled.
+    /// The runner prints nothing of its own until the code is compiled.
     pub(super) compiles: bool,
     /// The runner whose output may appear in the midst of this one's.
     pub(super) wraps: Option<&'static str>,
@@ -119,7 +119,7 @@ const NARROWS: Abilities = Abilities {
 };
 const SHUFFLES: Abilities = Abilities { shuffle: true, ..NARROWS };
 
-/// Of a JavaScript runner to which our reporter adds a setup file.
+/// The abilities of a JavaScript runner to which our reporter adds a setup file.
 fn with_setup_file(call: &Call) -> Abilities {
     let has_it = call.reads_events && !call.has(&["--"]);
     Abilities { date: has_it, random: has_it, any_locale: true, ..SHUFFLES }

@@ -142,7 +142,7 @@ impl Output {
         let counts =
             rest.split_once(": ").filter(|_| stress.is_some() || planned == self.planned)?.1;
         let mut cases = self.take_cases();
-        // Below `--status-level retry`, only the summary tells of them.
+        // Below `--status-level retry`, only the summary mentions retries.
         if cases.retries.is_empty() {
             cases.retried(TestId::suite(), count(counts, &["flaky"]));
         }

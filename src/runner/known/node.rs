@@ -37,7 +37,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
     let reports_unseen =
         std::env::var("NODE_OPTIONS").is_ok_and(|it| it.contains("--test-reporter"));
     if call.reads_events && !reports_unseen {
-        // Reporters and destinations are paired in order, and a lone reporter has stdout.
+        // Reporters and destinations are paired in order, and a lone reporter writes to stdout.
         let own = match (call.has(&["--test-reporter"]), call.has(&["--test-reporter-destination"]))
         {
             (false, _) => &["--test-reporter=spec", "--test-reporter-destination=stdout"][..],
@@ -55,7 +55,7 @@ struct Pending {
     point: Point,
     is_parent: bool,
     is_suite: bool,
-    /// It failed only because a subtest did.
+    /// The test failed only because a subtest did.
     is_blameless: bool,
     is_file: bool,
 }
@@ -77,14 +77,14 @@ struct Output {
     in_recap: bool,
     /// Whether the latest line gave the place of such a failure.
     after_place: bool,
-    /// What the file that is running said about not loading.
+    /// The compile or import error that the running file printed.
     complaint: Option<String>,
     load_error: Option<String>,
     crash: Option<String>,
     silent_file: Option<String>,
 }
 
-/// A file is reported in place of its tests when it has none, or does not get to report them.
+/// Whether `name` is a file. Node reports a file that has no tests, or fails to report them.
 fn is_file(name: &str, did_not_load: bool) -> bool {
     let extension = name.rsplit_once('.').map(|(_, extension)| extension);
     let is_path = ["/", "test", "spec"].iter().any(|part| name.contains(part));
@@ -173,7 +173,7 @@ impl Parser for Output {
             self.messages.offer(0, text);
         }
         let after_place = std::mem::replace(&mut self.after_place, line.starts_with("test at "));
-        // A result with no place above it opens the command's next run.
+        // A result with no `test at` line above it starts the command's next run.
         self.in_recap &= after_place || !MARKS.iter().any(|mark| line.starts_with(mark));
         if let Some(block) = self.yaml {
             self.yaml = self.yaml.filter(|_| (indent, text) != (block, "..."));

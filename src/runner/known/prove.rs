@@ -15,7 +15,7 @@ pub static PROVE: Runner = Runner {
     parser: parser::<Output>,
     invoked: |program, _| program == "prove",
     abilities: |call| Abilities { order: call.is_direct, ..NARROWS },
-    // A file that is named runs, whichever the project's own command names.
+    // prove runs any file that we name, even one that the project's own command leaves out.
     may_filter: |call, extras| extras.vetted && !call.has(&["::"]),
     arrange,
     wraps: Some("tap"),

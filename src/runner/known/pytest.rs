@@ -32,7 +32,7 @@ pub static PYTEST: Runner = Runner {
     ..Runner::USUAL
 };
 
-/// Without the plugin, a node id overrides the project's paths, and `-k` its own `-k`.
+/// Without the plugin, a node id overrides the project's paths, and our `-k` overrides its `-k`.
 fn may_filter(call: &Call, extras: &Extras) -> bool {
     let is_literal = |tests: &[TestId]| tests.iter().all(|test| !test.name.contains(VARIES));
     call.takes_plugins || extras.vetted && extras.only.is_some_and(is_literal)
@@ -45,7 +45,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
     call.shows_output = Some(extras.show_output && !call.has(&["--no-summary"]));
     let names = extras.only.map(names);
     if !call.takes_plugins {
-        // The closing list is to name failures, errors, passes, expected failures and reruns.
+        // Make the closing list name failures, errors, passes, expected failures and reruns.
         call.push(names.into_iter().flatten());
         return call.push([format!("-rfEpxXR{passes_output}")]);
     }
@@ -67,7 +67,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
     call.events = call.reads_events.then_some(str::to_owned);
 }
 
-/// A node id selects what it does on pytest's command line, and another name what `-k` would.
+/// The regex for a name. A node id matches as on pytest's command line, any other name as in `-k`.
 fn pattern(name: &str) -> String {
     match name.contains("::") {
         true => format!(r"^{}($|\[|::)", literal(name.trim_start_matches("./"))),
@@ -282,7 +282,7 @@ impl Output {
         RunnerReport { load_error, ..RunnerReport::unfinished(cases) }
     }
 
-    /// Another run starts behind the closing list of one with -qq.
+    /// Ends a -qq run, which has no summary, when another run starts after its closing list.
     fn close_without_summary(&mut self) {
         let report = self.without_summary();
         let mut runs = std::mem::take(&mut self.runs);

@@ -73,7 +73,7 @@ impl Point {
     }
 }
 
-/// What node-tap and bats put behind a name, and which differs from run to run.
+/// Whether the remark is the timing that node-tap or bats adds to a name. It varies between runs.
 fn is_timing(remark: &str) -> bool {
     let measured = [" in ", " timeout after "].iter().find_map(|it| remark.strip_prefix(it));
     let unit = measured.and_then(number).map(|(_, unit)| unit.trim());

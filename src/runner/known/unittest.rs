@@ -19,7 +19,8 @@ pub static UNITTEST: Runner = Runner {
     ..Runner::USUAL
 };
 
-/// Discovery takes no names, and may import modules from where names would not reach them.
+/// Whether the call takes test names. Discovery does not, and may import modules that names would
+/// not reach.
 fn takes_names(call: &Call) -> bool {
     call.is_direct && !call.has(&["discover", "-s", "-t", "-p", "--start-directory"])
 }
@@ -29,7 +30,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
     if call.has(&["-b", "--buffer"]) {
         call.shows_output = Some(false);
     }
-    // It has no other order, but this names the tests that pass.
+    // unittest has only one order, but `-v` makes it name the tests that pass.
     if extras.conditions.order().is_some() {
         call.push(["-v"]);
     }

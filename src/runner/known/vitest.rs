@@ -98,7 +98,7 @@ fn without_count<'a>(text: &'a str, before: &str, after: &str) -> (&'a str, u64)
         .unwrap_or((text, 0))
 }
 
-/// Vitest 5 says behind a name which tries had the error: ` (initial run, 1st retry)`.
+/// Strips the tries that had the error, which Vitest 5 adds to a name: ` (initial run, 1st retry)`.
 fn without_tries(text: &str) -> &str {
     let is_try = |label: &str| {
         let is_later = label.ends_with(" retry") || label.ends_with(" repeat");
@@ -121,7 +121,7 @@ struct Output {
     report: RunnerReport,
     /// The list of failures that is being printed, and on which stream.
     section: Option<(Section, Stream)>,
-    /// How many failures have been explained. Those with one error share a message.
+    /// How many failures have their message. Failures with the same error share one message.
     explained: usize,
     after_files: bool,
     /// A file that failed as a whole: it did not load, or a hook at its top did.

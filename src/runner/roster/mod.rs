@@ -50,7 +50,7 @@ enum Way {
 #[derive(Debug, Default)]
 pub struct Filter {
     pub only: Option<Vec<TestId>>,
-    /// Each has run under the project's own selection, so the project does not exclude it.
+    /// Each test has run under the project's own selection, so the project does not exclude it.
     pub vetted: bool,
 }
 

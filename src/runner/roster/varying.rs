@@ -11,12 +11,12 @@ const MOST_PATTERNS: usize = 1024;
 const MOST_KNOWN: usize = 200_000;
 /// The most comparisons of new names with missing ones in a pass.
 const MOST_COMPARISONS: usize = 1_000_000;
-/// Where only failures are named, just a number this long is taken to vary.
+/// If only failures are named, a number must have this many digits to be taken as varying.
 const LONG_NUMBER: usize = 4;
 
 #[derive(Debug, Default)]
 pub struct Names {
-    /// Each test that has run, and whether it has in more than one pass.
+    /// Each test that has run, and whether it has run in more than one pass.
     known: BTreeMap<TestId, bool>,
     /// Names with `VARIES` in them.
     patterns: Vec<Arc<str>>,
@@ -25,9 +25,9 @@ pub struct Names {
 /// How complete a pass's list of tests is.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Listing {
-    /// It is as long as the whole suite's, so a missing test is there under another name.
+    /// The list is as long as the whole suite's, so a missing test is there under another name.
     Full,
-    /// It names its passes, but may lack some tests.
+    /// The list names passing tests too, but may lack some tests.
     Partial,
     FailuresOnly,
 }
@@ -168,7 +168,7 @@ fn shared(a: impl Iterator<Item = char>, b: impl Iterator<Item = char>) -> Strin
 }
 
 /// The length of `shared` without the partial value at its end. Two times or seeds may share digits
-/// by chance, which the next one would not.
+/// by chance, which the value in a later pass would not have.
 fn outside_value(shared: String) -> usize {
     let mut rest = shared.trim_end_matches(char::is_alphanumeric);
     while let Some(inner) = rest.strip_suffix(['-', ':', '.']) {

@@ -20,7 +20,7 @@ const SURVIVOR_PASSES: u32 = 2;
 /// reported without it.
 const CANARY_PASSES: u32 = 40;
 
-/// With a lower `--max-passes`, none is spent on the nearest tests.
+/// If `--max-passes` is below this, no pass is spent on the nearest tests.
 const PASSES_TO_SPARE: u32 = 8;
 
 /// What a case needs next.
@@ -54,7 +54,7 @@ pub struct Case {
     pub controls: Vec<PassId>,
     /// What is left to search before the whole suite, last first.
     nearest: Vec<Selection>,
-    /// Its part of alpha for suspects in the wide trial.
+    /// The case's part of alpha for suspects in the wide trial.
     share: AlphaShare,
     /// The passes of the wide trial that `--passes` asks for, even of a kill.
     required_passes: u32,
@@ -69,7 +69,7 @@ pub struct Case {
     built: bool,
     /// Counts towards `MAX_WAIT_FOR_MISSING_TESTS`.
     waited: u32,
-    /// How many passes it has requested. The ids of its controls derive from this.
+    /// How many passes the case has requested. The ids of its controls derive from this.
     requests: u64,
 }
 
@@ -137,7 +137,7 @@ impl Case {
         }
     }
 
-    /// The pass that it wants; `None` once it has a verdict.
+    /// The pass that the case wants; `None` once it has a verdict.
     pub fn request(&mut self, rules: &Rules) -> Option<Request> {
         let canary = self.is_canary();
         let (subject, selection, purpose) = match &self.want {
@@ -164,7 +164,7 @@ impl Case {
         })
     }
 
-    /// Takes a pass made with its subject in place.
+    /// Records a pass made with the case's mutant or canary in place.
     pub fn record(
         &mut self,
         request: &Request,
@@ -243,7 +243,7 @@ impl Case {
         }
     }
 
-    /// Takes a control from its own job and profile, whichever case asked for it.
+    /// Records a control from this case's job and profile, whichever case asked for it.
     pub fn record_control(
         &mut self,
         request: &Request,
@@ -277,7 +277,7 @@ impl Case {
         self.plan(rules, controls);
     }
 
-    /// The trial that its passes are now made for.
+    /// The trial that the case's passes are now made for.
     pub fn trial(&self) -> &Trial {
         self.narrowing.trial.as_ref().unwrap_or(&self.wide)
     }

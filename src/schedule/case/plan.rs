@@ -7,7 +7,7 @@ use crate::schedule::controls::{CONTROLS_TO_KNOW_TESTS, Controls};
 use crate::schedule::judgement::StopReason;
 use crate::schedule::trial::{PassLimits, Plan};
 
-/// Passes that are spent waiting for a missing test to run. A green one counts three times, since
+/// The most passes spent waiting for a missing test to run. A green one counts three times, since
 /// no failure can have hidden the test.
 const MAX_WAIT_FOR_MISSING_TESTS: u32 = 9;
 /// Up to this many passes asked for by `--passes` may run with no control between them.
@@ -77,7 +77,7 @@ impl Case {
         }
     }
 
-    /// Only before the whole suite has run, and with passes to spare for that.
+    /// The nearest tests are tried only before the whole suite has run, and with passes to spare.
     fn may_search_nearest(&self) -> bool {
         self.coverage.passes == 0 && (self.passes.len() as u32) < self.limit / 4
     }

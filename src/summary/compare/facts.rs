@@ -13,7 +13,7 @@ pub struct Fact {
     pub what: &'static str,
     pub before: String,
     pub after: String,
-    /// It differs, and that alone can change a result.
+    /// Whether the two sides differ in a way that alone can change a result.
     pub incomparable: bool,
 }
 
@@ -92,7 +92,7 @@ impl<'a> Pairing<'a> {
         &self.sides[side].start.settings.profiles[pair[side]]
     }
 
-    /// What tells this pair from the others, if there are others.
+    /// A label that tells this pair from the others. `None` if it is the only pair.
     pub fn label(&self, pair: [usize; 2]) -> Option<String> {
         let [before, after] = [0, 1].map(|side| &self.profile(side, pair).name);
         let label = if before == after { before.clone() } else { format!("{before} → {after}") };

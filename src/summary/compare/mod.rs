@@ -72,7 +72,7 @@ pub struct Row {
     pub drill: Option<DrillPair>,
 }
 
-/// In the order in which a reader wants them.
+/// How a row changed. The variants are in the order in which a reader wants to see them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Change {
@@ -199,8 +199,8 @@ impl Comparison {
     }
 }
 
-/// The rows with a change. The suite's row repeats those of its tests, so it is told only where it
-/// stands alone.
+/// The rows with this change. The suite's row repeats those of its tests, so it is included only if
+/// no other row has the change.
 fn told(rows: &[Row], change: Change) -> Vec<&Row> {
     let changed = rows.iter().filter(|row| row.change == change);
     let (suite, others): (Vec<_>, Vec<_>) = changed.partition(|row| row.is_suite());

@@ -104,7 +104,7 @@ fn row(name: &str, sides: [Option<&DrillRow>; 2]) -> Row {
     }
 }
 
-/// Only for rows that were repeated: one trial a side can show no difference of rates.
+/// Compares only rows with repeated trials: one trial per side can show no difference of rates.
 fn compare_pass_rates(rows: &mut [Row]) {
     let repeated = |row: &Row| {
         let pair = row.drill.as_ref()?;

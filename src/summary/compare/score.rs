@@ -62,7 +62,7 @@ fn change(before: Option<&ScoreRow>, after: Option<&ScoreRow>) -> Change {
     match (fails(before), fails(after)) {
         (true, true) => Change::StillFailing,
         (false, true) => Change::Regressed,
-        // Writing `Expect: survived` does not hide that a test used to catch it.
+        // Writing `Expect: survived` does not hide that a test used to catch the mutant.
         (false, false) if was.is_detected() && is.is_survivor() => Change::Regressed,
         (true, false) if stands => Change::Accepted,
         (_, false) if stands => Change::Same,

@@ -38,7 +38,7 @@ pub struct Difference {
     /// Fisher's exact test, two-sided; for a test, Holm-corrected across the tests.
     pub p: f64,
     pub differs: bool,
-    /// If not shown to differ: the runs a side that would settle it at 80% power.
+    /// If no difference is shown: the runs per side that would settle the question at 80% power.
     pub runs_to_settle: Option<u64>,
 }
 
@@ -46,7 +46,7 @@ impl Difference {
     fn new(test: TestId, before: Tally, after: Tally, p: f64) -> Self {
         let differs = p <= stats::LEVEL;
         let open = !differs && before.ran > 0 && after.ran > 0;
-        // Where the correction for many tests is what leaves it open, as many runs again settle it.
+        // If only the correction for many tests hides the difference, twice the runs settle it.
         let made = before.ran.min(after.ran);
         let runs_to_settle = (open.then(|| stats::runs_to_settle(before, after)).flatten())
             .map(|runs| if runs > made { runs } else { 2 * made });

@@ -13,7 +13,7 @@ use crate::summary::{Context, Mean, most_frequent, why_no_result};
 #[derive(Default)]
 pub struct Fold {
     machine: Machine,
-    /// Each distinct sorted list of tests, and the index of each by its id.
+    /// Each distinct sorted list of tests. `roster_ids` maps a roster's id to its index here.
     rosters: Vec<Vec<TestId>>,
     roster_ids: HashMap<String, usize>,
     profiles: HashMap<String, Runs>,
@@ -286,7 +286,7 @@ impl Counter<'_> {
 }
 
 impl Run {
-    /// It named no passing test, but ran as many tests as most runs did.
+    /// Whether this run named no passing test, but ran as many tests as most runs did.
     fn ran_the_usual(&self, usual: Option<u64>) -> bool {
         self.roster.is_none()
             && matches!(self.outcome, Outcome::Green | Outcome::Red)

@@ -1,4 +1,4 @@
-//! The commands that make runs of an archive again.
+//! The commands that repeat the runs of an archive.
 
 use std::borrow::Cow;
 use std::fmt::Display;
@@ -6,7 +6,7 @@ use std::fmt::Display;
 use crate::archive::event::{ProfileRecord, Start};
 use crate::summary::argv;
 
-/// A `truekill rate` that runs the suite as the run with this start did.
+/// A `truekill rate` command that runs the suite the way that `start` records.
 pub struct Rerun<'a> {
     start: &'a Start,
     words: Vec<String>,
@@ -34,7 +34,7 @@ impl<'a> Rerun<'a> {
         self.words.extend([flag.to_owned(), value.to_string()]);
     }
 
-    /// Takes over these options from the run's own command line.
+    /// Copies these options from the original run's command line.
     fn keep(&mut self, flags: &[&str]) {
         for flag in flags {
             argv::values(self.start, flag).into_iter().for_each(|value| self.option(flag, value));
@@ -43,7 +43,7 @@ impl<'a> Rerun<'a> {
 
     pub fn finish(mut self) -> String {
         self.words.extend(argv::has(self.start, "--allow-dirty").then(|| "--allow-dirty".into()));
-        // A shell takes `=` as it is in an argument, though `quote` would not trust it to.
+        // `=` needs no quoting inside a shell argument, although `quote` would quote it.
         let quoted = |word: &String| match shell_words::quote(&word.replace('=', "-")) {
             Cow::Borrowed(_) if !word.starts_with('=') => word.clone(),
             _ => shell_words::quote(word).into_owned(),

@@ -18,7 +18,7 @@ pub struct RateRow {
     pub no_result: u64,
     /// `red / (runs - no_result)`, or null.
     pub rate: Option<f64>,
-    /// Exact, at 95%. Null when the stopping rule would make it false.
+    /// The exact 95% interval of the rate. Null when the stopping rule would make it invalid.
     pub interval: Option<[f64; 2]>,
     /// With `--rule-out`: the one-sided 95% bound on the rate.
     pub upper_bound: Option<f64>,
@@ -67,7 +67,7 @@ pub struct TestRow {
     pub strip: String,
     /// How many failures gave each message.
     pub messages: BTreeMap<String, u64>,
-    /// Its rate under `[flaky]`, and whether the measured rate is not shown to be higher.
+    /// The test's rate under `[flaky]`, and whether the measured rate is not shown to be higher.
     pub listed: Option<f64>,
     pub tolerated: bool,
     pub replay: ReplayRecord,
@@ -90,7 +90,7 @@ impl ReplayRecord {
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct RedRun {
-    /// Its place in the strip, from 1.
+    /// The run's position in the strip, counted from 1.
     pub run: u64,
     pub id: PassId,
     pub outcome: Outcome,

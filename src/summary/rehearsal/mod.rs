@@ -31,7 +31,7 @@ pub(super) fn conclusion(rows: &[DrillRow]) -> Conclusion {
     }
 }
 
-/// `3 of 3 phases passed; 3 of 11 drills passed, 8 failed`.
+/// The totals in words, such as `3 of 3 phases passed; 3 of 11 drills passed, 8 failed`.
 pub fn totals(rows: &[DrillRow]) -> String {
     let group = |noun: &str, drills: bool| {
         let rows: Vec<_> = rows.iter().filter(|row| row.is_drill() == drills).collect();

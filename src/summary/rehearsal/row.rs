@@ -10,7 +10,7 @@ use crate::stats;
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct DrillRow {
     pub name: String,
-    /// It fails if one trial fails, and passes only if every trial passes.
+    /// The row fails if one trial fails, and passes only if every trial passes.
     pub verdict: DrillVerdict,
     /// The median over the trials that got the work done.
     pub recovery_seconds: Option<f64>,
@@ -33,7 +33,7 @@ pub struct DrillRow {
 }
 
 impl DrillRow {
-    /// A row that was planned and never run is there too, unproven.
+    /// A row for each planned phase and drill. One that never ran is unproven.
     pub fn all(setting: &Setting, trials: &[Trial]) -> Vec<Self> {
         setting.planned.iter().map(|name| Self::of(name, setting.trials, trials)).collect()
     }

@@ -25,7 +25,7 @@ pub struct Controls {
     pub tests: Option<u64>,
     /// How many whole controls each test failed in.
     pub failing: BTreeMap<String, u64>,
-    /// Why the last control that measured nothing did so.
+    /// Why a control measured nothing, for the last such control.
     pub detail: Option<String>,
     /// The mean time of a whole control.
     pub seconds: Option<f64>,

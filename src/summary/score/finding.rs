@@ -15,7 +15,7 @@ const BODY: &str = "body";
 pub struct Finding<'a> {
     pub extent: Extent,
     pub standing: Standing,
-    /// One row for each mutant, and never none. The first speaks for the others.
+    /// One row for each mutant, and never empty. The first row represents the finding.
     pub rows: Vec<&'a ScoreRow>,
 }
 
@@ -117,8 +117,8 @@ fn whole_functions<'a>(rows: &[(Standing, &'a ScoreRow)], wanted: Standing) -> V
     found
 }
 
-/// Each function gives its largest finding before any gives a second, and the kinds of finding take
-/// turns. Size alone would put only unreached code first, which a coverage tool shows as well.
+/// Ranks every function's largest finding before any function's second, and alternates the kinds of
+/// finding. Size alone would put only unreached code first, which a coverage tool shows as well.
 fn ranked(mut findings: Vec<Finding>) -> Vec<Finding> {
     let mut on_line = HashMap::<_, usize>::new();
     for finding in &findings {

@@ -107,7 +107,7 @@ impl ScoreSummary {
         self.new_survivors().into_iter().filter(|row| !by_floor || row.is_lost_kill()).collect()
     }
 
-    /// What one of the `new_survivors` is called.
+    /// The noun that reports use for one of the `new_survivors`.
     pub fn survivor_noun(&self) -> &'static str {
         match self.plan().and_then(|plan| plan.baseline.as_ref()) {
             Some(_) => "new survivor",

@@ -40,8 +40,8 @@ pub struct ScoreRow {
     pub advice: Option<String>,
     /// The counts behind the advice.
     pub outcomes: Option<Observed>,
-    /// It was selected for a diff but lies on unchanged lines, so it is a finding only if the base
-    /// killed it.
+    /// The mutant was selected for a diff but lies on unchanged lines, so it is a finding only if
+    /// it was killed at the base.
     pub unchanged: bool,
     /// For an undetected mutant on unchanged lines: its result at the base of the change.
     pub base: Option<AtBase>,
@@ -54,7 +54,7 @@ pub struct ScoreRow {
     pub rules_out: Option<f64>,
     /// The controls' number of tests, if a whole pass with the mutant ran another number.
     pub population_differs: Option<u64>,
-    /// The repeats that rose with a mutant that survived: the suite absorbed it.
+    /// The repeats whose counts rose with a surviving mutant: the suite absorbed the fault.
     pub absorbed: Vec<String>,
     /// Under load: the mean share of one core that a thread of the suite could get.
     pub cpu_share: Option<f64>,
@@ -62,7 +62,7 @@ pub struct ScoreRow {
     /// The id of the archive in which the verdict was measured, if it was carried over.
     pub carried_from: Option<String>,
     pub passes: Vec<Arc<PassRow>>,
-    /// The controls interleaved with those passes. The evidence also counts shared ones.
+    /// The controls interleaved with `passes`. The evidence also counts shared controls.
     pub controls: Vec<Arc<PassRow>>,
     pub canary: Vec<Arc<PassRow>>,
 }
@@ -167,17 +167,17 @@ impl ScoreRow {
         sums
     }
 
-    /// Whether it was either detected or shown to survive.
+    /// Whether the mutant was either detected or shown to survive.
     pub fn is_measured(&self) -> bool {
         self.verdict.is_detected() || self.verdict.is_survivor()
     }
 
-    /// Whether it survived without being marked as a known survivor.
+    /// Whether the mutant survived without being marked as a known survivor.
     pub fn is_unexpected_survivor(&self) -> bool {
         self.verdict.is_survivor() && self.expected == Expectation::Killed
     }
 
-    /// Whether it survived on unchanged lines, and has not yet been judged at the base.
+    /// Whether the mutant survived on unchanged lines, and has not yet been judged at the base.
     pub fn awaits_base(&self) -> bool {
         self.unchanged
             && self.expected == Expectation::Killed
@@ -185,29 +185,29 @@ impl ScoreRow {
             && self.base.as_ref().is_none_or(|base| base.verdict == Verdict::Unproven)
     }
 
-    /// The base detected it, and the change no longer does.
+    /// Whether the mutant was detected at the base, and no longer is after the change.
     pub fn is_lost_kill(&self) -> bool {
         self.base.as_ref().is_some_and(|base| base.verdict.is_detected())
     }
 
-    /// Whether it lies in changed code. A patch that does not apply at the base counts as changed
-    /// code.
+    /// Whether the mutant lies in changed code. A patch that does not apply at the base counts as
+    /// changed code.
     pub fn is_on_changed_code(&self) -> bool {
         !self.unchanged || self.base.as_ref().is_some_and(|it| it.verdict == Verdict::NotApplied)
     }
 
-    /// Whether it is an unexpected survivor that did not already survive before the change.
+    /// Whether the mutant is an unexpected survivor that did not already survive before the change.
     pub fn is_gap(&self) -> bool {
         self.is_lost_kill() || (self.is_unexpected_survivor() && self.is_on_changed_code())
     }
 
-    /// Whether it is a known survivor that was detected.
+    /// Whether the mutant is a known survivor that was detected.
     pub fn is_unexpected_kill(&self) -> bool {
         self.verdict.is_detected() && self.expected == Expectation::Survived
     }
 
-    /// Whether it should have a verdict and has none. A generated mutant that does not build needs
-    /// none.
+    /// Whether the mutant should have a verdict and has none. A generated mutant that does not
+    /// build needs none.
     pub fn lacks_verdict(&self) -> bool {
         match self.verdict {
             _ if self.awaits_base() => true,

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::{ScoreRow, ScoreSummary};
 use crate::model::{Expectation, Verdict};
 
-/// The most urgent first.
+/// The variants are in order of urgency, the most urgent first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Standing {
     LostKill,
@@ -15,7 +15,7 @@ pub enum Standing {
     InBaseline,
     UnexpectedKill,
     NoVerdict,
-    /// It survived before the change too.
+    /// The mutant survived before the change too.
     AtBase,
     KnownSurvivor,
     Detected,
@@ -27,7 +27,7 @@ pub enum Standing {
 pub struct FileTotals {
     pub detected: u64,
     pub survivors: u64,
-    /// Of the survivors.
+    /// How many of the survivors no test reaches.
     pub uncovered: u64,
     pub no_verdict: u64,
 }

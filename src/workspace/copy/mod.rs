@@ -40,7 +40,7 @@ pub struct Copy {
 
 impl Copy {
     pub fn open(snapshot: &Arc<Stored>, job: &str, access: Access) -> Result<Self> {
-        // Landlock opens a folder with all that it holds.
+        // Landlock cannot make a folder writable without all that it holds.
         let Stored { isolation, original, .. } = &**snapshot;
         if let Some(wide) =
             isolation.writable.iter().find(|it| isolation.landlock && original.starts_with(it))
@@ -60,7 +60,7 @@ impl Copy {
         Self::at(snapshot, root, Arc::new(files.into()), job, access)
     }
 
-    /// Another job in the same copy.
+    /// Opens the same copy for another job.
     pub fn share(&self, job: &str, access: Access) -> Result<Self> {
         Self::at(&self.snapshot, self.root.clone(), Arc::clone(&self.files), job, access)
     }
@@ -215,7 +215,7 @@ fn fill(snapshot: &Stored, root: &Path) -> Result<Tracked> {
     Tracked::new(mirror, ours)
 }
 
-/// The variables that have Python run `sitecustomize.py` from here at its start.
+/// The variables that have Python run truekill's `sitecustomize.py` at its start.
 fn redirect_python(snapshot: &Stored, root: &Path, env: &[Variable]) -> Result<[Variable; 3]> {
     let dir = snapshot.side_dir.join("python");
     fs::create_dir_all(&dir)?;

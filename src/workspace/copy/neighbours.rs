@@ -1,5 +1,5 @@
-//! What manifests reach outside the tree by a relative path. A copy stands in as many of the
-//! original's parent directories as those paths climb, with a link for each thing that they name.
+//! What manifests reach outside the tree by a relative path. A copy is nested in as many stand-ins
+//! for the original's parent directories as those paths climb, with a link for each thing named.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -11,7 +11,7 @@ use crate::conventions;
 use crate::model::normalised;
 use crate::workspace::private::files::remove;
 
-/// Like a manifest, it can name a dependency. Its paths count from the directory above its own.
+/// Cargo's config, which can also name a dependency. Its paths count from the parent of `.cargo`.
 const CARGO_CONFIG: &str = ".cargo/config.toml";
 
 fn manifests() -> impl Iterator<Item = &'static &'static str> {
@@ -68,8 +68,8 @@ impl<'a> Neighbours<'a> {
         (!inside).then_some(target)
     }
 
-    /// The last names of the original's path, which the copy's must end in. Some builds depend on
-    /// the very last, whatever the manifests say.
+    /// The last components of the original's path, in which the copy's path must end too. Some
+    /// builds depend on the name of the root directory, whatever the manifests say.
     pub fn place(&self) -> &Path {
         self.original.strip_prefix(self.top).unwrap_or(Path::new(""))
     }

@@ -20,7 +20,7 @@ pub struct Tracked {
     root_mode: u32,
     /// By directory, its entries as they should stay. Caches are left out.
     made: HashMap<PathBuf, BTreeMap<OsString, Stat>>,
-    /// Directories with a new one in them that holds a cache, and is not watched.
+    /// Directories that contain a new directory which holds a cache and is not watched.
     unwatched: BTreeSet<PathBuf>,
     /// `None` where the kernel will not watch so many directories. Each reset then reads them all.
     changes: Option<ChangedDirs>,

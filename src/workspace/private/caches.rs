@@ -27,8 +27,8 @@ fn rules() -> impl Iterator<Item = &'static BuildCache> {
 }
 
 impl Caches {
-    /// `path` is as the suite sees it. `copies` are the places on disk that make it up. A folder
-    /// must be asked about before what it holds.
+    /// Whether `path`, as the suite sees it, is a build cache. `copies` are the places on disk that
+    /// make it up. Ask about a folder before its contents.
     pub fn is_cache(&self, path: &Path, is_dir: bool, copies: &[&Path]) -> bool {
         let inner = path.strip_prefix(&self.root).ok().filter(|it| !it.starts_with(".git"));
         if inner.is_some_and(|inner| self.sources.contains(inner)) {
@@ -93,8 +93,8 @@ impl Caches {
             || self.tools.iter().chain(&self.build_dirs).any(|cache| cache.starts_with(dir))
     }
 
-    /// Of something that passes made, at `on_disk`, adds all but its caches to `leftovers`. Says
-    /// whether any of it stays.
+    /// Takes a file or folder that passes made at `on_disk`, and adds all but its caches to
+    /// `leftovers`. Returns whether any of it stays.
     pub fn sift(&self, path: &Path, on_disk: &Path, leftovers: &mut Vec<PathBuf>) -> bool {
         let is_dir = on_disk.symlink_metadata().is_ok_and(|found| found.is_dir());
         if self.is_cache(path, is_dir, &[on_disk]) {
@@ -114,7 +114,7 @@ impl Caches {
     }
 }
 
-/// Jest's is `jest_` and the user's id in base 36, in the temporary directory.
+/// Jest's cache is named `jest_` plus the user's id in base 36, in the temporary directory.
 fn is_jest_cache(dir: &Path) -> bool {
     let id = dir.file_name().and_then(|name| name.to_str()?.strip_prefix("jest_"));
     id.and_then(|id| u32::from_str_radix(id, 36).ok()) == Some(rustix::process::getuid().as_raw())

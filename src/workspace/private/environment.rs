@@ -12,11 +12,11 @@ use crate::model::normalised;
 use crate::process::Variable;
 use crate::repo::LOCATING_VARIABLES;
 
-/// The variables that move a build directory and that a key of Cargo's config stands in for.
+/// Variables that move a build directory, each with the key of Cargo's config that does the same.
 const CARGO_KEYS: [(&str, &str); 2] =
     [("CARGO_TARGET_DIR", "target-dir"), ("CARGO_BUILD_BUILD_DIR", "build-dir")];
 
-/// Each names a file through which a step of a CI job reports.
+/// Variables that name the files through which a step of a CI job reports.
 const CI_FILES: [&str; 5] =
     ["GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"];
 
@@ -26,7 +26,7 @@ pub fn inherited(name: &str) -> Option<OsString> {
     std::env::var_os(name)
 }
 
-/// What every pass gets, in the work tree too.
+/// The variables that every pass gets, in the work tree too.
 pub fn for_any_tree(lookup: Lookup) -> Vec<Variable> {
     let set = CI_FILES.into_iter().filter(|name| lookup(name).is_some());
     set.map(|name| (name.into(), Some("/dev/null".into()))).collect()
@@ -68,7 +68,7 @@ pub fn outside_build_dirs(root: &Path, lookup: Lookup) -> Vec<(&'static str, Pat
     conventions::all(|it| it.build_dir_variables).filter_map(outside).collect()
 }
 
-/// Search paths lead into the copy, and each shared build directory is replaced by one in `own`.
+/// A copy's variables: search paths lead into it, and shared build directories move into `own`.
 pub fn for_copy(original: &Path, copy: &Path, own: &Path, lookup: Lookup) -> Vec<Variable> {
     let mut env = Vec::new();
     for &name in conventions::all(|it| it.search_paths) {

@@ -35,7 +35,7 @@ impl Stat {
         Self::from(&fs::symlink_metadata(path).ok()?)
     }
 
-    /// Whether it was last changed, in bytes or in any other way, after `other` was.
+    /// Whether this file was last changed, in bytes or in any other way, after `other` was.
     pub fn changed_after(&self, other: &Self) -> bool {
         (self.version.1, self.version.2) > (other.version.1, other.version.2)
     }
@@ -43,7 +43,7 @@ impl Stat {
     fn from(metadata: &Metadata) -> Option<Self> {
         let mode = metadata.mode() & 0o7777;
         if metadata.is_dir() {
-            // What is in a directory is listed by itself.
+            // A directory's contents have their own entries, so its size and times are left out.
             return Some(Self {
                 kind: Kind::Dir,
                 mode,
@@ -65,12 +65,12 @@ impl Stat {
 
 #[derive(Clone, Debug)]
 pub struct Entry {
-    /// The directory that its path counts from.
+    /// The directory that the entry's path is relative to.
     pub base: Arc<Path>,
     pub stat: Stat,
 }
 
-/// In the order of paths, so a directory comes before what it holds.
+/// A tree's entries, sorted by path, so a directory comes before what it holds.
 #[derive(Default)]
 pub struct Listing {
     pub entries: BTreeMap<PathBuf, Entry>,
@@ -94,7 +94,7 @@ impl Listing {
         // A directory that cannot be read, such as a container's volume, is no use to the suite.
         let _unreadable = walk(base, start, &mut |path, metadata| {
             match Stat::from(&metadata) {
-                // Such a file leads to a git dir that must not be shared.
+                // A `.git` file or link leads to a git dir that must not be shared.
                 Some(stat) if stat.kind != Kind::Dir && path.ends_with(".git") => {}
                 None => self.special.push(path.into()),
                 Some(stat) if stat.kind != Kind::File && skip(&base.join(path)) => {
@@ -136,7 +136,7 @@ impl Listing {
         self.entries.get(path).map(|entry| entry.stat)
     }
 
-    /// Puts `other` in the place of `replaced`, of which a directory stays if it holds more.
+    /// Replaces the `replaced` paths with `other`. A directory stays if it holds other entries.
     pub fn overlay(&mut self, replaced: &BTreeSet<PathBuf>, other: Self) {
         let in_the_way = |dir: &Path| other.stat(dir).is_some_and(|stat| stat.kind != Kind::Dir);
         let staying = self
@@ -162,7 +162,7 @@ pub fn walk(
         let full = base.join(&dir);
         let entries = fs::read_dir(&full).map_err(|error| unreadable.push((full, error)));
         for found in entries.into_iter().flatten().flatten() {
-            // It may have gone since it was listed.
+            // The entry may have gone since it was listed.
             let Ok(metadata) = found.metadata() else { continue };
             let (path, is_dir) = (dir.join(found.file_name()), metadata.is_dir());
             if visit(&path, metadata) && is_dir {

@@ -45,8 +45,8 @@ impl Outside {
     }
 }
 
-/// What the cache holds for `link`. One that came along in a copy of the repository leads to
-/// somebody else's directory.
+/// What the cache holds for `link`. A link that came along in a copy of the repository leads to
+/// somebody else's directory, and is ignored.
 pub fn kept_for(link: &Path) -> Vec<PathBuf> {
     let own = fs::read_link(link).into_iter().filter(|dir| dir.ends_with(name_for(link)));
     own.flat_map(with_back_link).collect()

@@ -8,7 +8,7 @@ use globset::{Glob, GlobSet};
 
 use crate::conventions;
 
-/// Such a file is a script or a list, and far smaller than this.
+/// The size limit for a file that names the tree. Such scripts and lists are far smaller.
 const LARGEST: u64 = 16 << 20;
 
 /// Whether a tool may have written the tree's path into this ignored file.
@@ -21,7 +21,7 @@ pub fn may_name_the_tree(path: &Path, size: u64) -> bool {
     size <= LARGEST && GLOBS.is_match(path)
 }
 
-/// Bytes that are no text come back as they are.
+/// Replaces the path `original` with `copy` in `text`. Binary data comes back unchanged.
 pub fn redirected(text: &[u8], original: &Path, copy: &Path) -> Vec<u8> {
     let [original, copy] = [original, copy].map(|path| path.as_os_str().as_bytes());
     let is_in_a_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"._-".contains(byte);

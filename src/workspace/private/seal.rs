@@ -20,7 +20,7 @@ pub fn close(dir: &Path, trees: &Path) -> io::Result<()> {
     fs::write(dir.join(SEAL), serde_json::to_vec(&(seconds(mtime::now()), digest(dir, trees)))?)
 }
 
-/// Takes the seal off, so that a run which dies leaves none. Says whether it held.
+/// Removes the seal, so that a run which dies leaves none. Returns whether the slot matched it.
 pub fn open(dir: &Path, trees: &Path) -> bool {
     let seal = fs::read(dir.join(SEAL)).ok().filter(|_| fs::remove_file(dir.join(SEAL)).is_ok());
     let seal: Option<(f64, Vec<u8>)> = seal.and_then(|bytes| serde_json::from_slice(&bytes).ok());
@@ -31,7 +31,7 @@ fn seconds(time: SystemTime) -> f64 {
     time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64()
 }
 
-/// Of each file's name, size and time. Whole seconds survive the archive of a CI cache.
+/// A hash of each file's name, size and time. Whole seconds survive the archive of a CI cache.
 fn digest(dir: &Path, trees: &Path) -> Vec<u8> {
     let mut hasher = Sha256::new();
     let outside = (!trees.starts_with(dir)).then_some(trees);

@@ -46,7 +46,7 @@ pub enum Access<'a> {
     Build,
 }
 
-/// It is locked for as long as this or one of its workspaces lives.
+/// A snapshot, which stays locked for as long as this value or one of its workspaces lives.
 #[derive(Clone)]
 pub struct Snapshot(pub(in crate::workspace) Arc<Stored>);
 
@@ -58,7 +58,7 @@ pub(in crate::workspace) struct Stored {
     pub sources: Arc<BTreeSet<PathBuf>>,
     /// Ignored files and directories that are only in the original.
     pub large: Vec<PathBuf>,
-    /// What its views share; `None` if it is for copies.
+    /// What the snapshot's views share; `None` if the snapshot is for copies.
     pub backdrop: Option<Backdrop>,
     /// Holds the temporary directories of its copies.
     pub temporary: PathBuf,
@@ -71,7 +71,7 @@ pub(in crate::workspace) struct Stored {
 }
 
 impl Snapshot {
-    /// The lock keeps other runs' mutants out of it.
+    /// Takes a snapshot. The `held` lock keeps other runs' mutants out of it.
     pub fn take(held: &TreeLock, isolation: &Isolation, plan: &SnapshotPlan) -> Result<Self> {
         let repo = &held.repo;
         let (name, cache) = match isolation.mode {
@@ -85,17 +85,17 @@ impl Snapshot {
         Ok(Self(Arc::new(stored.with_context(cannot)?)))
     }
 
-    /// Its files, less large ignored ones. They are for reading.
+    /// The directory of the snapshot's files, less large ignored ones. For reading only.
     pub fn dir(&self) -> &Path {
         &self.0.dir
     }
 
-    /// A directory that is kept with it and is no part of the tree. Commands can read it.
+    /// A directory that is kept with the snapshot and is no part of the tree. Commands can read it.
     pub fn side_dir(&self) -> &Path {
         &self.0.side_dir
     }
 
-    /// The ignored files and directories that it leaves in the original, from the root.
+    /// The ignored files and directories that are left in the original, relative to the root.
     pub fn large(&self) -> &[PathBuf] {
         &self.0.large
     }
@@ -104,7 +104,7 @@ impl Snapshot {
         &self.0.isolation
     }
 
-    /// A private tree for the job of this name, whose build caches are kept under it.
+    /// A private tree for the job of this name. Its build caches are kept under that name.
     pub fn workspace(&self, job: &str, access: Access) -> Result<Workspace> {
         Workspace::private(self, job, access)
     }
@@ -179,7 +179,7 @@ impl Stored {
         self.slot.lock().share().map(Some)
     }
 
-    /// For a suite that finds the tree at `root`.
+    /// What counts as a build cache, for a suite that finds the tree at `root`.
     pub fn caches(&self, root: &Path, build_dirs: Vec<PathBuf>) -> Caches {
         Caches {
             original: self.original.clone(),
@@ -204,7 +204,7 @@ impl Stored {
         paths
     }
 
-    /// Takes in the files that are new or different in `tree`, and names them.
+    /// Copies the files that are new or different in `tree` into the snapshot, and returns them.
     pub fn absorb(&self, tree: &Path) -> Result<Vec<PathBuf>> {
         let is_apart = |path: &Path| {
             let is_listed = |inner: &Path| {

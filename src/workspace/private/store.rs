@@ -33,7 +33,7 @@ pub struct Slot {
 }
 
 impl Slot {
-    /// With a `cache`, the copies are kept there. It is empty unless it is as the last run left it.
+    /// Takes a slot, emptied unless it is as the last run left it. Copies go in `cache`, if given.
     pub fn take(repo: &Repo, name: &str, cache: Option<&Path>) -> Result<Self> {
         let store = private_dir(repo)?;
         cache.into_iter().for_each(outside::sweep);
@@ -81,7 +81,7 @@ impl Slot {
         &self.lock
     }
 
-    /// False once somebody has begun to remove it.
+    /// False once somebody has begun to remove the slot.
     pub fn is_intact(&self) -> bool {
         self.lock.is_in_place() && self.dir.join(TREE).exists()
     }
@@ -131,7 +131,7 @@ impl Slot {
         let _ = remove(&link);
     }
 
-    /// All that it takes up on disk.
+    /// All the paths that the slot takes up on disk.
     fn paths(&self) -> impl Iterator<Item = PathBuf> {
         outside::kept_for(&self.dir.join(TREE)).into_iter().chain([self.dir.clone()])
     }
@@ -173,7 +173,7 @@ pub fn end_leftovers(repo: &Repo) -> Result<usize> {
     locks.iter().map(ended).sum()
 }
 
-/// A copy that no run is using, nor can while this lives.
+/// A copy that no run is using. No run can take it while this value lives.
 pub struct IdleCopy {
     pub name: String,
     pub bytes: u64,

@@ -12,7 +12,7 @@ use super::caches::{is_build_output, is_cargo_target};
 use super::listing::{Kind, Listing};
 use crate::workspace::mtime;
 
-/// The most entries and bytes that are copied of one ignored file or directory, and of them all.
+/// The most entries and bytes copied of one ignored file or directory, and of all together.
 const EACH: (usize, u64) = (1_000, 16 << 20);
 const IN_ALL: (usize, u64) = (5_000, 128 << 20);
 /// A file server's clock may be ahead of ours by a little.
@@ -106,7 +106,7 @@ fn first_entries(path: &Path) -> impl Iterator<Item = std::fs::Metadata> {
         .take(EACH.0 + 1)
 }
 
-/// Whether it is small enough to be copied, in which case it uses up some of the `room`.
+/// Whether `path` is small enough to be copied, in which case it uses up some of the `room`.
 fn fits(path: &Path, room: &mut (usize, u64)) -> bool {
     let most = (EACH.0.min(room.0), EACH.1.min(room.1));
     let sizes = first_entries(path).take(most.0 + 1).map(|found| found.len());

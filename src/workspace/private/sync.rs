@@ -30,7 +30,7 @@ pub struct Mirror {
     pub wanted: BTreeMap<PathBuf, Entry>,
     /// The files that git does not ignore, and the directories above them.
     sources: Arc<BTreeSet<PathBuf>>,
-    /// The tree that it stands in for at another path.
+    /// The original tree, if this directory stands in for it at another path.
     moved_from: Option<PathBuf>,
     /// The paths in that tree to which links still lead.
     shared: Vec<PathBuf>,
@@ -57,7 +57,7 @@ impl Mirror {
         Self::exact(to, wanted, Arc::new(paths)).add()
     }
 
-    /// For a directory in which commands run: links that led into `original` lead into it.
+    /// For a directory in which commands run: links into `original` will lead into this directory.
     pub fn moved_from(self, original: &Path, shared: Vec<PathBuf>) -> Self {
         Self { moved_from: Some(original.into()), shared, ..self }
     }
@@ -82,7 +82,7 @@ impl Mirror {
             .map(|(path, _)| path.as_path())
             .collect();
         self.check_space(&outdated)?;
-        // Once there has been a build, each changed source must be newer than that.
+        // Once there has been a build, each changed source must be newer than the build.
         self.copy(&outdated, !present.entries.is_empty())
     }
 
@@ -132,7 +132,7 @@ impl Mirror {
     }
 
     pub fn copy(&self, paths: &[&Path], renew_sources: bool) -> Result<()> {
-        // Cargo compiles the original's path into tests, so those that came along are outdated.
+        // Cargo compiles the original's path into tests, so copied test binaries are outdated.
         let is_rust =
             |path: &Path| self.moved_from.is_some() && path.extension() == Some("rs".as_ref());
         let renewed = |path: &Path| self.sources.contains(path) && (renew_sources || is_rust(path));

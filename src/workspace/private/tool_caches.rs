@@ -40,8 +40,8 @@ pub fn all() -> Vec<PathBuf> {
     tools().flat_map(caches).collect()
 }
 
-/// Those of the tools that a project with these files uses. Their folders are made first, since a
-/// confined tool could not make them.
+/// The caches of the tools that a project with these files uses. Their folders are made first,
+/// since a confined tool could not make them.
 pub fn used_by(files: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
     let names: BTreeSet<_> = files.iter().filter_map(|file| file.file_name()?.to_str()).collect();
     let used = || tools().filter(|tool| tool.manifests.iter().any(|name| names.contains(name)));

@@ -22,7 +22,7 @@ pub struct Backdrop {
     pub env: Vec<Variable>,
     /// Each directory of git objects, and where the view shows it.
     objects: Vec<(PathBuf, PathBuf)>,
-    /// A socket cannot be connected to through an overlay.
+    /// Sockets to bind into the view, since a socket cannot be connected to through an overlay.
     sockets: Vec<PathBuf>,
     pub drift: Drift,
 }
@@ -124,7 +124,7 @@ pub fn coverable(root: &Path, wanted: impl Iterator<Item = PathBuf>) -> Vec<Path
         if is_handled || dir.parent().is_none() || fs::read_dir(&dir).is_err() {
             continue;
         }
-        // An overlay would hide what is mounted inside, so the directories beside that get one each.
+        // An overlay would hide a mount inside `dir`, so its other subdirectories get one each.
         if mounts.iter().any(|mount| mount.starts_with(&dir) && *mount != dir) {
             let entries = fs::read_dir(&dir).into_iter().flatten().flatten();
             let dirs = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));

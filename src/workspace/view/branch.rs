@@ -1,7 +1,7 @@
 //! A view's layers for one mutant, on top of those of its controls.
 //!
-//! The mutant is built from the controls' caches and leaves them as they are. So going from one to
-//! the other takes no build, and no mutant inherits what another has done to a cache.
+//! The mutant is built from the controls' caches and leaves them as they are. So switching between
+//! mutant and control takes no build, and no mutant inherits what another has done to a cache.
 
 use std::path::PathBuf;
 
@@ -12,9 +12,9 @@ use crate::workspace::private::files::{Temporary, set_mode};
 
 pub struct Branch {
     pub name: u64,
-    /// Its own. While it is mounted, the view has those, and these are the controls'.
+    /// The branch's layers. While it is mounted, the view holds them, and this holds the controls'.
     pub layers: Vec<Layer>,
-    /// How much of the user's drift those layers have dealt with.
+    /// How many of the sources that the user has edited those layers have dealt with.
     pub edited: usize,
     _dir: Temporary,
 }

@@ -15,7 +15,7 @@ use crate::workspace::private::Stored;
 use crate::workspace::private::listing::{Kind, Stat};
 use crate::workspace::private::sync::Mirror;
 
-/// Looking at every source may take up one part in so many of the run's time.
+/// Checking the sources for edits may take at most one part in this many of the run's time.
 const LOOKING_SHARE: u32 = 20;
 
 pub struct Drift(Mutex<State>);
@@ -62,7 +62,8 @@ impl Drift {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Returns how many are hidden by now. A view that was mounted with fewer may show the rest.
+    /// Hides the user's new entries, and returns the total. A view mounted with fewer may show
+    /// some.
     pub fn hide_new_entries(&self, snapshot: &Stored) -> io::Result<usize> {
         let State { open_dirs, hidden, .. } = &mut *self.state();
         for (dir, known) in open_dirs {

@@ -68,7 +68,7 @@ impl Confinement {
             && !self.isolation.writable.iter().any(holds)
     }
 
-    /// Whether that goes for every path that is not writable.
+    /// Whether a write is denied at every path that is not writable.
     pub fn denies_all(&self) -> bool {
         self.isolation.landlock
     }
@@ -109,12 +109,12 @@ impl Mounted {
 }
 
 impl Enclosure<'_> {
-    /// It is at the same path for truekill and for the commands.
+    /// The scratch directory. It is at the same path for truekill and for the commands.
     pub fn dir(&self) -> &Path {
         &self.dir.0
     }
 
-    /// Any number can run at once, and each sees what the others write.
+    /// A supervisor in the enclosure. Any number can run at once, and each sees the others' writes.
     pub fn supervisor(&self) -> Result<Supervisor> {
         let mut supervisor = Supervisor::start()?;
         let sandbox = match &self.view {

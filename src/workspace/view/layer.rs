@@ -19,7 +19,7 @@ pub struct Layer {
     pub at: PathBuf,
     pub dir: PathBuf,
     pub upper: PathBuf,
-    /// The upper layer of the controls, if this is a mutant's on top of it.
+    /// The upper layer of the controls, if this is a mutant's layer on top of it.
     trunk: Option<PathBuf>,
     lower: PathBuf,
     /// The paths at which the real `at` shows through `lower`.
@@ -33,7 +33,7 @@ pub struct Layer {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Keep {
     AllCaches,
-    /// Those under which the lower layers have not changed since they were written.
+    /// The caches under which the lower layers have not changed since they were written.
     CurrentCaches,
     NoCache,
 }
@@ -55,7 +55,7 @@ impl Layer {
         Ok(Self { trunk: Some(self.upper.clone()), ..layer })
     }
 
-    /// Makes ready for a mount. The layer must not be mounted.
+    /// Prepares the layer for a mount. It must not be mounted yet.
     pub fn overlay(&self) -> io::Result<Overlay> {
         let (work, spare) = (self.dir.join("work"), self.dir.join("real"));
         make_empty(&work)?;
@@ -138,8 +138,8 @@ impl Layer {
         })
     }
 
-    /// Removes these leftovers through the overlay, which is `mounted` there, if none hides a file
-    /// below. Only entries of this layer are named, so nothing that is mounted on it can be reached.
+    /// Removes these leftovers through the overlay at `mounted`, if none hides a file below. Only
+    /// this layer's entries are removed, so nothing that is mounted on the overlay can be reached.
     pub fn remove_new(&self, leftovers: &[PathBuf], mounted: &Path) -> bool {
         let inner = |path: &Path| path.strip_prefix(&self.upper).unwrap_or(path).to_owned();
         let remove = |entry: Result<walkdir::DirEntry, walkdir::Error>| {

@@ -32,15 +32,15 @@ pub use enclosure::{Confinement, Enclosure};
 
 pub struct View {
     snapshot: Arc<Stored>,
-    /// The tree's comes first.
+    /// One layer for each overlay. The tree's layer comes first.
     layers: Vec<Layer>,
     writable: Vec<PathBuf>,
     /// A real directory that shows read-only, with no overlay to remember what it held.
     live: Option<PathBuf>,
     caches: Caches,
-    /// The supervisor whose namespace it is.
+    /// The process id of the supervisor that owns the view's namespace.
     pid: u32,
-    /// How much of the user's drift it has dealt with.
+    /// How many of the user's new entries and edited sources the view has dealt with.
     hidden: usize,
     edited: usize,
     /// The branch that is mounted, and the others.
@@ -121,7 +121,7 @@ impl View {
         hidden.context("cannot hide a new file of the work tree from the passes")
     }
 
-    /// Whether a file that the user has made since it was mounted may have shown in it.
+    /// Whether the view may have shown a file that the user has made since the view was mounted.
     pub fn was_intruded_on(&self) -> Result<bool> {
         Ok(self.hide_new_entries()? != self.hidden)
     }
@@ -132,7 +132,7 @@ impl View {
     }
 
     /// Removes what passes have only added. That needs no new mount, so processes that wait in the
-    /// view can stay. Says whether it is clean now.
+    /// view can stay. Returns whether the view is clean now.
     pub fn tidy(&self) -> Result<bool> {
         let tidy = |layer: &Layer| {
             let leftovers = || layer.leftovers(&self.caches, Keep::AllCaches);
@@ -143,7 +143,8 @@ impl View {
         Ok(self.layers.iter().all(tidy) && !self.was_intruded_on()?)
     }
 
-    /// Mounts it anew, with nothing left in it but the placed files and, if asked, the caches.
+    /// Mounts the view anew, with nothing left in it but the placed files and, if asked, the
+    /// caches.
     pub fn remount(&mut self, supervisor: &mut Supervisor, keep_caches: bool) -> Result<()> {
         supervisor.stop();
         let mut stale = self.clear(if keep_caches { Keep::AllCaches } else { Keep::NoCache })?;
@@ -159,8 +160,8 @@ impl View {
         self.branch.as_ref().map(|branch| branch.name)
     }
 
-    /// Mounts the branch of this name, or with `None` the layers of the controls. It must have just
-    /// been reset. Branches that are not `wanted` go. Says whether the branch was there already.
+    /// Mounts the branch of this name, or with `None` the controls' layers. The view must have just
+    /// been reset. Branches that are not `wanted` are dropped. Returns whether the branch existed.
     pub fn turn_to(
         &mut self,
         supervisor: &mut Supervisor,
@@ -191,7 +192,7 @@ impl View {
         }
     }
 
-    /// Returns the sources that were among the leftovers.
+    /// Removes the leftovers, and returns the sources that were among them.
     fn clear(&self, keep: Keep) -> Result<BTreeSet<PathBuf>> {
         let clear = |layer: &Layer| {
             let cleared = layer.clear(&layer.leftovers(&self.caches, keep));
@@ -211,7 +212,7 @@ impl View {
         self.renew(edited.into_iter().filter(|path| !placed.contains_key(path)).collect())
     }
 
-    /// Gives these files their first bytes and a new time, so that they are built again.
+    /// Gives these files their original bytes and a new time, so that they are built again.
     fn renew(&mut self, paths: BTreeSet<PathBuf>) -> Result<()> {
         if paths.is_empty() {
             return Ok(());
@@ -242,7 +243,7 @@ impl View {
     }
 }
 
-/// By now its supervisor is gone. Only the caches are left for the next run.
+/// The view's supervisor is gone by now. Only the caches are left for the next run.
 impl Drop for View {
     fn drop(&mut self) {
         self.leave_branch();

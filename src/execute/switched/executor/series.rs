@@ -1,7 +1,7 @@
 //! Searching with workers that run many tests in one process.
 //!
-//! A pass in a series counts. A failure there only points at a test, which is then run alone, as its
-//! controls are. One that fails only among others leaves the matter to its whole group.
+//! A test that passes in a series counts as passed. One that fails there is then run alone, as its
+//! controls are. If it fails only among others, a run of its whole group decides.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::atomic::Ordering::Relaxed;
@@ -38,10 +38,10 @@ pub struct Series {
 
 #[derive(Default)]
 struct Alone {
-    /// What a unit costs, loaded anew or not. `None` if it passes only among others.
+    /// What a unit costs alone, by place and `fresh`. `None` if it passes only among others.
     costs: HashMap<(usize, bool), Option<Cost>>,
-    /// The most that a test has cost beyond its cost among others. In a series, any test may be the
-    /// one that pays that.
+    /// The most that a test has cost alone beyond its cost among others. In a series, any test may
+    /// be the one that pays this extra cost.
     extra: Cost,
 }
 
@@ -75,7 +75,7 @@ impl Series {
         Self { members, together, guesses, alone: Mutex::default() }
     }
 
-    /// Whether a whole group reaches it.
+    /// Whether a whole group reaches the mutant.
     pub fn is_wide(&self, mutant: usize) -> bool {
         self.guesses.contains_key(&mutant)
     }
@@ -91,7 +91,7 @@ struct Search<'a, 'p> {
     mutant: usize,
     pass: &'a mut PassBuilder<'p>,
     waiting: VecDeque<usize>,
-    /// The units that the pass is to name and has not yet.
+    /// The units whose results have yet to be added to the pass.
     unnamed: HashSet<usize>,
     /// The groups that have run whole, or are about to.
     groups: HashSet<usize>,
@@ -120,7 +120,7 @@ impl SwitchedExecutor {
         }
     }
 
-    /// Says whether anything failed.
+    /// Searches the units at `places`, and returns whether any failed.
     pub(super) fn search_in_series(
         &mut self,
         request: &Request,
@@ -151,7 +151,7 @@ impl SwitchedExecutor {
         Ok(has_failed)
     }
 
-    /// Adds a unit's result to the pass, and says whether that can go on.
+    /// Adds a unit's result to the pass, and says whether the pass can go on.
     fn name(&mut self, search: &mut Search, place: usize, mut ran: Ran) -> bool {
         let key = (search.request.profile, place);
         self.observe(search.mutant, key, &ran);
@@ -170,7 +170,7 @@ impl SwitchedExecutor {
             && !(unit.is_together() || unit.builds_sources || unit.runs_alone.load(Relaxed))
     }
 
-    /// Runs it and the waiting tests of its group.
+    /// Runs `first` and the waiting tests of its group as one series.
     fn try_series(&mut self, search: &mut Search, first: usize) -> Result<Option<(usize, Ran)>> {
         let shared = Arc::clone(&self.shared);
         let units = &shared.roster.units;
@@ -203,7 +203,7 @@ impl SwitchedExecutor {
         Ok(alone)
     }
 
-    /// Names the tests that passed, and returns the one that did not.
+    /// Adds the tests that passed to the pass, and returns the one that did not.
     fn credit(
         &mut self,
         search: &mut Search,
@@ -222,7 +222,8 @@ impl SwitchedExecutor {
         (ended == places.len()).then_some(None).ok_or(anyhow!("a series ended with no failure"))
     }
 
-    /// `None` for a test that passes only among others. It is named if its group passes.
+    /// Runs a test alone. `None` if it passes only among others: it then counts if its group
+    /// passes.
     fn try_alone(&mut self, search: &mut Search, place: usize) -> Result<Option<(usize, Ran)>> {
         if self.cost_alone(search.request, place)?.is_none() {
             search.waiting.retain(|it| *it != place);
@@ -319,7 +320,7 @@ impl SwitchedExecutor {
             seed: request.seed,
             fresh: self.fresh,
         };
-        // Any of them may be the one that writes, so all are taken to once one is known to.
+        // Any test may be the one that writes, so one known writer makes the whole series a writer.
         let writer = places.iter().map(|it| &units[*it].writes).find(|it| it.load(Relaxed));
         let unknown = false.into();
         let only = (places.len() == 1).then(|| &units[places[0]].writes);
@@ -350,7 +351,7 @@ impl SwitchedExecutor {
             seed: request.seed,
             fresh: self.fresh,
         };
-        // One that has failed before is in no group's run, so it has to be judged by itself.
+        // A test that has failed before is in no group's run, so it has to be judged by itself.
         let mut cost = unit.runs_alone.load(Relaxed).then_some(unit.cost);
         for tries in 0..=RETRIES_ALONE {
             let clean =

@@ -18,7 +18,7 @@ use crate::workspace::Reset;
 /// What the series have shown, beside each test's own reach.
 #[derive(Clone, Default)]
 pub struct Loading {
-    /// As in `Reached`, in order.
+    /// The mutants of `Reached::at_load`, sorted.
     pub at_load: Vec<u32>,
     /// The tests that pass only on uninstrumented code, each with the mutants that it reached.
     disturbed: Vec<(TestId, Vec<u32>)>,
@@ -67,7 +67,7 @@ impl Tracer<'_> {
             }
             let failing = (0..tests.len()).filter(|test| tests[*test].seen().failed > 0);
             let failing = Vec::from_iter(failing);
-            // They are left out of the group's run, so they have to meet its mutants by themselves.
+            // Failing tests are left out of the group's run, so each must meet its mutants alone.
             failing.iter().for_each(|test| tests[*test].seen().reach.extend(&whole.seen().reach));
             whole.seen().passed = u32::from(failing.len() < tests.len());
             whole.members = Members::AllBut(failing);
@@ -81,7 +81,7 @@ impl Tracer<'_> {
         })
     }
 
-    /// Of the tests that have never passed, those that do on the code as it was written.
+    /// Of the tests that have never passed, those that pass on uninstrumented code.
     fn passing_uninstrumented(&mut self, group: usize, tests: &[Trace]) -> Result<Vec<usize>> {
         let (worker, mut passing) = (&mut self.instrumented.workers[0], Vec::new());
         let limits = Limits::unmeasured(self.conditions.timeout);
@@ -97,7 +97,7 @@ impl Tracer<'_> {
 }
 
 impl Task<'_> {
-    /// After a test that takes its process down, the rest get another.
+    /// Runs the tests as a series. If one takes its process down, the rest get a new process.
     fn run(
         &self,
         run: TestRun,
@@ -130,7 +130,7 @@ impl Task<'_> {
 }
 
 impl Loading {
-    /// The files that a disturbed test has run are judged as plain patches.
+    /// The mutants of the files that a `disturbed` test has run are judged as plain patches.
     pub fn give_up_on_disturbing_files(&self, plan: &Plan, instrumented: &mut Instrumented) {
         let mut given_up = BTreeSet::new();
         for (test, reach) in &self.disturbed {

@@ -28,7 +28,7 @@ const OPERATORS: [(&str, &str); 19] = [
     (">>", "<<"),
 ];
 const BOUNDARIES: [(&str, &str); 2] = [("<", "<="), (">", ">=")];
-/// Of the standard library. Each has the packages that it is in; with none it is built in.
+/// Opposite functions of the standard library, with their packages. Built-ins have no package.
 const OPPOSITES: [(&[&str], (&str, &str)); 9] = [
     (&[], ("min", "max")),
     (&["math", "slices"], ("Min", "Max")),
@@ -49,7 +49,7 @@ fn opposite((one, other): (&'static str, &'static str), word: &str) -> Option<&'
 }
 
 impl<'f> Finder<'f> {
-    /// `decided` is the `if` whose whole condition it is.
+    /// `decided` is the `if` whose whole condition is `node`, if there is one.
     pub(super) fn binary(&mut self, node: Node<'f>, context: &Context, decided: Option<Node>) {
         let is_arithmetic = !["=", "<", ">", "&&", "||"].iter().any(|it| {
             let operator = self.field_text(node, "operator");
@@ -86,7 +86,7 @@ impl<'f> Finder<'f> {
         }
     }
 
-    /// Whether an `if` only takes the larger or the smaller of the two, so that a tie is no matter.
+    /// Whether an `if` only picks the larger or smaller operand, so that a tie makes no difference.
     fn picks(&self, branch: Node, left: Node, right: Node) -> bool {
         let only = |block: Option<Node>| match block.map(statements_of).as_deref() {
             Some([only]) => self.text(*only),
@@ -103,7 +103,7 @@ impl<'f> Finder<'f> {
         })
     }
 
-    /// Whether the source shows it to be a string, which has no `-`.
+    /// Whether the source shows `node` to be a string. Strings have no `-` operator.
     pub(super) fn is_text(&self, node: Node) -> bool {
         match node.kind() {
             "binary_expression" if self.field_text(node, "operator") == "+" => {
@@ -199,7 +199,7 @@ impl<'f> Finder<'f> {
                 let small = digits.parse::<f64>().ok().filter(|it| *it < 1e6);
                 small.map(|it| format!("{:?}", (it + 1.0).floor()))
             }
-            // One outside a function would cost a build, and is mostly a name or a message.
+            // A string outside a function would cost a build, and is mostly a name or a message.
             kind if kind.ends_with("string_literal") && text.len() > 2 && context.in_function => {
                 context = context.with_noise(noise::of_strings_in(&self.owner));
                 Some("\"\"".into())

@@ -21,9 +21,9 @@ pub enum Unit {
     Truth(Range<usize>),
     /// A statement. One that declares a name takes the rest of its block along.
     Statements(Range<usize>),
-    /// Nothing: this code is put at the start of the function's body.
+    /// Nothing is copied: this `return` is put at the start of the function's body.
     Return(String),
-    /// The compiler or the package's initialiser works it out, so it takes a build of its own.
+    /// The compiler or the package's initialiser evaluates the code, so it needs its own build.
     None,
 }
 
@@ -31,9 +31,9 @@ pub enum Unit {
 pub struct Found {
     pub mutations: Vec<Mutation>,
     pub omissions: Vec<(Range<usize>, Omission)>,
-    /// For each mutation.
+    /// The unit of each mutation.
     pub units: Vec<Unit>,
-    /// Of the top-level declarations.
+    /// The ranges of the top-level declarations.
     pub declarations: Vec<Range<usize>>,
     /// Where the body of each loop starts.
     loops: Vec<usize>,
@@ -56,16 +56,16 @@ struct Reassignment {
     block_start: usize,
 }
 
-/// What holds at a node, because of those around it.
+/// What a node inherits from the nodes around it.
 #[derive(Clone)]
 struct Context {
     unit: Unit,
     noise: Option<&'static str>,
     in_function: bool,
     is_constant: bool,
-    /// Its operands are entries of a table of data.
+    /// Whether the node is inside a table of data, which gets no mutants.
     in_table: bool,
-    /// A `break` here leaves a loop, and whether that has a condition.
+    /// The kind of loop that a `break` here leaves, if it leaves a loop.
     breaks: Option<Loop>,
 }
 
@@ -161,7 +161,7 @@ impl<'f> Finder<'f> {
         node.child_by_field_name(field).map_or("", |child| self.text(child))
     }
 
-    /// `what` is the start of its description.
+    /// `what` is the start of the mutation's description.
     fn add(
         &mut self,
         family: Family,
@@ -214,7 +214,7 @@ impl Context {
         Self { noise: self.noise.or(noise), ..self.clone() }
     }
 
-    /// For an expression that is true or false.
+    /// The context for a boolean expression.
     fn at_truth(&self, node: Node) -> Self {
         match self.is_constant {
             true => self.clone(),
@@ -223,7 +223,7 @@ impl Context {
     }
 }
 
-/// Those of a block or a case.
+/// The statements of a block or a case.
 fn statements_of(block: Node<'_>) -> Vec<Node<'_>> {
     let lists = children(block).into_iter().filter(|it| it.kind() == "statement_list");
     lists.flat_map(children).collect()

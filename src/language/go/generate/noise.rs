@@ -10,7 +10,7 @@ use crate::mutant::generated::noise::{CAPACITY_HINTS, DEBUG_OUTPUT, LOGGING, MES
 /// receivers, such as `log` in `s.log.With(id).Infof(…)`.
 struct Rule {
     kind: &'static str,
-    /// With none, any will do. The empty one stands for a plain function.
+    /// An empty list matches any receiver. The empty string stands for a plain function.
     receivers: &'static [&'static str],
     names: &'static [&'static str],
     /// A name may have one of these added.
@@ -67,7 +67,7 @@ const RULES: [Rule; 9] = [
     Rule { kind: MESSAGES, receivers: &[""], names: &["panic"], only_arguments: true, ..PLAIN },
 ];
 
-/// Of a whole statement: a call, or an `if` that does nothing but such calls.
+/// The noise kind of a whole statement: a noise call, or an `if` that makes only such calls.
 pub fn of_statement(file: &SyntaxFile, node: Node) -> Option<&'static str> {
     match node.kind() {
         "expression_statement" | "defer_statement" => {
@@ -87,7 +87,7 @@ pub fn of_statement(file: &SyntaxFile, node: Node) -> Option<&'static str> {
     }
 }
 
-/// Of each of a call's arguments, by its place.
+/// The noise kind of a call's argument at index `at`.
 pub fn of_argument(file: &SyntaxFile, call: Node, first: Node, at: usize) -> Option<&'static str> {
     if file.text_of(call.child_by_field_name("function")?) == "make" {
         return (at == 2 || (at == 1 && first.kind() == "map_type")).then_some(CAPACITY_HINTS);
@@ -99,7 +99,7 @@ pub fn of_method(name: &str) -> Option<&'static str> {
     (name == "GoString").then_some(DEBUG_OUTPUT)
 }
 
-/// Of the strings in a method.
+/// The noise kind of the strings in a method.
 pub fn of_strings_in(method: &str) -> Option<&'static str> {
     method.ends_with("::Error").then_some(MESSAGES)
 }

@@ -79,7 +79,7 @@ impl<'f> Finder<'f> {
         }
     }
 
-    /// Whether the body does no more than return this, or zero values if that is what it is.
+    /// Whether the body only returns `value`, or other zero values if `value` is made of zeros.
     fn only_returns(&self, body: Node, value: &str) -> bool {
         match statements_of(body)[..] {
             [] => true,
@@ -201,7 +201,7 @@ impl<'f> Finder<'f> {
 
     fn force(&mut self, family: Family, condition: Node, values: &[bool], context: &Context) {
         let (range, text) = (condition.byte_range(), self.text(condition));
-        // The mutant of the literal does the same.
+        // A literal condition already gets a literal mutant, which does the same.
         if matches!(text, "true" | "false") {
             return;
         }
@@ -220,7 +220,7 @@ impl<'f> Finder<'f> {
         let head = children(node).into_iter().find(|it| *it != body);
         let mut kind = Loop::Endless;
         let condition = match head {
-            // Going the other way in the last clause only hangs or panics.
+            // The last clause is skipped: reversing its step would only hang or panic.
             Some(head) if head.kind() == "for_clause" => {
                 self.visit_field(head, "initializer", context);
                 head.child_by_field_name("condition")

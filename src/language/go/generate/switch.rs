@@ -13,20 +13,20 @@ use crate::mutant::generated::LineStarts;
 
 /// What the runtime's package is called in a file.
 const RUNTIME: &str = "truekill_";
-/// The bytes of copies that a declaration may get, and how many times its own size beyond those.
+/// A declaration's copies may take `SPARE_BYTES`, plus `MOST_COPIES` times its own size.
 const SPARE_BYTES: usize = 256 << 10;
 const MOST_COPIES: usize = 50;
 
 #[derive(Clone, Copy)]
 pub struct Chosen {
     pub id: usize,
-    /// Of its mutation in the file.
+    /// The index of the mutant's mutation in its file.
     pub index: usize,
     /// The number of its condition.
     pub tally: Option<u32>,
 }
 
-/// Those that can be switched, so that no function becomes too large to compile.
+/// The mutants that can be switched without making a function too large to compile.
 pub fn affordable(found: &Found, mut chosen: Vec<Chosen>) -> Vec<Chosen> {
     let size = |it: &Chosen| match &found.units[it.index] {
         Unit::Truth(range) | Unit::Statements(range) => Some(range.len()),
@@ -51,10 +51,10 @@ impl Found {
     }
 }
 
-/// `runtime` is the path by which that is imported.
+/// `runtime` is the import path of the runtime's package.
 pub fn instrument(text: &str, found: &Found, chosen: &[Chosen], runtime: &str) -> Spliced {
     let mut insertions = Vec::new();
-    // By range, and by whether that is an expression.
+    // The mutants, by their unit's range and by whether the unit is an expression.
     let mut sites = BTreeMap::<(usize, usize, bool), Vec<Chosen>>::new();
     let mut writer = Writer { text, found, lines: LineStarts::new(text), common: Vec::new() };
     for &it @ Chosen { id, index, .. } in chosen {
@@ -133,7 +133,7 @@ impl Writer<'_> {
         insertion
     }
 
-    /// Comparisons are untyped, so the whole has the type that the original had.
+    /// Comparisons are untyped, so the switched expression keeps the original's type.
     fn truth(&self, range: Range<usize>, mutants: &[Chosen]) -> (Insertion, String) {
         let rank = Rank::Open(Reverse(nesting(range.clone(), true)));
         let (start, end) = match mutants.iter().find_map(|it| it.tally) {
@@ -166,7 +166,7 @@ impl Writer<'_> {
         (open, "}".into())
     }
 
-    /// The code in `range`, with one mutation made. A function's labels must differ.
+    /// The code in `range`, with one mutation made. Its labels are renamed to stay unique.
     fn copy(&self, range: &Range<usize>, id: usize, index: usize) -> String {
         let mutation = &self.found.mutations[index];
         let first = self.common.partition_point(|(at, ..)| *at < range.start);

@@ -1,4 +1,4 @@
-//! Where a file's variables and imports are used. Go refuses one that is not, so a mutant must not
+//! Where a file's variables and imports are used. Go rejects unused ones, so a mutant must not
 //! remove a last use.
 
 use std::collections::{HashMap, HashSet};
@@ -15,7 +15,7 @@ pub struct Uses {
     bindings: Vec<Binding>,
     /// The offsets of the names that a `:=` only assigns to, since its scope has them already.
     pub reassigned: HashSet<usize>,
-    /// Any name may then be the last use of an import.
+    /// With a dot import, any name may be the last use of an import.
     has_dot_import: bool,
 }
 
@@ -53,7 +53,7 @@ impl Uses {
 struct Resolver<'f> {
     file: &'f SyntaxFile,
     uses: Uses,
-    /// Those inside functions, the innermost last.
+    /// The scopes inside functions, the innermost last.
     scopes: Vec<HashMap<&'f str, usize>>,
     packages: HashMap<&'f str, usize>,
 }
@@ -128,7 +128,7 @@ impl<'f> Resolver<'f> {
         nodes.into_iter().for_each(|node| self.visit(node));
     }
 
-    /// Its parameters and results share the scope of its body.
+    /// A function's parameters and results share the scope of its body.
     fn function(&mut self, node: Node<'f>) {
         let lists = ["receiver", "type_parameters", "parameters", "result"];
         let lists = Vec::from_iter(lists.into_iter().filter_map(|it| node.child_by_field_name(it)));

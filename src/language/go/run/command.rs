@@ -40,14 +40,14 @@ const NOT_FOLLOWED: [&str; 9] = ["C", "bench", "c", "exec", "fuzz", "list", "n",
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct GoTest {
-    /// Where it runs, from where the command starts.
+    /// The folder where `go test` runs, relative to where the command starts.
     pub folder: PathBuf,
     pub env: Vec<(String, String)>,
     pub program: String,
     /// One word per flag: `-name` or `-name=value`.
     pub build_flags: Vec<String>,
     pub packages: Vec<String>,
-    /// They follow the packages, since some may be the tests' own.
+    /// These arguments follow the packages, since some may be the tests' own flags.
     pub test_args: Vec<String>,
 }
 
@@ -103,7 +103,7 @@ impl GoTest {
         (!test.packages.iter().any(|package| package.ends_with(".go"))).then_some(test)
     }
 
-    /// The flags that it gives the compiler for the project's own packages.
+    /// The flags that the command gives the compiler for the project's own packages.
     pub fn compiler_flags(&self) -> &str {
         let given = self.build_flags.iter().rev().filter_map(|it| it.strip_prefix("-gcflags="));
         let mut general =

@@ -25,7 +25,7 @@ pub struct Launcher {
     pub workspace: Workspace,
     pub channel: Channel,
     pub conditions: Conditions,
-    /// What the test command sets.
+    /// The variables that the test command sets.
     pub env: Vec<Variable>,
     pub go_flags: String,
     /// Counts from 1.
@@ -35,9 +35,9 @@ pub struct Launcher {
 pub struct Launch<'a> {
     pub binary: &'a Binary,
     pub tests: &'a [&'a str],
-    /// The binary's other tests.
+    /// How many of the binary's tests are not in `tests`.
     pub left_out: usize,
-    /// The flag that has a `go build` which a test starts see the same sources.
+    /// The overlay flag, so that a `go build` started by a test sees the same sources.
     pub overlay: Option<&'a str>,
     pub run: &'a TestRun<'a>,
 }
@@ -122,7 +122,7 @@ impl Launcher {
         }
     }
 
-    /// Also names the tests that failed.
+    /// Runs the tests, and also returns the names of those that failed.
     pub fn run(&mut self, launch: &Launch) -> Result<(Ran, Vec<String>)> {
         let TestRun { switched, limits, profile, seed, .. } = *launch.run;
         self.channel.arm(switched, limits.guard)?;

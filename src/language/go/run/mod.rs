@@ -97,7 +97,7 @@ pub fn instrument(modules: &Modules, request: &InstrumentRequest) -> Result<Opti
     }
     for (id, fate) in fates.iter_mut().enumerate().filter(|(_, fate)| fate.own_build().is_some()) {
         let file = &plan.files[plan.mutants[id].file].path;
-        // No test can reach it, so it needs no switch to be found uncovered.
+        // No test can reach the mutant, so it needs no switch to be found uncovered.
         if !groups.iter().any(|it| it.package.starts_programs || it.package.imports(file)) {
             *fate = Fate::Switched;
         }
@@ -127,7 +127,7 @@ pub fn instrument(modules: &Modules, request: &InstrumentRequest) -> Result<Opti
     }))
 }
 
-/// The first, if all need the same build.
+/// The first profile, if all profiles need the same build.
 fn common_profile(profiles: &[ProfileRecord]) -> Result<&ProfileRecord> {
     let build = |it: &ProfileRecord| {
         (it.args.clone(), BUILD_VARIABLES.map(|name| it.env.get(name).cloned()))

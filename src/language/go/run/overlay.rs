@@ -21,7 +21,7 @@ pub struct Overlay {
 }
 
 impl Overlay {
-    /// One that adds the runtime.
+    /// An overlay that adds the runtime.
     pub fn new(
         root: &Path,
         dir: PathBuf,
@@ -41,7 +41,7 @@ impl Overlay {
         Ok(Self { root: root.into(), dir, replaced })
     }
 
-    /// The same, but what it is given from now on goes to another folder.
+    /// A copy of this overlay that writes its further files to `dir`.
     pub fn continued_in(&self, dir: PathBuf) -> Result<Self> {
         fs_err::create_dir_all(&dir)?;
         Ok(Self { dir, ..self.clone() })
@@ -55,7 +55,7 @@ impl Overlay {
         Ok(())
     }
 
-    /// Gives the flag that has go use it.
+    /// Writes the overlay's JSON file, and returns the flag that makes go use it.
     pub fn write(&self) -> Result<String> {
         let file = self.dir.join("overlay.json");
         fs_err::write(&file, serde_json::to_vec(&json!({ "Replace": self.replaced }))?)?;
@@ -63,7 +63,7 @@ impl Overlay {
     }
 }
 
-/// By which the files of a module import the runtime.
+/// The path by which the files of a module import the runtime.
 pub fn runtime_path(module: &Module) -> String {
     format!("{}/{PACKAGE}", module.path)
 }

@@ -15,11 +15,11 @@ use crate::process::Supervisor;
 pub struct OwnBuilder {
     pub plan: Arc<Plan>,
     pub tool: Tool,
-    /// It adds the runtime, which limits a hang, and nothing else.
+    /// An overlay that adds only the runtime, which limits a hang.
     pub runtime: Overlay,
     /// By file: where an import can go, and the runtime's path there.
     pub imports: HashMap<usize, (usize, String)>,
-    /// The jobs see at once what is put here.
+    /// A folder whose new files the jobs see at once.
     pub dir: PathBuf,
 }
 
@@ -28,7 +28,7 @@ pub struct Variant {
     pub mutant: Option<usize>,
     /// The flag for its overlay.
     pub overlay: Option<String>,
-    /// By package, or else the compiler's words.
+    /// By package: its test binary, or the compiler's error.
     binaries: HashMap<String, Result<Binary, String>>,
     dir: tempfile::TempDir,
 }

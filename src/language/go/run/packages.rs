@@ -10,7 +10,7 @@ use crate::mutant::generated::Plan;
 pub struct Packages {
     /// The packages to build, each with its folder as commands find it.
     pub wanted: Vec<(String, PathBuf)>,
-    /// Those of them that have tests.
+    /// The wanted packages that have tests.
     pub tested: Vec<Tested>,
     folders: HashMap<String, PathBuf>,
     built: HashSet<PathBuf>,
@@ -18,12 +18,12 @@ pub struct Packages {
 
 pub struct Tested {
     pub import_path: String,
-    /// As commands find it.
+    /// The package's folder, at the path where commands find it.
     pub dir: PathBuf,
     pub test_files: Vec<PathBuf>,
     /// The folders of the packages that its test binary holds.
     imported: HashSet<PathBuf>,
-    /// It may build and run any other package.
+    /// The tests can start programs, so they may build and run any other package.
     pub starts_programs: bool,
 }
 

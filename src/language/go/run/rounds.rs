@@ -134,8 +134,8 @@ impl<'a> Rounds<'a> {
         Ok(())
     }
 
-    /// An error in a mutant's copy shows it unviable. One anywhere else may be a switch's doing, so
-    /// each mutant of that declaration gets a build of its own. Says whether any was withdrawn.
+    /// An error in a mutant's copy shows it unviable. A switch may cause an error elsewhere, so
+    /// each mutant of that declaration gets its own build. Returns whether any was withdrawn.
     fn withdraw_blamed(&mut self, failure: &str) -> bool {
         let (mut unviable, mut unswitchable) = (HashMap::new(), HashSet::new());
         for error in ERROR.captures_iter(failure) {
@@ -174,7 +174,7 @@ impl<'a> Rounds<'a> {
         })
     }
 
-    /// Those of the packages that go names, or else all.
+    /// Withdraws the mutants of the packages that go's failure names, or else all mutants.
     fn withdraw_packages(&mut self, failure: &str, packages: &Packages) -> bool {
         let named = failure.lines().filter_map(|line| line.strip_prefix("# ")?.split(' ').next());
         let folders: HashSet<_> = named.filter_map(|package| packages.folder_of(package)).collect();

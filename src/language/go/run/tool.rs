@@ -25,12 +25,12 @@ pub struct Tool {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
 pub struct Package {
-    /// That of a test binary ends in `.test`, and a package that is built for one has it in brackets.
+    /// A test binary's path ends in `.test`. A package built for one has that path in brackets.
     pub import_path: String,
     pub dir: PathBuf,
     pub standard: bool,
     pub for_test: String,
-    /// The patterns of the command that name it.
+    /// The command's patterns that match this package.
     pub r#match: Vec<String>,
     pub go_files: Vec<PathBuf>,
     pub cgo_files: Vec<PathBuf>,
@@ -45,12 +45,12 @@ pub struct Binary {
     pub program: PathBuf,
     pub args: Vec<String>,
     pub cwd: PathBuf,
-    /// With the toolchain in front.
+    /// The tests' PATH, with the toolchain in front.
     pub search_path: OsString,
 }
 
 pub struct Build {
-    /// By the folders of their packages.
+    /// The test binaries, by the folders of their packages.
     pub binaries: BTreeMap<PathBuf, Binary>,
     /// What go said, if any package did not build.
     pub failure: Option<String>,
@@ -111,7 +111,7 @@ impl Tool {
         Ok(String::from_utf8_lossy(&printed).trim().into())
     }
 
-    /// Those that the command names, their test binaries, and what these import, less Go's own.
+    /// The command's packages, their test binaries and their imports, without the standard library.
     pub fn packages(&self, supervisor: &mut Supervisor) -> Result<Vec<Package>> {
         let own = words(&["list", "-e", "-json", "-deps", "-test"]);
         let args = [own, self.test.build_flags.clone(), self.test.packages.clone()].concat();

@@ -45,9 +45,9 @@ pub struct SharedBuild {
 
 pub struct GoWorker {
     launcher: Launcher,
-    /// For builds. Before `shared`, whose tree must have no process left when it goes.
+    /// Runs builds. Declared before `shared`, whose tree must have no process left when dropped.
     supervisor: Supervisor,
-    /// With no mutant, and with the latest that needed a build.
+    /// The builds with no mutant, and with the latest mutant that needed one.
     variants: [Option<Variant>; 2],
     shared: Arc<SharedBuild>,
 }
@@ -63,7 +63,7 @@ impl GoWorker {
         Self { launcher, supervisor, variants: [None, None], shared }
     }
 
-    /// The binary with no switches and its overlay, or else the compiler's words.
+    /// The binary without switches and its overlay flag, or else the compiler's error.
     fn plain(
         &mut self,
         mutant: Option<usize>,
@@ -78,7 +78,7 @@ impl GoWorker {
         Ok(built.map(|binary| (binary, variant.overlay.clone())))
     }
 
-    /// Also names the tests that failed.
+    /// Runs the tests, and also returns the names of those that failed.
     fn launch(
         &mut self,
         run: &TestRun,
@@ -115,7 +115,7 @@ impl GoWorker {
         self.reset(Reset::Unshared).map(|()| true)
     }
 
-    /// Its reach comes from the build with switches, and all else from the one without.
+    /// The test's reach comes from the build with switches, and all else from the one without.
     fn run_plain_test(&mut self, run: &TestRun, test: usize) -> Result<Ran> {
         let mut ran = self.launch(run, &[test], true)?.0;
         if run.switched == Switched::Recording {

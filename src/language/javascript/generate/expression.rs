@@ -25,7 +25,7 @@ const LOGICAL: [(&str, &str); 3] = [("&&", "||"), ("||", "&&"), ("??", "&&")];
 const BITWISE: [(&str, &str); 2] = [("&", "|"), ("|", "&")];
 const UNARY: [(&str, &str); 6] =
     [("-", "+"), ("+", "-"), ("~", ""), ("!", ""), ("++", "--"), ("--", "++")];
-/// Each goes both ways.
+/// Each method of a pair becomes the other.
 const OPPOSITE_METHODS: [(&str, &str); 14] = [
     ("startsWith", "endsWith"),
     ("every", "some"),
@@ -42,7 +42,7 @@ const OPPOSITE_METHODS: [(&str, &str); 14] = [
     ("setUTCFullYear", "setUTCMonth"),
     ("setUTCHours", "setUTCMinutes"),
 ];
-/// They return a value of their receiver's type.
+/// Methods that return a value of their receiver's type, so that a call can be removed.
 const REMOVABLE_METHODS: [&str; 10] = [
     "charAt",
     "filter",
@@ -91,13 +91,13 @@ impl<'a> Walk<'a> {
         self.force(node);
     }
 
-    /// The nearest ancestor that is no pair of brackets.
+    /// The nearest ancestor that is not a pair of parentheses.
     fn user(&self) -> Node<'a> {
         let is_wrapper = |it: &&Node| it.kind() == "parenthesized_expression";
         *self.around.iter().rev().find(|it| !is_wrapper(it)).unwrap_or(&self.around[0])
     }
 
-    /// Whether only the truth of its value matters.
+    /// Whether only the truth of the node's value matters.
     fn is_tested(&self, node: Node) -> bool {
         let mut inner = node;
         for outer in self.around.iter().rev() {
@@ -121,7 +121,7 @@ impl<'a> Walk<'a> {
             (Some("if_statement" | "ternary_expression"), _) => &["true", "false"],
             (Some(_), _) => &["false"],
             _ if !is_part => &[],
-            // The other value would force the whole, or most of it.
+            // The other value would force the whole condition, or most of it.
             (None, "&&") => &["true"],
             (None, "||") => &["false"],
             (None, _) => &["true", "false"],
@@ -150,7 +150,7 @@ impl<'a> Walk<'a> {
         let mut change = self.replacing(sign, new, Binary, mutator);
         change.condition =
             (old != "??" && is_logical(node) && self.is_tested(node)).then(|| node.byte_range());
-        // The new operator binds otherwise, and the patch must group as the original did.
+        // The new operator has another precedence, and the patch must group as the original did.
         let binds_looser = |operand: Node, than: &str| {
             let looser: &[&str] = match than {
                 "&&" => &["||", "??"],
@@ -180,7 +180,7 @@ impl<'a> Walk<'a> {
         Some(())
     }
 
-    /// Joining strings is none, and `* 1`, `- 0` and the like equal their opposites.
+    /// Joining strings is not arithmetic, and `* 1`, `<< 0` and the like equal their opposites.
     fn is_arithmetic(&self, old: &str, node: Node, right: Node) -> bool {
         let is_text = |node: Node| ["string", "template_string"].contains(&node.kind());
         let mut sums = std::iter::successors(Some(node), |sum| {

@@ -55,8 +55,8 @@ impl<'a> Walk<'a> {
         let parent = self.parent();
         let is_typeof =
             |side| field(parent, side).is_some_and(|it| self.text(it).starts_with("typeof "));
-        // After a tag, a template is the call's arguments. No type is named "", so that mutant would
-        // repeat a forced condition.
+        // A tagged template is a call's arguments. `typeof` never gives "", so emptying the string
+        // compared with it would repeat a forced condition.
         ["jsx_attribute", "call_expression"].contains(&parent.kind())
             || (parent.kind() == "binary_expression" && (is_typeof("left") || is_typeof("right")))
     }

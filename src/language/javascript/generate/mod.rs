@@ -95,7 +95,7 @@ fn is_function(node: Node) -> bool {
     FUNCTIONS.contains(&node.kind())
 }
 
-/// Whether text that opens so would continue the line before it, where that has no semicolon.
+/// Whether `text` would continue the previous line, if that line has no semicolon.
 fn joins_lines(text: &str) -> bool {
     text.starts_with(['(', '[', '`', '+', '-', '/', '<'])
 }
@@ -207,7 +207,7 @@ impl<'a> Walk<'a> {
         self.add(change, Switch::Choice { site: site.byte_range(), statement, is_deleted: false });
     }
 
-    /// The statement of a list that starts with this expression.
+    /// The statement that starts with this expression, if it is in a list of statements.
     fn statement_opened_by(&self, site: Node) -> Option<Range<usize>> {
         let pairs = self.around.windows(2).rev();
         let mut opened = pairs.take_while(|pair| pair[1].start_byte() == site.start_byte());
@@ -230,7 +230,7 @@ impl<'a> Walk<'a> {
     }
 }
 
-/// Such as `"use strict"`.
+/// Whether the statement is a directive, such as `"use strict"`.
 fn is_directive(statement: Node) -> bool {
     statement.kind() == "expression_statement"
         && statement.named_child(0).is_some_and(|it| it.kind() == "string")

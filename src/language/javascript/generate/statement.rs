@@ -80,7 +80,7 @@ impl<'a> Walk<'a> {
 
     fn block(&mut self, block: Node<'a>) -> Option<()> {
         let (statements, owner) = (children(block), self.parent());
-        // These have the same effect as deleting that statement, or as a false condition.
+        // Emptying these blocks equals deleting their only statement, or a false condition.
         let repeats = matches!(statements[..], [only] if self.deletable(only).is_some())
             || (owner.kind() == "if_statement" && field(owner, "alternative").is_none())
             || owner.kind() == "while_statement";
@@ -114,7 +114,7 @@ impl<'a> Walk<'a> {
         Some(())
     }
 
-    /// Its expression, if the statement is there for an effect that a test could miss.
+    /// The statement's expression, if it is there for an effect that a test could miss.
     fn deletable(&self, statement: Node<'a>) -> Option<Node<'a>> {
         let expression =
             statement.named_child(0).filter(|_| statement.kind() == "expression_statement")?;
@@ -148,7 +148,7 @@ impl<'a> Walk<'a> {
         {
             return None;
         }
-        // Without semicolons, one that opens a later line still belongs to this statement.
+        // In code without semicolons, a `;` that opens a later line still ends this statement.
         let after = &self.file.text[expression.end_byte()..];
         let end = expression.end_byte() + usize::from(after.starts_with(';'));
         let is_listed = STATEMENT_LISTS.contains(&list.kind());

@@ -46,7 +46,7 @@ const METHOD_PAIRS: [[&str; 2]; 9] = [
     ["min", "max"],
     ["floor", "ceil"],
 ];
-/// They give something of the kind that they are called on, or with.
+/// These methods return their receiver's kind of value, and `WRAPPERS` their argument's kind.
 const LINKS: [&str; 12] = [
     "capitalize",
     "casefold",
@@ -68,7 +68,7 @@ const TABLE: Omission =
     Omission::because("it is a table of more than 16 constants").counted_as("long table");
 
 impl<'t> Walk<'t> {
-    /// Says whether to go on into its parts.
+    /// Returns whether the walk should go on into the node's children.
     pub(super) fn expression(&mut self, node: Node<'t>, place: Surroundings<'t>) -> bool {
         match node.kind() {
             "comparison_operator" if noise::is_main_guard(self.file, node) => return false,
@@ -198,7 +198,7 @@ impl<'t> Walk<'t> {
         }
     }
 
-    /// `XX` goes at its end, where it breaks no pattern or format. Parts that are joined get it once.
+    /// Appends `XX`, since at the end it breaks no pattern or format. Joined parts get it once.
     fn string(&mut self, node: Node<'t>, place: Surroundings<'t>) -> bool {
         let parts = if node.kind() == "string" { vec![node] } else { children(node) };
         if let Some(quote) = parts.last().and_then(|last| children(*last).pop()) {
@@ -285,7 +285,7 @@ impl<'t> Walk<'t> {
         }
     }
 
-    /// A literal has a mutant of its own.
+    /// Replaces a named default with `None`. A literal default has a mutant of its own.
     fn default_value(&mut self, node: Node<'t>, place: Surroundings<'t>) {
         let is_named = |it: &Node| matches!(it.kind(), "identifier" | "attribute");
         if let Some(value) = field(node, "value").filter(is_named) {

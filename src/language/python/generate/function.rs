@@ -27,9 +27,9 @@ const CHANGING: [&str; 11] = [
 pub struct Function<'t> {
     /// Each local name, and where it is first bound.
     bound: HashMap<&'t str, usize>,
-    /// Those in a `global` or `nonlocal` statement.
+    /// The names in a `global` or `nonlocal` statement.
     declared: HashSet<&'t str>,
-    /// The names at the start of what it stores into.
+    /// The first name of each target that the function stores into, as `a` of `a.b[c]`.
     written: HashSet<&'t str>,
     pub yields: usize,
     returns_values: bool,
@@ -148,7 +148,7 @@ impl<'t> Walk<'t> {
     }
 }
 
-/// A generator stays one.
+/// The replacement bodies for a function. A generator stays a generator.
 fn bodies(file: &SyntaxFile, node: Node, function: &Function) -> &'static [&'static str] {
     let returned = field(node, "return_type").map_or("", |it| file.text_of(it));
     match returned.split('[').next().filter(|_| !returned.contains('|')).unwrap_or_default() {
@@ -166,7 +166,7 @@ fn bodies(file: &SyntaxFile, node: Node, function: &Function) -> &'static [&'sta
     }
 }
 
-/// It is all that a stub or an abstract method has.
+/// Whether the statement is a placeholder, as in a stub or an abstract method.
 pub fn does_nothing(file: &SyntaxFile, statement: Node) -> bool {
     let inner = first_child(statement);
     match statement.kind() {

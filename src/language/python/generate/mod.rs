@@ -26,7 +26,7 @@ pub struct Detail {
     pub is_lasting: bool,
 }
 
-/// The grammar lacks `lazy import`, so that is read as a plain one of the same length.
+/// The grammar lacks `lazy import`, so it is parsed as a plain import of the same length.
 pub fn parse(path: &Path, text: &str) -> Result<SyntaxFile, String> {
     static LAZY: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m-u)^([ \t]*)lazy (import|from) ").expect("the pattern is valid")
@@ -48,7 +48,7 @@ pub fn offer(root: &Path, path: &Path) -> Result<FileMutations, String> {
     Ok(offered)
 }
 
-/// In the order of the mutations.
+/// The details of a file's mutations, in the same order as the mutations.
 pub fn details(file: &SyntaxFile) -> Vec<Detail> {
     Walk::of(file).details
 }
@@ -61,13 +61,13 @@ fn is_type(node: Node) -> bool {
 #[derive(Clone, Copy, Default)]
 struct Surroundings<'t> {
     noise: Option<&'static str>,
-    /// Its strings are only wording.
+    /// The node's strings are only the text of messages.
     is_message: bool,
-    /// Only its truth is used.
+    /// Only the truth of the node's value is used.
     is_tested: bool,
-    /// The `and` or `or` at the top of the chain that it is a link of.
+    /// The outermost `and` or `or` of the chain that the node is in.
     chain: Option<Node<'t>>,
-    /// It is in an f-string, where the runtime can observe no condition.
+    /// The node is in an f-string, where the runtime can observe no condition.
     is_interpolated: bool,
 }
 
@@ -194,14 +194,14 @@ fn bare(node: Node<'_>) -> Node<'_> {
     inner.map_or(node, bare)
 }
 
-/// Whether it holds a node of one of these kinds, other than in a function of its own.
+/// Whether `node` is or holds a node of one of these kinds, outside nested functions.
 fn holds(node: Node, kinds: &[&str]) -> bool {
     let is_own = |it: &Node| !matches!(it.kind(), "function_definition" | "lambda");
     kinds.contains(&node.kind())
         || children(node).into_iter().filter(is_own).any(|it| holds(it, kinds))
 }
 
-/// Where its code ends. A block takes in the comments after its last statement.
+/// Where the node's code ends. A block's own range includes the comments that trail it.
 fn code_end(node: Node) -> usize {
     let last = node.children(&mut node.walk()).filter(|it| !it.is_extra()).last();
     last.map_or(node.end_byte(), code_end)

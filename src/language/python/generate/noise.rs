@@ -10,7 +10,7 @@ use crate::mutant::generated::noise::{
 
 type Names = &'static [&'static str];
 
-/// Calls: a word in the name of what they are made on, their methods, and their kind.
+/// Noise calls: the words to look for in the receiver's name, the methods, and the kind of noise.
 const CALLS: [(Names, Names, &str); 4] = [
     (
         &["log", "logger", "logging", "getlogger", "structlog"],
@@ -52,7 +52,7 @@ const KEYWORDS: [(Names, &str); 3] = [
     (&["buffering", "chunk_size", "chunksize"], CAPACITY_HINTS),
 ];
 const FUNCTIONS: [(Names, &str); 1] = [(&["__repr__", "__rich_repr__"], DEBUG_OUTPUT)];
-/// Strings that are given to these, or stored under these names, are messages.
+/// Strings passed to a `SPEAKING` function, or stored under a `SPOKEN` name, are messages.
 const SPEAKING: Names =
     &["_", "echo", "fail", "gettext", "gettext_lazy", "ngettext", "print", "secho", "warn"];
 const SPOKEN: Names = &["errmsg", "hint", "message", "msg", "reason"];
@@ -98,7 +98,7 @@ pub fn kind_of(file: &SyntaxFile, node: Node) -> Option<&'static str> {
         "if_statement" if first_child(node).is_some_and(|it| file.text_of(it) == "__debug__") => {
             Some(DEBUG_ASSERTIONS)
         }
-        // What only leads to noise is noise.
+        // A branch or a loop whose blocks hold only noise is noise too.
         "if_statement" | "for_statement" | "elif_clause" | "else_clause" => {
             let is_branch =
                 |it: &Node| matches!(it.kind(), "block" | "elif_clause" | "else_clause");
@@ -128,7 +128,7 @@ fn kind_of_call(file: &SyntaxFile, call: Node) -> Option<&'static str> {
     rule.map(|(.., kind)| *kind)
 }
 
-/// Whether the strings in this child are only wording. `inherited` says so of its parent.
+/// Whether the strings in `child` are only messages. `inherited` is the answer for `parent`.
 pub fn is_message(
     file: &SyntaxFile,
     parent: Node,
@@ -166,7 +166,7 @@ pub fn is_main_guard(file: &SyntaxFile, condition: Node) -> bool {
         && first_child(condition).is_some_and(|it| file.text_of(it) == "__name__")
 }
 
-/// Whether it has no behaviour that a test could want.
+/// Whether the node has no behaviour that a test could check.
 pub fn is_declaration(file: &SyntaxFile, node: Node) -> bool {
     let names = |field_name, names: Names| {
         field(node, field_name).is_some_and(|it| names.contains(&last_name(file, it)))

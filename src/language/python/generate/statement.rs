@@ -88,7 +88,7 @@ impl<'t> Walk<'t> {
         }
     }
 
-    /// The first assignment to a name is left: without it there is only a `NameError` to see.
+    /// The first assignment to a name is kept, since deleting it would only raise a `NameError`.
     fn has_effect(&self, node: Node) -> bool {
         let is_stored_again = |target: Node| match target.kind() {
             "attribute" | "subscript" => true,

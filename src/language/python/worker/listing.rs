@@ -22,9 +22,9 @@ pub struct Listing {
 
 enum Attempt {
     Listed(Loaded),
-    /// With what the suite does that a fork would not take along.
+    /// Holds what the suite does that a fork would not inherit.
     Unforkable(String),
-    /// With why, and all that was said of it.
+    /// Holds the reason, and the full output about the failure.
     Failed(String, Vec<u8>),
 }
 
@@ -34,7 +34,7 @@ impl PythonWorker {
         let kind = Kind { point: Point::Collected, profile: 0, is_plain: false };
         let started = Instant::now();
         let [first, others @ ..] = workers else { bail!("there is no job") };
-        // The others start meanwhile. One that fails is started again when it is needed.
+        // The other workers' servers start meanwhile. One that fails is restarted when needed.
         let mut attempt = thread::scope(|scope| {
             for other in others.iter_mut() {
                 scope.spawn(move || {

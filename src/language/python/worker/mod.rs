@@ -28,8 +28,8 @@ use warm::{Failures, WarmTests};
 
 pub use listing::Listing;
 
-/// They hold unless the user has set them. With one hash seed, forks and fresh starts agree. With
-/// one thread, numerical libraries can be forked.
+/// Variables to set unless the user has set them. With one hash seed, forks and fresh starts agree.
+/// With one thread, numerical libraries can be forked.
 const DEFAULTS: [(&str, &str); 4] = [
     ("PYTHONHASHSEED", "0"),
     ("OMP_NUM_THREADS", "1"),
@@ -42,15 +42,15 @@ const SESSION_END: Duration = Duration::from_secs(10);
 /// What the workers of a run share.
 pub struct Suite {
     command: PythonCommand,
-    /// Where it runs, from the root.
+    /// The folder where the command runs, relative to the root.
     folder: PathBuf,
     conditions: Conditions,
-    /// Those in the runtime's index, from the root.
+    /// The files in the runtime's index, relative to the root.
     files: Vec<PathBuf>,
     /// By mutant: whether its function writes to something that tests share.
     lasting: Vec<bool>,
     collected: OnceLock<Collected>,
-    /// The seed of the first run that records reach. It also finds what is reached only once.
+    /// The seed of the first run that records reach. That run also finds what is reached only once.
     first_seed: OnceLock<u64>,
     warm_tests: WarmTests,
 }
@@ -58,7 +58,7 @@ pub struct Suite {
 /// What collecting the tests has shown.
 struct Collected {
     tests: Vec<Test>,
-    /// The latest at which a fork is sound.
+    /// The latest point at which a fork is sound.
     point: Point,
     /// The places of the files that the runtime's loader does not get to load.
     unseen: Vec<usize>,
@@ -83,22 +83,22 @@ impl Suite {
 struct Kind {
     point: Point,
     profile: usize,
-    /// It loads the code as it was written.
+    /// The server loads the code without instrumenting it.
     is_plain: bool,
 }
 
-/// A server that has come to its point.
+/// A server that has reached the point where it forks.
 struct Ready {
     server: Server,
-    /// What has happened on the way that a fork would not take along.
+    /// Something done during the start that a fork would not inherit.
     obstacle: Option<String>,
-    /// It may have made files, which a reset would take from it.
+    /// The server may have made files, which a reset would remove.
     has_written: bool,
     unseen: Vec<usize>,
 }
 
 pub struct PythonWorker {
-    // Before the workspace, which must have no process left when it goes.
+    // Declared before `workspace`, which must have no process left when it is dropped.
     servers: HashMap<Kind, Ready>,
     workspace: Workspace,
     /// The job's own folder, with the runtime.
@@ -144,7 +144,7 @@ impl PythonWorker {
         })
     }
 
-    /// The inner error is the output of a runner that ended before it came to its point.
+    /// The inner error is the output of a runner that ended before the point where it forks.
     fn start(&mut self, kind: Kind) -> Result<Result<Ready, Vec<u8>>> {
         let pipes =
             self.home.join(format!("{}-{}-{}", kind.point as u8, kind.profile, kind.is_plain));
@@ -159,7 +159,7 @@ impl PythonWorker {
         Ok(Err(output))
     }
 
-    /// With the kind that it turned out to be. Loading may flake, so it gets a few tries.
+    /// Returns a server and its actual kind. Loading may flake, so it gets a few tries.
     fn take_server(&mut self, mut kind: Kind) -> Result<(Kind, Ready)> {
         let mut output = Vec::new();
         for _ in 0..8 {

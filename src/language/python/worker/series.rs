@@ -16,7 +16,7 @@ use crate::language::python::server::{Event, Point, Request, Tested};
 use crate::model::Exit;
 use crate::process::Ended;
 
-/// For a test's second run, by what its first took.
+/// The time limit of a test's second run, from the time that its first run took.
 const SECOND_RUN: TimeLimit = TimeLimit::times(10).plus_millis(10_000);
 
 /// Where a run is made.
@@ -24,9 +24,9 @@ const SECOND_RUN: TimeLimit = TimeLimit::times(10).plus_millis(10_000);
 pub enum Process {
     /// A new fork.
     New,
-    /// The fork that stays.
+    /// The fork that is kept between runs.
     Warm,
-    /// A new one that loads the code as it was written.
+    /// A new fork that loads the code without instrumenting it.
     Uninstrumented,
 }
 
@@ -53,7 +53,7 @@ struct Progress<'a> {
     whole: Ran,
     /// By position, what each test has reached and not yet reached again.
     once: Vec<HashSet<u32>>,
-    /// As in `Loaded`, less those that a test has reached.
+    /// The mutants of `Loaded::unswappable` that no test has reached yet.
     unswappable: HashSet<u32>,
 }
 
@@ -125,7 +125,7 @@ impl PythonWorker {
         output: &[u8],
     ) -> Result<Ending> {
         let (profile, limits) = (&self.suite.conditions.profiles[kind.profile], progress.limits());
-        // A file that it did not expect to miss held a patch when it loaded that.
+        // A file that unexpectedly bypassed the loader held a patch when the server loaded it.
         let known = self.suite.collected.get().map_or(&[][..], |it| &it.unseen);
         let is_pristine = ready.unseen.iter().all(|file| known.contains(file));
         // A load lasts as long as its command.
@@ -168,7 +168,7 @@ fn with_loading(Limits { guard, wall, deadlock }: Limits, loading: Cost) -> Limi
 }
 
 impl Progress<'_> {
-    /// Of what is under way.
+    /// The limits of the test under way, or else those of loading.
     fn limits(&self) -> Limits {
         let test = self.tests.get(self.whole.each.len()).filter(|_| self.is_loaded);
         test.map_or(self.loading, |(_, limits)| *limits)

@@ -1,5 +1,5 @@
-//! Which runs are made in the fork that stays. They only confirm what a new fork has shown: that a
-//! test passes with no mutant, or that it fails with one.
+//! Which runs use the warm fork, which is kept between runs. They only confirm what a new fork has
+//! shown: that a test passes with no mutant, or that it fails with one.
 //!
 //! Any surprise there sends that test back to new forks for good. A control that fails is made again,
 //! since a mutant may have left something behind, but that can happen to each test only once.

@@ -24,11 +24,11 @@ struct Locked {
     dependencies: Vec<String>,
 }
 
-/// A member's name, and that of a dependency that it has for its benchmarks alone.
+/// A member's name, and the name of a dependency that only its benchmarks use.
 pub type Edge = (String, String);
 
-/// Goes by the text of `files`, doctests included. A dependency that no benchmark names is left
-/// out, since a macro may name it.
+/// The dependencies that only benchmarks use, judged by the text of `files`, doctests included. A
+/// dependency that no benchmark names is left out, since a macro may name it.
 pub fn dependencies(members: &[Package], files: &[PathBuf]) -> HashSet<Edge> {
     members.iter().flat_map(|member| dependencies_of(member, files)).collect()
 }

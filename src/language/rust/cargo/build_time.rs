@@ -27,7 +27,7 @@ impl LongestBuild {
         Ok(fs_err::write(&self.0, self.get().max(elapsed).as_millis().to_string())?)
     }
 
-    /// For a mutant's own build, in which it may run as a proc macro or a build script.
+    /// The limit of a mutant's own build, where the mutant may run in a proc macro or build script.
     pub fn limit(&self, limit_kind: LimitKind) -> Duration {
         match limit_kind {
             LimitKind::Long => TimeLimit::times(5).plus_millis(10_000).after(self.get()),

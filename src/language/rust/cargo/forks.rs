@@ -20,7 +20,7 @@ use crate::workspace::Workspace;
 
 /// The most binaries that one job keeps waiting.
 const MOST_SERVERS: usize = 16;
-/// Most tests are over by then, and waking for each line that they print would slow them.
+/// How long output is left unread. Most tests end sooner, and waking for each line would slow them.
 const UNREAD_FOR: Duration = Duration::from_millis(5);
 const LONGEST_WAIT: Duration = Duration::from_millis(50);
 
@@ -28,7 +28,7 @@ const LONGEST_WAIT: Duration = Duration::from_millis(50);
 pub struct Forks {
     /// The latest used first.
     servers: VecDeque<Server>,
-    /// Programs that did not serve, as one that links no instrumented code cannot.
+    /// Programs that failed to act as servers, such as one that links no instrumented code.
     refused: HashSet<OsString>,
 }
 
@@ -55,7 +55,7 @@ impl Forks {
         self.servers.clear();
     }
 
-    /// `spec` would run the test, with its name as the last argument. `None` says to use that.
+    /// `spec` would run the test, with its name last. `None` tells the caller to run `spec` itself.
     /// A test that is deadlocked is `Stopped`.
     pub fn run(
         &mut self,
@@ -76,7 +76,7 @@ impl Forks {
         let mut server = known.map_or_else(|| Self::start(key, spec(), channel, workspace), Ok)?;
 
         let started = Instant::now();
-        // If it is gone, waiting shows that.
+        // If the server is gone, the wait below reveals it.
         let _ = server.socket.write_all(&request);
         let (mut watch, mut deadlocked) =
             (DeadlockWatch::new(&server.supervisor, fork.limits.deadlock, fork.limits.wall), false);
@@ -133,7 +133,7 @@ impl Forks {
 
 impl Server {
     /// The test's wait status, its CPU time in microseconds, and whether it left a process behind.
-    /// `None` if it `is_over` without that, or the server is gone.
+    /// `None` if `is_over` turns true before the reply comes, or the server is gone.
     fn wait(
         &mut self,
         is_over: &mut dyn FnMut() -> bool,

@@ -11,12 +11,12 @@ use crate::workspace::Workspace;
 
 const EXTENSION: &str = "truekill-kept";
 
-/// The programs of one build. The links go when this does.
+/// Hard links to the programs of one build. Dropping this removes them.
 pub struct HardLinks {
     label: String,
     /// The root of the file system as the build sees it.
     through: PathBuf,
-    /// For those whose own folder will not last.
+    /// The folder for links to files whose own folder will not last.
     dir: PathBuf,
     links: HashMap<PathBuf, PathBuf>,
     /// The programs and libraries that tests find by the names that cargo gives them.
@@ -96,7 +96,7 @@ impl Companions {
         self.0.is_empty()
     }
 
-    /// Gives them their usual names again.
+    /// Links each kept file under its usual name again.
     pub fn install(&self) -> Result<()> {
         self.0.iter().try_for_each(|(kept, usual)| link(kept, usual))
     }
@@ -112,7 +112,7 @@ impl Drop for HardLinks {
 
 /// A linker removes its output before it writes, so a hard link keeps the old bytes.
 fn link(from: &Path, to: &Path) -> Result<()> {
-    // It is usually missing; any other failure shows in the next line.
+    // `to` is usually missing; any other failure shows in the next line.
     let _ = fs::remove_file(to);
     fs::hard_link(from, to)
         .or_else(|_| fs::copy(from, to).map(drop))

@@ -26,7 +26,7 @@ pub struct Includes {
 }
 
 impl Includes {
-    /// Also gives the twins, and the files that include them. Twins are made for every one of
+    /// Also returns the texts of the twins and of the including files. Twins are made for all
     /// `files` with the right name, which spares resolving the paths.
     pub fn find(root: &Path, files: &[PathBuf]) -> (Self, Texts) {
         let sources = || files.iter().filter(|path| path.extension() == Some("rs".as_ref()));

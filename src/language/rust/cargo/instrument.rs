@@ -140,7 +140,7 @@ impl Instrumenter<'_> {
         Ok((builder, runtime))
     }
 
-    /// Makes the shared build. What that writes to the tree, every test finds there.
+    /// Makes the shared build. Every test sees the files that the build writes to the tree.
     fn compile(
         &self,
         workspace: &mut Workspace,
@@ -223,7 +223,7 @@ fn put_tests_folder_in_the_tree(builder: &Builder) -> Result<()> {
     Ok(())
 }
 
-/// Its tree is at the path of the `build`'s, which is compiled into the tests.
+/// The job's tree has the same path as `build`'s, since that path is compiled into the tests.
 fn launcher(
     build: &Workspace,
     builder: &Builder,

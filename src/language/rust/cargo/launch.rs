@@ -69,12 +69,12 @@ pub struct Launch<'a> {
 
 /// One job's means of running tests.
 pub struct Launcher {
-    // Before the workspace, which must have no process left when it goes.
+    // Declared before `workspace`, which must have no process left when it is dropped.
     pub forks: Forks,
     pub workspace: Workspace,
-    /// Where the binaries are instrumented.
+    /// `None` unless the binaries are instrumented.
     pub channel: Option<Channel>,
-    /// What every test gets.
+    /// The variables that every test gets.
     pub env: Vec<Variable>,
     /// Counts from 1.
     pub job: usize,

@@ -7,7 +7,7 @@ use crate::model::{TestId, normalised};
 /// Gives the text of a file, by its path from the root.
 pub type Reader<'a> = &'a dyn Fn(&Path) -> Option<String>;
 
-/// Its name is `FILE - ITEM (line N)`, with a path from the Cargo workspace's `folder`.
+/// A doctest's name is `FILE - ITEM (line N)`, with a path from the Cargo workspace's `folder`.
 pub fn doctest(test: &TestId, folder: &Path, read: Reader) -> Option<(PathBuf, Option<u32>)> {
     let (file, rest) = test.name.split_once(" - ")?;
     let line = rest.rsplit_once("(line ")?.1.split(')').next()?.parse().ok()?;
@@ -21,7 +21,7 @@ pub fn doctest(test: &TestId, folder: &Path, read: Reader) -> Option<(PathBuf, O
     Some((file, is_there.then_some(line)))
 }
 
-/// Follows the modules in its name from the root of its crate, which its group names.
+/// Follows the modules in the test's name, starting at the crate root that its group names.
 pub fn test(test: &TestId, read: Reader) -> Option<(PathBuf, Option<u32>)> {
     let open = |file: PathBuf| Some((read(&file)?, file));
     let after_name = || open(test.group.split_once(' ')?.1.into());

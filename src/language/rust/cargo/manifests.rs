@@ -15,7 +15,7 @@ pub fn lead_outside(root: &Path, manifests: impl IntoIterator<Item = PathBuf>) -
         if !manifest.starts_with(root) {
             return true;
         }
-        // One that cannot be read is left for cargo to complain of.
+        // A manifest that cannot be read is left for cargo to complain of.
         let table = fs::read_to_string(&manifest).ok().and_then(|text| text.parse().ok());
         if let Some(table) = table.filter(|_| seen.insert(manifest.clone())) {
             let beside = |path: &str| normalised(&manifest.with_file_name(path)).join("Cargo.toml");

@@ -1,8 +1,8 @@
 //! Building a Cargo project's tests once, and running them. docs/generated-runs.md has the reasoning.
 //!
 //! `instrument` compiles the instrumented source in `rounds`, and makes a `worker` for each job.
-//! That has `launch` start each test, and `own_build` build the mutants that have no switch.
-//! `prebuilt` serves rates.
+//! A worker starts each test with `launch`, and builds mutants that have no switch with
+//! `own_build`. `prebuilt` runs the tests for flake rates.
 
 mod benchmarks;
 mod build;
@@ -27,5 +27,5 @@ pub use instrument::instrument;
 pub use prebuilt::{Prebuilt, PrebuiltExecutor};
 pub use runtime::Channel;
 
-/// As archives name the runner.
+/// The runner's name in archives.
 const RUNNER: &str = "cargo";

@@ -34,7 +34,7 @@ pub struct MutantBuilder {
     pub disturbs: bool,
     /// Tests may start examples, and `cargo test` builds those only along with every test binary.
     pub needs_examples: bool,
-    /// By file of the plan: it runs in the compiler, and so may break the build of any test binary.
+    /// By file of the plan: whether it runs in the compiler, so may break any test binary's build.
     pub runs_early: Vec<bool>,
     pub variants: Mutex<LruCache<Arc<Mutex<Variant>>>>,
     /// Numbers the variants. A view remembers what a name stood for, so none is used twice.
@@ -54,7 +54,7 @@ pub struct Variant {
 pub struct MutantBinary {
     pub binary: Binary,
     pub companions: Companions,
-    /// Its files last as long as this does.
+    /// Keeps the variant's files for as long as this binary is held.
     _variant: Arc<Mutex<Variant>>,
 }
 

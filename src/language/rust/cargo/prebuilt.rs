@@ -17,24 +17,24 @@ use crate::model::{Failure, PassOutcome, Request, Selection, Subject, SuiteResul
 use crate::runner::libtest;
 use crate::workspace::{Snapshot, Workspace};
 
-/// It is wide, since a slow run must not be taken for a red one.
+/// A generous limit, since a slow run must not be taken for a red one.
 const TIME_LIMIT: TimeLimit = TimeLimit::times(10).plus_millis(60_000);
 
 /// A tree's tests, built by one recipe in the user's own target directory.
 pub struct Prebuilt {
     suite: Suite,
-    /// With these, a build that the user starts meanwhile changes nothing.
+    /// With these links, a build that the user starts meanwhile changes nothing.
     _kept: HardLinks,
     _side: TempDir,
 }
 
 impl Prebuilt {
-    /// `None` if the tests do not build. `spare` is a folder for what must last as long as this.
+    /// `None` if the tests do not build. `spare` is a folder for the files that the result needs.
     pub fn build(workspace: &mut Workspace, spare: &Path, recipe: &Recipe) -> Result<Option<Self>> {
         let spare = workspace.snapshot().map_or(spare, Snapshot::side_dir);
         let side = tempfile::Builder::new().prefix("truekill-prebuilt-").tempdir_in(spare)?;
         let (root, workspace_env) = (workspace.root().to_owned(), workspace.env().to_vec());
-        // A private tree keeps what an earlier run left of these, under the same names.
+        // A private tree keeps an earlier run's leftover links, so the same names are used again.
         let label = if workspace.snapshot().is_some() { 0 } else { std::process::id() };
         let mut kept = HardLinks::inside(workspace, side.path(), label);
         let supervisor = workspace.supervisor();

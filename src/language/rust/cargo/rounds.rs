@@ -57,7 +57,7 @@ impl Round {
 }
 
 impl Rounds<'_> {
-    /// Where the compiler misses something in a hollow package, all is done again with none.
+    /// If the build needs a package that was built hollow, it is repeated with no hollow packages.
     pub fn compile(mut self) -> Result<Compiled> {
         let file = self.builder.side.join("findings.json");
         let earlier = fs::read(&file).ok().and_then(|it| serde_json::from_slice(&it).ok());
@@ -194,7 +194,7 @@ impl Rounds<'_> {
     }
 }
 
-/// Its spans, with paths from the root.
+/// The diagnostic's spans, with paths from the root.
 fn places(builder: &Builder, diagnostic: &Diagnostic) -> Vec<(PathBuf, Range<usize>)> {
     diagnostic.spans.iter().map(|(file, bytes)| (relative(builder, file), bytes.clone())).collect()
 }

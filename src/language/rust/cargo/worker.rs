@@ -42,7 +42,8 @@ impl CargoWorker {
     fn reached(&self) -> Result<Reached> {
         let Some(channel) = &self.launcher.channel else { return Ok(Reached::default()) };
         let (mut calls, root) = (channel.take_compiler_calls()?, self.launcher.workspace.root());
-        // Only a cargo that was started without our variables writes this, and it tells no more.
+        // Only a cargo started without our variables writes this file, which shows just that it
+        // ran.
         let trace = self.shared.cargo_folder.join("target/.rustc_info.json");
         if std::fs::remove_file(self.launcher.workspace.reach(&trace)).is_ok() {
             calls.push(self.shared.cargo_folder.clone());

@@ -18,7 +18,7 @@ pub fn is_test_code(attributes: &[Attribute]) -> bool {
         || attributes.iter().any(|it| arguments(&it.meta, "cfg").iter().any(needs_test))
 }
 
-/// Whether one is `#[test]` or its like.
+/// Whether one of the attributes is `#[test]` or the like.
 pub fn marks_a_test(attributes: &[Attribute]) -> bool {
     let mut names = attributes.iter().filter_map(|attribute| attribute.path().segments.last());
     names.any(|last| TEST_ATTRIBUTES.iter().any(|name| last.ident == name))

@@ -23,8 +23,8 @@ static MENTION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?-u)(?:(?<own>\b(?:const|static)\s+)|(?<path>::))?(?<name>\w+)").unwrap()
 });
 
-/// Notes the uses of those of the `wanted` constants that can be switched. Each is a file's index
-/// and its own.
+/// Notes the uses of each `wanted` constant that can be switched. `wanted` holds pairs of a file's
+/// index and a constant's index in that file.
 pub fn find(
     files: &mut [RustFile],
     wanted: &HashSet<(usize, usize)>,

@@ -1,8 +1,8 @@
 //! Which `const fn`s can do without their `const`, so that switches can run in them.
 //!
-//! One must keep it if the compiler evaluates a call to it: in a constant, or in a `const fn` that
-//! keeps its own. Calls are found by name in the raw text, which takes in tests, doctests and macro
-//! definitions, and errs towards keeping.
+//! A function must stay `const` if the compiler evaluates a call to it: in a constant, or in a
+//! function that stays `const`. Calls are found by name in the raw text, which takes in tests,
+//! doctests and macro definitions, and errs towards keeping `const`.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;

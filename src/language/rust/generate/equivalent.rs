@@ -20,7 +20,7 @@ fn integer(expression: &Expr) -> Option<u128> {
     }
 }
 
-/// Whether the operator `new` in its place gives the same value.
+/// Whether `binary` gives the same value with the operator `new`.
 pub fn operator(binary: &ExprBinary, new: &str) -> bool {
     use BinOp::{Add, AddAssign, BitOr, BitXor, Div, DivAssign, Mul, MulAssign, Shl, Shr, Sub};
     let (left, right) = (integer(&binary.left), integer(&binary.right));
@@ -34,7 +34,7 @@ pub fn operator(binary: &ExprBinary, new: &str) -> bool {
     }
 }
 
-/// The bits that may be set in its value.
+/// The bits that may be set in the expression's value.
 fn bits(expression: &Expr, depth: u32) -> u128 {
     let of = |inner: &Expr| if depth < DEEPEST { bits(inner, depth + 1) } else { u128::MAX };
     match bare(expression) {
@@ -167,7 +167,7 @@ pub fn never_tied(it: &ExprIf) -> Option<&ExprBinary> {
         .then_some(comparison)
 }
 
-/// Equal values of other types can be told apart, as `0.0` and `-0.0` can.
+/// Only integers count: equal values of other types may differ, as `0.0` and `-0.0` do.
 fn is_whole_number(expression: &Expr, function: &str, source: Source) -> bool {
     let is_declared = |name: &syn::Ident, text: &str| {
         let declaration = format!("{name}: ");

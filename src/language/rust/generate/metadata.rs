@@ -14,7 +14,7 @@ use crate::model::{no_such, normalised};
 pub struct CargoWorkspace {
     /// The root of the tree, without links.
     pub root: PathBuf,
-    /// The workspace's folder, relative to that.
+    /// The workspace's folder, relative to `root`.
     pub folder: PathBuf,
     /// Cargo's metadata for the members, without dependencies.
     pub metadata: Metadata,
@@ -24,8 +24,8 @@ pub struct CargoWorkspace {
 }
 
 impl CargoWorkspace {
-    /// With the workspace's settings, and the options as those complete them. `None` if there is no
-    /// manifest.
+    /// Also returns the workspace's settings, and the options completed by those settings. `None`
+    /// if there is no manifest.
     pub(super) fn read(
         root: &Path,
         options: &ProjectOptions,
@@ -56,7 +56,7 @@ impl CargoWorkspace {
         Some(folders.max_by_key(|(folder, _)| folder.as_str().len())?.1)
     }
 
-    /// Whether it is an unpublished member that only the tests of others depend on.
+    /// Whether `package` is an unpublished member that only other members' tests depend on.
     pub(super) fn is_for_tests(&self, package: &Package) -> bool {
         let others = self.metadata.packages.iter().filter(|other| other.name != package.name);
         let edges = others.flat_map(|it| &it.dependencies);
@@ -134,7 +134,7 @@ fn cargo_args(
     let packages = others.map(|package| format!("--exclude={}", package.name));
     let features = options.features.iter().flat_map(|list| list.split([' ', ',']));
     let features = features.filter(|it| !it.is_empty()).map(|it| format!("--features={it}"));
-    // In one order, so that runs which differ only in that can be resumed and merged.
+    // Sorted, so that runs whose options differ only in order can be resumed and merged.
     let args = flags.chain(packages.chain(features).collect::<BTreeSet<_>>());
     let profile = settings.profile.iter().map(|name| format!("--profile={name}"));
     Ok(args.chain(profile).chain(settings.additional_cargo_args.clone()).collect())
@@ -159,7 +159,7 @@ fn names(spec: &str, package: &Package) -> bool {
             && version.is_none_or(has_version)
 }
 
-/// The members alone: that needs no network, and writes no lock file.
+/// Asks only for the members' metadata, which needs no network and writes no lock file.
 fn ask_cargo(manifest: &Path) -> Result<Metadata> {
     let mut command = MetadataCommand::new();
     command.current_dir(manifest.parent().unwrap_or(manifest)).manifest_path(manifest).no_deps();

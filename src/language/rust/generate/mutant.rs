@@ -23,7 +23,7 @@ pub struct RustMutant {
     pub(super) body: Option<usize>,
     /// An index into its file's constants.
     pub(super) constant: Option<usize>,
-    /// Whether it can change what is moved, borrowed or reachable in the code after it.
+    /// Whether the mutant can change what is moved, borrowed or reachable in the code after it.
     pub(super) alters_flow: bool,
     pub(super) in_unknown_macro: bool,
 }
@@ -43,10 +43,10 @@ pub enum Switch {
     Narrow,
     /// As a copy of its function's whole body.
     Wide,
-    /// At each use of the constant that it changes, which is computed as below.
+    /// At each use of the constant that it changes. The new value is computed as for `Computed`.
     AtUses,
-    /// It needs a build of its own, but the shared one computes the constant that it changes. That
-    /// may show it to be unviable, or to change nothing.
+    /// The mutant needs its own build, but the shared build computes the changed constant. That may
+    /// show the mutant to be unviable, or to change nothing.
     Computed,
     /// Left out of the shared build.
     Off,
@@ -74,7 +74,7 @@ pub struct Site {
 #[derive(Clone, Debug)]
 pub struct Condition {
     pub range: Range<usize>,
-    /// As a site's.
+    /// Numbered like `Site::order`.
     pub order: usize,
 }
 
@@ -110,7 +110,7 @@ impl Body {
 pub struct ConstFn {
     pub name: String,
     pub keyword: Range<usize>,
-    /// Whether the instrumented source can do without that keyword.
+    /// Whether the instrumented source can do without the `const` keyword.
     pub released: bool,
 }
 

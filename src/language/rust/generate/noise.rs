@@ -12,19 +12,19 @@ use crate::mutant::generated::noise::{
 };
 
 pub type Kind = &'static str;
-/// Each kind with its names, which spaces set apart.
+/// Each kind of noise with its names, separated by spaces.
 type Table = &'static [(Kind, &'static str)];
 
-/// Macros, with all that they are given.
+/// Macros that are noise, with all their arguments.
 const MACROS: Table = &[
     (LOGGING, "trace debug info warn error crit log event span enabled log_enabled"),
     (LOGGING, "trace_span debug_span info_span warn_span error_span"),
     (METRICS, "counter gauge histogram increment_counter increment_gauge decrement_gauge"),
     (DEBUG_ASSERTIONS, "debug_assert debug_assert_eq debug_assert_ne"),
 ];
-/// Crates, with every function and macro that is called by their name.
+/// Crates whose functions and macros are noise when called through the crate's name.
 const CRATES: Table = &[(LOGGING, "log tracing slog defmt env_logger tracing_subscriber")];
-/// Methods, on a receiver whose path has one of the words.
+/// A kind, its methods, and words. A call is noise if its receiver's path has one of the words.
 const RECORDERS: [(Kind, &str, &str); 2] = [
     (
         METRICS,
@@ -33,20 +33,20 @@ const RECORDERS: [(Kind, &str, &str); 2] = [
     ),
     (LOGGING, "record", "span Span"),
 ];
-/// Methods, called as a statement.
+/// Methods that are capacity hints when called as a statement.
 const HINTS: &str = "reserve reserve_exact shrink_to shrink_to_fit";
 /// Functions whose first argument is a capacity.
 const CONSTRUCTORS: &str = "with_capacity_and_hasher with_capacity_in";
-/// Macros whose arguments are a message from the first string on, each kind after so many others.
+/// Macros whose message starts at the first string, after skipping this many leading arguments.
 const MESSAGE_MACROS: [(usize, &str); 3] = [
     (0, "panic unimplemented anyhow bail eyre format_err eprint eprintln"),
     (1, "assert ensure"),
     (2, "assert_eq assert_ne"),
 ];
-/// Calls in whose arguments `format!` words an error. So it does in any path that ends in `Error`.
+/// Calls in whose arguments `format!` makes an error message. Paths that end in `Error` count too.
 const ERROR_CALLS: &str = "Err expect expect_err context with_context wrap_err wrap_err_with \
                            ok_or ok_or_else map_err custom";
-/// Words by which a project's own macro does more than to log.
+/// Words which show that a project's own macro does more than log.
 const LEAVING: &str = "return break continue Err Error panic exit abort bail";
 
 fn has(names: &str, name: impl ToString) -> bool {
@@ -97,7 +97,7 @@ impl OwnNames {
         self.of_crate(&call.path).or_else(by_name)
     }
 
-    /// The kind of an expression that does nothing else.
+    /// The kind of noise that an expression is, if it does nothing else.
     pub fn of_expression(&self, expression: &Expr) -> Option<Kind> {
         match expression {
             Expr::Macro(it) => self.of_macro(&it.mac),

@@ -22,11 +22,11 @@ pub struct SwitchPlan {
 
 pub struct RustFile {
     source: SourceFile,
-    /// It is part of a proc macro or of a build script.
+    /// Whether the file is part of a proc macro or of a build script.
     pub runs_early: bool,
     pub(super) edition: Edition,
     pub(super) layout: Layout,
-    /// The number of the first of its layout's gates, among all files'.
+    /// The number of this file's first gate, when gates are counted across all files.
     pub(super) first_gate: usize,
 }
 

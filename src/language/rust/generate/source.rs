@@ -49,7 +49,7 @@ impl<'a> Source<'a> {
         self.text[range].split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
-    /// The same, cut short.
+    /// The range's text on one line and cut short.
     pub fn excerpt(&self, range: Range<usize>) -> String {
         excerpt(&self.text[range])
     }

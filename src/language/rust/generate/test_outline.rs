@@ -22,7 +22,7 @@ pub struct Weakened {
     pub doctests: bool,
 }
 
-/// `None` if it may have weakened any test. In a file that is no `product`, all code serves tests.
+/// `None` if the change may have weakened any test. If `product` is false, all code serves tests.
 pub fn weakened(old: &str, new: &str, product: bool) -> Option<Weakened> {
     let outline = |text: &str| {
         let file = syn::parse_file(text).ok()?;
@@ -69,9 +69,9 @@ struct Part {
 enum Role {
     Test(String),
     Doctest,
-    /// Tests may rest on it. Where it is new, they do so only through these names.
+    /// Code that tests may depend on. If it is new, they can do so only through these names.
     Helper(Vec<String>),
-    /// It may bear on every test, even where it is new.
+    /// Code that may affect every test, even if it is new.
     Setting,
 }
 
@@ -132,7 +132,7 @@ impl Outline {
     fn macro_item(&mut self, module: &str, head: &TokenStream, item: &ItemMacro, is_test: bool) {
         let name = item.mac.path.segments.last().map(|it| it.ident.to_string()).unwrap_or_default();
         let role = match (&item.ident, item.mac.parse_body::<syn::File>()) {
-            // It shadows the standard one in other files too.
+            // A project's own `assert` macro shadows the standard one in other files too.
             (Some(own), _) if own.to_string().starts_with("assert") => Role::Setting,
             (Some(own), _) => Role::Helper(vec![own.to_string()]),
             (None, Ok(file)) if !is_test && !file.items.is_empty() => {
@@ -220,7 +220,7 @@ fn doc_text(attribute: &Attribute) -> Option<String> {
     }
 }
 
-/// As `doc = include_str!(…)` and `cfg_attr(…, doc = …)` may.
+/// True of attributes such as `doc = include_str!(…)` and `cfg_attr(…, doc = …)`.
 fn may_hold_examples(attribute: &Attribute) -> bool {
     attribute.meta.to_token_stream().to_string().contains("doc =")
 }

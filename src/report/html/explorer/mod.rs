@@ -13,7 +13,7 @@ use crate::report::words;
 use crate::summary::score::{Extent, Finding, PassRow, Standing};
 use crate::summary::{ScoreRow, ScoreSummary};
 
-/// Each comes after those that it imports.
+/// The script's modules. Each comes after the modules that it imports.
 const MODULES: [&str; 9] = [
     include_str!("dom.js"),
     include_str!("data.js"),
@@ -35,11 +35,11 @@ struct Row<'a> {
     name: &'a str,
     profile: &'a str,
     verdict: Verdict,
-    /// Its place among the standings.
+    /// The index of the row's standing in the page's `standings`.
     standing: usize,
-    /// It counts against the score.
+    /// Whether the mutant counts against the score.
     survivor: bool,
-    /// Its place among the findings of several mutants.
+    /// The index of the row's finding, among the findings that group several mutants.
     #[serde(skip_serializing_if = "Option::is_none")]
     finding: Option<usize>,
     file: &'a str,
@@ -47,7 +47,7 @@ struct Row<'a> {
     function: Option<&'a str>,
     what: Option<&'a str>,
     change: String,
-    /// Only of a named mutant, which may change several places.
+    /// Given only for a named mutant, which may change several places.
     #[serde(skip_serializing_if = "Option::is_none")]
     diff: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -70,7 +70,7 @@ struct Row<'a> {
 
 /// A test, and its record with the mutant and without.
 type TestEvidence = (usize, Tally, Tally);
-/// The outcome, tests run, narrowed or not, how many failed, the first of those, the seed.
+/// A pass: outcome, tests run, whether narrowed, failure count, the first failing tests, seed.
 type Pass = (Outcome, Option<u64>, u8, usize, Vec<usize>, u64);
 
 /// The names of the tests. Each is stored once, and rows refer to it by index.
@@ -80,7 +80,7 @@ struct Tests {
     places: HashMap<String, usize>,
 }
 
-/// The modules as one, since the page is one file. They then share a scope and need no imports.
+/// The modules joined, since the page is one file. They then share a scope and need no imports.
 pub(super) fn script() -> String {
     let lines = MODULES.iter().flat_map(|module| module.split_inclusive('\n'));
     lines.filter(|line| !line.starts_with("import ")).collect()
@@ -123,7 +123,7 @@ pub(super) fn append(summary: &ScoreSummary, page: &mut String) -> serde_json::R
     Ok(())
 }
 
-/// Its key in the address, its colour, and its name in the words of the headline.
+/// A standing's key in the page's URL, its colour, and its name in the words of the headline.
 fn standing(summary: &ScoreSummary, standing: Standing) -> Value {
     let survivor = summary.survivor_noun();
     let (key, tone, noun, rest) = match standing {

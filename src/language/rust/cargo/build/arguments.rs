@@ -23,7 +23,7 @@ const EXCLUSIVE: [&str; 2] = ["--profile --release", "--jobs"];
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Recipe {
     pub cargo_args: Vec<Arg>,
-    /// The value of `--manifest-path`, which is not among those.
+    /// The value of `--manifest-path`, which is not in `cargo_args`.
     pub manifest: Option<String>,
     /// The arguments after `--` that choose tests.
     pub filters: Vec<String>,
@@ -40,7 +40,7 @@ impl Recipe {
         nextest: bool,
         profiles: &[ProfileRecord],
     ) -> Result<Option<Self>> {
-        // A build script or `env!` may read any variable. Profiles may differ in those of the tests.
+        // A build script or `env!` may read any variable. Profiles may differ in test-only ones.
         let for_build = |(name, value): &(String, String)| {
             let starts = ["CARGO_", "RUSTC", "RUSTDOC", "RUSTFLAGS", "RUSTUP_"];
             starts.iter().any(|start| name.starts_with(start))

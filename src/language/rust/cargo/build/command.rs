@@ -12,7 +12,7 @@ use crate::language::rust::generate::CargoWorkspace;
 use crate::model::normalised;
 use crate::runner::TestCommand;
 
-/// Cargo refuses a cycle of aliases. This only has to get to the end of one.
+/// Cargo refuses a cycle of aliases. This limit only keeps truekill from looping on one.
 const MOST_ALIASES: usize = 16;
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -64,7 +64,7 @@ impl CargoCommand {
         None
     }
 
-    /// The command that the user chose. No other may take its place.
+    /// Reads the command that the user chose. It is an error if that is not Cargo's or nextest's.
     pub fn configured(command: &TestCommand, root: &Path) -> Result<Self> {
         Self::of(command, root).with_context(|| {
             format!(
@@ -111,7 +111,7 @@ impl CargoCommand {
     }
 }
 
-/// What chooses the same package as this manifest does. The workspace's own needs nothing.
+/// The argument that chooses this manifest's package. The workspace's own manifest needs none.
 fn member_of(cargo: &CargoWorkspace, manifest: &Path) -> Result<Option<Arg>> {
     let metadata = &cargo.metadata;
     if manifest == metadata.workspace_root.join("Cargo.toml") {

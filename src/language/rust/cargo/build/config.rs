@@ -13,7 +13,7 @@ use super::Recipe;
 
 /// One file, or one `--config KEY=VALUE`.
 struct Layer {
-    /// What a relative path in it counts from.
+    /// The folder that this layer's relative paths start from.
     base: PathBuf,
     table: Table,
 }

@@ -25,7 +25,7 @@ pub struct BuildMessages {
 pub struct Diagnostic {
     pub code: Option<String>,
     pub message: String,
-    /// The same with its place, in one line.
+    /// The message with its place, in one line.
     pub rendered: String,
     /// File and bytes, primary ones first. A place in a macro's expansion also gives its call.
     pub spans: Vec<(String, Range<usize>)>,
@@ -47,7 +47,7 @@ struct Profile {
 }
 
 impl Artifact {
-    /// Its files that a test may start or load.
+    /// The artifact's files that a test may start or load.
     pub fn companions(&self) -> &[PathBuf] {
         let runs = |kind: &String| ["bin", "cdylib", "dylib", "example"].contains(&kind.as_str());
         if !self.profile.test && self.target.kind.iter().any(runs) { &self.filenames } else { &[] }
@@ -62,7 +62,7 @@ pub struct Target {
 }
 
 impl Target {
-    /// The manifest's table for it, which is also the option that selects it.
+    /// The name of the target's table in the manifest, which is also the option that selects it.
     pub fn table(&self) -> &str {
         let kind = self.kind.first().map(String::as_str);
         kind.filter(|kind| ["bench", "bin", "example", "test"].contains(kind)).unwrap_or("lib")

@@ -42,7 +42,7 @@ pub struct Builder {
     /// The root of the tree, and of the Cargo workspace in it.
     pub root: PathBuf,
     pub workspace: PathBuf,
-    /// For the shims, their records and the kept doctests.
+    /// The folder for the shims, their records and the kept doctests.
     pub side: PathBuf,
     /// A target directory of truekill's own, built without debug information. `None` builds just
     /// as the user does.
@@ -52,10 +52,10 @@ pub struct Builder {
     /// Packages that no test uses, and that are built as empty crates.
     pub hollow: Vec<String>,
     pub linkage: Option<Linkage>,
-    /// The most that one call of cargo may take, and hold in bytes.
+    /// The limits of one call of cargo: its time, and its memory in bytes.
     pub timeout: Option<Duration>,
     pub memory: Option<u64>,
-    /// What the workspace of the builds sets. Each job's own has its own values.
+    /// The variables that the build's workspace sets. Each job's workspace has its own values.
     pub workspace_env: Vec<Variable>,
 }
 
@@ -77,7 +77,7 @@ impl Builder {
         self.call(supervisor, selector, &self.recipe.filters, &|_| false)
     }
 
-    /// Builds all targets, and gives up once what cargo has printed shows that to be `hopeless`.
+    /// Builds all targets, and gives up once `hopeless` is true of cargo's messages so far.
     pub fn build_unless(
         &self,
         supervisor: &mut Supervisor,
@@ -158,7 +158,7 @@ impl Builder {
         }
         let hollow = |name| format!("--config=profile.dev.package.{name}.{}", shim::HOLLOW);
         spec.argv.extend(self.hollow.iter().map(hollow).map(OsString::from));
-        // With it, rustdoc would not say which output is which doctest's.
+        // With this variable set, rustdoc would not say which output is which doctest's.
         spec.env.push(("RUST_TEST_NOCAPTURE".into(), None));
         let mut set = |name: &str, value: OsString| spec.env.push((name.into(), Some(value)));
         set(shim::CONFIG, serde_json::to_string(&config)?.into());
@@ -203,13 +203,13 @@ impl Builder {
         Ok(())
     }
 
-    /// The variables that have any cargo which a test runs note its work at the end of `log`.
+    /// The variables that make any cargo started by a test append its compiler calls to `log`.
     pub fn watch_nested_cargo(&self, log: &Path) -> Result<Vec<Variable>> {
         Ok(vec![
             ("RUSTC_WRAPPER".into(), Some(self.link(shim::NESTED)?.into())),
             (shim::NESTED_LOG.into(), Some(log.into())),
             (shim::NESTED_WRAPPER.into(), self.toolchain.wrapper.clone()),
-            // Or a cargo that has nothing to build would not call the compiler at all.
+            // Without this, a cargo that has nothing to build would not call the compiler at all.
             ("CARGO_CACHE_RUSTC_INFO".into(), Some("0".into())),
         ])
     }
@@ -227,7 +227,7 @@ impl Builder {
             truekill = twin;
         }
         if fs::read_link(&link).ok().as_ref() != Some(&truekill) {
-            // It is usually missing; any other failure shows in the next line.
+            // The link is usually missing; any other failure shows in the next line.
             let _ = fs::remove_file(&link);
             symlink(truekill, &link).with_context(|| format!("cannot link {}", link.display()))?;
         }
@@ -236,7 +236,7 @@ impl Builder {
 }
 
 impl Build {
-    /// Takes the runner's records with their names, in the order in which it was called.
+    /// Takes the runner's records with their names, in the order of the runner's calls.
     fn records(&self) -> Result<Vec<(String, shim::Record)>> {
         let mut names = Vec::new();
         for entry in fs::read_dir(&self.records)? {

@@ -41,7 +41,7 @@ const BUILDING: &str = "--all --all-features --all-targets --bench --benches --b
 const SELECTING: &str = "--config-file --filter-expr --filterset --ignore-default-filter \
     --override-version-check --partition --platform-filter --profile --run-ignored \
     --tool-config-file --user-config-file";
-/// Those that bear only on the output, or on how often and how many at a time tests are run.
+/// The options that affect only the output, or how often and how many at a time tests are run.
 const RUNNING: &str = "--cargo-message-format --cargo-quiet --cargo-verbose --color --fail-fast \
     --failure-output --ff --final-status-level --flaky-result --future-incompat-report \
     --hide-progress-bar --jobs --max-fail --max-progress-running --message-format \

@@ -21,7 +21,7 @@ pub const RUSTDOC: &str = "truekill-rustdoc";
 pub const RUNNER: &str = "truekill-runner";
 /// The compiler's wrapper for a cargo that a test runs.
 pub const NESTED: &str = "truekill-nested-rustc";
-/// Tell it the file in which to note each call, and the user's own wrapper.
+/// These two variables give `NESTED` the file in which to log each call, and the user's wrapper.
 pub const NESTED_LOG: &str = "TRUEKILL_NESTED_LOG";
 pub const NESTED_WRAPPER: &str = "TRUEKILL_NESTED_WRAPPER";
 /// Holds the `ShimConfig`, as JSON.
@@ -36,7 +36,7 @@ pub const HOLLOW: &str = "codegen-units=9973";
 /// The lints that are errors by default and that a mutant can set off.
 pub const FATAL_LINTS: [&str; 3] =
     ["arithmetic_overflow", "overflowing_literals", "unconditional_panic"];
-/// Another. Only as an error does it end the evaluation of a constant.
+/// Another such lint. It ends the evaluation of a constant only when it is an error.
 pub const ENDLESS_LINT: &str = "long_running_const_eval";
 const RUNTIME: &str = "libtruekill_rt.rlib";
 
@@ -85,7 +85,7 @@ pub enum Kind {
     MergedDoctests(String),
 }
 
-/// Plays the role that this process was called by, if it is one of those.
+/// Plays a shim's role, if this process was called by the name of one.
 pub fn helper_main() -> Option<ExitCode> {
     let mut args = env::args_os();
     let called = PathBuf::from(args.next()?);
@@ -120,7 +120,7 @@ fn rustc(config: &ShimConfig, mut args: Vec<OsString>) -> Result<ExitCode> {
     if extra.iter().any(|flag| flag == "--extern") {
         // A test may run the compiler on what is built here, and name no other folder.
         if let Some((dir, out)) = runtime_dir(config, &args).zip(value_of("--out-dir", &args)) {
-            // Another crate has usually made it.
+            // Another crate has usually made the link already.
             let _ = symlink(dir.join(RUNTIME), Path::new(out).join(RUNTIME));
         }
         extra.push("--cap-lints=allow".into());
@@ -199,7 +199,7 @@ fn keep(config: &ShimConfig, args: Vec<OsString>) -> Result<ExitCode> {
     let mut kind = Kind::Tests;
     if program.ends_with("rust_out") {
         kind = merged_source(&program).map_or(Kind::Doctest, Kind::MergedDoctests);
-        // rustdoc is about to delete it.
+        // rustdoc is about to delete the program.
         let kept = records.join(&name);
         fs::hard_link(&program, &kept)
             .or_else(|_| fs::copy(&program, &kept).map(drop))

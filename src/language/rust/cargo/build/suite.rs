@@ -42,7 +42,7 @@ impl Harness {
 #[derive(Clone, Debug)]
 pub struct Binary {
     pub harness: Harness,
-    /// Those that run, so without ignored ones.
+    /// The tests that run, so without ignored ones.
     pub tests: Vec<TestId>,
     /// The program, after the user's runner if there is one.
     pub command: Vec<OsString>,
@@ -119,7 +119,7 @@ impl Builder {
         Ok(suite)
     }
 
-    /// How to run what the record describes. It is left to the caller to say what it holds.
+    /// How to run the binary that the record describes. The caller fills in its tests.
     pub(super) fn binary(&self, build: &Build, record: &Record) -> Binary {
         let added = |(name, _): &&(OsString, OsString)| !build.own_variables.contains(name);
         let env = record.env.iter().filter(added).cloned();
@@ -144,7 +144,7 @@ impl Builder {
         let target = &artifact.target;
         let source = normalised(&target.src_path);
         let source = relative(&source).to_string_lossy().into_owned();
-        // As the reader of cargo's output has it, so that archives of both kinds compare.
+        // Named as the reader of cargo's output names it, so that archives of both kinds compare.
         let group = match target.table() {
             "test" | "bench" => source,
             _ => format!("{} {source}", target.name.replace('-', "_")),

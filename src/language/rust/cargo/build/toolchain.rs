@@ -25,7 +25,7 @@ pub struct Toolchain {
     pub version: String,
     /// The target that the config or the arguments name.
     pub target: Option<String>,
-    /// That target, or else the host.
+    /// The triple of `target`, or else of the host.
     pub triple: String,
     /// The user's own wrapper around rustc, and runner for test binaries.
     pub wrapper: Option<OsString>,

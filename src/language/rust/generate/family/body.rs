@@ -121,7 +121,7 @@ impl Values<'_> {
 
     /// Combinations of one value of each type, as comma-separated lists.
     fn product<'t>(&self, types: impl Iterator<Item = &'t Type>) -> impl Iterator<Item = String> {
-        // A tuple of twelve integers would otherwise have half a million.
+        // A tuple of twelve integers would otherwise have half a million combinations.
         const MOST: usize = 256;
         let lists = types.fold(vec![Vec::new()], |lists: Vec<Vec<String>>, it| {
             let values = self.of_type(it);

@@ -4,7 +4,7 @@ use syn::ExprMethodCall;
 
 use super::{Family, Mutation, Needs, Source, equivalent};
 
-/// Each with its number of arguments, which tells `Iterator::take` from `Option::take`.
+/// Methods, each with its number of arguments, which tells `Iterator::take` from `Option::take`.
 const SAME_TYPE: [(&str, usize); 12] = [
     ("abs", 0),
     ("ceil", 0),

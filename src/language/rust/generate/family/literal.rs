@@ -35,7 +35,7 @@ fn other_integer(literal: &LitInt, text: &str) -> Option<String> {
 
 fn other_float(literal: &LitFloat) -> Option<String> {
     let value: f64 = literal.base10_parse().ok()?;
-    // One is lost beside a number of more digits than an `f32` holds.
+    // Adding 1 changes nothing in a number with more digits than an `f32` holds.
     let other = if value == 1.0 || value > 1e6 { 0.0 } else { value + 1.0 };
     Some(format!("{other:?}{}", literal.suffix()))
 }

@@ -32,7 +32,7 @@ pub fn of_name(name: &Ident, source: Source) -> Option<Mutation> {
     Some(Mutation::replace(Family::Method, source, source.of_span(name.span()), opposite))
 }
 
-/// The same for `cmp::min(a, b)` and `u8::checked_add(a, b)`.
+/// Like `of_name`, for calls such as `cmp::min(a, b)` and `u8::checked_add(a, b)`.
 pub fn of_function(call: &ExprCall, source: Source) -> Option<Mutation> {
     let Expr::Path(function) = &*call.func else { return None };
     of_name(&function.path.segments.last()?.ident, source)

@@ -40,9 +40,9 @@ pub struct Mutation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Needs {
     Expression,
-    /// The change gives its expression another type: enough for that type not to show.
+    /// The change gives its expression another type, so the switch must wrap enough to hide it.
     SameType,
-    /// Nothing: a guard at this offset passes over the arm.
+    /// Nothing is wrapped: a guard inserted at this offset skips the arm.
     Guard(usize),
     Body,
 }

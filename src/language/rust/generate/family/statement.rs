@@ -6,7 +6,7 @@ use syn::{BinOp, Expr, Local, Pat, Stmt};
 
 use super::{Family, Mutation, Needs, Source};
 
-/// Without one of these calls its block would go on, and would rarely have the right type.
+/// Calls that never return. With one deleted, its block would rarely have the right type.
 const DIVERGING: [&str; 5] =
     ["abort", "exit", "handle_alloc_error", "resume_unwind", "unreachable_unchecked"];
 

@@ -25,11 +25,11 @@ const BORROWS: &str = "E0499 E0502 E0503 E0506";
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Blame {
     Unviable(usize),
-    /// The constant that it changes keeps its value, so the program is the same.
+    /// The constant that the mutant changes keeps its value, so the program is the same.
     Equivalent(usize),
-    /// It gives a constant the same value as the second, earlier mutant does.
+    /// The first mutant gives a constant the same value as the second, earlier one does.
     Twin(usize, usize),
-    /// Each with a switch that is later than the one it had.
+    /// The mutants to try again, each with a later `Switch` than the one it had.
     Retry(Vec<(usize, Switch)>),
 }
 
@@ -49,12 +49,12 @@ struct ErrorSpan<'a> {
 }
 
 impl ErrorSpan<'_> {
-    /// The mutant in whose own text it lies.
+    /// The mutant in whose own text the span lies.
     fn mutant(&self) -> Option<usize> {
         Some(self.file.spliced.arm_around(self.span)?.1)
     }
 
-    /// Whether it may be the value of a mutant's whole copy, and not a part of that.
+    /// Whether the span may be the value of a mutant's whole copy, and not just a part of it.
     fn is_result(&self) -> bool {
         let Some((arm, _)) = self.file.spliced.arm_around(self.span) else { return false };
         let text = &self.file.spliced.text;
@@ -112,7 +112,7 @@ impl Instrumented<'_> {
         (!retries.is_empty()).then_some(Blame::Retry(retries))
     }
 
-    /// The mutants of the constant at one of whose uses this place is.
+    /// If `place` is at a use of a constant, the mutants that are switched at that constant's uses.
     fn switched_at(&self, place: &ErrorSpan) -> Vec<usize> {
         let constants = &self.plan.files[place.file.index].layout.constants;
         let is_here = |it: &Constant| {
@@ -134,7 +134,7 @@ impl Instrumented<'_> {
                 self.files.binary_search_by(|file| (*self.plan.files[file.index].path).cmp(path));
             Some(&self.files[found.ok()?])
         };
-        // The compiler may have come by a symlink.
+        // The compiler may have reached the file through a symlink.
         let root = &self.plan.cargo.root;
         named(path).or_else(|| named(root.join(path).canonicalize().ok()?.strip_prefix(root).ok()?))
     }
@@ -189,7 +189,7 @@ impl Instrumented<'_> {
             // The first `return` sets a hidden type, and then it is the original that looks wrong.
             &|id| code.is(MISMATCHED_TYPES) && !is_narrow(id) && self.sets_hidden_type(mutant(id)),
             &|id| is_flow && alters_flow(id),
-            // All of a switch: the compiler stops at a `match`'s first arm of another type.
+            // All mutants of a switch: the compiler stops at a `match`'s first arm of another type.
             &|id| !named.is_empty() && (named.contains(&id) || (is_here(id) && !is_flow)),
             &|id| is_here(id) || alters_flow(id),
             &|id| is_narrow(id) && mutant(id).family == Family::Statement,

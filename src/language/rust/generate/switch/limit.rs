@@ -58,7 +58,7 @@ impl SwitchPlan {
         }));
     }
 
-    /// What its first switch copies.
+    /// The code that the mutant's first switch copies.
     fn copied_for(&self, mutant: &RustMutant) -> Option<Range<usize>> {
         let file = &self.files[mutant.file];
         Some(match mutant.switch {

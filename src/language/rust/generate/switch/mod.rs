@@ -61,7 +61,8 @@ fn released(file: &RustFile) -> impl Iterator<Item = &ConstFn> {
 }
 
 impl Instrumented<'_> {
-    /// By their paths from the root. They are the same files whatever the switches are.
+    /// The instrumented texts, by path from the root. The switches do not change which files
+    /// appear.
     pub fn files(&self) -> impl Iterator<Item = (&Path, &str)> {
         let files = self.files.iter();
         files.map(|file| (self.plan.files[file.index].path.as_path(), file.spliced.text.as_str()))

@@ -123,7 +123,7 @@ impl Wrapper<'_> {
         format!("{}::pick({}, {mask})", self.runtime, ids[0])
     }
 
-    /// The space keeps it apart from a keyword or a colon before it.
+    /// The leading space keeps the call apart from a keyword or a colon before it.
     fn saw(&self, tally: u32) -> String {
         format!(" {}::saw({tally}, ", self.runtime)
     }
@@ -174,7 +174,7 @@ impl Wrapper<'_> {
                 if Some(&id) == ids.last() { "_".into() } else { (id - ids[0]).to_string() };
             let copy = self.copy(&site.range, id);
             arms.push(&format!(" {pattern} => "));
-            // Bare, a copy that starts with a block would end there.
+            // Without brackets, a copy that starts with a block would end with that block.
             let (left, right) =
                 if site.form == Form::Statement { ("{ ", " }") } else { ("(", ")") };
             arms.push_arm(id, &[left, &copy, right].concat());
@@ -201,7 +201,7 @@ impl Wrapper<'_> {
         self.insertions.extend([open(site.range.start, nesting, before), arms]);
     }
 
-    /// Each copy returns before the original starts, so it cannot disturb it.
+    /// Each copy returns before the original body starts, so it cannot disturb the original.
     fn wide(&mut self, body: &Body, ids: &[usize]) {
         let nesting = (usize::MAX, 0);
         let mut arms = open(body.range.start, nesting, "");
@@ -239,7 +239,7 @@ impl Wrapper<'_> {
         self.insertions.push(arms);
     }
 
-    /// These are inside any other switch. Each arm names a value that `compute` has defined.
+    /// Switches at uses nest inside all others. Each arm names a value that `compute` has defined.
     fn at_uses(&mut self, constant: &Constant, ids: &[usize]) {
         let (nesting, before) = ((0, ids[0]), format!("(match {} {{ ", self.pick(ids)));
         let arms = ids.iter().map(|id| format!("{} => {MUTATED_VALUE}{id}, ", id - ids[0]));

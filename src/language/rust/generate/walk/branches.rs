@@ -10,7 +10,7 @@ use crate::language::rust::generate::attributes;
 pub struct Branch {
     /// Its `cfg`, which the last one may lack.
     attrs: Vec<Attribute>,
-    /// With its braces, if it has any.
+    /// The branch's code, with its braces if it has any.
     pub code: TokenStream,
 }
 

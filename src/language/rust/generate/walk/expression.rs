@@ -24,7 +24,7 @@ pub enum Role {
     Value,
     /// Borrowed, assigned to or matched on.
     Place,
-    /// Never wrapped alone: a new operator may regroup a chain of them, or the syntax forbids it.
+    /// Never wrapped alone: a new operator may regroup an operator chain, or the syntax forbids it.
     Part,
     /// Its temporaries end with it.
     Scope,
@@ -348,8 +348,8 @@ impl Walker<'_> {
     }
 }
 
-/// A bare `break` may not leave such a block, and a `let` around it would no longer keep alive
-/// what the expression borrows.
+/// A bare `break` may not leave a labelled block, and a `let` around the block would no longer keep
+/// alive what the expression borrows.
 fn suits_labelled_block(expression: &Expr, text: &str) -> bool {
     let never_extends = matches!(expression, Expr::Binary(_) | Expr::MethodCall(_) | Expr::Try(_));
     !text.contains("break") && !text.contains("continue") && (never_extends || !text.contains('&'))

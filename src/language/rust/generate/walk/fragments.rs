@@ -5,13 +5,13 @@ use syn::{Expr, Macro, MacroDelimiter};
 
 /// The most tokens that are tried as one expression. A bracketed group counts as one.
 const LONGEST: usize = 512;
-/// The most commas inside one, as between a closure's parameters or generic arguments.
+/// The most commas in one expression, as between a closure's parameters or generic arguments.
 const MOST_COMMAS: usize = 4;
 
 #[derive(Default)]
 pub struct Fragments {
     pub expressions: Vec<Expr>,
-    /// The operators and numbers that belong to none of those.
+    /// The operators and numbers that belong to none of the expressions.
     pub unparsed: Vec<Span>,
 }
 

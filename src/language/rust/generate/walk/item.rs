@@ -158,7 +158,7 @@ impl Walker<'_> {
             let range = walker.source.range(first).start..walker.source.range(last).end;
             let returns = walker.returns(signature, range.clone());
             let fixed = returns.is_fixed();
-            // Where nothing may be inserted, its mutants get builds of their own.
+            // Where nothing may be inserted, the function's mutants get builds of their own.
             let sealed = walker.context.sealed;
             let constant = signature.constness.filter(|_| !sealed).map(|keyword| ConstFn {
                 name: signature.ident.unraw().to_string(),
@@ -213,7 +213,7 @@ impl Walker<'_> {
         };
         let drops = signature.constness.is_some() && signature.inputs.iter().any(may_drop);
         for mutation in values.of(signature, body, &self.names.join("::")) {
-            // Only a build of its own tells whether a `const fn` may call or drop these.
+            // Only the mutant's own build tells whether a `const fn` may make its calls or drops.
             let calls = signature.constness.is_some() && mutation.replacement.contains("::");
             let body = context.body.filter(|_| !drops && !calls);
             self.within(Context { body, ..context }, |walker| walker.add([mutation]));

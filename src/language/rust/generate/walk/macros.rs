@@ -172,7 +172,7 @@ pub fn may_declare(call: &Macro) -> bool {
     !known.concat().contains(&name(call).as_str())
 }
 
-/// As `proptest!` does, in a syntax of its own.
+/// Whether the call declares tests in a syntax of its own, as `proptest!` does.
 fn holds_tests(call: &Macro) -> bool {
     let tokens: Vec<TokenTree> = call.tokens.clone().into_iter().collect();
     let is_test = |pair: &[TokenTree]| {

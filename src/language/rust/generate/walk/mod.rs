@@ -1,4 +1,4 @@
-//! One pass over a file: it collects the families' changes, and finds each the place for its switch.
+//! One pass over a file: it collects the families' changes, and finds a place for each switch.
 //!
 //! A change starts out open. On the way back up the tree, the first node that can be wrapped without
 //! changing the program claims it. What no node claims is switched at its function's body.
@@ -36,7 +36,7 @@ pub struct Walked {
     pub found: Vec<Found>,
     pub layout: Layout,
     pub modules: Vec<Module>,
-    /// Those that the file defines.
+    /// The names from the noise tables that this file defines for itself.
     pub own_names: OwnNames,
 }
 
@@ -55,7 +55,7 @@ pub struct Layout {
 /// A condition under which mutants are compiled.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Gate {
-    /// Of a `cfg`.
+    /// The condition, as a `cfg` predicate.
     pub predicate: String,
     /// Where the body starts, for a function that a macro may or may not emit.
     pub inside: Option<usize>,
@@ -81,14 +81,14 @@ struct Context {
     in_function: bool,
     /// Evaluated by the compiler, where no switch can run.
     constant: bool,
-    /// Its text or its constness matters, so nothing may be inserted into it.
+    /// The node's text or constness matters, so nothing may be inserted into it.
     sealed: bool,
     no_literals: bool,
     beyond_cargo_mutants: bool,
     in_unknown_macro: bool,
     /// In an argument from which an error is made.
     in_error: bool,
-    /// Where the text of the function around it starts and ends.
+    /// Where the text of the enclosing function starts and ends.
     function: (usize, usize),
     /// As in `Gate`.
     inside: Option<usize>,
@@ -112,7 +112,7 @@ struct Walker<'a> {
     /// The changes that have no condition yet, and act only through the value of the expression so far.
     contained: Vec<usize>,
     noise: Vec<(Range<usize>, Kind)>,
-    /// Those of the function so far.
+    /// The assignments seen so far in the current function.
     assignments: Vec<noise::Assignment>,
     /// Whether the expression so far leaves temporaries that are dropped after it.
     temporaries: bool,

@@ -26,7 +26,7 @@ pub fn attributes(expression: &Expr) -> &[Attribute] {
         Struct Try Tuple Unary Unsafe While)
 }
 
-/// Whether it may name memory rather than compute a value. Wrapped, it would be moved.
+/// Whether the expression may name memory rather than compute a value. Wrapping it would move it.
 pub fn is_place(expression: &Expr) -> bool {
     match expression {
         Expr::Path(_) | Expr::Field(_) | Expr::Index(_) => true,
@@ -91,7 +91,7 @@ pub fn compares(binary: &ExprBinary) -> bool {
     matches!(binary.op, Eq(_) | Ne(_) | Lt(_) | Le(_) | Gt(_) | Ge(_))
 }
 
-/// Whether all that it does with its parts is to compute its own value from them.
+/// Whether the expression uses its parts only to compute its own value.
 pub fn only_computes(expression: &Expr) -> bool {
     match expression {
         Expr::Binary(it) => !assigns(it.op),
@@ -119,7 +119,7 @@ pub fn binds(condition: &Expr) -> bool {
     }
 }
 
-/// Whether its type stays the same when a range or an iterator in it takes another.
+/// Whether the expression keeps its type when a range or an iterator in it changes type.
 pub fn hides_inner_types(expression: &Expr) -> bool {
     match expression {
         Expr::Index(_) | Expr::ForLoop(_) => true,
