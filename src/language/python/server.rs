@@ -38,6 +38,7 @@ pub struct Request {
     pub shows_output: bool,
     pub seed: String,
     pub warm: bool,
+    pub joins: bool,
 }
 
 /// A `Guard` in seconds, where zero is no limit, and the time after which to look for a deadlock.
@@ -63,12 +64,29 @@ pub struct Test {
 #[derive(Deserialize)]
 #[serde(tag = "event", rename_all = "lowercase")]
 pub enum Event {
-    Ready { obstacle: Option<String>, has_written: bool, unseen: Vec<usize> },
-    Refused { why: String },
+    Ready {
+        obstacle: Option<String>,
+        has_written: bool,
+        unseen: Vec<usize>,
+    },
+    Refused {
+        why: String,
+    },
     Loaded(Loaded),
     Test(Tested),
-    Again { position: usize, reached: Vec<u32> },
-    Exit { status: i32, cpu: f64, looped: Option<u64>, deadlocked: bool, orphans: bool },
+    Again {
+        position: usize,
+        reached: Vec<u32>,
+    },
+    /// The tests have left a thread that Python would wait for at its exit.
+    Threads,
+    Exit {
+        status: i32,
+        cpu: f64,
+        looped: Option<u64>,
+        deadlocked: bool,
+        orphans: bool,
+    },
 }
 
 #[derive(Deserialize)]

@@ -224,6 +224,25 @@ fn kills_are_confirmed_in_one_fork_unless_that_would_mislead() {
     assert!(pids.lines().any(|pid| runs_of(pid) > 2), "{pids}");
 }
 
+#[test]
+#[ignore = "needs pytest"]
+fn a_thread_that_keeps_python_from_exiting_is_a_hang_only_if_the_mutant_left_it() {
+    let code = "import threading\ndef serve(n):\n    stop = threading.Event()\n    \
+                threading.Thread(target=stop.wait).start()\n    if n - 1:\n        return stop\n    stop.set()\n\n\
+                def spare(n):\n    return n + 1\n";
+    let tests = "import concurrent.futures as futures, sums\npools = []\n\
+                 def test_serves(): sums.serve(1)\ndef test_spare():\n    \
+                 pools.append(futures.ThreadPoolExecutor(1))\n    pools[-1].submit(sums.spare, 1).result()\n";
+    let project = python_project(&[("sums.py", code), ("test_sums.py", tests)]);
+    Scored::of(&project, "binary", &[]).has("serve", &["timeout"]).has("spare", &["survived"]);
+
+    let conftest = "import pytest, threading\nstop = threading.Event()\n\
+                    @pytest.fixture(autouse=True)\ndef thread(): threading.Thread(target=stop.wait).start()\n\
+                    def pytest_sessionfinish(): stop.set()\n";
+    project.write("conftest.py", conftest).commit();
+    Scored::of(&project, "binary", &["--re", "spare"]).has("spare", &["survived"]);
+}
+
 const ADDS: &str = "def adds(n):\n    return n + 1\n\ndef spare(n):\n    return n + 1\n";
 
 #[test]

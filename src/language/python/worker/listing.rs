@@ -121,6 +121,7 @@ impl PythonWorker {
             shows_output: false,
             seed: "0".into(),
             warm: false,
+            joins: false,
         })?;
         let mut listed = None;
         while let Some(Event::Loaded(loaded)) = ready.server.next(UNMEASURED)? {

@@ -7,6 +7,7 @@ mod warm;
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -53,6 +54,8 @@ pub struct Suite {
     /// The seed of the first run that records reach. That run also finds what is reached only once.
     first_seed: OnceLock<u64>,
     warm_tests: WarmTests,
+    /// With no mutant, a thread outlives the tests. Only the end of the session stops it.
+    leaves_threads: AtomicBool,
 }
 
 /// What collecting the tests has shown.
@@ -73,8 +76,18 @@ impl Suite {
         files: Vec<PathBuf>,
         lasting: Vec<bool>,
     ) -> Self {
-        let (collected, first_seed, warm_tests) = Default::default();
-        Self { command, folder, conditions, files, lasting, collected, first_seed, warm_tests }
+        let (collected, first_seed, warm_tests, leaves_threads) = Default::default();
+        Self {
+            command,
+            folder,
+            conditions,
+            files,
+            lasting,
+            collected,
+            first_seed,
+            warm_tests,
+            leaves_threads,
+        }
     }
 }
 

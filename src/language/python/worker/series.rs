@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
@@ -82,6 +83,7 @@ impl PythonWorker {
             shows_output: !suite.conditions.repeats.is_empty(),
             seed: run.seed.to_string(),
             warm: process == Process::Warm && kind.point == Point::Collected,
+            joins: process == Process::New && !recording && !suite.leaves_threads.load(Relaxed),
         })?;
         let (started, whole) = (Instant::now(), Ran::unrun(Ending::Passed));
         let (is_loaded, once, unswappable) = Default::default();
@@ -203,6 +205,7 @@ impl Progress<'_> {
                 reached.iter().for_each(|id| _ = self.once[position].remove(id));
                 self.once[position].shrink_to_fit();
             }
+            Event::Threads => suite.leaves_threads.store(true, Relaxed),
             _ => {}
         }
     }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import gc
 import os
 import random
 import signal
@@ -34,6 +35,25 @@ def has_children() -> bool:
             pass
     except ChildProcessError:
         return False
+    return True
+
+
+def join_threads(within: float | None) -> bool:
+    """Waits for the threads that Python waits for at its exit, and says whether they have ended."""
+
+    def others() -> list[threading.Thread]:
+        return [it for it in threading.enumerate() if not it.daemon and it is not current]
+
+    current = threading.current_thread()
+    if others():
+        # A finalizer may stop a thread, and executors stop theirs in these callbacks.
+        gc.collect()
+        for callback in reversed(getattr(threading, "_threading_atexits", ())):
+            callback()
+    for thread in others():
+        thread.join(within)
+        if thread.is_alive():
+            return False
     return True
 
 

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from typing import Generic, TypeVar
 
 from . import server, sources, state
+from .forking import join_threads
 from .server import SERVER, Request, Test
 
 Item = TypeVar("Item")
@@ -169,6 +170,8 @@ class Driver(ABC, Generic[Item]):
             failure = None if place in by_place else self.absence(place, request)
             for item in by_place.get(place, ()):
                 failure = self.run(item, next(following, None)) or failure
+            if request["joins"] and not failure and position == len(tests) - 1:
+                join_threads(None)
             server.disarm()
             if state.real.getpid() != SERVER.pid or state.header[state.LOOPED]:
                 state.real.exit(1)
@@ -195,6 +198,8 @@ class Driver(ABC, Generic[Item]):
             if reached and request["twice"]:
                 reaching.append((position, by_place[place]))
         self.run_again(reaching)
+        if request["recording"] and not join_threads(1):
+            SERVER.send("threads")
 
     def absence(self, place: int, request: Request) -> str | None:
         """A test that a mutant has made vanish fails no more than it would under the runner."""

@@ -39,6 +39,8 @@ class Request(TypedDict):
     seed: str
     # It is for the one fork that stays, and not for a new one.
     warm: bool
+    # The last test ends only once its threads have, as Python itself would at its exit.
+    joins: bool
 
 
 class Test(TypedDict):
