@@ -127,7 +127,7 @@ pub fn plan(setup: &Setup, request: &Request, changes: Option<&Changes>) -> Resu
     Ok(planned)
 }
 
-/// An accepted survivor is stale only if no mutant of the whole workspace has its name.
+/// An accepted survivor is stale only if no mutant of the whole repository has its name.
 fn stale_acceptances(setup: &Setup, request: &Request, plan: &Plan) -> Result<Vec<String>> {
     let mut missing: BTreeSet<_> = request.accept.keys().cloned().collect();
     let mut strike = |plan: &Plan| {
@@ -136,15 +136,22 @@ fn stale_acceptances(setup: &Setup, request: &Request, plan: &Plan) -> Result<Ve
         }
         missing.is_empty()
     };
-    if !strike(plan) {
+    // With no manifest, the projects are those that a plain score would find.
+    let manifests = request.options.manifest_path.iter().cloned().map(Some).chain([None]);
+    let mut is_done = strike(plan);
+    for manifest_path in manifests {
+        if is_done {
+            break;
+        }
         let (languages, here, packages) = Default::default();
-        let everything = ProjectOptions { languages, here, packages, ..request.options.clone() };
+        let everything =
+            ProjectOptions { languages, here, packages, manifest_path, ..request.options.clone() };
         let root = setup.repo.root();
         // A project that was left out may be one that cannot be read here.
         match Planned::make(request.languages, root, &everything, &Filter::everything()) {
-            Ok(planned) => strike(&planned.plan),
+            Ok(planned) => is_done = strike(&planned.plan),
             Err(_) => return Ok(check_interrupt().map(|()| Vec::new())?),
-        };
+        }
     }
     let warning =
         |name| format!("the accepted survivor {name} matches no mutant; remove its entry");

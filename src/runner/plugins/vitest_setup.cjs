@@ -20,7 +20,7 @@ function arrangeTasks(worker) {
     set(task) {
       current = task
       if (repeat && task?.type === 'test' && !task.fails) task.repeats ||= repeat - 1
-      if (order === 'reversed' && task?.tasks && !reversed.has(task)) {
+      if (order === 'reversed' && task?.tasks?.length && !reversed.has(task)) {
         reversed.add(task)
         task.tasks.reverse()
       }

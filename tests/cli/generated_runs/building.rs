@@ -96,6 +96,12 @@ fn the_commands_features_apply_and_an_accepted_survivor_is_no_finding() {
     project.write("truekill.toml", accept);
     let ran = Scored::of(&project, "body", &[]).ran.exits(0);
     assert!((ran.stdout + &ran.stderr).contains("gone matches no mutant"));
+
+    project.write("other/Cargo.toml", "[package]\nname = 'other'\n[workspace]\n");
+    project.write("other/src/lib.rs", "pub fn other() { drop(1) }\n#[test] fn t() {}\n").commit();
+    let args = ["--manifest-path", "other/Cargo.toml", "--", "cargo", "test", "--lib"];
+    let ran = Scored::of(&project, "body", &args).ran;
+    assert_eq!(ran.json()["warnings"].to_string().matches("matches no mutant").count(), 1);
 }
 
 #[test]
