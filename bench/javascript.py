@@ -50,8 +50,10 @@ def is_red(test: str, tree: Path, limit: float) -> bool:
         try:
             return process.wait(limit) != 0
         except subprocess.TimeoutExpired:
-            os.killpg(process.pid, signal.SIGKILL)
             return True
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
 
 
 def agreement(args: argparse.Namespace) -> int:
@@ -117,6 +119,8 @@ def main() -> int:
     parser.add_argument("--file", action="append", default=[])
     parser.add_argument("--jobs", type=int, default=2)
     args = parser.parse_args()
+    # So that what it has started is ended too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     return agreement(args) if args.what == "agreement" else stryker(args)
 
 

@@ -96,3 +96,22 @@ fn an_umbrella_is_judged_by_its_tests_and_a_mere_warning_is_no_kill() {
         .killed("checked", "checks")
         .has("loose", &["survived"]);
 }
+
+#[test]
+#[ignore = "needs elixir"]
+fn an_elixir_test_that_checks_nothing_and_flakes_kills_nothing() {
+    let test = "defmodule OneTest do\n  use ExUnit.Case\n  test \"flakes\" do\n    One.loose(1)\n    \
+                assert :erlang.phash2(System.get_env(\"TRUEKILL_SEED\"), 100) >= 40\n  end\nend\n";
+    let project = Project::with(&[
+        (".gitignore", "_build\n"),
+        ("mix.exs", &manifest("One", "app: :one, version: \"0.1.0\"")),
+        ("lib/one.ex", "defmodule One do\n  def loose(x), do: x\nend\n"),
+        ("test/test_helper.exs", "ExUnit.start()\n"),
+        ("test/one_test.exs", test),
+    ]);
+    let scored =
+        Scored::of(&project, "body", &["--seed", "1", "--passes", "4", "--max-passes", "8"]);
+    let row = &scored.rows[0];
+    assert!(["survived", "unproven"].contains(&row["verdict"].as_str().unwrap()), "{row:#}");
+    assert!(scored.ran.stdout.contains("test flakes"), "it never flaked: {row:#}");
+}
