@@ -80,7 +80,7 @@ def agree(source: Path, work: Path, args: argparse.Namespace) -> bool:
     listed: list[dict[str, Any]] = json.loads(output([TRUEKILL, "list", "--json"], tree))["mutants"]
     random.Random(args.seed).shuffle(listed)
     sample = listed[: args.sample]
-    flags = [f"--jobs={args.jobs}", f"--isolation={args.isolation}"]
+    flags = [f"--jobs={args.jobs}", f"--isolation={args.isolation}", *["--quick"] * args.quick]
     scored = run([*SCORE, *flags, *(it["name"] for it in sample)], tree)
     verdicts = verdicts_of(scored)
 
@@ -195,6 +195,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--isolation", default="auto")
+    parser.add_argument("--quick", action="store_true", help="`agree` does not confirm kills")
     parser.add_argument("--peer-seconds", type=int, default=250, help="when to stop gomutants")
     args = parser.parse_intermixed_args()
     # So that what it has started is ended too.
