@@ -41,12 +41,14 @@ class Ran:
 
 
 def run(command: list[str], tree: Path, limit: float | None = None) -> Ran:
+    # Newer versions of Mix report a compile error on stderr.
+    stderr = subprocess.STDOUT if command[0] == "mix" else subprocess.DEVNULL
     start, cpu = time.monotonic(), children_cpu()
     with subprocess.Popen(
         ["prlimit", f"--data={MEMORY_CAP}", *command],
         cwd=tree,
         stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
+        stderr=stderr,
         process_group=0,
     ) as child:
         try:
