@@ -72,7 +72,7 @@ def polluters(tree: Path, cases: list[Case], _limit: str) -> None:
     # The other tool works in the tree itself, and the tests may leave files there.
     with tempfile.TemporaryDirectory() as clone:
         subprocess.run(["git", "clone", "-q", tree, clone], check=True)
-        rival = [command[0], "-m", "detect_test_pollution", "--tests", "."]
+        rival = [str(Path(command[0]).with_name("detect-test-pollution")), "--tests", "."]
         rival += ["--failing-test", cases[0]["test"]]
         theirs, _ = seconds_until("the polluting test is", rival, Path(clone))
     print(f"{tree.name}: named in {ours} s, confirmed in {confirmed} s; the other tool {theirs} s")
