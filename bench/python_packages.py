@@ -263,7 +263,7 @@ def scale(work: Path) -> None:
         tests = (f"def test_{it}():\n    assert sums.f{it}(1) == 2\n" for it in range(functions))
         (tree / "test_sums.py").write_text("import sums\n" + "".join(tests))
         commit(tree)
-        peak = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL); print(r.getrusage(-1).ru_maxrss)"
+        peak = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL, check=True); print(r.getrusage(-1).ru_maxrss)"
         seconds, cpu, output = measure(
             [sys.executable, "-c", peak, *SCORE, "--family", "binary"], tree
         )
