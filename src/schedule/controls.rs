@@ -104,6 +104,10 @@ impl Controls {
         self.failed.contains(test) || rules.tolerated.iter().any(|name| **name == *test.name)
     }
 
+    pub fn are_all_green(&self) -> bool {
+        self.failed.is_empty()
+    }
+
     /// Whether a pass on one selection says anything about `test` on another.
     pub fn is_shared(&self, test: &TestId) -> bool {
         self.process_per_test && !test.is_suite()

@@ -37,13 +37,19 @@ impl Nearest {
         }
     }
 
+    /// Whether the suite is so slow that it pays to run only a part of it.
+    pub fn is_slow(&self, controls: &Controls) -> bool {
+        controls.test_count(&Selection::Whole) >= Some(FEWEST_TESTS)
+            && self.suite_took >= Some(SLOW_SUITE)
+    }
+
     /// What to search first, in order: the killers of mutants in the same files, and the tests that
     /// name the mutant's module. Neither selection is more than half of the suite.
     pub fn selections(&self, candidate: &Candidate, controls: &Controls) -> Vec<Selection> {
-        let all = controls.test_count(&Selection::Whole).unwrap_or(0);
-        if all < FEWEST_TESTS || self.suite_took < Some(SLOW_SUITE) {
+        if !self.is_slow(controls) {
             return Vec::new();
         }
+        let all = controls.test_count(&Selection::Whole).unwrap_or(0);
         let killers = candidate.canary.and_then(|files| self.killers.get(&files));
         let mut killers = killers.cloned().unwrap_or_default();
         killers.retain(|test| !candidate.hints_at(test));

@@ -220,8 +220,16 @@ impl Scheduler {
     fn start(&mut self, job: usize, subject: Subject, candidate: Candidate, profile: usize) {
         let job = &mut self.jobs[job];
         let many_mutants = self.candidates.len() >= MANY_MUTANTS;
-        let nearest = self.nearest[profile].selections(&candidate, &self.controls[profile]);
-        let context = CaseContext { profile, can_narrow: job.can_narrow, many_mutants, nearest };
+        let (nearest, controls) = (&self.nearest[profile], &self.controls[profile]);
+        let context = CaseContext {
+            profile,
+            can_narrow: job.can_narrow,
+            many_mutants,
+            nearest: nearest.selections(&candidate, controls),
+            // In a suite that flakes, the first failure would too often be no kill.
+            stops_early: self.rules.process_per_test
+                || job.can_narrow && nearest.is_slow(controls) && controls.are_all_green(),
+        };
         job.cases.push(Case::new(subject, candidate, context, &self.rules));
     }
 

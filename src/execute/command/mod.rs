@@ -89,6 +89,8 @@ pub struct CommandExecutor {
     again: bool,
     rebuilds: Rebuilds,
     branches: Branches,
+    /// See `Extras::sweep`.
+    pub sweeps: bool,
 }
 
 impl CommandExecutor {
@@ -122,6 +124,7 @@ impl CommandExecutor {
             made_a_pass: false,
             rebuilds: Rebuilds::default(),
             branches: Branches::default(),
+            sweeps: false,
         })
     }
 
@@ -272,6 +275,8 @@ impl CommandExecutor {
             conditions: &given.conditions,
             only: filter.only.as_deref(),
             vetted: filter.vetted,
+            sweep: self.sweeps,
+            stop_at_failure: request.stop_at_failure,
             plugins: &self.plugins,
             show_output: !conditions.repeats.is_empty(),
         };

@@ -1,4 +1,4 @@
-//! Halves the other tests of a pass, down to those that decide how a test ends.
+//! Brings the other tests of a pass down to those that decide how a test ends.
 
 use std::collections::BTreeSet;
 use std::slice::from_ref;
@@ -12,8 +12,9 @@ use crate::model::{Condition, ConditionSet, Order, TestId};
 
 /// The most bytes of names in one pass, so that they fit in a filter.
 const LONGEST_PART: usize = 24 << 10;
-/// Where the order cannot be chosen, a part gets this many passes, each with another seed.
-const TRIES: usize = 5;
+/// Where the order cannot be chosen, a part gets this many passes, each with another seed. Half
+/// of all seeds put a polluter first, so one is missed once in a thousand times.
+const TRIES: usize = 11;
 /// How many times a bisection may find that it needs tests from both halves.
 const MOST_SPLITS: usize = 2;
 
@@ -28,6 +29,30 @@ struct Bisection {
 }
 
 impl Inquiry<'_> {
+    /// Looks for a polluter in one pass, by running the test after each of the others. Gives the
+    /// setting in which the pair has then failed by itself.
+    pub(super) fn sweep(&mut self, setting: &Setting) -> Result<Option<Setting>> {
+        if !self.lab.abilities().sweep {
+            return Ok(None);
+        }
+        // With no order among the conditions, tests run as they are given.
+        let as_given = setting.without(Condition::Order);
+        let mut parts = self.first_parts(setting);
+        if size(&parts.concat()) <= LONGEST_PART {
+            parts = vec![parts.concat()];
+        }
+        for part in parts.iter().filter(|part| !part.is_empty()) {
+            let trial = self.lab.sweep(&as_given.of([part, from_ref(self.test)].concat()))?;
+            if trial.failed.contains_key(self.test) {
+                let last = part.iter().rfind(|test| trial.named.contains(test));
+                let Some(suspect) = last else { break };
+                let pair = as_given.of(vec![suspect.clone(), self.test.clone()]);
+                return self.first(true, &pair, 1);
+            }
+        }
+        Ok(None)
+    }
+
     /// The fewest tests of `setting` among which the test still fails (or passes, if `failing` is
     /// false). `None` if they cannot be brought down to a few, or not in time.
     pub(super) fn bisect(&mut self, failing: bool, setting: &Setting) -> Result<Option<Setting>> {
@@ -118,15 +143,16 @@ impl Inquiry<'_> {
             others.cloned().partition(|test| file_of(test) == file_of(self.test));
         let mut parts = vec![near, far];
         parts.retain(|part| !part.is_empty());
-        let size = |part: &[TestId]| -> usize {
-            part.iter().map(|test| test.name.len() + test.group.len() + 16).sum()
-        };
         while let Some(at) = parts.iter().position(|it| it.len() > 1 && size(it) > LONGEST_PART) {
             let smaller = halves(&parts[at]);
             parts.splice(at..=at, smaller);
         }
         parts
     }
+}
+
+fn size(tests: &[TestId]) -> usize {
+    tests.iter().map(|test| test.name.len() + test.group.len() + 16).sum()
 }
 
 fn halves(tests: &[TestId]) -> Vec<Vec<TestId>> {

@@ -149,11 +149,14 @@ impl Inquiry<'_> {
 
     /// The test does not fail alone, so other tests may be what makes it fail.
     fn in_company(&mut self, sighting: &Setting) -> Result<Answer> {
+        let mut fewest = self.sweep(sighting)?;
         let is_reordered = sighting.conditions.has(Condition::Order);
-        if !is_reordered && !self.keeps_failing(sighting, 1)? {
-            return Ok(Answer::Unexplained);
+        if fewest.is_none() {
+            if !is_reordered && !self.keeps_failing(sighting, 1)? {
+                return Ok(Answer::Unexplained);
+            }
+            fewest = self.bisect(true, sighting)?;
         }
-        let fewest = self.bisect(true, sighting)?;
         if fewest.is_none() && !self.keeps_failing(sighting, 1)? {
             return Ok(Answer::Unexplained);
         }

@@ -30,7 +30,8 @@ pub struct PassOrigin<'a> {
     /// The name of the executors' first mutant, if the passes are to run with it on.
     pub mutant: Option<&'a str>,
     pub seed: u64,
-    pub first_id: PassId,
+    /// The id of the next pass.
+    pub next_id: PassId,
 }
 
 pub struct RealLab<'a, 'r> {
@@ -99,6 +100,14 @@ impl<'a, 'r> RealLab<'a, 'r> {
         Ok(())
     }
 
+    /// Spares the first pass, by taking the tests and their time from one that the same jobs have
+    /// made already. That one was picked for being red, so its results count for nothing.
+    pub fn start_from(&mut self, plain: &Setting, pass: &Pass) {
+        self.paces.push(pass.elapsed);
+        let trial = self.trial(plain.clone(), pass);
+        self.history.push(Trial { failed: BTreeMap::new(), has_result: false, ..trial });
+    }
+
     /// Fewer cores and busy loops stretch the limit by as much as they can slow the suite.
     fn limit(&self, profile: &ProfileRecord) -> Option<Duration> {
         // Skip the first pass if there are others: it may have spent time filling caches.
@@ -130,7 +139,8 @@ impl<'a, 'r> RealLab<'a, 'r> {
 
     /// Makes at most one pass in each job, side by side.
     fn wave(&mut self, settings: &[Setting]) -> Result<Vec<Pass>> {
-        let ids = self.place.first_id + self.history.len() as u64..;
+        let ids = self.place.next_id..;
+        self.place.next_id += settings.len() as u64;
         let requests = Vec::from_iter(ids.zip(settings).map(|(id, it)| self.request(id, it)));
         for (job, setting) in settings.iter().enumerate() {
             let profile = self.profile.under(&setting.provoking());
@@ -162,6 +172,13 @@ impl<'a, 'r> RealLab<'a, 'r> {
         }
         self.recorder.pass(job, request, self.place.mutant, pass)?;
         stop_if_void(pass)?;
+        let setting = asked.under(asked.conditions.with(Condition::Seed, request.seed));
+        let trial = self.trial(setting, pass);
+        self.history.push(trial);
+        Ok(())
+    }
+
+    fn trial(&mut self, setting: Setting, pass: &Pass) -> Trial {
         let result = pass.outcome.result();
         let mut failed = failures(pass);
         if let Some(why) = failed.get(&TestId::suite()).cloned() {
@@ -171,15 +188,14 @@ impl<'a, 'r> RealLab<'a, 'r> {
         let named = Arc::new(named.filter(|test| !test.is_suite()).cloned().collect());
         let named = self.rosters.get(&named).cloned().unwrap_or(named);
         self.rosters.insert(named.clone());
-        self.history.push(Trial {
-            setting: asked.under(asked.conditions.with(Condition::Seed, request.seed)),
+        Trial {
+            setting,
             named,
             others_passed: matches!(&pass.outcome, PassOutcome::Completed(it) if !it.passes_named)
                 && !failed.contains_key(&TestId::suite()),
             failed,
             has_result: pass.outcome.red().is_some(),
-        });
-        Ok(())
+        }
     }
 }
 
@@ -210,6 +226,15 @@ impl Lab for RealLab<'_, '_> {
             self.wave(wave)?;
         }
         Ok(self.history[before..].to_vec())
+    }
+
+    fn sweep(&mut self, setting: &Setting) -> Result<Trial> {
+        let before = self.history.len();
+        self.executors[0].sweeps = true;
+        let trial = self.run_one(setting);
+        self.executors[0].sweeps = false;
+        self.history.truncate(before);
+        trial
     }
 
     fn history(&self) -> &[Trial] {

@@ -57,7 +57,7 @@ fn run_once(setup: &Setup, plan: &HuntPlan, observer: &dyn Observer) -> Result<M
 
     let shard = setup.shard.map_or(0, |shard| shard.index - 1);
     let seed = derive_seed(start.settings.seed, &[shard.into()]);
-    let place = PassOrigin { profile: 0, mutant: None, seed, first_id: 0 };
+    let place = PassOrigin { profile: 0, mutant: None, seed, next_id: 0 };
     let mut lab = RealLab::new(setup, &mut executors, &mut recorder, observer, place);
     let ran = if plan.since.is_some() && plan.tests.is_empty() {
         Ok(())

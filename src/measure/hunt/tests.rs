@@ -1,5 +1,6 @@
 //! Hunts in a simulated suite, whose runner has all abilities.
 
+use std::slice::from_ref;
 use std::sync::Arc;
 
 use super::trial::Trial;
@@ -39,9 +40,10 @@ impl Simulation {
         let mut order = Vec::from_iter(0..TESTS);
         order.retain(|it| setting.tests.is_empty() || setting.tests.contains(&test(*it)));
         match conditions.order() {
+            None => order.sort_by_key(|it| setting.tests.iter().position(|own| *own == test(*it))),
             Some(Order::Reversed) => order.reverse(),
             Some(Order::Shuffled) => order.sort_by_key(|it| derive_seed(seed, &[*it as u64])),
-            _ => {}
+            Some(Order::Declared) => {}
         }
         let failed = order.iter().enumerate().filter(|(at, number)| {
             let (earlier, luck) = (&order[..*at], self.random.f64());
@@ -64,6 +66,13 @@ impl Lab for Simulation {
         Ok(trials)
     }
 
+    fn sweep(&mut self, setting: &Setting) -> Result<Trial> {
+        let (watched, others) = setting.tests.split_last().unwrap();
+        let prefixes = (1..=others.len()).map(|end| [&others[..end], from_ref(watched)].concat());
+        let trials = Vec::from_iter(prefixes.map(|tests| self.trial(&setting.of(tests))));
+        Ok(trials.iter().find(|it| it.failed.contains_key(watched)).unwrap_or(&trials[0]).clone())
+    }
+
     fn history(&self) -> &[Trial] {
         &self.history
     }
@@ -77,6 +86,7 @@ impl Lab for Simulation {
             declared: true,
             reverse: true,
             repeat: true,
+            sweep: true,
             date: true,
             random: true,
             any_locale: true,

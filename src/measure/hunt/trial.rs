@@ -26,6 +26,11 @@ pub trait Lab {
     /// Makes one pass for each setting. Past the deadline, fails with `OutOfTime`.
     fn run(&mut self, settings: &[Setting]) -> Result<Vec<Trial>>;
 
+    /// Makes one pass in which the setting's last test runs after each of the others, until it
+    /// fails. It needs `Abilities::sweep`. What it shows is only a hint, so it is left out of the
+    /// history.
+    fn sweep(&mut self, setting: &Setting) -> Result<Trial>;
+
     /// Every pass so far.
     fn history(&self) -> &[Trial];
 
@@ -55,6 +60,7 @@ pub struct Trial {
     pub named: Arc<BTreeSet<TestId>>,
     /// The pass ran to its end and its runner names only failures, so unnamed tests passed.
     pub others_passed: bool,
+    /// Without a result, the pass only lists tests.
     pub has_result: bool,
 }
 
@@ -64,8 +70,8 @@ impl Trial {
         let failed = self.failed.contains_key(test);
         let is_told = self.named.contains(test)
             || self.others_passed && self.setting.chooses(test)
-            || self.has_result && test.is_suite();
-        (failed || is_told).then_some(failed)
+            || test.is_suite();
+        (failed || is_told && self.has_result).then_some(failed)
     }
 
     /// Whether the pass shows that no test has the name that a user typed.

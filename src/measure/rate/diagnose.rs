@@ -43,9 +43,9 @@ pub fn run(
         let reds = Vec::from_iter(failures.iter().filter(|(_, red)| red.profile == profile));
         let Some((_, first)) = reds.first() else { return Ok(()) };
         let name = recorder.profile(profile).to_owned();
-        let first_id = (2 + profile as u64) * SIDE_PASSES;
+        let next_id = (2 + profile as u64) * SIDE_PASSES;
         let place =
-            PassOrigin { profile, mutant: runs.mutant.as_deref(), seed: first.seed, first_id };
+            PassOrigin { profile, mutant: runs.mutant.as_deref(), seed: first.seed, next_id };
         let mut lab = RealLab::new(setup, &mut executors, recorder, observer, place);
         let started = Instant::now();
         let tests = match &first.selection {
@@ -53,8 +53,14 @@ pub fn run(
             Selection::Only(tests) => tests.to_vec(),
         };
         let plain = Setting { conditions: ConditionSet::NONE, tests };
-        lab.first_pass(&plain, None)?;
-        let deadline = Some(started + TIME.max(started.elapsed() * RUNS));
+        // Behind a wrapper, only a pass of its own shows a job which runner it has.
+        let known = runs.first_reds.get(&profile).filter(|_| lab.abilities().narrow);
+        match known {
+            Some(pass) => lab.start_from(&plain, pass),
+            None => lab.first_pass(&plain, None)?,
+        }
+        let pace = known.map_or(started.elapsed(), |pass| pass.elapsed);
+        let deadline = Some(started + TIME.max(pace * RUNS));
         let mut suspects = Suspects::default();
         for (test, red) in &reds {
             let conditions = conditions_of(setup, red, &lab);

@@ -15,7 +15,9 @@ use crate::measure::hunt::failures;
 use crate::measure::pool::{self, Dealer};
 use crate::measure::recorder::{Recorder, stop_if_void};
 use crate::measure::shard;
-use crate::model::{PassId, Purpose, Request, Selection, Subject, TestId, derive_seed};
+use crate::model::{
+    PassId, PassOutcome, Purpose, Request, Selection, Subject, TestId, derive_seed,
+};
 use crate::schedule::Next;
 
 /// The first id of the passes that count towards no rate.
@@ -76,6 +78,8 @@ pub struct Runs {
     selection: Selection,
     pub mutant: Option<String>,
     progress: Progress,
+    /// By profile: the first red run that came to its end, without its log.
+    pub first_reds: BTreeMap<usize, Pass>,
     next: PassId,
     blanks: u32,
 }
@@ -91,6 +95,7 @@ impl Runs {
             selection: selection(&rating.plan),
             mutant: rating.plan.mutant.clone(),
             progress,
+            first_reds: BTreeMap::new(),
             next: 0,
             blanks: 0,
         }
@@ -191,6 +196,10 @@ impl Dealer for Dealing<'_, '_> {
         // Another revision is there to be compared with, so its red runs end no search.
         if red == Some(true) && runs.own[request.profile] {
             runs.progress.red(request.profile, request.seed, failures(&pass).keys());
+            if matches!(pass.outcome, PassOutcome::Completed(_)) {
+                runs.first_reds.entry(request.profile).or_insert(Pass { log: Vec::new(), ..pass });
+                return Ok(());
+            }
         }
         stop_if_void(&pass)
     }

@@ -49,6 +49,10 @@ pub struct Extras<'a> {
     /// Whether every test in `only` has run under the project's own selection. If so, our filter
     /// may safely replace that selection.
     pub vetted: bool,
+    /// The last test of `only` runs after each of the others, and its first failure ends the pass.
+    pub sweep: bool,
+    /// The runner may leave the remaining tests unrun once one has failed.
+    pub stop_at_failure: bool,
     /// Asks for the output of passing tests.
     pub show_output: bool,
 }
@@ -67,6 +71,8 @@ pub struct Abilities {
     pub reverse: bool,
     /// The runner can run a test twice in one process.
     pub repeat: bool,
+    /// It follows `Extras::sweep`.
+    pub sweep: bool,
     /// The tests' clock can be set.
     pub date: bool,
     /// The language's default random generator follows the seed.

@@ -1,7 +1,11 @@
 //! Elixir's ExUnit, as `mix test` runs it.
 
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::PathBuf;
+
 use super::{Ending, ParseState, Parser, Runner, SHUFFLES, names, parser, project_file, seed};
-use crate::model::{Order, Stream, TestId};
+use crate::model::{Condition, Order, Stream, TestId};
 use crate::runner::cases::Cases;
 use crate::runner::command::{Abilities, Call, Extras};
 use crate::runner::plugins;
@@ -14,7 +18,12 @@ pub static EXUNIT: Runner = Runner {
     aliases: &["mix", "mix test", "elixir"],
     parser: parser::<Output>,
     invoked: |program, args| program == "mix" && args.first() == Some(&"test"),
-    abilities: |_| Abilities { declared: true, random: true, ..SHUFFLES },
+    abilities: |call| Abilities {
+        declared: true,
+        repeat: call.reads_events,
+        random: true,
+        ..SHUFFLES
+    },
     may_filter,
     arrange,
     ..Runner::USUAL
@@ -51,18 +60,45 @@ fn may_be_excluded(call: &Call, extras: &Extras, tests: &[TestId]) -> bool {
         let title = line.split('"').nth(1).filter(|_| line.trim_start().starts_with("test"));
         title.is_some_and(|title| tests.iter().any(|test| test.name.ends_with(title)))
     };
-    let files = walkdir::WalkDir::new(extras.root.join("test")).into_iter().flatten();
-    let scripts = files.filter(|file| file.path().extension().is_some_and(|it| it == "exs"));
-    let mut texts = scripts.filter_map(|file| std::fs::read_to_string(file.path()).ok());
-    texts.any(|text| text.lines().any(excludes) && text.lines().any(is_chosen))
+    scripts(extras).any(|(_, text)| text.lines().any(excludes) && text.lines().any(is_chosen))
+}
+
+/// The folders of the project and of its umbrella's applications, from the root.
+fn applications(extras: &Extras) -> impl Iterator<Item = PathBuf> + use<> {
+    let apps = fs::read_dir(extras.root.join("apps")).into_iter().flatten().flatten();
+    apps.map(|app| PathBuf::from("apps").join(app.file_name())).chain([PathBuf::new()])
+}
+
+/// Each script in a folder of tests: its path from the root, and its text.
+fn scripts(extras: &Extras) -> impl Iterator<Item = (String, String)> {
+    let folders = applications(extras).map(|app| extras.root.join(app).join("test"));
+    folders.flat_map(walkdir::WalkDir::new).flatten().filter_map(|file| {
+        let path = file.path().strip_prefix(extras.root).ok()?.to_str()?;
+        let text = path.ends_with(".exs").then(|| fs::read_to_string(file.path()).ok())??;
+        Some((path.to_owned(), text))
+    })
+}
+
+/// The files that define the modules of these tests, if all can be found. Mix compiles every file
+/// of tests that it is not told to leave out, and that is most of the time of a narrowed pass.
+fn files(extras: &Extras, tests: &[TestId]) -> Option<BTreeSet<String>> {
+    let wanted = BTreeSet::from_iter(tests.iter().map(|test| &*test.group));
+    let (mut files, mut missing) = (BTreeSet::new(), wanted.clone());
+    for (path, text) in scripts(extras).filter(|(path, _)| path.ends_with("_test.exs")) {
+        let modules =
+            text.lines().filter_map(|it| it.strip_prefix("defmodule ")?.split(' ').next());
+        for module in modules.filter(|module| wanted.contains(module)) {
+            missing.remove(module);
+            files.insert(path.clone());
+        }
+    }
+    missing.is_empty().then_some(files)
 }
 
 /// Whether the project, or an application of its umbrella, makes warnings errors.
 fn is_strict(extras: &Extras) -> bool {
-    let apps = std::fs::read_dir(extras.root.join("apps")).into_iter().flatten().flatten();
-    let apps = apps.map(|app| format!("apps/{}/mix.exs", app.file_name().display()));
-    apps.chain(["mix.exs".into()])
-        .any(|it| project_file(extras, &it).contains("warnings_as_errors"))
+    let mut manifests = applications(extras).map(|app| app.join("mix.exs"));
+    manifests.any(|it| project_file(extras, &it.to_string_lossy()).contains("warnings_as_errors"))
 }
 
 fn arrange(call: &mut Call, extras: &Extras) {
@@ -84,8 +120,13 @@ fn arrange(call: &mut Call, extras: &Extras) {
     if let Some(seed) = seed(extras).filter(|_| !pinned && !call.has(&["--seed"])) {
         call.push(["--seed", &seed.to_string()]);
     }
+    if extras.stop_at_failure && !call.has(&["--max-failures"]) {
+        call.push(["--max-failures", "1"]);
+    }
     // Loading the plugin takes time, and a narrowed pass has few tests to tell apart.
-    if call.reads_events && extras.only.is_none() {
+    let repeat = extras.conditions.get::<u32>(Condition::Repeat);
+    if call.reads_events && (extras.only.is_none() || repeat.is_some()) {
+        call.set_variable("TRUEKILL_REPEAT", &repeat.unwrap_or(1).to_string());
         let loader = plugins::path(extras, plugins::EXUNIT_LOADER);
         call.extend_variable("ERL_AFLAGS", " ", &format!("-run file script {loader:?}"));
         call.set_variable("TRUEKILL_PLUGIN", &plugins::path(extras, plugins::EXUNIT));
@@ -94,6 +135,10 @@ fn arrange(call: &mut Call, extras: &Extras) {
         call.remove_option(&["--only", "--include"]);
         // The coverage threshold is meant for the whole suite, and would fail a narrowed pass.
         call.remove_switch("--cover");
+        let has_paths = call.has_operands(1, |it| it.starts_with("--no-") || it == "--trace");
+        if call.is_direct && extras.vetted && !has_paths {
+            call.put_after("test", files(extras, tests).into_iter().flatten());
+        }
         for name in names(tests) {
             let has_kind = ["test ", "doctest ", "property "].iter().any(|k| name.starts_with(k));
             call.push(["--only", &format!("test:{}{name}", if has_kind { "" } else { "test " })]);

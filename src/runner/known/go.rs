@@ -44,6 +44,9 @@ fn arrange(call: &mut Call, extras: &Extras) {
     } else if !call.has(&["-count", "--count"]) {
         call.put_before("-args", [UNCACHED]);
     }
+    if extras.stop_at_failure {
+        call.put_before("-args", ["-failfast"]);
+    }
     // Both `-json` and `-v` name the passing tests, and show which test was running at a crash.
     if call.reads_events && !call.has(&["-json"]) {
         call.put_before("-args", ["-json"]);

@@ -113,6 +113,7 @@ const NARROWS: Abilities = Abilities {
     declared: false,
     reverse: false,
     repeat: false,
+    sweep: false,
     date: false,
     random: false,
     any_locale: false,

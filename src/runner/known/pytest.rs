@@ -23,6 +23,7 @@ pub static PYTEST: Runner = Runner {
         declared: call.takes_plugins,
         reverse: call.takes_plugins,
         repeat: call.takes_plugins,
+        sweep: call.reads_events,
         date: call.takes_plugins,
         random: call.reads_events,
         ..SHUFFLES
@@ -40,6 +41,9 @@ fn may_filter(call: &Call, extras: &Extras) -> bool {
 
 fn arrange(call: &mut Call, extras: &Extras) {
     call.push(extras.args);
+    if extras.stop_at_failure {
+        call.put_before("--", ["--maxfail=1"]);
+    }
     let uncaptured = call.has(&["-s"]) || call.args().any(|arg| arg == "--capture=no");
     let passes_output = if extras.show_output && !uncaptured { "P" } else { "" };
     call.shows_output = Some(extras.show_output && !call.has(&["--no-summary"]));
@@ -61,7 +65,8 @@ fn arrange(call: &mut Call, extras: &Extras) {
         .as_ref()
         .and_then(|names| names.iter().map(|it| Some(it.split_once("::")?.0)).collect());
     let only = names.as_ref().map(|names| names.iter().map(|name| pattern(name)).collect());
-    PluginOptions { only, files, shuffle, silent: !call.reads_events, conditions }.give(call);
+    let (sweep, silent) = (extras.sweep, !call.reads_events);
+    PluginOptions { only, files, shuffle, sweep, silent, conditions }.give(call);
     call.extend_variable("PYTHONPATH", ":", &extras.plugins.to_string_lossy());
     call.put_before("--", ["-p", plugins::PYTEST]);
     call.events = call.reads_events.then_some(str::to_owned);

@@ -57,6 +57,8 @@ pub struct PluginOptions<'a> {
     /// The files that hold those tests, where that is known.
     pub files: Option<Vec<&'a str>>,
     pub shuffle: Option<u64>,
+    /// See `Extras::sweep`.
+    pub sweep: bool,
     /// No events are wanted.
     pub silent: bool,
     #[serde(flatten)]

@@ -7,6 +7,7 @@ import json
 import os
 import random
 import re
+import time
 from typing import Any
 
 import pytest
@@ -18,6 +19,7 @@ __file__ = "<truekill>/truekill_pytest.py"
 ORDERS = json.loads(os.environ.get("TRUEKILL_PLUGIN", "{}"))
 FRAME = 4000
 LONGEST_MESSAGE = 8192
+SWEEP_SECONDS = 1.0
 # pytest imports this module before it starts to capture the output.
 CHANNEL = os.fdopen(os.dup(2), "wb", buffering=0)
 encode = json.JSONEncoder(ensure_ascii=False).encode
@@ -121,6 +123,38 @@ def shuffle(items: list[Any], seed: int) -> None:
     items.sort(key=place)
 
 
+def renew(item: Any) -> None:
+    """Gives the next run of a method an instance of its own."""
+    if getattr(item, "cls", None):
+        vars(item).pop("_instance", None)
+        item._obj = None
+
+
+class Sweeper:
+    """Runs the last test after each of the others, until it fails."""
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: Any) -> bool:
+        *others, watched = session.items
+        # The seconds left to the watched test, so that a slow one at most doubles the pass.
+        credit = SWEEP_SECONDS
+        for item, after in zip(others, [*others[1:], None]):
+            is_due = credit > 0 or after is None
+            started = time.perf_counter()
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=watched if is_due else after)
+            ended = time.perf_counter()
+            credit += ended - started
+            if is_due:
+                reports = runtestprotocol(watched, log=False, nextitem=after)
+                renew(watched)
+                credit -= time.perf_counter() - ended
+                if any(report.failed for report in reports):
+                    for report in reports:
+                        watched.ihook.pytest_runtest_logreport(report=report)
+                    break
+        return True
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_protocol(item: Any) -> None:
     """Makes all runs of a repeated test but the last, and reports only their failures."""
@@ -130,10 +164,7 @@ def pytest_runtest_protocol(item: Any) -> None:
         for report in runtestprotocol(item, log=False, nextitem=item.parent):
             if report.failed and report.when != "teardown":
                 item.ihook.pytest_runtest_logreport(report=report)
-        if item.cls:
-            # Each run of a method gets an instance of its own.
-            vars(item).pop("_instance", None)
-            item._obj = None
+        renew(item)
 
 
 if ORDERS.get("seed") is not None:
@@ -155,6 +186,9 @@ def pytest_collection_finish(session: Any) -> None:
     """Runs after every other plugin has selected and sorted, and before xdist lists the tests."""
     if SELECTOR:
         SELECTOR.select(session.config, session.items)
+        # The loop in a worker of xdist is not ours to replace.
+        if ORDERS["sweep"] and session.items and not hasattr(session.config, "workerinput"):
+            session.config.pluginmanager.register(Sweeper())
     if ORDERS.get("shuffle") is not None:
         shuffle(session.items, ORDERS["shuffle"])
     elif ORDERS.get("order") == "reversed":

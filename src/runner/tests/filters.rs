@@ -182,3 +182,34 @@ fn a_java_test_is_asked_for_by_its_method_or_else_by_its_class() {
         ["--tests", "shop.Cart.adds*", "--tests", "shop.Tax"]
     );
 }
+
+#[test]
+fn mix_is_given_only_the_files_of_the_chosen_tests() {
+    let root = tempfile::tempdir().unwrap();
+    for (file, module) in [("test/a_test.exs", "A.Test"), ("apps/b/test/x/b_test.exs", "BTest")] {
+        let path = root.path().join(file);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, format!("defmodule {module} do\r\nend\r\n")).unwrap();
+    }
+    let paths = |command, modules: &[&str]| {
+        let tests = Vec::from_iter(modules.iter().map(|module| TestId::new(module, "test t")));
+        let line =
+            line(command, None, &Extras { root: root.path(), only: Some(&tests), ..extras() });
+        Vec::from_iter(words(&line).into_iter().filter(|word| word.contains('/'))).join(" ")
+    };
+    assert_eq!(paths("mix test", &["A.Test"]), "test/a_test.exs");
+    assert_eq!(paths("mix test", &["A.Test", "BTest"]), "apps/b/test/x/b_test.exs test/a_test.exs");
+    assert_eq!(paths("mix test", &["A.Test", "A"]), "");
+    assert_eq!(paths("mix test test/own", &["A.Test"]), "test/own");
+}
+
+#[test]
+fn a_runner_that_can_is_told_to_stop_at_the_first_failure() {
+    for (command, flag) in
+        [("pytest", "--maxfail=1"), ("mix test", "--max-failures 1"), ("go test", "-failfast")]
+    {
+        let has =
+            |it| line(command, None, &Extras { stop_at_failure: it, ..extras() }).contains(flag);
+        assert_eq!([true, false].map(has), [true, false], "{command}");
+    }
+}

@@ -38,6 +38,8 @@ fn extras() -> Extras<'static> {
         shuffle: false,
         conditions: const { &ConditionSet::NONE },
         only: None,
+        sweep: false,
+        stop_at_failure: false,
         show_output: false,
     }
 }

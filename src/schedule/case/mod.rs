@@ -38,6 +38,8 @@ pub struct CaseContext {
     pub many_mutants: bool,
     /// What to search before the whole suite, in order.
     pub nearest: Vec<Selection>,
+    /// A search may end at its first failure.
+    pub stops_early: bool,
 }
 
 pub struct Case {
@@ -54,6 +56,7 @@ pub struct Case {
     pub controls: Vec<PassId>,
     /// What is left to search before the whole suite, last first.
     nearest: Vec<Selection>,
+    stops_early: bool,
     /// The case's part of alpha for suspects in the wide trial.
     share: AlphaShare,
     /// The passes of the wide trial that `--passes` asks for, even of a kill.
@@ -104,6 +107,7 @@ impl Case {
             passes: Vec::new(),
             controls: Vec::new(),
             nearest,
+            stops_early: context.stops_early,
             share,
             required_passes,
             runs_to_survive: asked.unwrap_or(if canary { 1 } else { SURVIVOR_PASSES }),
@@ -157,7 +161,7 @@ impl Case {
         // Stop early only until the first suspect. Otherwise each flaky test would cost a pass.
         let first_failure_may_kill = self.wide.suspects.is_empty() && self.required_passes == 0;
         Some(Request {
-            stop_at_failure: rules.process_per_test
+            stop_at_failure: self.stops_early
                 && purpose == Purpose::Search
                 && first_failure_may_kill,
             ..request(rules, self.profile, labels, subject, selection.clone(), purpose)

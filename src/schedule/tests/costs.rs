@@ -121,3 +121,17 @@ fn passes_and_controls_are_traded_by_what_each_costs() {
     assert_eq!(cost(Mode::Switched, 1, 29), (6, 6));
     assert_eq!(cost(Mode::Filter, 1, 30), (6, 6));
 }
+
+#[test]
+fn the_search_of_a_slow_suite_ends_at_its_first_failure_unless_a_control_has_failed() {
+    let tests_searched = |seconds, controls: &[super::scenario::Pass]| {
+        let durations = Some([Duration::from_secs(seconds); 2]);
+        let suite = Suite { durations, ..Suite::new(Mode::Filter, 20, 1) };
+        let run = suite.play(&[Fails(&[2])], controls);
+        assert_eq!(run.row().verdict, Verdict::Killed);
+        run.log[1].tests
+    };
+    assert_eq!(tests_searched(2, &[Green]), Some(3));
+    assert_eq!(tests_searched(1, &[Green]), Some(20));
+    assert_eq!(tests_searched(2, &[Fails(&[0]), Green]), Some(20));
+}

@@ -75,6 +75,26 @@ fn pytest_is_given_its_conditions() {
     draws_follow_the_seed(&project);
 }
 
+#[test]
+#[ignore = "needs pytest"]
+fn one_pass_of_pytest_finds_a_polluter_among_many() {
+    let tests = "import pytest\nseen = []\n\
+        @pytest.mark.parametrize('n', range(100))\n\
+        def test_a(n): seen.append(n)\n\
+        class TestVictim:\n  \
+          def test_b(self): assert 37 not in seen and not vars(self); self.used = 1\n";
+    let project = Project::with(&[
+        ("test_all.py", tests),
+        ("conftest.py", "print(file=open('../starts', 'a'))"),
+    ]);
+    let rate = project.truekill(&["rate", "-n", "1", "--diagnose", "--json", "--", "pytest"]);
+    let diagnosis = &rate.exits(2).json()["diagnoses"][0];
+    assert_eq!(diagnosis["polluter"]["name"], "test_all.py::test_a[37]", "{diagnosis:#}");
+    // The rate, the victim alone, the sweep and the pair; two for their order; ten to confirm.
+    let starts = fs::read_to_string(project.outside("starts")).unwrap().lines().count();
+    assert!(starts <= 16, "{starts}");
+}
+
 /// The first two passes had one seed, and the third another.
 fn draws_follow_the_seed(project: &Project) {
     let draws = fs::read_to_string(project.outside("draws")).unwrap();
@@ -138,6 +158,7 @@ fn exunit_is_given_its_conditions() {
     let tests = "defmodule AllTest do\n  use ExUnit.Case\n  \
         test \"order\", do: refute :persistent_term.get(:dirty, false)\n  \
         test \"pollutes\", do: :persistent_term.put(:dirty, true)\n  \
+        test \"repeat\", do: assert Process.register(spawn(fn -> Process.sleep(:infinity) end), :once)\n  \
         test \"zone\", do: assert {_, {0, 0, 0}} = :erlang.universaltime_to_localtime({{2020, 1, 1}, {0, 0, 0}})\nend\n";
     let mix = "defmodule P.MixProject do\n  use Mix.Project\n  \
                def project, do: [app: :p, version: \"0.1.0\"]\nend\n";
@@ -147,6 +168,7 @@ fn exunit_is_given_its_conditions() {
         ("test/all_test.exs", tests),
     ]);
     assert_eq!(failing(&project, "mix test", &["order=declared", ENVIRONMENT[0]]), "zone");
+    assert_eq!(failing(&project, "mix test", &["order=declared", "repeat=2"]), "order repeat");
     let pollutes =
         |seed| failing(&project, "mix test", &["order=shuffled", &format!("seed={seed}")]);
     assert!((1..40).any(|seed| pollutes(seed) == "order"));
