@@ -120,6 +120,7 @@ pub struct ProjectOptions {
     pub no_default_features: bool,
 }
 
+#[derive(Clone, Copy)]
 pub struct InstrumentRequest<'a> {
     /// The chosen mutants of this project alone.
     pub plan: &'a Arc<Plan>,
@@ -136,6 +137,9 @@ pub struct InstrumentRequest<'a> {
     /// Whether the test command was detected, rather than chosen by the user.
     pub detected: bool,
     pub conditions: &'a Conditions,
+    /// Tests may be built in a quicker way than the command's, which a few could notice. If one of
+    /// those then fails with no mutant, the project is instrumented again without this.
+    pub takes_shortcuts: bool,
     /// How many workers to make.
     pub jobs: usize,
     /// Says what is taking time.

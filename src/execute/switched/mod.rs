@@ -59,6 +59,7 @@ pub struct SwitchedSuite {
     pub warnings: Vec<String>,
     /// The mutants that must be on before the code is loaded, in order.
     at_load: Vec<u32>,
+    has_tests: bool,
 }
 
 impl SwitchedSuite {
@@ -104,12 +105,22 @@ impl SwitchedSuite {
             runner,
             series,
         };
-        Ok(Self { shared, workers, reach, warnings, at_load })
+        Ok(Self { shared, workers, reach, warnings, at_load, has_tests: !groups.is_empty() })
     }
 
     /// The fate of each mutant. Recording reach may have changed some.
     pub fn fates(&self) -> &[Fate] {
         &self.shared.fates
+    }
+
+    /// Whether a test has never passed that a shortcut of the build may have broken.
+    pub fn doubts_shortcuts(&self) -> bool {
+        let mut red = self.shared.roster.units.iter().filter(|unit| unit.is_red);
+        red.any(|unit| self.workers[0].may_be_shortcut(unit.group))
+    }
+
+    pub fn has_tests(&self) -> bool {
+        self.has_tests
     }
 
     pub fn is_at_load(&self, mutant: usize) -> bool {

@@ -79,6 +79,11 @@ pub trait Worker: Send {
         self.workspace().check(true)
     }
 
+    /// Whether `InstrumentRequest::takes_shortcuts` bears on how this group is built.
+    fn may_be_shortcut(&self, _group: usize) -> bool {
+        false
+    }
+
     /// Where a test is written: its file, from the root, and its line.
     fn locate(&self, _group: usize, _test: usize) -> Option<(PathBuf, Option<u32>)> {
         None

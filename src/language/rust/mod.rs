@@ -63,7 +63,7 @@ impl Project for RustProject {
     }
 
     fn limit(&self, plan: &mut Plan, project: usize, first: &dyn Fn(&Mutant) -> bool) {
-        self.switch_plan(&plan.part(project)).limit_copies(plan, plan.ids_of(project).start, first);
+        self.placed(&plan.part(project)).limit_copies(plan, plan.ids_of(project).start, first);
     }
 
     fn instrument(&self, request: &InstrumentRequest) -> Result<Option<Instrumented>> {

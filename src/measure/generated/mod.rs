@@ -129,18 +129,17 @@ pub fn plan(setup: &Setup, request: &Request, changes: Option<&Changes>) -> Resu
 
 /// An accepted survivor is stale only if no mutant of the whole repository has its name.
 fn stale_acceptances(setup: &Setup, request: &Request, plan: &Plan) -> Result<Vec<String>> {
-    let mut missing: BTreeSet<_> = request.accept.keys().cloned().collect();
-    let mut strike = |plan: &Plan| {
+    let strike = |missing: &mut BTreeSet<String>, plan: &Plan| {
         for mutant in &plan.mutants {
             missing.remove(&mutant.name);
         }
-        missing.is_empty()
     };
+    let mut missing = request.accept.keys().cloned().collect();
+    strike(&mut missing, plan);
     // With no manifest, the projects are those that a plain score would find.
     let manifests = request.options.manifest_path.iter().cloned().map(Some).chain([None]);
-    let mut is_done = strike(plan);
     for manifest_path in manifests {
-        if is_done {
+        if missing.is_empty() {
             break;
         }
         let (languages, here, packages) = Default::default();
@@ -149,7 +148,7 @@ fn stale_acceptances(setup: &Setup, request: &Request, plan: &Plan) -> Result<Ve
         let root = setup.repo.root();
         // A project that was left out may be one that cannot be read here.
         match Planned::make(request.languages, root, &everything, &Filter::everything()) {
-            Ok(planned) => is_done = strike(&planned.plan),
+            Ok(planned) => strike(&mut missing, &planned.plan),
             Err(_) => return Ok(check_interrupt().map(|()| Vec::new())?),
         }
     }

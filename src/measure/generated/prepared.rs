@@ -11,7 +11,7 @@ use crate::archive::event::{MutantEvent, Settings};
 use crate::execute::Executor;
 use crate::execute::command::Suite;
 use crate::execute::switched::{Fate, SwitchedSuite};
-use crate::language::{InstrumentRequest, Planned, blaming};
+use crate::language::{InstrumentRequest, Planned, Project, blaming};
 use crate::measure::batch::{Batch, Entry, State, key, module_of};
 use crate::measure::trees::{TreeSource, Trees};
 use crate::measure::{Observer, Setup, TreeState, named};
@@ -30,7 +30,6 @@ struct Part {
     first: usize,
     plan: Arc<Plan>,
     fates: Vec<Fate>,
-    has_tests: bool,
     /// `None` if every mutant is a plain patch.
     switched: Option<SwitchedSuite>,
     snapshot: Snapshot,
@@ -99,31 +98,24 @@ impl Prepared {
                 build: suite.build.as_ref(),
                 detected,
                 conditions: &conditions,
+                takes_shortcuts: true,
                 jobs: jobs as usize,
                 announce: &|what| observer.preparing(what),
                 notice: &|what| observer.notice(what),
             };
             let is_provoked = conditions.profiles.iter().any(|it| !it.conditions.is_empty());
-            let instrumented = if is_provoked && !project.takes_conditions() {
+            let switched = if is_provoked && !project.takes_conditions() {
                 observer.notice("the conditions need the test command, so each mutant is a patch");
                 Ok(None)
             } else {
-                project.instrument(&request)
+                switched(project.as_ref(), request, seed)
             };
-            let among_others = Some(location).filter(|_| planned.projects.len() > 1);
-            let instrumented = blaming(instrumented, among_others)?;
+            let switched =
+                blaming(switched, Some(location).filter(|_| planned.projects.len() > 1))?;
+            let patches = || vec![Fate::Patch; plan.mutants.len()];
+            let fates = switched.as_ref().map_or_else(patches, |it| it.fates().to_vec());
             let first = planned.plan.ids_of(index).start;
-            let fates = vec![Fate::Patch; plan.mutants.len()];
-            let mut part =
-                Part { first, plan, fates, has_tests: true, switched: None, snapshot, suite };
-            if let Some(instrumented) = instrumented {
-                observer.preparing("recording which tests reach which mutants");
-                part.has_tests = !instrumented.groups.is_empty();
-                let plan = Arc::clone(&part.plan);
-                let suite = SwitchedSuite::record(plan, instrumented, conditions.clone(), seed)?;
-                (part.fates, part.switched) = (suite.fates().to_vec(), Some(suite));
-            }
-            prepared.push(part);
+            prepared.push(Part { first, plan, fates, switched, snapshot, suite });
         }
         Ok(Self(prepared))
     }
@@ -145,7 +137,7 @@ impl Prepared {
     }
 
     pub fn has_tests(&self) -> bool {
-        self.0.iter().any(|part| part.has_tests)
+        self.0.iter().any(|part| part.switched.as_ref().is_none_or(SwitchedSuite::has_tests))
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = &String> {
@@ -192,6 +184,23 @@ impl Prepared {
         }
         Ok(batches)
     }
+}
+
+/// Instruments a project and records its reach. `None` if its mutants are plain patches.
+fn switched(
+    project: &dyn Project,
+    request: InstrumentRequest,
+    seed: u64,
+) -> Result<Option<SwitchedSuite>> {
+    let Some(instrumented) = project.instrument(&request)? else { return Ok(None) };
+    (request.announce)("recording which tests reach which mutants");
+    let (plan, conditions) = (Arc::clone(request.plan), request.conditions.clone());
+    let suite = SwitchedSuite::record(plan, instrumented, conditions, seed)?;
+    if request.takes_shortcuts && suite.doubts_shortcuts() {
+        drop(suite);
+        return switched(project, InstrumentRequest { takes_shortcuts: false, ..request }, seed);
+    }
+    Ok(Some(suite))
 }
 
 impl Part {

@@ -3,6 +3,7 @@
 mod building;
 mod changes;
 mod commands;
+mod doctests;
 mod elixir;
 mod explanations;
 mod flakes;

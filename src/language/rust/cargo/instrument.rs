@@ -122,6 +122,7 @@ impl Instrumenter<'_> {
             || self.recipe.env.iter().any(|(name, _)| name.ends_with("_OPT_LEVEL"));
         let builder = Builder {
             optimise: self.plan.mutants.len() >= WORTH_OPTIMISING && !chosen,
+            merges_doctests: self.request.takes_shortcuts,
             hollow: Vec::new(),
             toolchain,
             recipe: self.recipe.clone(),

@@ -46,6 +46,7 @@ impl Prebuilt {
             side: side.path().into(),
             target_dir: None,
             optimise: false,
+            merges_doctests: false,
             hollow: Vec::new(),
             linkage: None,
             timeout: None,

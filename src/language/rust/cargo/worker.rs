@@ -99,6 +99,10 @@ impl Worker for CargoWorker {
         locate::test(&binary.tests[test], &read)
     }
 
+    fn may_be_shortcut(&self, group: usize) -> bool {
+        self.shared.binaries[group].harness.is_doctest()
+    }
+
     fn reset(&mut self, reset: Reset) -> Result<()> {
         self.launcher.reset(reset)
     }

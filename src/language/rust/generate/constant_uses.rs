@@ -42,10 +42,11 @@ pub fn find(
         return;
     }
     let foreign = foreign(&names.values().flatten().map(String::as_str).collect(), metadata);
-    for (index, names) in names {
+    let texts = Vec::from_iter(names.keys().map(|index| (*index, files[*index].text.clone())));
+    let parse = || Vec::from_iter(texts.iter().map(|(it, text)| (*it, uses_in(text, &names[it]))));
+    for (index, mut uses) in with_deep_stack(parse).unwrap_or_default() {
         let file = &mut files[index];
-        let (text, path) = (file.text.clone(), root.join(&file.path));
-        let mut uses = with_deep_stack(|| uses_in(&text, &names)).unwrap_or_default();
+        let path = root.join(&file.path);
         for constant in &mut file.layout.constants {
             let elsewhere =
                 foreign.get(&constant.name).is_some_and(|it| it.iter().any(|it| *it != path));

@@ -47,6 +47,14 @@ impl RustFile {
 impl RustProject {
     /// `plan` holds this project's mutants alone.
     pub fn switch_plan(&self, plan: &Plan) -> SwitchPlan {
+        let mut placed = self.placed(plan);
+        let SwitchPlan { cargo, files, mutants } = &mut placed;
+        switch_constants(files, mutants, &cargo.root, &cargo.metadata);
+        placed
+    }
+
+    /// The plan before any constant is switched at its uses, which copies no code.
+    pub fn placed(&self, plan: &Plan) -> SwitchPlan {
         let by_path: HashMap<_, _> = self.files.iter().map(|file| (&file.path, file)).collect();
         let parsed: Vec<_> = plan.files.iter().map(|file| by_path[&file.path]).collect();
         let (mut files, mut first_gate) = (Vec::new(), 0);
@@ -61,7 +69,6 @@ impl RustProject {
         let place = |it: &Mutant| with_switch(it, parsed[it.file], files[it.file].first_gate);
         let mut mutants: Vec<_> = plan.mutants.iter().map(place).collect();
         settle_const_fns(&mut files, &mut mutants, &self.cargo.root, &self.cargo.metadata);
-        switch_constants(&mut files, &mut mutants, &self.cargo.root, &self.cargo.metadata);
         let mut tallies = HashMap::new();
         for (mutant, number) in mutants.iter_mut().zip(plan.condition_numbers()) {
             let next = tallies.len() as u32;

@@ -6,6 +6,7 @@ mod command;
 mod config;
 mod depinfo;
 mod doctests;
+mod merge;
 mod messages;
 mod nextest;
 mod options;
@@ -49,6 +50,8 @@ pub struct Builder {
     pub target_dir: Option<PathBuf>,
     /// Build at `opt-level = 1`, which keeps debug assertions and overflow checks.
     pub optimise: bool,
+    /// Compile each crate's doctests as one program, where that works.
+    pub merges_doctests: bool,
     /// Packages that no test uses, and that are built as empty crates.
     pub hollow: Vec<String>,
     pub linkage: Option<Linkage>,
@@ -112,14 +115,17 @@ impl Builder {
         let records = self.side.join("records").join(&key[..12]);
         crate::workspace::make_empty(&records)?;
 
-        let mut spec =
-            self.cargo("test --no-fail-fast --color=never --message-format=json-diagnostic-short")?;
+        // A merged program does its own filtering, and so would count as one test.
+        let merges = self.merges_doctests && test_args.is_empty() && !self.recipe.filters_tests();
+        let words = "test --no-fail-fast --color=never --message-format=json-diagnostic-short";
+        let mut spec = self.cargo(words, merges)?;
         let args: Vec<_> = self.recipe.cargo_args.iter().map(options::Arg::word).collect();
         let selector = selector.iter().filter(|arg| !args.contains(arg));
         spec.argv.extend(args.iter().chain(selector).map(OsString::from));
         self.replace_runner(&mut spec, &records)?;
         let own_variables = spec.env[self.toolchain.env.len()..].iter().chain(&self.workspace_env);
-        let own_variables = own_variables.map(|(name, _)| name.clone()).collect();
+        let own_variables = own_variables.map(|(name, _)| name.clone());
+        let own_variables = own_variables.chain(merges.then(|| merge::UNSTABLE.into())).collect();
         spec.argv.push("--".into());
         spec.argv.extend(test_args.iter().map(OsString::from));
 
@@ -138,13 +144,14 @@ impl Builder {
     }
 
     /// A call of cargo that starts with these words, with the shims in the place of its compilers.
-    fn cargo(&self, words: &str) -> Result<Spec> {
+    fn cargo(&self, words: &str, merges_doctests: bool) -> Result<Spec> {
         let Self { timeout, memory, .. } = *self;
         let mut spec = Spec { timeout, memory, ..self.toolchain.spec() };
         spec.argv.extend(["cargo"].into_iter().chain(words.split(' ')).map(OsString::from));
         spec.argv.extend(["--manifest-path".into(), self.workspace.join("Cargo.toml").into()]);
         let config = shim::ShimConfig {
             doctests: self.recipe.nextest.is_none(),
+            merging: merges_doctests.then(|| self.link(shim::DOCTEST_RUSTC)).transpose()?,
             linkage: self.linkage.clone(),
             lean: self.target_dir.is_some(),
             empty_crate: self.side.join("empty.rs"),

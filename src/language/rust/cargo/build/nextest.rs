@@ -103,7 +103,7 @@ impl Builder {
         supervisor: &mut Supervisor,
         selecting: &[String],
     ) -> Result<Listing> {
-        let mut spec = self.cargo("nextest list --color=never --message-format=json")?;
+        let mut spec = self.cargo("nextest list --color=never --message-format=json", false)?;
         let args = self.recipe.cargo_args.iter().filter_map(|arg| match &*arg.name {
             "--profile" => Some(Arg { name: "--cargo-profile".into(), ..arg.clone() }.word()),
             _ => arg.is(BUILDING).then(|| arg.word()),

@@ -16,9 +16,13 @@ use std::{env, fs, io};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::merge;
+
 pub const RUSTC: &str = "truekill-rustc";
 pub const RUSTDOC: &str = "truekill-rustdoc";
 pub const RUNNER: &str = "truekill-runner";
+/// The compiler's wrapper for merged doctests.
+pub const DOCTEST_RUSTC: &str = "truekill-doctest-rustc";
 /// The compiler's wrapper for a cargo that a test runs.
 pub const NESTED: &str = "truekill-nested-rustc";
 /// These two variables give `NESTED` the file in which to log each call, and the user's wrapper.
@@ -44,6 +48,8 @@ const RUNTIME: &str = "libtruekill_rt.rlib";
 pub struct ShimConfig {
     /// Whether rustdoc is run at all.
     pub doctests: bool,
+    /// Set if doctests may be merged: the link named `DOCTEST_RUSTC`.
+    pub merging: Option<PathBuf>,
     pub linkage: Option<Linkage>,
     /// Whether doctests are linked without the standard library's debug information.
     pub lean: bool,
@@ -94,6 +100,7 @@ pub fn helper_main() -> Option<ExitCode> {
         RUSTC => with_orders(rustc, args.collect()),
         RUSTDOC => with_orders(rustdoc, args.collect()),
         RUNNER => with_orders(keep, args.collect()),
+        DOCTEST_RUSTC => doctest_rustc(args.collect()),
         NESTED => nested(args),
         _ => return None,
     };
@@ -138,7 +145,14 @@ fn rustdoc(config: &ShimConfig, args: Vec<OsString>) -> Result<ExitCode> {
     if config.lean {
         extra.push("-Cstrip=debuginfo".into());
     }
-    become_command([config.rustdoc.clone()].into_iter().chain(args).chain(extra))
+    let argv = [vec![config.rustdoc.clone()], args, extra].concat();
+    let merged = config.merging.as_ref().map(|wrapper| merge::doctests(&argv, wrapper));
+    merged.transpose()?.flatten().map_or_else(|| become_command(argv.into_iter()), Ok)
+}
+
+fn doctest_rustc(args: Vec<OsString>) -> Result<ExitCode> {
+    merge::declare_crates(&args)?;
+    become_command(args.into_iter())
 }
 
 fn nested(args: impl Iterator<Item = OsString>) -> Result<ExitCode> {
