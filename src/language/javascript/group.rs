@@ -51,6 +51,7 @@ pub fn first_attempt<'a>(
         file: file.cloned(),
         freshness,
         may_reload: true,
+        locates: true,
         counts_load: true,
         mutant: -1,
         condition: -1,

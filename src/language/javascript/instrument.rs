@@ -198,20 +198,23 @@ impl Instrumenter<'_> {
         let root = self.jobs[0].workspace.root().to_string_lossy().into();
         let (runtime, conditions) = (Arc::clone(&self.runtime), self.request.conditions.clone());
         let site = Site { runtime, conditions, invocations, root };
+        for number in (2..=self.request.jobs).filter(|_| only.is_none()) {
+            self.jobs.push(Job::open(self.request.snapshot, number)?);
+        }
         let mut files = only.unwrap_or_default().to_vec();
         for invocation in (0..site.invocations.len()).filter(|_| only.is_none()) {
             let started = Instant::now();
-            let mut listed = match self.jobs[0]
-                .list(&site, first_attempt(invocation, None, Freshness::Process))?
-            {
+            // One list would do, but this has the jobs start their first runners side by side.
+            let jobs = if invocation == 0 { &mut self.jobs[..] } else { &mut self.jobs[..1] };
+            let list = |job: &mut Job| {
+                job.list(&site, first_attempt(invocation, None, Freshness::Process))
+            };
+            let mut listed = match side_by_side(jobs, list)?.swap_remove(0) {
                 Ok(listed) => listed,
                 Err(why) => return Ok(Err(why)),
             };
             listed.sort_by(|one, other| (&one.kind, &one.path).cmp(&(&other.kind, &other.path)));
             files.extend(listed.into_iter().map(|file| (invocation, file, started.elapsed())));
-        }
-        for number in (2..=self.request.jobs).filter(|_| only.is_none()) {
-            self.jobs.push(Job::open(self.request.snapshot, number)?);
         }
         let tries = if only.is_some() { 2 } else { RED_RUNS };
         let (mut groups, mut red) = (Vec::new(), Vec::new());
@@ -249,16 +252,7 @@ impl Instrumenter<'_> {
             }
             Ok(done)
         };
-        let mut done = Vec::new();
-        thread::scope(|scope| {
-            let threads = Vec::from_iter(self.jobs.iter_mut().map(|job| scope.spawn(|| work(job))));
-            threads.into_iter().try_for_each(|thread| {
-                thread
-                    .join()
-                    .unwrap_or_else(|it| std::panic::resume_unwind(it))
-                    .map(|it| done.extend(it))
-            })
-        })?;
+        let mut done = Vec::from_iter(side_by_side(&mut self.jobs, work)?.into_iter().flatten());
         done.sort_by_key(|(at, _)| *at);
         Ok(done.into_iter().map(|(_, attempted)| attempted).collect())
     }
@@ -296,6 +290,18 @@ impl Instrumenter<'_> {
             warnings,
         }
     }
+}
+
+/// Has each job do `work` in a thread of its own.
+fn side_by_side<T: Send>(
+    jobs: &mut [Job],
+    work: impl Fn(&mut Job) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    thread::scope(|scope| {
+        let threads = Vec::from_iter(jobs.iter_mut().map(|job| scope.spawn(|| work(job))));
+        let ended = threads.into_iter().map(|thread| thread.join());
+        ended.map(|it| it.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+    })
 }
 
 /// Tells equal names apart.

@@ -41,6 +41,8 @@ pub struct Request<'a> {
     pub except: Vec<Choice<'a>>,
     pub count: usize,
     pub bail: bool,
+    /// The tests' lines are wanted, which slows their loading.
+    pub locates: bool,
     pub counts_load: bool,
     /// `mutant` and `condition` are each -1 for none.
     pub mutant: i64,
@@ -58,6 +60,8 @@ pub enum Reply {
     Files(Vec<TestFile>),
     /// Holds the reason why the runner's tests cannot be served.
     Unsupported(String),
+    /// The request cannot be served by what is loaded. One that can gets only `Ran`.
+    Loading,
     /// The file is loaded, and its tests begin.
     Running(Freshness),
     Ran(Box<Report>),

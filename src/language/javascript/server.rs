@@ -27,6 +27,8 @@ pub struct Server {
     unread: Vec<u8>,
     /// `None` until the process has been started.
     output: Option<Pipe>,
+    /// Whether the process has a test file loaded.
+    is_warm: bool,
     spec: Spec,
     folder: TempDir,
 }
@@ -57,6 +59,7 @@ impl Server {
             replies: pipe("replies")?,
             unread: Vec::new(),
             output: None,
+            is_warm: false,
             spec,
             folder,
         })
@@ -88,7 +91,9 @@ impl Server {
         deadlines: &Deadlines,
         output: &mut dyn FnMut(&[u8]),
     ) -> Result<Answer> {
-        let (mut started, mut limit) = (Instant::now(), deadlines.to_load);
+        let mut started = Instant::now();
+        let mut limit =
+            if self.is_warm { (deadlines.to_run)(Freshness::Warm) } else { deadlines.to_load };
         let mut buffer = [0; 16 << 10];
         loop {
             readable([Some(self.replies.as_fd()), pipe.fd()], Some(LONGEST_WAIT))?;
@@ -100,7 +105,9 @@ impl Server {
             while let Some(end) = memchr::memchr(b'\n', &self.unread) {
                 let reply = serde_json::from_slice(self.unread.drain(..=end).as_slice());
                 match reply.context("cannot read a reply from the test runner")? {
+                    Reply::Loading => (started, limit) = (Instant::now(), deadlines.to_load),
                     Reply::Running(freshness) => {
+                        self.is_warm = true;
                         (started, limit) = (Instant::now(), (deadlines.to_run)(freshness));
                     }
                     reply => return Ok(Answer::Reply(reply)),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Scored;
-use crate::support::Project;
+use crate::support::{Project, SHARING};
 
 /// The runners come from PATH. Their packages are found as a global install lays them out.
 fn node_project(script: &str, files: &[(&str, &str)]) -> Project {
@@ -80,6 +80,30 @@ fn jest_does_so_in_a_copy_behind_a_script_that_sets_its_own_options() {
     let files = [("lib.js", LIBRARY), ("test/lib.test.js", &format!("{IMPORTS}{TESTS}"))];
     let project = node_project("true && NODE_OPTIONS=--no-warnings jest", &files);
     has_every_verdict(&Scored::of(&project, "binary", &["--jobs", "1", "--isolation", "copy"]));
+}
+
+#[test]
+#[ignore = "needs jest"]
+fn a_sandbox_of_jest_is_used_again_unless_a_load_has_changed_its_globals() {
+    let files = [
+        ("plain.js", "function plain() { exports.one = 1 }\nplain()\n"),
+        ("global.js", "function marks() { globalThis.mark = 1 }\nmarks()\n"),
+        ("fill.js", "function fills() { Array.prototype.one = 1 }\nfills()\n"),
+        ("global.test.js", "require('./global')\nit('marked', () => expect(mark).toBe(1))\n"),
+        ("fill.test.js", "require('./fill')\nit('filled', () => expect([].one).toBe(1))\n"),
+        (
+            "plain.test.js",
+            "const fs = require('fs'), { one } = require('./plain')\n\
+             fs.appendFileSync('../shared/loads', fs.last === Array ? 'again ' : 'anew ')\n\
+             fs.last = Array\nit('set', () => expect(one).toBe(1))\n",
+        ),
+        ("truekill.toml", SHARING),
+    ];
+    let project = node_project("jest", &files);
+    let scored = Scored::of(&project, "body", &["--jobs", "1"]);
+    scored.killed("plain", "set").killed("marks", "marked").killed("fills", "filled");
+    let loads = std::fs::read_to_string(project.shared("loads")).unwrap();
+    assert_eq!(loads.matches("anew").count(), 1, "{loads}");
 }
 
 const SUMS: &str = "\

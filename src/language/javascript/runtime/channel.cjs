@@ -17,6 +17,7 @@ const { parse, stringify } = JSON
  * @property {Choice[]} except
  * @property {number} count How many tests the file has with no mutant.
  * @property {boolean} bail
+ * @property {boolean} locates The tests' lines are wanted.
  * @property {boolean} countsLoad What loading reaches and costs is part of the run.
  * @property {number} mutant Or -1.
  * @property {number} condition The id under which the mutant's condition is tallied, or -1.

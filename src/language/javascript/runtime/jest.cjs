@@ -1,9 +1,10 @@
-// Serves requests from inside Jest, in place of its run of all files. Each load is a run of one file
-// by Jest's own runner, in a new sandbox.
+// Serves requests from inside Jest, in place of its run of all files. Jest's own runner loads a file
+// in a sandbox, which then waits until that file is wanted again.
 'use strict'
 
 const channel = require('./channel.cjs')
 const whenLoaded = require('./hook.cjs')
+const { Reloader } = require('./jest-sandbox.cjs')
 const { Session, describe, retire, prunable } = require('./session.cjs')
 
 /** @type {InstanceType<typeof Session>} */
@@ -11,6 +12,11 @@ let session
 /** The path of jest-circus, which runs the tests of a file. */
 let circusPath = ''
 let isLoaded = false
+/** @type {(resume: (isWanted: boolean) => void) => void} Takes a sandbox that has begun to wait. */
+let onWait = () => {}
+
+/** The most sandboxes that wait in one process. */
+const MOST_WAITING = 8
 
 /** @type {(test: any) => string} */
 const fullName = ({ parent, name }) => (parent.parent ? `${fullName(parent)} ${name}` : name)
@@ -62,9 +68,12 @@ function contextOf(circus, runAll, snapshots, environment) {
  * @param {any[]} args
  */
 module.exports = function runFile(...args) {
-  const [, , environment, runtime] = args
+  const [, config, environment, runtime, testPath] = args
   /** @type {any} */
   const circus = {}
+  const reloader = new Reloader({ config, environment, runtime, testPath }, circus)
+  // Only messages are read, and each sandbox would parse a file's map for its first stack trace.
+  runtime.getSourceMaps = () => new Map()
   const { handleTestEvent } = environment
   environment.handleTestEvent = (/** @type {any} */ event, /** @type {any} */ state) => {
     circus.root = state
@@ -85,8 +94,10 @@ module.exports = function runFile(...args) {
       },
       runAndTransformResultsToJestFormat: async (/** @type {any} */ options) => {
         const runAll = () => adapter.runAndTransformResultsToJestFormat(options)
-        isLoaded = true
-        await session.serve(contextOf(circus, runAll, circus.snapshots, environment))
+        do {
+          isLoaded = true
+          await session.serve(contextOf(circus, runAll, circus.snapshots, environment))
+        } while (reloader.canReload() && (await new Promise(onWait)) && reloader.reload())
         // Returning would save the snapshots.
         throw Object.assign(new Error('served'), { stack: '' })
       },
@@ -121,9 +132,15 @@ async function serve(original, runTests, tests) {
   runner.on('test-file-failure', (/** @type {unknown[]} */ [, error]) => (failure = error))
   const contexts = new Map()
   const watcher = { isInterrupted: () => false }
-  for (;;) {
-    const { path, project } = session.request.file ?? {}
-    const test = tests.find((it) => it.path === path && fileOf(it).project === project)
+  /** @type {Map<unknown, {resume: (isWanted: boolean) => void, ended: Promise<void>}>} Oldest first. */
+  const waiting = new Map()
+  /** @param {any} test */
+  const load = async (test) => {
+    for (const [oldest, { resume, ended }] of [...waiting].slice(0, 1 - MOST_WAITING)) {
+      waiting.delete(oldest)
+      resume(false)
+      await ended
+    }
     const { config } = test.context
     if (!contexts.has(config)) {
       contexts.set(config, { ...test.context, config: { ...config, testRunner: __filename } })
@@ -134,7 +151,19 @@ async function serve(original, runTests, tests) {
     // Jest 27 takes three callbacks before the options.
     const options = [...Array(runTests.length - 3), { serial: true }]
     await runTests.call(runner, [{ ...test, context: contexts.get(config) }], watcher, ...options)
-    if (!isLoaded) session.failLoad(failure)
+  }
+  for (;;) {
+    const { path, project } = session.request.file ?? {}
+    const test = tests.find((it) => it.path === path && fileOf(it).project === project)
+    const waits = new Promise((resolve) => (onWait = resolve))
+    const kept = waiting.get(test)
+    if (waiting.delete(test)) session.beginLoad()
+    kept?.resume(true)
+    const ended = kept?.ended ?? load(test)
+    const resume = await Promise.race([waits, ended])
+    if (resume) waiting.set(test, { resume, ended })
+    // A sandbox that could not load its file again has left the request to a new one.
+    if (!kept && !isLoaded) session.failLoad(failure)
     if (!session.canReload()) retire()
   }
 }

@@ -7,11 +7,12 @@ use anyhow::Result;
 
 use crate::workspace::make_empty;
 
-const FILES: [(&str, &str); 11] = [
+const FILES: [(&str, &str); 12] = [
     ("channel.cjs", include_str!("channel.cjs")),
     ("discover.cjs", include_str!("discover.cjs")),
     ("hook.cjs", include_str!("hook.cjs")),
     ("jest.cjs", include_str!("jest.cjs")),
+    ("jest-sandbox.cjs", include_str!("jest-sandbox.cjs")),
     ("mocha.cjs", include_str!("mocha.cjs")),
     ("node.cjs", include_str!("node.cjs")),
     ("preload.cjs", include_str!("preload.cjs")),

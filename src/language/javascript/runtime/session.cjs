@@ -96,8 +96,8 @@ class Session {
     state.loadedModule = false
     if (this.request.countsLoad || state.looped) switches.record(this.request.records)
     else this.arm(this.request.records)
+    channel.reply({ running: this.freshness })
     for (;;) {
-      channel.reply({ running: this.freshness })
       const { chosen, judged } = choose(context.tests, this.request)
       const { results, errors } = await context.run(chosen, this.request)
       await this.settle()
@@ -110,6 +110,12 @@ class Session {
       this.freshness = 'warm'
       this.arm(this.request.records)
     }
+    this.leaveContext()
+  }
+
+  /** The request at hand needs a load, and truekill allows the time for that. */
+  leaveContext() {
+    channel.reply('loading')
     this.freshness = 'modules'
   }
 
@@ -120,7 +126,7 @@ class Session {
   failLoad(error) {
     this.answer([], { results: [], errors: [describe(error)] })
     this.request = channel.next()
-    this.freshness = 'modules'
+    this.leaveContext()
   }
 
   /** Lets rejections that nothing handles come to light, and what a file's tests have queued run. */

@@ -5,7 +5,7 @@ const vm = require('vm')
 const { cpuUsage } = process
 
 /** The turns between two looks at the clock. */
-const STRIDE = 4096
+const STRIDE = 32768
 
 /** @typedef {[yes: number, no: number, order: number]} Outcomes */
 

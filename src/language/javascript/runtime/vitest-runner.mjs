@@ -37,6 +37,27 @@ function tidy() {
   Object.assign(process.env, firstEnv)
 }
 
+/**
+ * Spares the calls to the main process that each run of a file makes, which cost more than most tests.
+ * @param {any} workerState
+ */
+function spareCalls(workerState) {
+  const { rpc } = workerState
+  /** @type {(name: string) => (...args: unknown[]) => Promise<unknown>} */
+  const remembering = (name) => {
+    const answers = new Map()
+    return async (...args) => {
+      const key = JSON.stringify(args)
+      return answers.get(key) ?? answers.set(key, await rpc[name](...args)).get(key)
+    }
+  }
+  /** @type {Map<string | symbol, Function>} */
+  const own = new Map()
+  for (const name of ['resolveSnapshotPath', 'resolve']) own.set(name, remembering(name))
+  for (const name of ['snapshotSaved', 'onAfterSuiteRun']) own.set(name, async () => {})
+  workerState.rpc = new Proxy(rpc, { get: (_, name) => own.get(name) ?? rpc[name] })
+}
+
 export default class extends Base {
   /** @type {any[]} The list of loaded files that Vitest is running. */
   queue = []
@@ -46,6 +67,8 @@ export default class extends Base {
   finish = undefined
   /** @type {string[]} */
   toLoad = []
+  /** Tears down the fixtures that last as long as a worker, which Vitest keeps a list of. */
+  endFixtures = async () => {}
   isLoading = false
   bails = false
   hasFailed = false
@@ -54,16 +77,25 @@ export default class extends Base {
   constructor(config) {
     super(config)
     if (!config.dangerouslyIgnoreUnhandledErrors) session.catchStrays(1)
+    spareCalls(this.workerState)
+  }
+
+  /** @param {() => Promise<void>} listener */
+  onCleanupWorkerContext(listener) {
+    this.endFixtures = listener
+    super.onCleanupWorkerContext(listener)
   }
 
   async onBeforeCollect() {
     // The main process need not hear of each task, and is not waited for.
     Object.assign(this, { onTaskUpdate: undefined, onCollectStart: Base.prototype.onCollectStart })
     Object.assign(this, { onCollected: (/** @type {any[]} */ files) => (this.queue = files) })
+    this.config.includeTaskLocation = session.request.locates
     const store = this.config.snapshotOptions.snapshotEnvironment
     Object.assign(store, { saveSnapshotFile: async () => {}, removeSnapshotFile: async () => {} })
     if (session.freshness !== 'process') {
       tidy()
+      await this.endFixtures().catch(() => {})
       const { mocker } = this.moduleRunner ?? this.__vitest_executor
       mocker.reset?.()
       // Vitest 1 keeps its mocks here.

@@ -52,7 +52,7 @@ async function serve(vitest, runFiles, all) {
     const runner = join(__dirname, 'vitest-runner.mjs')
     if (spec.pool) spec.pool = pool
     Object.assign(config, { pool, runner, bail: 0, disableConsoleIntercept: true })
-    Object.assign(config, { includeTaskLocation: !channel.current().file, fsModuleCache: false })
+    config.fsModuleCache = false
     if (config.experimental) config.experimental.fsModuleCache = false
   }
   if (!channel.current().file) {
