@@ -92,6 +92,7 @@ impl Anchored {
                     reach: None,
                     canary: Some(key(&targets.join("\0"))),
                     module: module_of(&self.event.file),
+                    function: String::new(),
                     own_build: false,
                 })
             }

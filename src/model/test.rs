@@ -50,6 +50,11 @@ impl TestId {
         [TOGETHER, WHOLE_SUITE].contains(&&*self.name)
     }
 
+    /// The file or group that holds the test. With no group, that is the start of its name.
+    pub fn file(&self) -> &str {
+        if self.group.is_empty() { self.name.split("::").next().unwrap_or("") } else { &self.group }
+    }
+
     pub fn is_suite(&self) -> bool {
         self.group.is_empty() && &*self.name == SUITE
     }

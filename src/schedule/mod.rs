@@ -71,6 +71,8 @@ pub struct Candidate {
     /// The name of the module that the mutant changes. Tests named after the module are tried
     /// early.
     pub module: String,
+    /// The name of the function that it changes, if that is known.
+    pub function: String,
     /// Putting the mutant in place takes a build, even with `free_switching`.
     pub own_build: bool,
 }

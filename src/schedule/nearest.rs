@@ -53,14 +53,27 @@ impl Nearest {
         let killers = candidate.canary.and_then(|files| self.killers.get(&files));
         let mut killers = killers.cloned().unwrap_or_default();
         killers.retain(|test| !candidate.hints_at(test));
-        let module = words(&candidate.module);
-        let names_it = |text: &str| words(text).windows(module.len().max(1)).any(|it| it == module);
-        let is_near = |test: &&TestId| names_it(&test.group) || names_it(&test.name);
-        let named = controls.expected_tests().filter(is_near).filter(|it| !killers.contains(it));
-        let named = Vec::from_iter(named.cloned());
-        let fits = |tests: &Vec<_>| (1..=MOST_TESTS.min(all as usize / 2)).contains(&tests.len());
-        [killers, named].into_iter().filter(fits).map(|it| Selection::Only(it.into())).collect()
+        let mut named = named_after(candidate, controls.expected_tests());
+        named.retain(|test| !killers.contains(test));
+        let fits = |tests: &Vec<_>| (1..=all as usize / 2).contains(&tests.len());
+        let selection =
+            |tests: Vec<_>| Selection::Only(tests.into_iter().take(MOST_TESTS).collect());
+        [killers, named].into_iter().filter(fits).map(selection).collect()
     }
+}
+
+/// The tests of the files that name the mutant's module, or else the tests that do. Those that name
+/// its function come first.
+fn named_after<'a>(candidate: &Candidate, tests: impl Iterator<Item = &'a TestId>) -> Vec<TestId> {
+    let [module, function] = [&candidate.module, &candidate.function].map(|it| words(it));
+    let names = |text: &str, it: &[String]| words(text).windows(it.len().max(1)).any(|at| at == it);
+    let near = tests.filter(|test| names(&test.group, &module) || names(&test.name, &module));
+    let mut near = Vec::from_iter(near.cloned());
+    if near.iter().any(|test| names(test.file(), &module)) {
+        near.retain(|test| names(test.file(), &module));
+    }
+    near.sort_by_cached_key(|test| !names(&test.name, &function));
+    near
 }
 
 /// The words of a name. `order_book`, `OrderBook` and `order-book` give the same words.
@@ -86,8 +99,8 @@ mod tests {
 
     #[test]
     fn a_slow_suite_tries_the_neighbours_killers_and_then_the_modules_tests() {
-        let near = [("t/test_order_book.py", "adds"), ("", "OrderBookTest.sorts")];
-        let far = ["book_order", "order_books", "a", "b", "c", "d"].map(|name| ("", name));
+        let near = [("t/test_order_book.py", "adds"), ("", "OrderBookTest::sorts")];
+        let far = ["book_order", "order_books", "a", "b", "c", "x::order_book"].map(|it| ("", it));
         let passed =
             near.iter().chain(&far).map(|(group, name)| TestId::new(group, name)).collect();
         let suite =
@@ -95,8 +108,8 @@ mod tests {
         let mut controls = Controls::default();
         let outcome = PassOutcome::Completed(suite);
         controls.record(&Selection::Whole, &TestResults::of(&outcome, false).unwrap());
-        let mutant =
-            Candidate { module: "order_book".into(), canary: Some(1), ..Default::default() };
+        let (module, function) = ("order_book".into(), "adds".into());
+        let mutant = Candidate { module, function, canary: Some(1), ..Default::default() };
         let names = |nearest: &Nearest| {
             let selections = nearest.selections(&mutant, &controls).into_iter();
             Vec::from_iter(selections.map(|selection| match selection {
@@ -108,10 +121,10 @@ mod tests {
         };
         let mut nearest = Nearest::default();
         nearest.time_suite(Duration::from_secs(30));
-        assert_eq!(names(&nearest), ["OrderBookTest.sorts adds"]);
+        assert_eq!(names(&nearest), ["adds OrderBookTest::sorts"]);
         nearest.note_killer(&mutant, &TestId::named("a"));
         nearest.note_killer(&Candidate { canary: Some(2), ..mutant.clone() }, &TestId::named("b"));
-        assert_eq!(names(&nearest), ["a", "OrderBookTest.sorts adds"]);
+        assert_eq!(names(&nearest), ["a", "adds OrderBookTest::sorts"]);
         nearest.time_suite(Duration::from_secs(1));
         assert!(names(&nearest).is_empty());
     }

@@ -203,6 +203,11 @@ fn switched(
     Ok(Some(suite))
 }
 
+/// A function's name without its type, module or arity.
+fn own_name(function: &str) -> &str {
+    function.split('/').next().and_then(|it| it.rsplit([':', '.']).next()).unwrap_or(function)
+}
+
 impl Part {
     fn reach(&self, id: usize) -> Option<&Arc<[TestId]>> {
         self.switched.as_ref().filter(|_| self.fates[id] != Fate::Patch).map(|it| &it.reach[id])
@@ -235,6 +240,7 @@ impl Part {
             (_, None) => State::Open(Candidate {
                 canary: Some(key(&mutant.file)),
                 module: module_of(&mutant.file),
+                function: own_name(mutant.function.as_deref().unwrap_or_default()).into(),
                 ..candidate
             }),
             // The recording of reach ran the whole suite, so this verdict is confirmed.

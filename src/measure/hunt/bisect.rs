@@ -140,7 +140,7 @@ impl Inquiry<'_> {
             *test != self.test && is_candidate(test) && !parents_of(test).iter().any(is_candidate)
         });
         let (near, far): (Vec<TestId>, Vec<TestId>) =
-            others.cloned().partition(|test| file_of(test) == file_of(self.test));
+            others.cloned().partition(|test| test.file() == self.test.file());
         let mut parts = vec![near, far];
         parts.retain(|part| !part.is_empty());
         while let Some(at) = parts.iter().position(|it| it.len() > 1 && size(it) > LONGEST_PART) {
@@ -158,8 +158,4 @@ fn size(tests: &[TestId]) -> usize {
 fn halves(tests: &[TestId]) -> Vec<Vec<TestId>> {
     let (first, second) = tests.split_at(tests.len() / 2);
     vec![first.to_vec(), second.to_vec()]
-}
-
-fn file_of(test: &TestId) -> &str {
-    if test.group.is_empty() { test.name.split("::").next().unwrap_or("") } else { &test.group }
 }
