@@ -74,7 +74,6 @@ CORPUS = {
     "derive-new@0.5.9": "proc macro",
     "rustc_version@0.4.1": "library",
     "slug@0.1.6": "program",
-    "num-integer@0.1.44": "build script",
     "unicode-xid@0.2.6": "no_std",
 }
 MOST_UNPROVEN = 0.01
@@ -87,7 +86,7 @@ class Result:
     green: bool
     seconds: float = 0
     # Of one cold `cargo test`.
-    plain_seconds: float = 0
+    plain_seconds: float = 1
     mutants: int = 0
     # Those that the budget left without a verdict, and the other unproven ones.
     left: int = 0

@@ -12,6 +12,7 @@ The binary is $TRUEKILL; cargo-mutants and cargo-gamma are taken from the PATH.
 import argparse
 import json
 import os
+import re
 import resource
 import shutil
 import signal
@@ -33,7 +34,7 @@ SCORE = [TRUEKILL, "score", "--generated", "--jobs", "2", "--json"]
 TOOLS = {
     "cargo-test": ["cargo", "test"],
     "cargo-mutants": ["cargo", "mutants", "--jobs", "2"],
-    "cargo-gamma": ["cargo", "gamma", "run", "--jobs", "2", "--no-relaunch"],
+    "cargo-gamma": ["cargo", "gamma", "run", "--jobs=2", "--no-relaunch", "--minimum-test-timeout=0.2"],
     "truekill-same": [*SCORE, "--family", "cargo-mutants"],
     "truekill-all": SCORE,
     "cargo-test-100": ["sh", "-c", "for _ in $(seq 100); do cargo test || exit; done"],
@@ -135,9 +136,13 @@ def verdicts(tool: str, tree: Path) -> Counter[str]:
             each["summary"] for each in outcomes if each["scenario"] != "Baseline"
         )
     if tool == "cargo-gamma":
-        reports = list(tree.glob("target/**/gamma-report.json"))
-        files = json.loads(reports[0].read_text())["files"].values() if reports else []
-        return Counter(mutant["status"] for file in files for mutant in file["mutants"])
+        # Its log has a line for each mutant, even if the run was stopped.
+        logs = tree.glob("target/**/gamma-progress.log")
+        lines = [line for log in logs for line in log.read_text().splitlines()]
+        counts = Counter(line.split()[0].lower() for line in lines)
+        waits = (re.search(r"TIMEOUT.*\(after ([\d.]+)s\)$", line) for line in lines)
+        counts["seconds in timeouts"] = round(sum(float(wait[1]) for wait in waits if wait))
+        return counts
     if tool in ("truekill-same", "truekill-all"):
         rows = json.loads(Path(f"{tree}.out").read_text())["rows"]
         return Counter(row["verdict"] for row in rows)
@@ -148,10 +153,14 @@ def measure(work: Path, crate: str, tool: str, limit: float) -> Result:
     tree = work / "runs" / f"{crate}-{tool}"
     shutil.rmtree(tree, ignore_errors=True)
     shutil.copytree(fetch(work, crate, CRATES[crate]), tree, symlinks=True)
+    manifest = (tree / "Cargo.toml").read_text()
+    if tool == "cargo-gamma" and "\nedition" not in manifest:
+        # Its switches do not compile in edition 2015.
+        (tree / "Cargo.toml").write_text(manifest.replace("[package]", '[package]\nedition = "2018"'))
     before = children_cpu()
     seconds, status = timed(TOOLS[tool], tree, limit)
     cpu = children_cpu() - before
-    counts = {} if status is None else dict(verdicts(tool, tree))
+    counts = {} if status is None and tool != "cargo-gamma" else dict(verdicts(tool, tree))
     return Result(crate, tool, round(seconds, 2), round(cpu, 2), status, counts)
 
 

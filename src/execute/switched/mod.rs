@@ -23,6 +23,7 @@ mod worker;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 
 use anyhow::Result;
 
@@ -59,7 +60,9 @@ pub struct SwitchedSuite {
     pub warnings: Vec<String>,
     /// The mutants that must be on before the code is loaded, in order.
     at_load: Vec<u32>,
-    has_tests: bool,
+    pub has_tests: bool,
+    /// False if the deadline came first. `reach` is then empty, and shows nothing.
+    pub is_recorded: bool,
 }
 
 impl SwitchedSuite {
@@ -68,9 +71,12 @@ impl SwitchedSuite {
         mut instrumented: Instrumented,
         conditions: Conditions,
         seed: u64,
+        deadline: Option<Instant>,
     ) -> Result<Self> {
         let numbers = plan.condition_numbers();
-        let traces = Tracer::new(&mut instrumented, &conditions, &numbers, seed).record()?;
+        let traces =
+            Tracer::new(&mut instrumented, &conditions, &numbers, seed, deadline).record()?;
+        let (is_recorded, traces) = (traces.is_some(), traces.unwrap_or_default());
         let (denial, loading) = (traces.denial(), traces.loading.clone());
         if let Some(loading) = &loading {
             loading.give_up_on_disturbing_files(&plan, &mut instrumented);
@@ -105,7 +111,15 @@ impl SwitchedSuite {
             runner,
             series,
         };
-        Ok(Self { shared, workers, reach, warnings, at_load, has_tests: !groups.is_empty() })
+        Ok(Self {
+            shared,
+            workers,
+            reach,
+            warnings,
+            at_load,
+            has_tests: !groups.is_empty(),
+            is_recorded,
+        })
     }
 
     /// The fate of each mutant. Recording reach may have changed some.
@@ -117,10 +131,6 @@ impl SwitchedSuite {
     pub fn doubts_shortcuts(&self) -> bool {
         let mut red = self.shared.roster.units.iter().filter(|unit| unit.is_red);
         red.any(|unit| self.workers[0].may_be_shortcut(unit.group))
-    }
-
-    pub fn has_tests(&self) -> bool {
-        self.has_tests
     }
 
     pub fn is_at_load(&self, mutant: usize) -> bool {

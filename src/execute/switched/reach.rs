@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::clean_run::CleanRun;
 use super::outcomes::Samples;
@@ -100,9 +100,16 @@ pub struct Tracer<'a> {
     /// By mutant: the number of its condition.
     numbers: &'a [Option<u32>],
     seed: u64,
+    /// No test is started after this.
+    deadline: Option<Instant>,
     rounds: u64,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("the budget ran out")]
+struct OutOfBudget;
+
+#[derive(Default)]
 pub struct Traces {
     /// Single tests.
     alone: Vec<Trace>,
@@ -118,19 +125,24 @@ impl<'a> Tracer<'a> {
         conditions: &'a Conditions,
         numbers: &'a [Option<u32>],
         seed: u64,
+        deadline: Option<Instant>,
     ) -> Self {
-        Self { instrumented, conditions, numbers, seed, rounds: 0 }
+        Self { instrumented, conditions, numbers, seed, deadline, rounds: 0 }
     }
 
-    pub fn record(mut self) -> Result<Traces> {
+    /// `None` if the deadline came first.
+    pub fn record(mut self) -> Result<Option<Traces>> {
         let in_series = self.instrumented.workers.iter().any(|worker| worker.runs_series());
-        let traces = if in_series { self.record_in_series()? } else { self.record_singly()? };
+        let traces = match if in_series { self.record_in_series() } else { self.record_singly() } {
+            Err(error) if error.is::<OutOfBudget>() => return Ok(None),
+            traces => traces?,
+        };
         for worker in &mut self.instrumented.workers {
             if let Some(reason) = worker.check()? {
                 bail!(reason);
             }
         }
-        Ok(traces)
+        Ok(Some(traces))
     }
 
     fn record_singly(&mut self) -> Result<Traces> {
@@ -238,11 +250,12 @@ impl<'a> Tracer<'a> {
     /// Has the jobs do each task under each profile. `make` gets a run that lacks only its tests.
     fn spread<T: Sync>(&mut self, tasks: &[T], make: &Making<T>) -> Result<()> {
         self.rounds += 1;
-        let Self { conditions, seed, rounds, .. } = *self;
+        let Self { conditions, seed, deadline, rounds, .. } = *self;
         let (next, job_lock) = (AtomicUsize::new(0), JobLock::default());
         let work = |worker: &mut dyn Worker| -> Result<()> {
             let turns = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
             for at in turns.take_while(|at| *at < tasks.len() * conditions.profiles.len()) {
+                ensure!(deadline.is_none_or(|it| Instant::now() < it), OutOfBudget);
                 let run = TestRun {
                     group: 0,
                     tests: Tests::AllBut(&[]),

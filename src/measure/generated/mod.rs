@@ -7,6 +7,7 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
+use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
 
@@ -49,12 +50,18 @@ pub struct Since<'a> {
     pub named: &'a [MutantEvent],
 }
 
+/// What limits a score, beside its filters.
+pub struct Bounds<'a> {
+    pub since: Option<Since<'a>>,
+    pub deadline: Option<Instant>,
+}
+
 /// The batches of generated mutants. There is at least one, and the first has the warnings.
 pub fn batches(
     setup: &Setup,
     request: &Request,
     mut planned: Planned,
-    since: Option<Since>,
+    Bounds { since, deadline }: Bounds,
     tree: &TreeState,
     trees: &Trees,
     observer: &dyn Observer,
@@ -67,7 +74,7 @@ pub fn batches(
          filters leave{}",
         if planned.plan.noise.is_empty() { "" } else { ", and --include-noise makes more" }
     );
-    let prepared = Prepared::make(setup, &planned, None, tree, trees, observer)?;
+    let prepared = Prepared::make(setup, &planned, None, deadline, tree, trees, observer)?;
     ensure!(
         planned.plan.mutants.is_empty() || prepared.has_tests(),
         "the test command runs no test here, so no mutant can be judged. Add one, or check the \

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use anyhow::Result;
 
@@ -38,11 +39,13 @@ struct Part {
 }
 
 impl Prepared {
-    /// `revision` is the commit that was planned, if that was not the work tree.
+    /// `revision` is the commit that was planned, if that was not the work tree. Mutants whose
+    /// reach is not known by the `deadline` are left unproven.
     pub fn make(
         setup: &Setup,
         planned: &Planned,
         revision: Option<&str>,
+        deadline: Option<Instant>,
         tree: &TreeState,
         trees: &Trees,
         observer: &dyn Observer,
@@ -108,7 +111,7 @@ impl Prepared {
                 observer.notice("the conditions need the test command, so each mutant is a patch");
                 Ok(None)
             } else {
-                switched(project.as_ref(), request, seed)
+                switched(project.as_ref(), request, seed, deadline)
             };
             let switched =
                 blaming(switched, Some(location).filter(|_| planned.projects.len() > 1))?;
@@ -137,7 +140,7 @@ impl Prepared {
     }
 
     pub fn has_tests(&self) -> bool {
-        self.0.iter().any(|part| part.switched.as_ref().is_none_or(SwitchedSuite::has_tests))
+        self.0.iter().any(|part| part.switched.as_ref().is_none_or(|it| it.has_tests))
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = &String> {
@@ -191,14 +194,20 @@ fn switched(
     project: &dyn Project,
     request: InstrumentRequest,
     seed: u64,
+    deadline: Option<Instant>,
 ) -> Result<Option<SwitchedSuite>> {
     let Some(instrumented) = project.instrument(&request)? else { return Ok(None) };
     (request.announce)("recording which tests reach which mutants");
     let (plan, conditions) = (Arc::clone(request.plan), request.conditions.clone());
-    let suite = SwitchedSuite::record(plan, instrumented, conditions, seed)?;
+    let suite = SwitchedSuite::record(plan, instrumented, conditions, seed, deadline)?;
     if request.takes_shortcuts && suite.doubts_shortcuts() {
         drop(suite);
-        return switched(project, InstrumentRequest { takes_shortcuts: false, ..request }, seed);
+        return switched(
+            project,
+            InstrumentRequest { takes_shortcuts: false, ..request },
+            seed,
+            deadline,
+        );
     }
     Ok(Some(suite))
 }
@@ -236,6 +245,9 @@ impl Part {
             (Fate::Unviable(why), _) => settled(Verdict::Unviable, why),
             (Fate::NotBuilt, _) => {
                 settled(Verdict::NotBuilt, "the tests are built without this code")
+            }
+            _ if self.switched.as_ref().is_some_and(|it| !it.is_recorded) => {
+                settled(Verdict::Unproven, "the budget ran out before reach was recorded")
             }
             (_, None) => State::Open(Candidate {
                 canary: Some(key(&mutant.file)),

@@ -273,7 +273,7 @@ impl<'a> Base<'a> {
         planned.limit(&|_| false);
         let tree = self.tree.at(commit);
         let prepared =
-            Prepared::make(&setup, &planned, Some(commit), &tree, self.trees, self.observer)?;
+            Prepared::make(&setup, &planned, Some(commit), None, &tree, self.trees, self.observer)?;
         let plan = planned.plan;
         let names = plan.mutants.iter().map(|it| today[&place(&plan.files, it)].clone()).collect();
         Ok(prepared.has_tests().then_some(Built { setup, plan, prepared, names }))

@@ -13,7 +13,7 @@ use anyhow::{Result, bail};
 
 use super::batch::{self, Batch, Entry};
 use super::changes::unmutated;
-use super::generated::{self, Since};
+use super::generated::{self, Bounds, Since};
 use super::history::Killers;
 use super::recorder::Recorder;
 use super::trees::Trees;
@@ -53,6 +53,7 @@ pub fn run(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result<
 
 fn run_once(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result<Measured> {
     let started = Instant::now();
+    let deadline = scoring.budget.and_then(|budget| started.checked_add(budget));
     let baseline = scoring.baseline.as_ref().map(survivors).transpose()?;
     let trees = Trees::lock(setup, !scoring.named.is_empty(), observer)?;
     scoring.generated.iter().for_each(|_| observer.preparing("generating mutants"));
@@ -76,7 +77,8 @@ fn run_once(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result
     if let (Some(request), Some(mut plan)) = (&scoring.generated, plan) {
         plan.limit(&|it| gate.as_ref().is_some_and(|gate| gate.nearby.contains(&it.name)));
         let since = changes.map(|changes| Since { changes, named: &events });
-        batches.extend(generated::batches(setup, request, plan, since, &tree, &trees, observer)?);
+        let bounds = Bounds { since, deadline };
+        batches.extend(generated::batches(setup, request, plan, bounds, &tree, &trees, observer)?);
     }
     trees.release();
     if let Some(Gate { changes, unchanged, .. }) = &gate {
@@ -110,7 +112,6 @@ fn run_once(setup: &Setup, scoring: &Scoring, observer: &dyn Observer) -> Result
     }
 
     let mut ran = announce(&mut recorder, &batches);
-    let deadline = scoring.budget.and_then(|budget| started.checked_add(budget));
     let count = batches.len();
     for (number, mut batch) in batches.into_iter().enumerate() {
         let mut executors = std::mem::take(&mut batch.executors);

@@ -56,3 +56,16 @@ fn changed_code_with_no_mutant_is_named_with_the_reason() {
     project.write("src/other.rs", "fn f( -> u8 { 1 }");
     project.truekill(&["score", "--since", "HEAD"]).exits(1).says("src/other.rs cannot be judged");
 }
+
+#[test]
+fn a_spent_budget_records_no_reach_and_calls_nothing_uncovered() {
+    let lib = "pub fn tested() -> bool { true }\npub fn untested() -> bool { true }\n\
+               #[test] fn checks() { std::fs::write(\"../shared/ran\", \"\").unwrap(); assert!(tested()) }\n";
+    let files = [("src/lib.rs", lib), ("truekill.toml", crate::support::SHARING)];
+    let project = cargo_project(2021, NO_DOCTESTS, &files);
+    let scored = Scored::of(&project, "body", &["--budget", "1ms"]);
+    scored.has("tested", &["unproven"]).has("untested", &["unproven"]);
+    assert!(!project.shared("ran").exists());
+    let resumed = Scored::of(&project, "body", &["--resume"]);
+    resumed.killed("tested", "checks").has("untested", &["uncovered"]);
+}
