@@ -103,10 +103,12 @@ fn check_all(args: &Args, checkout: &Checkout, workspace: &mut Workspace) -> Res
 }
 
 fn apply_and_restore(workspace: &mut Workspace, edits: &[FileEdit]) -> Result<()> {
+    let mut paths = Vec::new();
     for edits in [edits, &[]] {
         check_interrupt()?;
         workspace.put(edits)?;
-        if let Some(why) = workspace.check(false)? {
+        paths.extend(workspace.placed_paths());
+        if let Some(why) = workspace.check_files(&paths, false)? {
             bail!(why);
         }
     }

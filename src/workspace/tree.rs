@@ -258,8 +258,21 @@ impl Workspace {
 
     /// Why the pass that has just ended is void, if it is.
     pub fn check(&mut self, is_red: bool) -> Result<Option<String>> {
+        // The user cannot edit a private tree, so there only the mutant's own files matter.
+        let paths =
+            if self.snapshot.is_some() { self.placed_paths() } else { self.targets.paths() };
+        self.check_files(&paths, is_red)
+    }
+
+    /// The files that hold a mutant now.
+    pub fn placed_paths(&self) -> Vec<PathBuf> {
+        self.placed.iter().map(|edit| edit.path.clone()).collect()
+    }
+
+    /// Like `check`, but of these targets only.
+    pub fn check_files(&mut self, paths: &[PathBuf], is_red: bool) -> Result<Option<String>> {
         let files = self.reach(&self.root);
-        let moved = self.targets.moved(&files, &self.placed);
+        let moved = self.targets.moved(paths, &files, &self.placed);
         let changed = |path: &Path| format!("{} changed during the pass", path.display());
         let reason = match (&mut self.site, &self.snapshot) {
             (Site::InPlace(site), _) => {
@@ -278,10 +291,7 @@ impl Workspace {
             }
             // A mutant may well remove its own file. But where a green suite has written other
             // bytes over it, there is no telling which of the two it ran.
-            _ => {
-                let is_mutant = |path: &&Path| self.placed.iter().any(|edit| edit.path == *path);
-                moved.filter(is_mutant).filter(|it| !is_red && files.join(it).exists()).map(changed)
-            }
+            _ => moved.filter(|it| !is_red && files.join(it).exists()).map(changed),
         };
         // An interrupt also stops git from saying where HEAD is.
         crate::process::check_interrupt()?;
@@ -374,7 +384,7 @@ impl Workspace {
         }
         // A pass may have damaged the mutant, which then came back pristine.
         let files = self.reach(&self.root);
-        if !self.placed.is_empty() && self.targets.moved(&files, &self.placed).is_some() {
+        if self.targets.moved(&self.placed_paths(), &files, &self.placed).is_some() {
             let time = mtime::fresh(&files, self.placed.iter().map(|edit| edit.path.as_path()));
             self.write_placed(|edit| &edit.mutated, time)?;
         }

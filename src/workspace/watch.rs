@@ -25,16 +25,21 @@ impl Targets {
         self.0.keys().cloned().collect()
     }
 
-    /// The first target that does not hold what it should, with `placed` in the tree.
-    pub fn moved(&self, root: &Path, placed: &[FileEdit]) -> Option<&Path> {
-        let holds = |path: &PathBuf, pristine: &String| {
+    /// The first of these targets that does not hold what it should, with `placed` in the tree.
+    pub fn moved<'a>(
+        &self,
+        paths: &'a [PathBuf],
+        root: &Path,
+        placed: &[FileEdit],
+    ) -> Option<&'a Path> {
+        let holds = |path: &PathBuf| {
             let Some(bytes) = read_regular(&root.join(path)) else { return false };
             match placed.iter().find(|edit| edit.path == *path) {
                 Some(edit) => bytes == edit.mutated,
-                None => sha256_hex(&bytes) == *pristine,
+                None => self.0.get(path) == Some(&sha256_hex(&bytes)),
             }
         };
-        self.0.iter().find(|(path, hash)| !holds(path, hash)).map(|(path, _)| path.as_path())
+        paths.iter().find(|path| !holds(path)).map(PathBuf::as_path)
     }
 }
 
