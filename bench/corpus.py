@@ -75,6 +75,13 @@ CORPUS = {
     "rustc_version@0.4.1": "library",
     "slug@0.1.6": "program",
     "unicode-xid@0.2.6": "no_std",
+    "httpdate@1.0.3": "library",
+    "hex@0.4.3": "no_std",
+    "indenter@0.3.3": "no_std",
+    "nu-ansi-term@0.46.0": "library",
+    "mime@0.3.17": "library",
+    "pathdiff@0.2.3": "library",
+    "wildmatch@2.4.0": "library",
 }
 MOST_UNPROVEN = 0.01
 PLAIN_SECONDS = 120

@@ -34,6 +34,7 @@ SCORE = [TRUEKILL, "score", "--generated", "--jobs", "2", "--json"]
 TOOLS = {
     "cargo-test": ["cargo", "test"],
     "cargo-mutants": ["cargo", "mutants", "--jobs", "2"],
+    "cargo-mutants-third": ["cargo", "mutants", "--jobs=2", "--shard=0/3", "--sharding=round-robin"],
     "cargo-gamma": ["cargo", "gamma", "run", "--jobs=2", "--no-relaunch", "--minimum-test-timeout=0.2"],
     "truekill-same": [*SCORE, "--family", "cargo-mutants"],
     "truekill-all": SCORE,
@@ -128,7 +129,7 @@ def stop(process: subprocess.Popen[bytes]) -> None:
 
 
 def verdicts(tool: str, tree: Path) -> Counter[str]:
-    if tool == "cargo-mutants":
+    if tool.startswith("cargo-mutants"):
         outcomes = json.loads((tree / "mutants.out/outcomes.json").read_text())[
             "outcomes"
         ]

@@ -173,8 +173,13 @@ def scale(work: Path, packages: int) -> None:
     identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
     for step in (["init", "--quiet"], ["add", "."], [*identity, "commit", "--quiet", "-m", "Add"]):
         output(["git", *step], tree)
+    watched_score(tree, f"{packages} packages")
+
+
+def watched_score(tree: Path, name: str) -> None:
+    """Scores the tree, and reports the peak of truekill's own memory too."""
     start, cpu, peak = time.monotonic(), children_cpu(), 0
-    with (work / "score.json").open("w+") as printed:
+    with tempfile.TemporaryFile("w+") as printed:
         with subprocess.Popen(
             [*SCORE, "--jobs=2"], cwd=tree, stdout=printed, stderr=subprocess.DEVNULL
         ) as child:
@@ -184,7 +189,7 @@ def scale(work: Path, packages: int) -> None:
                 time.sleep(0.05)
         printed.seek(0)
         ran = Ran(child.returncode, printed.read(), time.monotonic() - start, children_cpu() - cpu)
-    report(f"{packages} packages, {peak >> 10} MiB", ran, list(verdicts_of(ran).values()))
+    report(f"{name}, {peak >> 10} MiB", ran, list(verdicts_of(ran).values()))
 
 
 def main() -> int:

@@ -3,10 +3,12 @@
 
     bench/javascript.py agreement DIR --test 'npx vitest run' [--sample 300]
     bench/javascript.py stryker DIR --runner vitest [--file src/a.ts]
+    bench/javascript.py scale DIR
 
 `agreement` applies a seeded sample of the patches in DIR, which must be a clean clone that can be
 thrown away, and runs the test command on each. It exits 1 if a verdict differs. `stryker` times both
-tools; DIR must have Stryker and its plugin for the runner. The binary is $TRUEKILL.
+tools; DIR must have Stryker and its plugin for the runner. `scale` scores made-up projects with
+DIR's Vitest. The binary is $TRUEKILL.
 """
 
 import argparse
@@ -17,10 +19,14 @@ import resource
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from collections import Counter
 from pathlib import Path
 from typing import Any
+
+from go_and_elixir import watched_score
+from overhead import commit
 
 TRUEKILL = os.environ.get("TRUEKILL", "truekill")
 IS_RED = {
@@ -108,9 +114,26 @@ def stryker(args: argparse.Namespace) -> int:
     return 0
 
 
+def scale(args: argparse.Namespace) -> int:
+    """Each module has 10 functions, and a file with a test for each."""
+    code = "export function f#(n) {\n let m = n * 3\n if (m > 9) m -= 2\n return m\n}\n"
+    test = "it('f#', () => expect(lib.f#(4)).toBe(10))\n"
+    for modules in (4, 40):
+        files = {"package.json": '{"type": "module", "scripts": {"test": "vitest run --globals"}}'}
+        for at in range(modules):
+            source, tests = ("".join(it.replace("#", str(n)) for n in range(10)) for it in (code, test))
+            files[f"src/m{at}.js"] = source
+            files[f"test/m{at}.test.js"] = f"import * as lib from '../src/m{at}.js'\n{tests}"
+        with tempfile.TemporaryDirectory() as work:
+            commit(Path(work), files | {".gitignore": "node_modules\n"})
+            (Path(work) / "node_modules").symlink_to(args.folder / "node_modules")
+            watched_score(Path(work), f"{modules} modules")
+    return 0
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=["agreement", "stryker"])
+    parser.add_argument("what", choices=["agreement", "stryker", "scale"])
     parser.add_argument("folder", type=lambda path: Path(path).resolve())
     parser.add_argument("--test", default="npm test")
     parser.add_argument("--sample", type=int, default=300)
@@ -121,7 +144,7 @@ def main() -> int:
     args = parser.parse_args()
     # So that what it has started is ended too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    return agreement(args) if args.what == "agreement" else stryker(args)
+    return {"agreement": agreement, "stryker": stryker, "scale": scale}[args.what](args)
 
 
 if __name__ == "__main__":
