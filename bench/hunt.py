@@ -71,7 +71,7 @@ def polluters(tree: Path, cases: list[Case], _limit: str) -> None:
     ours, confirmed = seconds_until("it fails together with", diagnose, tree)
     # The other tool works in the tree itself, and the tests may leave files there.
     with tempfile.TemporaryDirectory() as clone:
-        subprocess.run(["git", "clone", "-q", tree, clone], check=True)
+        subprocess.run(["git", "-c", "advice.detachedHead=false", "clone", "-q", tree, clone], check=True)
         rival = [str(Path(command[0]).with_name("detect-test-pollution")), "--tests", "."]
         rival += ["--failing-test", cases[0]["test"]]
         theirs, _ = seconds_until("the polluting test is", rival, Path(clone))

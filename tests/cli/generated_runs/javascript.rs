@@ -1,5 +1,6 @@
 //! JavaScript's mutants, switched on inside each runner.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::Scored;
@@ -104,6 +105,21 @@ fn a_sandbox_of_jest_is_used_again_unless_a_load_has_changed_its_globals() {
     scored.killed("plain", "set").killed("marks", "marked").killed("fills", "filled");
     let loads = std::fs::read_to_string(project.shared("loads")).unwrap();
     assert_eq!(loads.matches("anew").count(), 1, "{loads}");
+}
+
+#[test]
+#[ignore = "needs mocha"]
+fn a_builtin_that_a_failed_test_has_left_replaced_costs_no_new_process() {
+    let tests = "require('fs').appendFileSync('../shared/processes', process.pid + '\\n')\n\
+        it('runs', () => void lib.unchecked(1))\n\
+        it('checks', () => { const { random } = Math; assert.notEqual(random(), 2); Math.random = () => 2\n\
+          assert.equal(lib.checked(1), 2); Math.random = random })\n";
+    let tests = format!("{IMPORTS}{tests}");
+    let files = [("lib.js", SUMS), ("test/lib.js", &tests), ("truekill.toml", SHARING)];
+    let project = node_project("mocha", &files);
+    Scored::of(&project, "binary", &["--jobs", "1"]).killed("checked", "checks");
+    let processes = std::fs::read_to_string(project.shared("processes")).unwrap();
+    assert_eq!(HashSet::<&str>::from_iter(processes.lines()).len(), 1, "{processes}");
 }
 
 const SUMS: &str = "\

@@ -49,6 +49,22 @@ function choose(tests, { only, withEarlier, except, count }) {
   return { chosen: new Set(chosen), judged: new Set(wanted.length === 0 ? chosen : wanted) }
 }
 
+/**
+ * Notes the built-in functions that tests most often replace by hand, such as `process.cwd`.
+ * @returns {() => void} Puts them back, for a test that has failed before it could.
+ */
+function noteBuiltins() {
+  const owners = [globalThis, process, console, Date, Math]
+  const functions = owners.flatMap((owner) =>
+    Object.entries(Object.getOwnPropertyDescriptors(owner))
+      .filter(([, { value }]) => typeof value === 'function')
+      .map(([name, { value }]) => ({ owner, name, value })),
+  )
+  return () => {
+    for (const { owner, name, value } of functions) if (Reflect.get(owner, name) !== value) Reflect.set(owner, name, value)
+  }
+}
+
 class Session {
   request = channel.current()
   /** How new the context is for the request at hand. */
@@ -96,11 +112,13 @@ class Session {
     state.loadedModule = false
     if (this.request.countsLoad || state.looped) switches.record(this.request.records)
     else this.arm(this.request.records)
+    const restoreBuiltins = noteBuiltins()
     channel.reply({ running: this.freshness })
     for (;;) {
       const { chosen, judged } = choose(context.tests, this.request)
       const { results, errors } = await context.run(chosen, this.request)
       await this.settle()
+      if (results.some((it) => it.failure !== undefined)) restoreBuiltins()
       if (state.loadedModule && state.wasHit) this.stain = this.request.mutant
       this.answer(context.tests, { results: results.filter((it) => judged.has(it.index)), errors })
       const { freshness, mutant, file: wanted } = (this.request = channel.next())
