@@ -108,6 +108,29 @@ fn a_sandbox_of_jest_is_used_again_unless_a_load_has_changed_its_globals() {
 }
 
 #[test]
+#[ignore = "needs jest"]
+fn the_mocks_and_spies_of_one_load_in_jest_hide_nothing_from_the_next() {
+    let spies = "it('spies', () => { require('./lib').idle(1)\n\
+        jest.spyOn(require('fs'), 'existsSync').mockReturnValue(true) })\n";
+    let mocks = "it('real', () => { expect(require('./lib').late(1) ?? 2).toBe(2) })\n\
+        it('mocked', () => { jest.resetModules(); jest.mock('./lib'); require('./lib') })\n";
+    let files = [
+        (
+            "lib.js",
+            "exports.idle = function (n) { return n + 1 }\n\
+             exports.late = function (n) { return n + 1 }\n\
+             exports.found = function (n) { return require('fs').existsSync('m' + (n + 1)) }\n",
+        ),
+        ("m2", ""),
+        ("a.test.js", spies),
+        ("b.test.js", "it('finds', () => expect(require('./lib').found(1)).toBe(true))\n"),
+        ("c.test.js", mocks),
+    ];
+    let scored = Scored::of(&node_project("jest", &files), "binary", &["--jobs", "1"]);
+    scored.has("idle", &["survived"]).has("late", &["killed"]).killed("found", "finds");
+}
+
+#[test]
 #[ignore = "needs mocha"]
 fn a_builtin_that_a_failed_test_has_left_replaced_costs_no_new_process() {
     let tests = "require('fs').appendFileSync('../shared/processes', process.pid + '\\n')\n\

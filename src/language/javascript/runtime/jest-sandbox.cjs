@@ -2,10 +2,7 @@
 // long, since Jest's own code is loaded into each. This is done only where it comes to the same.
 'use strict'
 
-const { readFileSync } = require('fs')
-
-/** A test that calls one of these would leave its mocks to the next load. */
-const LATE_MOCKS = /\b(doMock|dontMock|setMock|unmock|deepUnmock|(en|dis)ableAutomock)\b/
+const NODES_TRACE_LIMIT = 10
 
 /**
  * Notes the properties of a global object, of what it holds and of their prototypes.
@@ -33,12 +30,28 @@ function watch(global) {
     )
 }
 
+/**
+ * Notes what `jest.mock` and its kin have registered, which a reset of the modules leaves.
+ * @param {any} runtime
+ * @returns {(() => void) | undefined} Puts that back. Nothing, if this Jest keeps it elsewhere.
+ */
+function noteMocks(runtime) {
+  const owner = runtime.mockState ?? runtime
+  const copy = (/** @type {unknown} */ it) => (it instanceof Map ? new Map(it) : it instanceof Set ? new Set(it) : it)
+  const fields = Object.entries(owner).filter(([name]) => owner !== runtime || /mock/i.test(name))
+  const noted = fields.map(([name, value]) => /** @type {const} */ ([name, copy(value)]))
+  if (!noted.some(([name, value]) => /explicit/i.test(name) && value instanceof Map)) return undefined
+  return () => noted.forEach(([name, value]) => (owner[name] = copy(value)))
+}
+
 class Reloader {
   /** @type {string[]} The set-up files and the test file, as Jest has required them. */
   paths = []
   /** @type {unknown[]} The hooks that are Jest's own. */
   hooks = []
   isAsItWas = () => false
+  /** @type {(() => void) | undefined} */
+  restoreMocks = undefined
 
   /**
    * @param {{config: any, environment: any, runtime: any, testPath: string}} file
@@ -52,11 +65,11 @@ class Reloader {
     // Another environment, an earlier set-up file or a fake clock has state that is out of sight.
     const hasFakeClock = config.fakeTimers?.enableGlobally || (config.timers ?? 'real') !== 'real'
     if (environment.constructor.name !== 'NodeEnvironment' || config.setupFiles.length > 0 || hasFakeClock) return
-    if (LATE_MOCKS.test(readFileSync(testPath, 'utf8'))) return
     runtime.requireModule = (/** @type {any[]} */ ...args) => {
       if (args.length > 1 || !this.wanted.includes(args[0])) return this.require(...args)
       if (this.paths.length === 0) {
         this.isAsItWas = watch(environment.global)
+        this.restoreMocks = noteMocks(runtime)
         this.hooks = [...circus.root.rootDescribeBlock.hooks]
       }
       const exported = this.require(...args)
@@ -67,24 +80,45 @@ class Reloader {
   }
 
   /** An ES module is not required but imported, and so is missing from `paths`. */
-  canReload() {
-    return this.paths.length === this.wanted.length && this.isAsItWas()
+  isPossible() {
+    return this.paths.length === this.wanted.length && !!this.restoreMocks
   }
 
-  /** Says whether the file loaded. If not, a new sandbox will tell whether the mutant is to blame. */
-  reload() {
-    const [{ runtime }, { root: state }] = [this.file, this.circus]
+  /** A spy may be on one of Node's modules, which all sandboxes share. Says whether there may have been any. */
+  endSpies() {
+    const { runtime, environment } = this.file
+    if (environment.moduleMocker._spyState?.size === 0) return false
+    runtime.restoreAllMocks()
+    return true
+  }
+
+  /**
+   * Says whether the file loaded. If not, a new sandbox will tell whether the mutant is to blame.
+   * @param {() => void} onStart
+   */
+  reload(onStart) {
+    if (!this.isAsItWas()) return false
+    const [{ runtime, environment }, { root: state }] = [this.file, this.circus]
     const currentDescribeBlock = Object.assign(state.rootDescribeBlock, { children: [], hooks: [...this.hooks] })
     Object.assign(state, { currentDescribeBlock, hasStarted: false, hasFocusedTests: false, unhandledErrors: [] })
+    // A test that was skipped stays the current one.
+    state.currentlyRunningTest = null
+    const { Error: errors } = environment.global
+    const { stackTraceLimit } = errors
     try {
-      runtime.restoreAllMocks()
+      this.restoreMocks?.()
       runtime.resetModules()
       runtime.enterTestCode?.()
+      // Jest takes a stack trace for each test, ten times as deep as Node's.
+      errors.stackTraceLimit = NODES_TRACE_LIMIT
+      onStart()
       for (const path of this.paths) this.require(path)
     } catch {
       return false
+    } finally {
+      if (errors.stackTraceLimit === NODES_TRACE_LIMIT) errors.stackTraceLimit = stackTraceLimit
     }
-    return state.unhandledErrors.length === 0
+    return state.unhandledErrors.length === 0 && currentDescribeBlock.children.length > 0
   }
 }
 

@@ -94,10 +94,16 @@ module.exports = function runFile(...args) {
       },
       runAndTransformResultsToJestFormat: async (/** @type {any} */ options) => {
         const runAll = () => adapter.runAndTransformResultsToJestFormat(options)
-        do {
-          isLoaded = true
-          await session.serve(contextOf(circus, runAll, circus.snapshots, environment))
-        } while (reloader.canReload() && (await new Promise(onWait)) && reloader.reload())
+        isLoaded = true
+        const serve = () => session.serve(contextOf(circus, runAll, circus.snapshots, environment))
+        let loaded = await serve()
+        while (reloader.isPossible()) {
+          const hadSpies = reloader.endSpies()
+          if (!(await new Promise(onWait))) break
+          if (!hadSpies && session.fits(loaded)) await session.resume(loaded)
+          else if (reloader.reload(() => session.beginLoad())) loaded = await serve()
+          else break
+        }
         // Returning would save the snapshots.
         throw Object.assign(new Error('served'), { stack: '' })
       },
@@ -157,7 +163,7 @@ async function serve(original, runTests, tests) {
     const test = tests.find((it) => it.path === path && fileOf(it).project === project)
     const waits = new Promise((resolve) => (onWait = resolve))
     const kept = waiting.get(test)
-    if (waiting.delete(test)) session.beginLoad()
+    waiting.delete(test)
     kept?.resume(true)
     const ended = kept?.ended ?? load(test)
     const resume = await Promise.race([waits, ended])

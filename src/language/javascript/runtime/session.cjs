@@ -21,6 +21,12 @@ const LARGEST_GROWTH = 400 << 20
  * @typedef {{index: number, failure?: string}} Result
  * @typedef {{results: Result[], errors: string[]}} Outcome
  * @typedef {{tests: Test[], run(chosen: Set<number>, request: Request): Promise<Outcome>}} Context
+ * @typedef {object} Loaded A context, and what has had a part in its state.
+ * @property {Context} context
+ * @property {Request['file']} file
+ * @property {number} stain The mutant that has had a part in the loaded modules, or -1.
+ * @property {Set<number>} reachedByLoad
+ * @property {ReturnType<typeof builtins>} builtins Those that the load has left alone.
  */
 
 /**
@@ -49,20 +55,13 @@ function choose(tests, { only, withEarlier, except, count }) {
   return { chosen: new Set(chosen), judged: new Set(wanted.length === 0 ? chosen : wanted) }
 }
 
-/**
- * Notes the built-in functions that tests most often replace by hand, such as `process.cwd`.
- * @returns {() => void} Puts them back, for a test that has failed before it could.
- */
-function noteBuiltins() {
-  const owners = [globalThis, process, console, Date, Math]
-  const functions = owners.flatMap((owner) =>
+/** The built-in functions that tests most often replace by hand, such as `process.cwd`. */
+function builtins() {
+  return [globalThis, process, console, Date, Math].flatMap((owner) =>
     Object.entries(Object.getOwnPropertyDescriptors(owner))
       .filter(([, { value }]) => typeof value === 'function')
       .map(([name, { value }]) => ({ owner, name, value })),
   )
-  return () => {
-    for (const { owner, name, value } of functions) if (Reflect.get(owner, name) !== value) Reflect.set(owner, name, value)
-  }
 }
 
 class Session {
@@ -73,12 +72,10 @@ class Session {
   strayErrors = []
   /** @type {Record<string, (error: unknown) => void>} */
   listeners = {}
-  /** The mutant that has had a part in the state of the loaded modules, or -1. */
-  stain = -1
-  /** @type {Set<number>} */
-  reachedByLoad = new Set()
   start = { time: now(), cpu: 0 }
   firstSize = 0
+  /** @type {ReturnType<typeof builtins>} As they were before the load. */
+  builtins = []
 
   constructor() {
     switches.state.onReach = undefined
@@ -97,38 +94,70 @@ class Session {
   /** Comes before a test file is loaded. */
   beginLoad() {
     this.strayErrors = []
+    this.builtins = builtins()
     this.arm(true)
   }
 
   /**
    * Serves requests with a file that has just been loaded, until one needs another context.
    * @param {Context} context
+   * @returns {Promise<Loaded>}
    */
   async serve(context) {
     const { state } = switches
-    const { file } = this.request
-    this.reachedByLoad = new Set(state.reached)
-    this.stain = state.wasHit ? this.request.mutant : -1
+    const loaded = {
+      context,
+      file: this.request.file,
+      stain: state.wasHit ? this.request.mutant : -1,
+      reachedByLoad: new Set(state.reached),
+      builtins: this.builtins.filter(({ owner, name, value }) => Reflect.get(owner, name) === value),
+    }
     state.loadedModule = false
     if (this.request.countsLoad || state.looped) switches.record(this.request.records)
     else this.arm(this.request.records)
-    const restoreBuiltins = noteBuiltins()
+    await this.serveWhileItFits(loaded)
+    return loaded
+  }
+
+  /**
+   * Goes back to a context that `fits`.
+   * @param {Loaded} loaded
+   */
+  resume(loaded) {
+    this.freshness = 'warm'
+    this.arm(this.request.records)
+    return this.serveWhileItFits(loaded)
+  }
+
+  /**
+   * Whether the request at hand can be served with no load.
+   * @param {Loaded} loaded
+   */
+  fits({ file, stain, reachedByLoad }) {
+    const { freshness, mutant, file: wanted } = this.request
+    const isSame = wanted?.path === file?.path && wanted?.project === file?.project
+    return freshness === 'warm' && isSame && (stain < 0 ? !reachedByLoad.has(mutant) : stain === mutant)
+  }
+
+  /** @param {Loaded} loaded */
+  async serveWhileItFits(loaded) {
+    const [{ state }, { context }] = [switches, loaded]
     channel.reply({ running: this.freshness })
     for (;;) {
       const { chosen, judged } = choose(context.tests, this.request)
       const { results, errors } = await context.run(chosen, this.request)
       await this.settle()
-      if (results.some((it) => it.failure !== undefined)) restoreBuiltins()
-      if (state.loadedModule && state.wasHit) this.stain = this.request.mutant
+      // A test that has failed may not have got as far as putting them back.
+      for (const { owner, name, value } of results.some((it) => it.failure !== undefined) ? loaded.builtins : []) {
+        if (Reflect.get(owner, name) !== value) Reflect.set(owner, name, value)
+      }
+      if (state.loadedModule && state.wasHit) loaded.stain = this.request.mutant
       this.answer(context.tests, { results: results.filter((it) => judged.has(it.index)), errors })
-      const { freshness, mutant, file: wanted } = (this.request = channel.next())
-      const isSame = wanted?.path === file?.path && wanted?.project === file?.project
-      const fits = this.stain < 0 ? !this.reachedByLoad.has(mutant) : this.stain === mutant
-      if (freshness !== 'warm' || !isSame || !fits) break
+      this.request = channel.next()
+      if (!this.fits(loaded)) return this.leaveContext()
       this.freshness = 'warm'
       this.arm(this.request.records)
     }
-    this.leaveContext()
   }
 
   /** The request at hand needs a load, and truekill allows the time for that. */
