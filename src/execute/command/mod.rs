@@ -15,7 +15,7 @@ use tempfile::TempDir;
 use super::log::telling_line;
 use super::provoke::{self, Provocation};
 use super::{Conditions, Executor, Pass, workspace_warnings};
-use crate::model::{Exit, Order, PassOutcome, Request, Subject};
+use crate::model::{Exit, Order, PassOutcome, Purpose, Request, Subject};
 use crate::mutant::{Delta, canary};
 use crate::process::{Ended, Flow, Spec, Variable};
 use crate::runner::{
@@ -275,6 +275,7 @@ impl CommandExecutor {
             conditions: &given.conditions,
             only: filter.only.as_deref(),
             vetted: filter.vetted,
+            has_controls: !matches!(request.purpose, Purpose::Rate | Purpose::Diagnose),
             sweep: self.sweeps,
             stop_at_failure: request.stop_at_failure,
             plugins: &self.plugins,

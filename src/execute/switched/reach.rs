@@ -133,6 +133,8 @@ impl<'a> Tracer<'a> {
     /// `None` if the deadline came first.
     pub fn record(mut self) -> Result<Option<Traces>> {
         let in_series = self.instrumented.workers.iter().any(|worker| worker.runs_series());
+        // Series decide the order of the mutants, on which shards and resumed runs must agree.
+        self.deadline = self.deadline.filter(|_| !in_series);
         let traces = match if in_series { self.record_in_series() } else { self.record_singly() } {
             Err(error) if error.is::<OutOfBudget>() => return Ok(None),
             traces => traces?,

@@ -101,7 +101,7 @@ impl<'a, 'r> RealLab<'a, 'r> {
     }
 
     /// Spares the first pass, by taking the tests and their time from one that the same jobs have
-    /// made already. That one was picked for being red, so its results count for nothing.
+    /// made already. The suspects were picked by such passes, so its results count for nothing.
     pub fn start_from(&mut self, plain: &Setting, pass: &Pass) {
         self.paces.push(pass.elapsed);
         let trial = self.trial(plain.clone(), pass);

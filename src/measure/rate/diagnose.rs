@@ -54,7 +54,7 @@ pub fn run(
         };
         let plain = Setting { conditions: ConditionSet::NONE, tests };
         // Behind a wrapper, only a pass of its own shows a job which runner it has.
-        let known = runs.first_reds.get(&profile).filter(|_| lab.abilities().narrow);
+        let known = runs.widest.get(&profile).filter(|_| lab.abilities().narrow);
         match known {
             Some(pass) => lab.start_from(&plain, pass),
             None => lab.first_pass(&plain, None)?,

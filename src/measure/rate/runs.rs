@@ -78,8 +78,8 @@ pub struct Runs {
     selection: Selection,
     pub mutant: Option<String>,
     progress: Progress,
-    /// By profile: the first red run that came to its end, without its log.
-    pub first_reds: BTreeMap<usize, Pass>,
+    /// By profile: the run with the most tests among those that came to their end, without its log.
+    pub widest: BTreeMap<usize, Pass>,
     next: PassId,
     blanks: u32,
 }
@@ -95,7 +95,7 @@ impl Runs {
             selection: selection(&rating.plan),
             mutant: rating.plan.mutant.clone(),
             progress,
-            first_reds: BTreeMap::new(),
+            widest: BTreeMap::new(),
             next: 0,
             blanks: 0,
         }
@@ -196,11 +196,15 @@ impl Dealer for Dealing<'_, '_> {
         // Another revision is there to be compared with, so its red runs end no search.
         if red == Some(true) && runs.own[request.profile] {
             runs.progress.red(request.profile, request.seed, failures(&pass).keys());
-            if matches!(pass.outcome, PassOutcome::Completed(_)) {
-                runs.first_reds.entry(request.profile).or_insert(Pass { log: Vec::new(), ..pass });
-                return Ok(());
-            }
         }
-        stop_if_void(&pass)
+        stop_if_void(&pass)?;
+        let size = |pass: &Pass| match &pass.outcome {
+            PassOutcome::Completed(result) => Some((result.tests, pass.elapsed)),
+            _ => None,
+        };
+        if size(&pass) > runs.widest.get(&request.profile).and_then(size) {
+            runs.widest.insert(request.profile, Pass { log: Vec::new(), ..pass });
+        }
+        Ok(())
     }
 }

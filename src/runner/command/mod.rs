@@ -49,6 +49,9 @@ pub struct Extras<'a> {
     /// Whether every test in `only` has run under the project's own selection. If so, our filter
     /// may safely replace that selection.
     pub vetted: bool,
+    /// The pass is judged against controls of the same tests. So their files alone may be loaded,
+    /// even though a test may need another file's helpers.
+    pub has_controls: bool,
     /// The last test of `only` runs after each of the others, and its first failure ends the pass.
     pub sweep: bool,
     /// The runner may leave the remaining tests unrun once one has failed.

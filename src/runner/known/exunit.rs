@@ -136,7 +136,7 @@ fn arrange(call: &mut Call, extras: &Extras) {
         // The coverage threshold is meant for the whole suite, and would fail a narrowed pass.
         call.remove_switch("--cover");
         let has_paths = call.has_operands(1, |it| it.starts_with("--no-") || it == "--trace");
-        if call.is_direct && extras.vetted && !has_paths {
+        if call.is_direct && extras.vetted && extras.has_controls && !has_paths {
             call.put_after("test", files(extras, tests).into_iter().flatten());
         }
         for name in names(tests) {

@@ -38,6 +38,7 @@ fn extras() -> Extras<'static> {
         shuffle: false,
         conditions: const { &ConditionSet::NONE },
         only: None,
+        has_controls: true,
         sweep: false,
         stop_at_failure: false,
         show_output: false,

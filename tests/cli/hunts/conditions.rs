@@ -159,12 +159,16 @@ fn exunit_is_given_its_conditions() {
         test \"order\", do: refute :persistent_term.get(:dirty, false)\n  \
         test \"pollutes\", do: :persistent_term.put(:dirty, true)\n  \
         test \"repeat\", do: assert Process.register(spawn(fn -> Process.sleep(:infinity) end), :once)\n  \
+        test \"fixture\", do: refute :persistent_term.get(:gone, false)\n  \
         test \"zone\", do: assert {_, {0, 0, 0}} = :erlang.universaltime_to_localtime({{2020, 1, 1}, {0, 0, 0}})\nend\n";
     let mix = "defmodule P.MixProject do\n  use Mix.Project\n  \
                def project, do: [app: :p, version: \"0.1.0\"]\nend\n";
     let project = Project::with(&[
         ("mix.exs", mix),
-        ("test/test_helper.exs", "ExUnit.start()\n"),
+        (
+            "test/test_helper.exs",
+            "ExUnit.start()\nExUnit.after_suite(fn _ -> :persistent_term.put(:gone, true) end)\n",
+        ),
         ("test/all_test.exs", tests),
     ]);
     assert_eq!(failing(&project, "mix test", &["order=declared", ENVIRONMENT[0]]), "zone");
