@@ -48,7 +48,7 @@ fn pytests_plugin_joins_a_path_that_the_command_sets_and_is_told_what_to_run() {
     let (_, orders) = invocation.env(&[].into()).pop().unwrap();
     assert_eq!(
         serde_json::from_str::<Value>(&orders).unwrap(),
-        json!({"only": [r"^t\.py::a($|\[|::)"], "files": ["t.py"], "shuffle": 7, "silent": false,
+        json!({"only": [r"^t\.py::a($|\[|::)"], "files": ["t.py"], "shuffle": 7, "silent": false, "sweep": false,
             "seed": 7, "order": null, "repeat": null, "date": null})
     );
 }
