@@ -191,7 +191,15 @@ impl Case {
             (_, PassOutcome::BuildFailed) if canary => return self.stop(StopReason::Unviable),
             // If breaking the file stops the suite from running, the suite loads that file.
             (Err(_), _) if canary => TestResults::crash(),
-            (Err(why), _) => return self.record_unmeasured(outcome, why, rules, controls),
+            (Err(why), _) => {
+                // A runner may compile only the tests that it is asked for, so that a part of the
+                // suite has built says nothing of the whole.
+                let is_first_whole = request.selection == self.wide.selection
+                    && self.coverage.passes == 0
+                    && self.unmeasured == 0;
+                self.built &= !is_first_whole;
+                return self.record_unmeasured(outcome, why, rules, controls);
+            }
         };
         (self.unmeasured, self.built) = (0, true);
         if narrowed {

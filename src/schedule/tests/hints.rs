@@ -110,3 +110,9 @@ fn nothing_is_said_of_a_declared_killer_if_the_output_shows_no_tests() {
     let run = declaring(Mode::NoFilter, "t00").drive(1, by_status);
     assert_eq!((run.row().verdict, is_called_stale(&run)), (Verdict::Survived, false));
 }
+
+#[test]
+fn a_mutant_is_unviable_if_only_the_tests_that_were_tried_first_build() {
+    let run = declaring(Mode::Filter, "t00").play(&[Green, BuildFails], &[Green]);
+    assert_eq!((run.row().verdict, run.count(MUTANT)), (Verdict::Unviable, 3));
+}
