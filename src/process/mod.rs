@@ -18,6 +18,7 @@ mod sandbox;
 mod serve;
 mod supervisor;
 mod system;
+mod threads;
 mod wire;
 
 use std::ffi::OsString;
@@ -42,6 +43,7 @@ pub use system::{
     ChangedDirs, FileEvents, exchange, has_landlock, is_opaque, make_whiteout, mount_points,
     set_opaque, socket_paths,
 };
+pub use threads::side_by_side;
 
 /// A variable and its value; `None` unsets it.
 pub type Variable = (OsString, Option<OsString>);

@@ -6,7 +6,6 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
@@ -20,6 +19,7 @@ use super::{
 use crate::execute::Conditions;
 use crate::model::{TestId, derive_seed};
 use crate::mutant::generated::Plan;
+use crate::process::side_by_side;
 
 pub use series::Loading;
 
@@ -271,13 +271,9 @@ impl<'a> Tracer<'a> {
             }
             Ok(())
         };
-        thread::scope(|scope| {
-            let workers =
-                self.instrumented.workers.iter_mut().take(tasks.len() * conditions.profiles.len());
-            let jobs: Vec<_> = workers.map(|it| scope.spawn(|| work(it.as_mut()))).collect();
-            jobs.into_iter()
-                .try_for_each(|job| job.join().unwrap_or_else(|it| std::panic::resume_unwind(it)))
-        })
+        let workers =
+            self.instrumented.workers.iter_mut().take(tasks.len() * conditions.profiles.len());
+        side_by_side(workers, |it| work(it.as_mut())).map(drop)
     }
 }
 

@@ -5,7 +5,6 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
@@ -23,6 +22,7 @@ use crate::execute::log::telling_line;
 use crate::execute::switched::{Ending, Fate, Instrumented, TestGroup};
 use crate::language::InstrumentRequest;
 use crate::model::{TestId, counted};
+use crate::process::side_by_side;
 use crate::workspace::{Reset, mtime, remove};
 
 /// A file that fails this often in a row is red, and does not merely flake.
@@ -290,18 +290,6 @@ impl Instrumenter<'_> {
             warnings,
         }
     }
-}
-
-/// Has each job do `work` in a thread of its own.
-fn side_by_side<T: Send>(
-    jobs: &mut [Job],
-    work: impl Fn(&mut Job) -> Result<T> + Sync,
-) -> Result<Vec<T>> {
-    thread::scope(|scope| {
-        let threads = Vec::from_iter(jobs.iter_mut().map(|job| scope.spawn(|| work(job))));
-        let ended = threads.into_iter().map(|thread| thread.join());
-        ended.map(|it| it.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
-    })
 }
 
 /// Tells equal names apart.
