@@ -31,6 +31,11 @@ impl TestId {
         Self::new("", name)
     }
 
+    /// About how many bytes a command line needs to name `tests`.
+    pub fn filter_length(tests: &[Self]) -> usize {
+        tests.iter().map(|test| test.name.len() + test.group.len() + 16).sum()
+    }
+
     /// A placeholder test, which takes the blame when a pass is red and names no failing test.
     pub fn suite() -> Self {
         Self::named(SUITE)

@@ -38,8 +38,9 @@ impl Inquiry<'_> {
         // With no order among the conditions, tests run as they are given.
         let as_given = setting.without(Condition::Order);
         let mut parts = self.first_parts(setting);
-        if size(&parts.concat()) <= LONGEST_PART {
-            parts = vec![parts.concat()];
+        let whole = parts.concat();
+        if fits(&whole) {
+            parts = vec![whole];
         }
         for part in parts.iter().filter(|part| !part.is_empty()) {
             let trial = self.lab.sweep(&as_given.of([part, from_ref(self.test)].concat()))?;
@@ -143,7 +144,7 @@ impl Inquiry<'_> {
             others.cloned().partition(|test| test.file() == self.test.file());
         let mut parts = vec![near, far];
         parts.retain(|part| !part.is_empty());
-        while let Some(at) = parts.iter().position(|it| it.len() > 1 && size(it) > LONGEST_PART) {
+        while let Some(at) = parts.iter().position(|it| it.len() > 1 && !fits(it)) {
             let smaller = halves(&parts[at]);
             parts.splice(at..=at, smaller);
         }
@@ -151,8 +152,8 @@ impl Inquiry<'_> {
     }
 }
 
-fn size(tests: &[TestId]) -> usize {
-    tests.iter().map(|test| test.name.len() + test.group.len() + 16).sum()
+fn fits(tests: &[TestId]) -> bool {
+    TestId::filter_length(tests) <= LONGEST_PART
 }
 
 fn halves(tests: &[TestId]) -> Vec<Vec<TestId>> {

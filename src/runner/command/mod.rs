@@ -164,7 +164,7 @@ impl TestCommand {
     pub fn invocation(&self, seen: Option<&str>, extras: &Extras) -> Invocation {
         let (mut route, runner, mut call) = self.open(seen);
         let fits = |tests: &&[TestId]| {
-            let length: usize = tests.iter().map(|t| t.name.len() + t.group.len() + 16).sum();
+            let length = TestId::filter_length(tests);
             (1..=LONGEST_FILTER).contains(&length) && !tests.iter().any(TestId::is_suite)
         };
         let only = extras.only.filter(fits).filter(|_| self.abilities(seen).narrow);
