@@ -93,7 +93,7 @@ class Result:
     green: bool
     seconds: float = 0
     # Of one cold `cargo test`.
-    plain_seconds: float = 1
+    plain_seconds: float = 0
     mutants: int = 0
     # Those that the budget left without a verdict, and the other unproven ones.
     left: int = 0
